@@ -1,0 +1,6 @@
+"""`python -m featsieve`."""
+
+from featsieve.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

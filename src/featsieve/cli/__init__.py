@@ -1,0 +1,59 @@
+"""The command line. Commands import numerical libraries only when they run."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from featsieve import __version__
+from featsieve.cli.apply import apply
+from featsieve.cli.discretize import discretize
+from featsieve.cli.inspect import inspect
+from featsieve.cli.select import select
+from featsieve.cli.terminal import note, warnings_as_notes
+from featsieve.errors import FeatsieveError
+
+USER_MISTAKE = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(select)
+app.command()(apply)
+app.command()(inspect)
+app.command()(discretize)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"featsieve {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _featsieve(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find the columns of a table that predict a target, and say why."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        with warnings_as_notes():
+            app(arguments, prog_name="featsieve")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except FeatsieveError as error:
+        note(f"Error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        note(f"Error: {place}{error.strerror or error}")
+    except MemoryError:
+        note("Error: Out of memory. Use fewer rows or columns, or a larger machine.")
+    return USER_MISTAKE

@@ -1,0 +1,95 @@
+"""The arguments and flags that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Command = Callable[..., None]
+
+
+def _flag(panel: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, rich_help_panel=panel, show_default=False, **settings)
+
+
+_column = functools.partial(_flag, "Columns", metavar="COLUMN")
+_columns = functools.partial(_flag, "Columns", metavar="A,B")
+_reading = functools.partial(_flag, "Reading the file (decided from its content unless given)")
+
+File = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE",
+        help="CSV or other delimited text, a workbook, Parquet, Feather, ARFF, svmlight or .mat; "
+        "- for standard input.",
+    ),
+]
+Target = Annotated[
+    str | None,
+    _column("--target", "-t", help="The column to predict: a name, a position from 1, or last."),
+]
+Categorical = Annotated[
+    list[str] | None, _columns(help="Columns whose numbers are labels, not amounts; or all.")
+]
+Exclude = Annotated[list[str] | None, _columns(help="Columns to leave out.")]
+Keep = Annotated[list[str] | None, _columns(help="Columns to keep whatever their score.")]
+Weight = Annotated[str | None, _column(help="The column that holds each row's weight.")]
+TargetKind = Annotated[
+    str | None,
+    _flag("Columns", metavar="classes|numeric", help="Whether the target is labels or an amount."),
+]
+OUTPUT = typer.Option(
+    "--output", "-o", help="Write the table: .csv, .tsv, .parquet, .feather, .xlsx or .arff."
+)
+Output = Annotated[Path | None, OUTPUT]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+# Each is the `read_table` option of the same name.
+_READING_FLAGS: dict[str, tuple[Any, Any]] = {
+    "format": (
+        str,
+        _reading(metavar="NAME", help="csv, xlsx, parquet, feather, arff, svmlight or mat."),
+    ),
+    "encoding": (str, _reading(metavar="NAME", help="Such as utf-8, cp1252, gbk or shift_jis.")),
+    "separator": (str, _reading(metavar="CHAR", help="One character, tab or space.")),
+    "header": (
+        bool,
+        _reading("--header/--no-header", help="Whether the first line holds the column names."),
+    ),
+    "skip_lines": (str, _reading(metavar="1-3,9", help="Lines, or rows of a sheet, to ignore.")),
+    "decimal": (str, _reading(metavar="MARK", help="The decimal mark: point or comma.")),
+    "gaps": (str, _reading(metavar="A,B", help="The values that mean missing, besides empty.")),
+    "stray_words": (
+        str,
+        _reading(metavar="gap|text", help="Read words among numbers as gaps, or all as text."),
+    ),
+    "date_order": (str, _reading(metavar="dmy|mdy", help="How to read 01/02/2024.")),
+    "sheet": (str, _reading(metavar="NAME", help="A workbook's sheet, by name or position.")),
+    "max_memory": (float, _reading(metavar="GB", help="Refuse a table that needs more memory.")),
+}
+
+
+def with_reading_flags(command: Command) -> Command:
+    """Give `command` the reading flags; those that were set reach it as the dict `reading`."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        flags = {name: arguments.pop(name) for name in _READING_FLAGS}
+        command(**arguments, reading={k: value for k, value in flags.items() if value is not None})
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    added = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[kind | None, option],
+        )
+        for name, (kind, option) in _READING_FLAGS.items()
+    ]
+    run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return run

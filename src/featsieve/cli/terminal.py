@@ -1,0 +1,126 @@
+"""Results on standard output; notes and progress on standard error.
+
+Everything passes through `printable`, so that a user's text cannot steer the terminal.
+"""
+
+import json
+import re
+import sys
+import time
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from featsieve.errors import FeatsieveWarning
+from featsieve.progress import Listener, listening
+
+SECONDS_BETWEEN_LOG_LINES = 10
+FIRST_RUN = "Compiling the numerical routines. This happens only on the first run."
+
+# Control characters, line separators and the marks that reverse the direction of text.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: object) -> str:
+    """Return `text` with control characters, and any that the terminal lacks, as escapes."""
+    escaped = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+    encoding = sys.stdout.encoding or "utf-8"
+    return escaped.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def show(line: object = "") -> None:
+    print(printable(line))
+
+
+def note(line: object) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+def percent(share: float) -> str:
+    """A share for a table: blank for none or unknown, and never rounded down to nothing."""
+    return "" if not share > 0 else "<0.1%" if share < 0.001 else f"{share:.1%}"
+
+
+def show_json(result: Any) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def show_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], right: Collection[str] = ()
+) -> None:
+    """Print aligned columns, never cut short; those named in `right` align to the right."""
+    from rich.cells import cell_len
+
+    lines = [[printable(cell) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        cells = []
+        for heading, cell, width in zip(headings, line, widths, strict=True):
+            padding = " " * (width - cell_len(cell))
+            cells.append(padding + cell if heading in right else cell + padding)
+        print("  ".join(cells).rstrip())
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    """Show each distinct warning once, as a plain line."""
+    shown: set[str] = set()
+
+    def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            note(f"Note: {message}")
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", FeatsieveWarning)
+        warnings.showwarning = show_warning
+        yield
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """Show the library's progress reports. Print results after the block, not inside it."""
+    compiling = False
+    with _progress_bar() if sys.stderr.isatty() else _progress_log() as display:
+
+        def listener(stage: str, done: int, total: int | None) -> None:
+            nonlocal compiling
+            if stage == "compiling" and not compiling:
+                compiling = True
+                note(FIRST_RUN)
+            display(printable(stage), done, total)
+
+        with listening(listener):
+            yield
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Listener]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(*columns, TimeElapsedColumn(), console=console, transient=True) as bar:
+        task = bar.add_task("starting", total=None)
+
+        def display(stage: str, done: int, total: int | None) -> None:
+            bar.tasks[0].total = total  # `update` cannot make a total unknown again
+            bar.update(task, description=stage, completed=done)
+
+        yield display
+
+
+@contextmanager
+def _progress_log() -> Iterator[Listener]:
+    last_line = time.monotonic()
+
+    def display(stage: str, done: int, total: int | None) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line >= SECONDS_BETWEEN_LOG_LINES:
+            last_line = time.monotonic()
+            note(f"{stage}: {done} of {total}" if total else f"{stage} ...")
+
+    yield display

@@ -1,0 +1,53 @@
+"""Parquet and Feather."""
+
+import re
+
+import pandas as pd
+import pyarrow as pa
+
+from featsieve.io.limits import check_columns, check_memory, check_unpacked_size
+from featsieve.io.names import clean_names
+from featsieve.io.options import ReadOptions
+from featsieve.io.source import damage_reported
+from featsieve.io.tables import DenseTable
+
+_CELL_BYTES = 16  # a value in Arrow and its copy in pandas
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def read_parquet(data: bytes, options: ReadOptions) -> DenseTable:
+    from pyarrow.parquet import ParquetFile
+
+    with damage_reported("Parquet"):
+        file = ParquetFile(pa.BufferReader(data))
+        about = file.metadata
+        _check_shape(about.num_rows, about.num_columns, options)
+        groups = map(about.row_group, range(about.num_row_groups))
+        check_unpacked_size(sum(group.total_byte_size for group in groups), options)
+        return _to_table(file.read(), "Parquet")
+
+
+def read_feather(data: bytes, options: ReadOptions) -> DenseTable:
+    with damage_reported("Feather"):
+        schema = pa.ipc.open_file(data).schema
+        # The file does not state its length, so unpack one column to learn it.
+        first = pa.ipc.open_file(data, options=pa.ipc.IpcReadOptions(included_fields=[0]))
+        n_rows = sum(first.get_batch(i).num_rows for i in range(first.num_record_batches))
+        _check_shape(n_rows, len(schema), options)
+        stored = pa.ipc.open_file(data).read_all()
+        stored.validate(full=True)  # Arrow trusts the offsets in the file
+        return _to_table(stored, "Feather")
+
+
+def _check_shape(n_rows: int, n_columns: int, options: ReadOptions) -> None:
+    check_columns(n_columns)
+    check_memory(n_rows, n_columns, _CELL_BYTES, options)
+
+
+def _to_table(stored: pa.Table, decision: str) -> DenseTable:
+    columns = [j for j, name in enumerate(stored.column_names) if not _PANDAS_INDEX.fullmatch(name)]
+    stored = stored.replace_schema_metadata().select(columns)
+    names = clean_names(stored.column_names)
+    frame = stored.to_pandas(date_as_object=False, types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
+    frame.columns = pd.Index(names)
+    return DenseTable(names=names, frame=frame, stored=stored, decisions=[decision])

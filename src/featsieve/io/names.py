@@ -1,0 +1,83 @@
+"""Column names: making them from a header, and finding them as a user types them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from featsieve.errors import InputError, OptionError, suggestion
+
+_POSITION_WORDS = {"first": 1, "last": -1}
+_MOST_NAMES_TO_COMPARE = 50_000
+
+
+def default_name(number: int) -> str:
+    return f"f{number}"
+
+
+def clean_names(header: Iterable[str]) -> list[str]:
+    """Trim the names, name the blank ones by position, and refuse a name that comes twice."""
+    names = [
+        unicodedata.normalize("NFC", name.strip()) or default_name(number)
+        for number, name in enumerate(header, 1)
+    ]
+    if len(set(names)) < len(names):
+        repeated = next(name for name, count in Counter(names).items() if count > 1)
+        first = names.index(repeated)
+        raise InputError(
+            f"Columns {first + 1} and {names.index(repeated, first + 1) + 1} are both named "
+            f"{repeated!r}. Rename one, or give --no-header if these are values and not names."
+        )
+    return names
+
+
+def listing(names: Sequence[object], most: int = 12) -> str:
+    """The names in quotes; of a long list, both ends."""
+    if len(names) <= most:
+        return ", ".join(map(repr, names))
+    return f"{listing(names[: most - 2], most)}, ..., {listing(names[-2:])} ({len(names):,} in all)"
+
+
+def match_name(wanted: str, names: Sequence[str]) -> str | None:
+    """The name that equals `wanted` or, failing that, the only one that is spelled like it."""
+    if wanted in names:
+        return wanted
+    folded = fold(wanted)
+    alike = [name for name in names if fold(name) == folded]
+    return alike[0] if len(alike) == 1 else None
+
+
+def fold(text: str) -> str:
+    """`text` without what readers overlook: case, width, and spaces against underscores."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
+
+
+def find_column(wanted: str, names: Sequence[str], what: str = "column") -> str:
+    """Resolve a name, or else a position: from 1, negative from the end, "first" or "last"."""
+    if (name := match_name(wanted, names)) is not None:
+        return name
+    position = _POSITION_WORDS.get(wanted.casefold())
+    if re.fullmatch(r"-?[0-9]{1,18}", wanted):
+        position = int(wanted)
+    if position is None:
+        raise OptionError(
+            f"There is no {what} {wanted!r}.{suggestion(wanted, names[-_MOST_NAMES_TO_COMPARE:])} "
+            f"The {what}s are {listing(names)}."
+        )
+    if not 1 <= abs(position) <= len(names):
+        raise OptionError(f"There is no {what} {position}: positions run from 1 to {len(names)}.")
+    return names[position - 1 if position > 0 else position]
+
+
+def find_columns(lists: Iterable[str], names: Sequence[str]) -> list[str]:
+    """Resolve comma-separated lists of names, positions and ranges of positions such as 3-7."""
+    found = []
+    for listed in lists:
+        is_one_name = "," not in listed or match_name(listed, names) is not None
+        for wanted in [listed] if is_one_name else filter(None, map(str.strip, listed.split(","))):
+            span = re.fullmatch(r"([1-9]\d{0,8})-([1-9]\d{0,8})", wanted)
+            if span and wanted not in names and int(span[1]) <= int(span[2]) <= len(names):
+                found += names[int(span[1]) - 1 : int(span[2])]
+            else:
+                found.append(find_column(wanted, names))
+    return list(dict.fromkeys(found))

@@ -1,0 +1,184 @@
+"""What a reader returns: a dense or a sparse table, and what was decided on the way."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from featsieve.io.limits import check_memory
+from featsieve.io.options import ReadOptions
+
+if TYPE_CHECKING:
+    from scipy.sparse import csc_array
+
+Decoder = Callable[[np.ndarray], Any]
+TARGET_NAME = "class"
+_DENSE_CELL_BYTES = 24
+
+
+@dataclass(kw_only=True)
+class Table(ABC):
+    names: list[str]
+    source: str = ""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    decisions: list[str] = field(default_factory=list)
+    target: str | None = None  # if the format itself marks one
+    weight: str | None = None  # likewise
+    coded: list[str] = field(default_factory=list)  # nominal, but numbers in `features`
+    separator: str | None = None
+
+    @property
+    @abstractmethod
+    def n_rows(self) -> int: ...
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """The whole table; sparse columns stay sparse."""
+
+    @abstractmethod
+    def features(self, names: Sequence[str]) -> Any:
+        """These columns, in the form that a selector fits fastest."""
+
+    @abstractmethod
+    def take(self, names: Sequence[str]) -> pd.DataFrame:
+        """These columns, dense."""
+
+    def column(self, name: str) -> pd.Series:
+        return self.take([name])[name]
+
+    def with_columns(self, names: Sequence[str]) -> "Table":
+        """This table with those of `names` that its format implies without mentioning them."""
+        return self
+
+    def typed(self, names: Sequence[str]) -> pa.Table:
+        """These columns, for a file that has types."""
+        return pa.Table.from_pandas(self.take(names), preserve_index=False)
+
+    def spelled(self, names: Sequence[str]) -> pa.Table:
+        """These columns, for a text file: as they were spelled, if they were."""
+        return self.typed(names)
+
+    def summary(self) -> str:
+        shape = f"{self.n_rows:,} rows, {len(self.names):,} columns"
+        return f"{self.source}: {shape} ({'; '.join(self.decisions)})"
+
+
+@dataclass(kw_only=True)
+class DenseTable(Table):
+    frame: pd.DataFrame
+    stored: pa.Table | None = None  # the columns exactly as the file holds them
+    stored_as_text: bool = False
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.frame)
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.frame
+
+    def take(self, names: Sequence[str]) -> pd.DataFrame:
+        return self.frame[list(names)]
+
+    features = take
+
+    def typed(self, names: Sequence[str]) -> pa.Table:
+        if self.stored is None or self.stored_as_text:
+            return super().typed(names)
+        return self.spelled(names)
+
+    def spelled(self, names: Sequence[str]) -> pa.Table:
+        if self.stored is None:
+            return self.typed(names)
+        positions = self.frame.columns.get_indexer(list(names))
+        return self.stored.select(positions).rename_columns(list(names))
+
+
+@dataclass(kw_only=True)
+class SparseTable(Table):
+    """A matrix and its names: a pandas frame of a million columns would take a minute to make."""
+
+    matrix: "csc_array"
+    decoders: dict[str, Decoder] = field(default_factory=dict)  # from numbers to labels or dates
+    open_ended: bool = False  # a column that the file never mentions is all zeros
+
+    @property
+    def n_rows(self) -> int:
+        return self.matrix.shape[0]
+
+    @cached_property
+    def _index(self) -> pd.Index:
+        return pd.Index(self.names, dtype=object)
+
+    def to_frame(self) -> pd.DataFrame:
+        # `from_spmatrix` fills with NaN in some versions of pandas; `SparseArray`'s own does not.
+        columns = {}
+        for position, name in enumerate(self.names):
+            column = pd.arrays.SparseArray.from_spmatrix(self.matrix[:, [position]])
+            decode = self.decoders.get(name)
+            columns[name] = column if decode is None else decode(column.to_dense())
+        return pd.DataFrame(columns, copy=False)
+
+    def features(self, names: Sequence[str]) -> "csc_array":
+        return self.matrix[:, self._index.get_indexer(pd.Index(names, dtype=object))]
+
+    def take(self, names: Sequence[str]) -> pd.DataFrame:
+        check_memory(self.n_rows, len(names), _DENSE_CELL_BYTES, self.options)
+        return decoded_frame(self.features(names).toarray(), names, self.decoders)
+
+    def with_columns(self, names: Sequence[str]) -> Table:
+        absent = [n for n in names if re.fullmatch(r"f\d+", n) and n not in self._index]
+        if not (self.open_ended and absent):
+            return self
+        matrix = self.matrix.copy()
+        matrix.resize(self.n_rows, len(self.names) + len(absent))
+        return replace(self, names=self.names + absent, matrix=matrix)
+
+
+def decoded_frame(
+    numbers: np.ndarray, names: Sequence[str], decoders: dict[str, Decoder]
+) -> pd.DataFrame:
+    """The matrix as a frame, with the columns that have a decoder passed through it."""
+    others = {j: decoders[name](numbers[:, j]) for j, name in enumerate(names) if name in decoders}
+    return assemble_frame(numbers.T, others, names)
+
+
+def assemble_frame(
+    numbers: np.ndarray, others: dict[int, Any], names: Sequence[str]
+) -> pd.DataFrame:
+    """A frame of `others` at their positions and, elsewhere, the rows of `numbers` as columns.
+
+    Columns of whole numbers become integers. Numbers go in as two blocks, because pandas is slow
+    on thousands of separate columns.
+    """
+    is_number = np.ones(len(names), dtype=bool)
+    is_number[list(others)] = False
+    is_integer = is_number & holds_integers(numbers)
+    floats, integers = np.flatnonzero(is_number & ~is_integer), np.flatnonzero(is_integer)
+    # A slice is no copy, and the usual table is a run of floats beside a few other columns.
+    is_run = len(floats) > 0 and floats[-1] - floats[0] + 1 == len(floats)
+    float_block = numbers[floats[0] : floats[-1] + 1] if is_run else numbers[floats]
+    parts = [
+        pd.DataFrame(float_block.T, columns=floats, copy=False),
+        pd.DataFrame(numbers[integers].astype(np.int64).T, columns=integers, copy=False),
+        pd.DataFrame(others, index=pd.RangeIndex(numbers.shape[1]), copy=False),
+    ]
+    frame = pd.concat([part for part in parts if part.shape[1]], axis=1).sort_index(axis=1)
+    frame.columns = pd.Index(names)
+    return frame
+
+
+def holds_integers(numbers: np.ndarray) -> np.ndarray:
+    """Which rows of `numbers` hold only whole numbers that a float stores exactly."""
+
+    def whole(values: np.ndarray) -> np.ndarray:
+        return ((values == np.trunc(values)) & (np.abs(values) <= 2**53)).all(axis=1)
+
+    result = whole(numbers[:, :16])  # rules out most floats at no cost
+    result[result] = whole(numbers[result])
+    return result
