@@ -20,7 +20,7 @@ _EXPORTS = {
     "RoughSetReduct SUP Sieve SymmetricUncertainty",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
-__all__ = sorted(_HOMES)  # noqa: PLE0605
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

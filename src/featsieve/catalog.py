@@ -1,5 +1,6 @@
 """The methods by the names that the command line and `compare` use."""
 
+from dataclasses import fields
 from importlib import import_module
 from typing import Any
 
@@ -25,18 +26,27 @@ DEFAULT_METHOD = "sieve"
 
 
 def make_selector(method: str, **options: Any) -> Any:
-    """Build the unfitted selector that `method` names, with its parameters set to `options`."""
+    """Build the scikit-learn selector that `method` names, with `options` as its parameters."""
+    return _make("featsieve.selectors", method, options)
+
+
+def make_method(method: str, **options: Any) -> Any:
+    """The same without scikit-learn: it can `fit` and `explain`, and imports much sooner."""
+    return _make("featsieve.methods", method, options)
+
+
+def _make(package: str, method: str, options: dict[str, Any]) -> Any:
     if method not in METHODS:
         raise OptionError(
             f"There is no method {method!r}.{suggestion(method, METHODS)} "
             f"The methods are {', '.join(METHODS)}."
         )
     class_name, preset = METHODS[method]
-    selector = getattr(import_module("featsieve"), class_name)(**preset)
-    known = selector.get_params()
-    if unknown := sorted(options.keys() - known.keys()):
+    kind = getattr(import_module(package), class_name)
+    known = [field.name for field in fields(kind)]
+    if unknown := sorted(options.keys() - set(known)):
         raise OptionError(
             f"{method} has no option {unknown[0]!r}.{suggestion(unknown[0], known)} "
             f"Its options are {', '.join(known)}."
         )
-    return selector.set_params(**options)
+    return kind(**preset | options)

@@ -1,0 +1,1 @@
+"""The methods, as functions of `Statistics` that read like their definitions."""

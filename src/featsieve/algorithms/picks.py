@@ -1,0 +1,57 @@
+"""What a method is asked for, what it answers, and the one tie rule."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+TOLERANCE = 1e-10  # scores this close are tied, and the lower column wins
+
+
+@dataclass(frozen=True)
+class Request:
+    size: int | None  # None leaves it to the method
+    keep: list[int]  # already chosen
+
+    def others(self, columns: np.ndarray) -> np.ndarray:
+        """The columns that are not already chosen."""
+        return columns[~np.isin(columns, self.keep)] if self.keep else columns
+
+
+@dataclass
+class Picks:
+    """Columns in the order picked, `keep` first, and the criterion at each pick."""
+
+    columns: list[int] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+    stop: str = ""  # why the method's own rule ended here
+    stands_for: dict[int, int] = field(default_factory=dict)  # dropped column: the kept one
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def add(self, column: int, score: float) -> None:
+        self.columns.append(int(column))
+        self.scores.append(float(score))
+
+
+def best(scores: np.ndarray) -> int:
+    """The position of the highest score."""
+    return int(np.argmax(scores >= scores.max() - TOLERANCE))
+
+
+def ranking(scores: np.ndarray, columns: np.ndarray, size: int | None = None) -> np.ndarray:
+    """The first `size` of the columns by falling `scores[column]`; ties keep their order."""
+    own = scores[columns]
+    if size is not None and 0 < size < len(own):
+        near = own >= np.partition(own, -size)[-size] - TOLERANCE
+        columns, own = columns[near], own[near]
+    order = np.argsort(-own)
+    tiers = np.cumsum(np.diff(own[order], prepend=np.inf) < -TOLERANCE)
+    return np.asarray(columns[order[np.lexsort((order, tiers))]][:size])
+
+
+def top(scores: np.ndarray, columns: np.ndarray, request: Request) -> Picks:
+    """The kept columns, then the best of the others."""
+    room = None if request.size is None else request.size - len(request.keep)
+    chosen = [*request.keep, *ranking(scores, request.others(columns), room).tolist()]
+    return Picks(chosen, scores[chosen].tolist())

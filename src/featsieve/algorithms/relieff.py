@@ -1,0 +1,24 @@
+"""Kononenko's ReliefF."""
+
+import numpy as np
+
+from featsieve.statistics.information import Statistics
+from featsieve.statistics.neighbours import Probes, weighted_differences
+
+
+def relieff(stats: Statistics, n_neighbors: int, probes: np.ndarray) -> np.ndarray:
+    """Each column's mean difference to a probe's nearest misses, less that to its nearest hits."""
+    scheme = stats.scheme
+    prior = scheme.class_weights / scheme.total
+
+    def factors(probes: Probes) -> np.ndarray:
+        hits = probes.classes[:, None] == np.arange(stats.n_classes)
+        misses = prior / (1 - prior[probes.classes, None])
+        return np.asarray(np.where(hits, -1, misses) * probes.masses[:, None])
+
+    columns = np.flatnonzero(scheme.usable & (scheme.live | ~scheme.nominal))
+    weights = np.zeros(len(scheme))
+    if len(columns):
+        sums, mass = weighted_differences(stats, columns, probes, n_neighbors, factors)
+        weights[columns] = sums / mass
+    return weights

@@ -1,0 +1,113 @@
+"""RMFS: pick columns by relevance and by a correlation matrix cleared of random noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsieve import threads
+from featsieve.algorithms.picks import TOLERANCE, Picks, Request, best, top
+from featsieve.statistics import correlation
+from featsieve.statistics.features import LookupFeatures
+from featsieve.statistics.information import Statistics
+from featsieve.statistics.levels import LevelTables
+
+
+@dataclass
+class Spectrum:
+    columns: np.ndarray
+    eigenvalues: np.ndarray
+    noise_edge: float
+    factors: np.ndarray  # columns x eigenvalues; the correlations are `factors @ factors.T`
+
+    @property
+    def rank(self) -> int:
+        return int(np.count_nonzero(self.eigenvalues > self.noise_edge + TOLERANCE))
+
+    @property
+    def denoised(self) -> np.ndarray:
+        """The factors of the correlations without their noise."""
+        return np.ascontiguousarray(self.factors[:, : self.rank])
+
+
+def _informative(stats: Statistics) -> np.ndarray:
+    return np.flatnonzero(stats.relevance > TOLERANCE)
+
+
+NO_SPECTRUM = Spectrum(np.zeros(0, int), np.zeros(0), 0.0, np.zeros((0, 0)))
+
+
+def spectrum_of_copies(stats: Statistics) -> Spectrum:
+    """As published. Whole copies of M's columns change the edge, but not the correlations."""
+    if not len(columns := _informative(stats)):
+        return NO_SPECTRUM
+    tables = LevelTables(stats, columns)
+    by_class = tables.by_column(tables.counts * tables.pointwise()) / stats.scheme.total
+    centred = by_class - (by_class.max(axis=1) + by_class.min(axis=1))[:, None] / 2
+    lengths = np.linalg.norm(centred, axis=1, keepdims=True)
+    unit = np.divide(centred, lengths, out=np.zeros_like(centred), where=lengths > TOLERANCE)
+    vectors, singular, _ = np.linalg.svd(unit, full_matrices=False)
+    t, k = stats.scheme.usable.sum(), stats.n_classes
+    width = k * np.ceil(t**2 / stats.scheme.total / k)
+    return Spectrum(columns, singular**2, float(1 + np.sqrt(t / width)) ** 2, vectors * singular)
+
+
+def by_importance(stats: Statistics, request: Request, spectrum: Spectrum) -> Picks:
+    """As published: as many columns as there are eigenvalues above the edge."""
+    rank = max(spectrum.rank, 1)
+    factors = spectrum.factors[:, :rank]
+    loading = np.abs(factors / np.sqrt(spectrum.eigenvalues[:rank].clip(TOLERANCE))).sum(axis=1)
+    overlap = np.zeros(len(factors))
+    for span in threads.spans(len(factors), (1 << 18) // max(len(factors), 1)):
+        overlap[span] = np.abs(factors[span] @ factors.T).sum(axis=1)
+    importance = np.zeros(len(stats.relevance))
+    importance[spectrum.columns] = loading / overlap.clip(TOLERANCE) * (overlap > TOLERANCE)
+    size = request.size or max(rank, len(request.keep))
+    picks = top(importance * stats.relevance, spectrum.columns, Request(size, request.keep))
+    picks.stop = f"Eigenvalues above the noise edge: {spectrum.rank}."
+    return picks
+
+
+def spectrum_of_rows(stats: Statistics) -> Spectrum:
+    """Correlate the columns by the evidence that each gives for each row's own class."""
+    if not len(columns := correlation.affordable(stats, _informative(stats))):
+        return NO_SPECTRUM
+    tables = LevelTables(stats, columns)
+    features = LookupFeatures.standardised(tables, tables.fill_gaps(tables.pointwise()))
+    eigenvalues, factors = correlation.spectrum(stats, features)
+    spread = (1 + np.sqrt(len(columns) / stats.scheme.total)) ** 2
+    spectrum, rank = Spectrum(columns, eigenvalues, float(spread), factors), 0
+    while spectrum.rank > rank:  # noise has only the variance that the signal leaves
+        rank = spectrum.rank
+        spectrum.noise_edge = float(spread * max(1 - eigenvalues[:rank].sum() / len(columns), 0))
+    return spectrum
+
+
+def by_pivoting(stats: Statistics, request: Request, spectrum: Spectrum, min_gain: float) -> Picks:
+    """Pick by relevance times the squared share of a column that earlier picks leave open."""
+    columns, denoised = spectrum.columns, spectrum.denoised
+    relevance, unexplained = stats.relevance[columns], np.ones(len(columns))
+    cholesky = np.zeros((0, len(columns)))
+    picks = Picks(stop="No other column with signal is left.")
+    while len(picks) != request.size:
+        gains = relevance * unexplained**2
+        if len(picks) < len(request.keep):
+            column = request.keep[len(picks)]
+            if column not in columns:
+                picks.add(column, 0.0)
+                continue
+            pivot = int(np.searchsorted(columns, column))
+        elif gains.max(initial=0) <= TOLERANCE:
+            break
+        else:
+            pivot = best(gains)
+            if request.size is None and gains[pivot] < min_gain * sum(picks.scores):
+                picks.stop = f"The next column would add under {min_gain:.1%} to the total gain."
+                break
+        picks.add(columns[pivot], gains[pivot])
+        if unexplained[pivot] > TOLERANCE:
+            shared = denoised @ denoised[pivot] - cholesky[:, pivot] @ cholesky
+            shared /= np.sqrt(unexplained[pivot])
+            cholesky = np.vstack([cholesky, shared])
+            unexplained = np.maximum(unexplained - shared**2, 0)
+        unexplained[pivot] = 0
+    return picks

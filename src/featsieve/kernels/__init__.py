@@ -1,0 +1,1 @@
+"""numba kernels. They are serial, release the GIL, and know only arrays."""

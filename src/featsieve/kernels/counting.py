@@ -1,0 +1,160 @@
+"""Count tables of coded columns.
+
+Column j has the levels `starts[j]` to `starts[j + 1]` of one long list, and `margins` holds each
+level's count by class. Rows are grouped by class: class c has the rows `bounds[c]` to
+`bounds[c + 1]`. Pair tables follow each other in one flat array, as [first, second, class].
+
+A column of few levels is also packed into one bit set for each level but its last. Every class
+begins a new word, so a count by class costs no more than a plain one.
+"""
+
+import numpy as np
+
+from featsieve.kernels.jit import inlined, kernel, unsigned
+from featsieve.kernels.simd import equal_bits, popcount
+
+SLACK = 64  # packing reads this far past the last row
+WORDS_PER_ROW = 2.5  # about this many words are counted in the time of one row of bytes
+
+
+@kernel
+def pack_and_count(
+    codes: np.ndarray,
+    bounds: np.ndarray,
+    weights: np.ndarray,
+    starts: np.ndarray,
+    bit_starts: np.ndarray,
+    word_bounds: np.ndarray,
+    low: int,
+    high: int,
+    bits: np.ndarray,
+    margins: np.ndarray,
+) -> None:
+    """Fill `bits` and `margins` for the columns from `low` to `high`."""
+    for j in range(low, high):
+        levels, packed = starts[j + 1] - starts[j], bit_starts[j + 1] - bit_starts[j]
+        for c in range(len(bounds) - 1):
+            rows = bounds[c + 1] - bounds[c]
+            if len(weights) or (levels > 1 and not packed):
+                for i in range(bounds[c], bounds[c + 1]):
+                    level = unsigned(starts[j] + codes[j, unsigned(i)])
+                    margins[level, c] += weights[unsigned(i)] if len(weights) else 1.0
+                continue
+            rest, origin = rows, j * codes.shape[1] + bounds[c]
+            for level in range(packed):
+                line, count = unsigned(bit_starts[j] + level), 0
+                for done in range(0, rows, 64):
+                    word = equal_bits(codes, origin + done, level)
+                    if rows - done < 64:
+                        word &= (np.uint64(1) << np.uint64(rows - done)) - np.uint64(1)
+                    bits[line, unsigned(word_bounds[c] + (done >> 6))] = word
+                    count += popcount(word)
+                margins[unsigned(starts[j] + level), c] = count
+                rest -= count
+            margins[unsigned(starts[j + 1] - 1), c] = rest
+
+
+@inlined
+def _zeroed_tables(
+    starts: np.ndarray, first: np.ndarray, second: np.ndarray, layers: int
+) -> np.ndarray:
+    cells = 0
+    for p in range(len(first)):
+        a, b = first[p], second[p]
+        cells += (starts[a + 1] - starts[a]) * (starts[b + 1] - starts[b])
+    return np.zeros(cells * layers)
+
+
+@kernel
+def count_pairs(
+    codes: np.ndarray,
+    bounds: np.ndarray,
+    weights: np.ndarray,
+    starts: np.ndarray,
+    bit_starts: np.ndarray,
+    word_bounds: np.ndarray,
+    bits: np.ndarray,
+    margins: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+) -> np.ndarray:
+    """Count each pair by bit sets or by bytes, whichever is cheaper.
+
+    With `bounds`, `word_bounds` and `margins` for a single class, the class is ignored.
+    """
+    layers = len(bounds) - 1
+    out = _zeroed_tables(starts, first, second, layers)
+    at = 0
+    for p in range(len(first)):
+        a, b = unsigned(first[p]), unsigned(second[p])
+        height, width = starts[a + 1] - starts[a], starts[b + 1] - starts[b]
+        line = width * layers
+        packed = bit_starts[a + 1] > bit_starts[a] and bit_starts[b + 1] > bit_starts[b]
+        if packed and (height - 1) * (width - 1) * bits.shape[1] < WORDS_PER_ROW * bounds[-1]:
+            last_line = at + (height - 1) * line
+            for cell in range(line):
+                out[unsigned(last_line + cell)] = margins[unsigned(starts[b] * layers + cell)]
+            for c in range(layers):
+                low, high = unsigned(word_bounds[c]), unsigned(word_bounds[c + 1])
+                for u in range(height - 1):
+                    left = unsigned(bit_starts[a] + u)
+                    rest = margins[unsigned((starts[a] + u) * layers + c)]
+                    cell = c
+                    for v in range(width - 1):
+                        right, count = unsigned(bit_starts[b] + v), 0
+                        for word in range(low, high):
+                            count += popcount(bits[left, word] & bits[right, word])
+                        out[unsigned(at + u * line + cell)] = count
+                        out[unsigned(last_line + cell)] -= count
+                        rest -= count
+                        cell += layers
+                    out[unsigned(at + u * line + cell)] = rest
+                    out[unsigned(last_line + cell)] -= rest
+        else:
+            for c in range(layers):
+                for i in range(unsigned(bounds[c]), unsigned(bounds[c + 1])):
+                    cell = at + c + codes[a, i] * line + codes[b, i] * layers
+                    out[unsigned(cell)] += weights[i] if len(weights) else 1.0
+        at += height * line
+    return out
+
+
+@kernel
+def count_sparse_pairs(
+    pointers: np.ndarray,
+    rows: np.ndarray,
+    codes: np.ndarray,
+    zero_codes: np.ndarray,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    starts: np.ndarray,
+    margins: np.ndarray,
+    layers: int,
+    first: np.ndarray,
+    second: np.ndarray,
+) -> np.ndarray:
+    """As `count_pairs`, visiting only the stored rows of each first column."""
+    out = _zeroed_tables(starts, first, second, layers)
+    other = np.zeros(len(classes), np.uint8)  # the second column, XOR its zero code
+    at, loaded = 0, -1
+    for p in range(len(first)):
+        a, b = first[p], second[p]
+        if b != loaded:
+            if loaded >= 0:
+                for entry in range(pointers[loaded], pointers[loaded + 1]):
+                    other[rows[entry]] = 0
+            for entry in range(pointers[b], pointers[b + 1]):
+                other[rows[entry]] = codes[entry] ^ zero_codes[b]
+            loaded = b
+        line = (starts[b + 1] - starts[b]) * layers
+        zero_line = at + zero_codes[a] * line
+        for cell in range(line):
+            out[zero_line + cell] = margins[starts[b] * layers + cell]
+        for entry in range(pointers[a], pointers[a + 1]):
+            i = rows[entry]
+            cell = (other[i] ^ zero_codes[b]) * layers + (classes[i] if layers > 1 else 0)
+            weight = weights[i] if len(weights) else 1.0
+            out[zero_line + cell] -= weight
+            out[at + codes[entry] * line + cell] += weight
+        at += (starts[a + 1] - starts[a]) * line
+    return out

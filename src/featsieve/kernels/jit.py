@@ -1,0 +1,57 @@
+"""How every kernel is compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+from featsieve import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# numba checks every signed index for wrap-around, which stops loops from vectorising.
+unsigned: Any = numba.uintp
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no writable cache folder
+        return cast(Function, numba.njit(**options)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, and cache on disk."""
+    return _compile(function)
+
+
+def inlined(function: Function) -> Function:
+    """A helper of kernels that is too small to be worth a call."""
+    return _compile(function, forceinline=True)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose float sums may be reordered, so that they vectorise."""
+    return _compile(function, fastmath={"reassoc", "nsz", "contract"})
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A read-only view, so that callers' arrays of either kind share one compiled kernel."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class _CompileNotice(event.Listener):
+    def on_start(self, event: Any) -> None:
+        if event.data["dispatcher"].py_func.__module__.startswith("featsieve."):
+            progress.report("compiling")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

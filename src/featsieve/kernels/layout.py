@@ -1,0 +1,69 @@
+"""Bring values into the table's layout: a line a column, rows grouped by class."""
+
+import numpy as np
+
+from featsieve.kernels.jit import kernel, unsigned
+from featsieve.kernels.simd import TILE, transpose_tile
+
+GAP = 255
+
+
+@kernel
+def gather_row_major(
+    source: np.ndarray, order: np.ndarray, start: int, stop: int, out: np.ndarray
+) -> None:
+    """Set `out[j, i] = source[order[i], j]` for start <= i < stop. Both sides are at least TILE."""
+    width = source.shape[1]
+    for band in range(start, stop, 4 * TILE):  # fills whole cache lines of `out`
+        for j in range(0, width, TILE):
+            for i in range(band, min(band + 4 * TILE, stop), TILE):
+                # A last tile steps back to overlap its neighbour.
+                transpose_tile(source, order, min(i, len(order) - TILE), min(j, width - TILE), out)
+
+
+@kernel
+def gather_lines(
+    source: np.ndarray, lines: np.ndarray, order: np.ndarray, targets: np.ndarray, out: np.ndarray
+) -> None:
+    """Set `out[targets[j], i] = source[lines[j], order[i]]`."""
+    for j in range(len(lines)):
+        line, target = source[lines[j]], out[targets[j]]
+        for i in range(len(order)):
+            target[i] = line[unsigned(order[i])]
+
+
+@kernel
+def gather_floats(source: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
+    """Set `out[j, i] = source[order[i], j]`, for a source of any strides."""
+    for band in range(0, len(order), 32):
+        rows = order[band : band + 32]
+        for j in range(source.shape[1]):
+            target = out[j, band:]
+            for i in range(len(rows)):
+                target[i] = source[unsigned(rows[i]), j]
+
+
+@kernel
+def close_levels(
+    codes: np.ndarray, columns: np.ndarray, levels: np.ndarray, has_gaps: np.ndarray
+) -> None:
+    """Count the levels of some lines. High codes, GAP among them, are renumbered without holes."""
+    renumbered = np.zeros(256, np.uint8)
+    for j in columns:
+        line, top = codes[j], np.uint8(0)
+        for i in range(len(line)):
+            top = max(top, line[i])
+        levels[j], has_gaps[j] = top + 1, top == GAP
+        if top >= 8:
+            for code in range(256):
+                renumbered[code] = 0
+            for i in range(len(line)):
+                renumbered[line[i]] = 1
+            used = 0
+            for code in range(256):
+                seen = renumbered[code]
+                renumbered[code] = used
+                used += seen
+            for i in range(len(line)):
+                line[i] = renumbered[line[i]]
+            levels[j] = used

@@ -1,0 +1,74 @@
+"""ReliefF."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featsieve.algorithms.picks import TOLERANCE, Picks, Request, top
+from featsieve.algorithms.relieff import relieff
+from featsieve.methods.base import Method
+from featsieve.methods.options import check_number
+from featsieve.methods.rankers import default_request, default_stop
+from featsieve.statistics.information import Statistics
+
+ALL_ROWS_UP_TO = 10_000
+SAMPLED_PROBES = 2_000
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ReliefF(Method):
+    """Kononenko's ReliefF: favour columns that differ between near rows of different classes.
+
+    It works on raw values, with Weka's differences for gaps, so `binning` and `missing` do not
+    change its weights, which are `scores_`.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        How many nearest rows of each class to compare a probe row with.
+    n_probes : int, optional
+        How many probe rows to draw. By default all rows up to 10,000, and 2,000 beyond that.
+    random_state : int, Generator or None
+        Seeds the draw.
+    """
+
+    n_neighbors: int = 10
+    n_probes: int | None = None
+    random_state: Any = 0
+
+    criterion = "ReliefF weight"
+    weighs_redundancy = False
+
+    def _check(self) -> None:
+        check_number("n_neighbors", self.n_neighbors, 1, whole=True)
+        check_number("n_probes", self.n_probes, 1, whole=True, optional=True)
+        if not isinstance(self.random_state, np.random.Generator | np.random.RandomState):
+            check_number("random_state", self.random_state, 0, whole=True, optional=True)
+
+    def _select(self, stats: Statistics, request: Request) -> Picks:
+        n_rows = stats.scheme.n_rows
+        count = self.n_probes or (n_rows if n_rows <= ALL_ROWS_UP_TO else SAMPLED_PROBES)
+        draw = np.random.default_rng(self.random_state).choice(n_rows, min(count, n_rows), False)
+        self.scores_ = relieff(stats, min(int(self.n_neighbors), n_rows), np.sort(draw))
+        with_signal = self._has_signal(stats)
+        usable = np.flatnonzero(stats.scheme.usable)
+        picks = top(self.scores_, usable, default_request(request, with_signal))
+        picks.stop = default_stop(with_signal)
+        return picks
+
+    def _relevance(self, stats: Statistics) -> np.ndarray:
+        return self.scores_
+
+    def _has_signal(self, stats: Statistics) -> np.ndarray:
+        """A positive weight, and either a signal of its own or a weight that stands out."""
+        weights = self.scores_[stats.scheme.usable]
+        if not len(weights):
+            return stats.has_signal
+        # Noise weighs about 0, so the negative weights show how far it spreads.
+        spread = np.sqrt(np.mean(weights[weights < 0] ** 2)) if weights.min() < 0 else 0
+        chance = max(spread * (3 + np.sqrt(2 * np.log(len(weights)))), stats.scheme.total**-0.5)
+        return np.asarray((self.scores_ > TOLERANCE) & (stats.has_signal | (self.scores_ > chance)))
+
+    def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
+        return bool(self._has_signal(stats).any()) or stats.any_signal

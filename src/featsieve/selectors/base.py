@@ -1,0 +1,74 @@
+"""What makes a method a scikit-learn selector."""
+
+from inspect import cleandoc
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from featsieve.errors import InputError
+from featsieve.methods.base import SHARED_PARAMETERS, Method
+from featsieve.statistics.source import is_dask
+from featsieve.table.reading import as_frame, as_matrix, is_sparse
+
+
+class TableEstimator(BaseEstimator):
+    """An estimator that takes tables as they are: text, categories, gaps and all."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+    def _like_fitted(self, X: Any) -> Any:
+        """X as a frame or matrix, once its columns are known to be the fitted ones."""
+        check_is_fitted(self)
+        if not (isinstance(X, pd.DataFrame) or is_dask(X) or as_frame(X) is not None):
+            X = as_matrix(X)
+        outline = X
+        if is_dask(X):
+            outline = X._meta if hasattr(X, "columns") else np.empty((0, X.shape[1]))
+        if isinstance(outline, pd.DataFrame) and outline.columns.inferred_type != "string":
+            outline = np.empty((0, outline.shape[1]))
+        if isinstance(outline, np.ndarray) and not len(outline):
+            outline = np.empty((1, outline.shape[1]))
+        try:
+            validate_data(self, outline, reset=False, skip_check_array=True)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        return X
+
+
+class Selector(SelectorMixin, TableEstimator, Method):
+    """The base class of every selector."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__ is None:
+            parts = cls.__bases__[0].__doc__ or "", SHARED_PARAMETERS
+            cls.__doc__ = "\n\n".join(map(cleandoc, parts))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self, "selected_")
+        mask = np.zeros(self.n_features_in_, bool)
+        mask[self.selected_] = True
+        return mask
+
+    def transform(self, X: Any) -> Any:
+        """The kept columns in the table's order, with their type and values untouched."""
+        X, kept = self._like_fitted(X), np.sort(self.selected_)
+        if hasattr(X, "iloc"):
+            return X.iloc[:, kept]
+        if (frame := None if is_dask(X) else as_frame(X)) is not None:
+            return frame.select(nw.nth(kept.tolist())).to_native()
+        return (X.tocsr() if is_sparse(X) and X.format != "csc" else X)[:, kept]

@@ -1,0 +1,85 @@
+"""Supervised binning as a transformer."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+
+from featsieve.errors import InputError
+from featsieve.methods.learner import Learner
+from featsieve.selectors.base import TableEstimator
+from featsieve.table.columns import Columns
+from featsieve.table.reading import as_frame, is_sparse, read_columns
+from featsieve.table.scheme import bin_lines
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator, Learner):
+    """Cut numbers and dates into bins by Fayyad and Irani's minimum description length rule.
+
+    Parameters
+    ----------
+    categorical, target, n_jobs
+        As for the selectors.
+
+    Attributes
+    ----------
+    cuts_ : list
+        For each column its cuts, rising, or None if it is nominal. A value equal to a cut goes to
+        the lower bin. Dates are in seconds since 1970 (UTC), and durations in seconds.
+    """
+
+    categorical: Any = "auto"
+    target: str = "auto"
+    n_jobs: int | None = None
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        with self._coded(X, y, sample_weight) as table:
+            self._cuts, self._origins = table.scheme.cuts(), table.scheme.origins
+        self.cuts_ = list(self._cuts)
+        for column, origin in self._origins.items():
+            self.cuts_[column] = np.add(self._cuts[column], float(origin))
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Replace each number by its bin, from 0. Gaps and nominal columns stay as they are.
+
+        In a sparse matrix, bins count from the one that holds zero, so that it stays sparse.
+        """
+        X = self._like_fitted(X)
+        columns = read_columns(X, origins=self._origins)
+        numeric = np.flatnonzero([cuts is not None for cuts in self._cuts])
+        require_numbers(columns, numeric)
+        if is_sparse(X):
+            return self._sparse_bins(columns.sparse).asformat(X.format)
+        bins = bin_lines(columns.floats(numeric).T, [self._cuts[j] for j in numeric]).T
+        if isinstance(X, np.ndarray):
+            out = X.astype(np.float64 if X.dtype.kind in "biuf" else object)
+            out[:, numeric] = bins
+            return out
+        if isinstance(X, pd.DataFrame):
+            binned = pd.DataFrame(bins, X.index, X.columns[numeric])
+            return pd.concat([binned, X.drop(columns=binned.columns)], axis=1)[X.columns]
+        frame, names = as_frame(X), columns.names
+        series = [
+            nw.new_series(names[j], line, backend=frame.implementation).fill_nan(None)
+            for j, line in zip(numeric, bins.T, strict=True)
+        ]
+        return frame.with_columns(series).to_native()
+
+    def _sparse_bins(self, matrix: Any) -> Any:
+        for j in np.flatnonzero(np.diff(matrix.indptr)):
+            if (cuts := self._cuts[j]) is not None:
+                stored = matrix.data[matrix.indptr[j] : matrix.indptr[j + 1]]
+                stored[:] = bin_lines(stored[None], [cuts])[0] - np.searchsorted(cuts, 0)
+        matrix.eliminate_zeros()
+        return matrix
+
+
+def require_numbers(columns: Columns, numeric: np.ndarray) -> None:
+    for j in numeric[columns.nominal[numeric]]:
+        if not np.isnan(columns.floats([j])).all():
+            raise InputError(f"Column {columns.names[j]!r} held numbers in fit, but now does not.")

@@ -1,0 +1,105 @@
+"""Information, in bits, between many pairs of columns at once."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from featsieve.kernels.information import XLOGX, informations, spread_gaps
+from featsieve.statistics import chance
+from featsieve.statistics.missing import gap_shares
+from featsieve.statistics.provider import Provider, batches
+from featsieve.table.coded import Part
+from featsieve.table.scheme import Scheme
+
+
+def _count(part: Part, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
+    return part.count(first, second, by_class)
+
+
+class Statistics:
+    """What a method may ask about a coded table, under one missing-value policy.
+
+    `relevance` is I(column; y) and `su` the symmetric uncertainty with y. Pair methods take an
+    array of columns and either one other column or an array of as many.
+    """
+
+    def __init__(self, scheme: Scheme, provider: Provider, missing: str) -> None:
+        self.scheme, self.provider = scheme, provider
+        self.n_classes = len(scheme.class_weights)
+        self.live = np.flatnonzero(scheme.live)
+        self.shares = gap_shares(scheme, missing)
+        self.margins = self._without_gaps(scheme.margins)
+        self.relevance, self.su = self._with_class(self.margins, scheme.levels) * scheme.live
+        prior = scheme.class_weights / scheme.total
+        self.class_entropy = float(-prior @ np.log2(prior))
+
+    def mutual(self, first: np.ndarray, second: Any) -> np.ndarray:
+        """I(first; second)."""
+        return self._pairs(first, second, "mutual")
+
+    def uncertainty(self, first: np.ndarray, second: Any) -> np.ndarray:
+        """SU(first, second)."""
+        return self._pairs(first, second, "uncertainty")
+
+    def joint(self, first: np.ndarray, second: Any) -> np.ndarray:
+        """I(first, second; y)."""
+        return self._pairs(first, second, "joint")
+
+    def conditional(self, first: np.ndarray, second: Any) -> np.ndarray:
+        """I(first; y | second)."""
+        return self._pairs(first, second, "conditional")
+
+    @cached_property
+    def has_signal(self) -> np.ndarray:
+        """For each column, is its relevance beyond chance?"""
+        return chance.discoveries(self.scheme, self.relevance)
+
+    @property
+    def any_signal(self) -> bool:
+        return chance.is_certain(self.scheme, self.relevance) or bool(self.has_signal.any())
+
+    def _without_gaps(self, margins: np.ndarray) -> np.ndarray:
+        if self.shares is None:
+            return margins
+        scheme = self.scheme
+        last = scheme.starts[1:] - 1
+        gaps = np.repeat(margins[last] * scheme.has_gaps[:, None], scheme.levels, axis=0)
+        moved = margins + gaps * self.shares[:, None]
+        moved[last[scheme.has_gaps]] = 0
+        return np.asarray(moved)
+
+    def _measure(self, tables: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
+        return informations(tables.ravel(), heights, widths, self.scheme.total, XLOGX)
+
+    def _with_class(self, tables: np.ndarray, heights: np.ndarray) -> np.ndarray:
+        return self._measure(tables, heights, np.full(len(heights), self.n_classes))
+
+    def _pairs(self, first: np.ndarray, second: Any, measure: str) -> np.ndarray:
+        if not len(first):
+            return np.zeros(0)
+        scheme, levels = self.scheme, self.scheme.levels
+        if np.ndim(second) == 0:
+            second = np.full(len(first), second)
+        by_class = measure in ("joint", "conditional")
+        layers = self.n_classes if by_class else 1
+
+        def finish(tables: np.ndarray, a: np.ndarray, b: np.ndarray, _: bool) -> Any:
+            if self.shares is not None:
+                spread = (scheme.starts, scheme.has_gaps, self.shares)
+                margins = spread_gaps(tables, *spread, a, b, layers)
+            if not by_class:
+                return self._measure(tables, levels[a], levels[b])[int(measure == "uncertainty")]
+            joint = self._with_class(tables, levels[a] * levels[b])[0]
+            if measure == "joint":
+                return joint
+            if self.shares is None:
+                return joint - self.relevance[b]
+            return joint - self._with_class(margins, levels[b])[0]  # on the same rows
+
+        cells = int(levels[first] @ levels[second])
+        steps = min(cells / 128, len(first)) * scheme.n_rows + 4 * cells * layers
+        spans = batches(self.provider, len(first), cells * layers, steps)
+        jobs = [(first[span], second[span], by_class) for span in spans]
+        results = self.provider.gather(_count, jobs, finish=finish)
+        return np.asarray(results[0] if len(results) == 1 else np.concatenate(results))

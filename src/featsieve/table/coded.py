@@ -1,0 +1,128 @@
+"""Rows held as byte codes, dense or sparse, and the counts that can be taken of them."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from featsieve import threads
+from featsieve.kernels import counting
+from featsieve.kernels.jit import read_only
+from featsieve.kernels.layout import gather_lines
+from featsieve.table.columns import Columns
+from featsieve.table.target import Rows
+
+MAX_PACKED_LEVELS = 17  # more would take over twice the room of the bytes
+
+
+def running(sizes: np.ndarray) -> np.ndarray:
+    """Where each item starts in a list of items of these sizes, and where the last one ends."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+class Part(ABC):
+    """Some rows of a coded table: all of them in memory, or one partition on a cluster."""
+
+    margins: np.ndarray  # levels x classes
+    offset = 0  # how many slots the parts before this one have
+
+    def __init__(self, rows: Rows, levels: np.ndarray, raw: Columns | None) -> None:
+        self.rows, self.raw = rows, raw
+        self.starts = running(levels)
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        return np.asarray(np.einsum("lc->l", self.margins))
+
+    @abstractmethod
+    def count(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
+        """The table of each pair of columns, in the layout of `kernels.counting`."""
+
+    @abstractmethod
+    def lines(self, columns: np.ndarray, slots: Any = slice(None)) -> np.ndarray:
+        """The codes of some columns in some slots, a line a column."""
+
+    def floats(self, columns: np.ndarray, slots: Any = slice(None)) -> np.ndarray:
+        """The raw values of some columns, as slots x columns."""
+        assert self.raw is not None
+        return self.raw.floats(columns, self.rows.order[slots])
+
+
+def zeroed_codes(n_columns: int, n_rows: int) -> np.ndarray:
+    cells = n_columns * n_rows
+    return np.zeros(cells + counting.SLACK, np.uint8)[:cells].reshape(n_columns, n_rows)
+
+
+class DensePart(Part):
+    def __init__(
+        self, codes: np.ndarray, rows: Rows, levels: np.ndarray, raw: Columns | None
+    ) -> None:
+        """`codes` must come from `zeroed_codes`."""
+        super().__init__(rows, levels, raw)
+        self.codes = codes
+        packed = (levels <= MAX_PACKED_LEVELS) & (len(rows.weights) == 0)
+        self.bit_starts = running((levels - 1) * packed)
+        self.word_bounds = running(-(-np.diff(rows.bounds) // 64))
+        self.bits = np.empty((self.bit_starts[-1], self.word_bounds[-1]), np.uint64)
+        self.margins = np.zeros((self.starts[-1], rows.n_classes))
+        layout = (codes, rows.bounds, rows.weights, self.starts, self.bit_starts, self.word_bounds)
+        threads.run(
+            lambda span: counting.pack_and_count(
+                *layout, span.start, span.stop, self.bits, self.margins
+            ),
+            threads.spans(len(codes), (1 << 20) // max(len(rows), 1)),
+        )
+
+    @cached_property
+    def _layouts(self) -> dict[bool, tuple[np.ndarray, ...]]:
+        def layout(ends: Any, margins: np.ndarray) -> tuple[np.ndarray, ...]:
+            return (
+                self.codes, self.rows.bounds[ends], self.rows.weights, self.starts,
+                self.bit_starts, self.word_bounds[ends], self.bits, margins.ravel(),
+            )  # fmt: skip
+
+        return {True: layout(slice(None), self.margins), False: layout([0, -1], self.totals)}
+
+    def count(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
+        return counting.count_pairs(*self._layouts[by_class], first, second)
+
+    def lines(self, columns: np.ndarray, slots: Any = slice(None)) -> np.ndarray:
+        if isinstance(slots, slice):
+            return np.ascontiguousarray(self.codes[columns, slots])
+        lines = np.empty((len(columns), len(slots)), np.uint8)
+        gather_lines(read_only(self.codes), columns, slots, np.arange(len(columns)), lines)
+        return lines
+
+
+class SparsePart(Part):
+    def __init__(
+        self, codes: Any, zero_codes: np.ndarray, rows: Rows, levels: np.ndarray, raw: Columns
+    ) -> None:
+        """`codes` is a CSC matrix of slots x columns; a cell not stored has the zero code."""
+        super().__init__(rows, levels, raw)
+        self.codes, self.zero_codes = codes, zero_codes
+        k, count = rows.n_classes, len(levels)
+        column = np.repeat(np.arange(count), np.diff(codes.indptr))
+        classes, masses = rows.classes[codes.indices], rows.masses[codes.indices]
+        cells = (self.starts[column] + codes.data) * k + classes
+        self.margins = np.bincount(cells, masses, self.starts[-1] * k).astype(float).reshape(-1, k)
+        stored = np.bincount(column * k + classes, masses, count * k).reshape(-1, k)
+        zeros = rows.class_weights - stored
+        self.margins[self.starts[:-1] + zero_codes] += zeros * (zeros > 1e-11 * rows.class_weights)
+
+    def count(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
+        margins, layers = (self.margins, self.rows.n_classes) if by_class else (self.totals, 1)
+        return counting.count_sparse_pairs(
+            self.codes.indptr, self.codes.indices, self.codes.data, self.zero_codes,
+            self.rows.classes, self.rows.weights, self.starts, margins.ravel(), layers,
+            first, second,
+        )  # fmt: skip
+
+    def lines(self, columns: np.ndarray, slots: Any = slice(None)) -> np.ndarray:
+        stored = self.codes[:, columns][slots].tocoo()
+        lines = np.repeat(self.zero_codes[columns, None], stored.shape[0], axis=1)
+        lines[stored.col, stored.row] = stored.data
+        return lines

@@ -1,0 +1,17 @@
+"""A table and its target, for several selectors to share."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(eq=False, repr=False)
+class Dataset:
+    """Pass this to `fit` in place of X and y, and selectors with equal options code it once.
+
+    The table must not change while the dataset is in use.
+    """
+
+    X: Any
+    y: Any
+    sample_weight: Any = None
+    coded: list[tuple[Any, Any]] = field(default_factory=list, init=False)

@@ -1,0 +1,27 @@
+"""Describe a table's columns, without a target."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featsieve.table.coding import code_table
+from featsieve.table.columns import KIND_NAMES
+from featsieve.table.reading import read_columns
+from featsieve.table.screening import SCREEN_NAMES
+from featsieve.table.target import Rows
+
+
+def describe(X: Any, categorical: Any = "auto") -> pd.DataFrame:
+    """One row a column: its kind, share of gaps, distinct values, and why it is screened out."""
+    columns = read_columns(X, categorical)
+    scheme, _ = code_table(columns, Rows.group(np.zeros(columns.n_rows), 1, None), n_bins=1)
+    return pd.DataFrame(
+        {
+            "column": columns.names,
+            "kind": KIND_NAMES[scheme.kinds],
+            "missing_share": scheme.missing_share,
+            "levels": scheme.distinct,
+            "screened": SCREEN_NAMES[scheme.screened],
+        }
+    )

@@ -1,0 +1,111 @@
+"""What coding learned about each column."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from featsieve.kernels.cuts import CUTS, DISTINCT, GAIN, GAPS, SPAN
+from featsieve.table import screening
+from featsieve.table.coded import running
+from featsieve.table.columns import NUMBER, Columns
+
+N_FACTS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """The options that decide how a table is coded."""
+
+    categorical: Any = "auto"
+    n_bins: int = 0  # 0 for MDL
+    target: str = "auto"
+
+    def matches(self, other: "Coding") -> bool:
+        same = (self.n_bins, self.target) == (other.n_bins, other.target)
+        return same and np.array_equal(self.categorical, other.categorical)
+
+
+class Scheme:
+    """The levels of each column, their counts by class, and whether the column can help.
+
+    A gap, where there is one, is a column's last level.
+    """
+
+    def __init__(
+        self,
+        columns: Columns,
+        n_rows: int,
+        levels: np.ndarray,
+        facts: np.ndarray,
+        cuts: list[tuple[np.ndarray, np.ndarray]],
+        margins: np.ndarray,
+    ) -> None:
+        self.header, self.kinds, self.nominal = columns.header, columns.kinds, columns.nominal
+        self.origins = columns.origins
+        self.n_rows, self.levels, self.margins, self._cuts = n_rows, levels, margins, cuts
+        self.starts = running(levels)
+        self.totals = np.einsum("lc->l", margins)
+        self.class_weights = margins[: levels[0]].sum(axis=0)
+        self.total = float(self.class_weights.sum())
+        self.has_gaps = facts[:, GAPS] > 0
+        self.missing_share = self.totals[self.starts[1:] - 1] * self.has_gaps / self.total
+        self.n_cuts = facts[:, CUTS].astype(int)
+        self.split_gain = facts[:, GAIN] / self.total  # of the best cut, accepted or not
+
+        populated = np.diff(running(self.totals > 0)[self.starts])
+        counted = facts[:, DISTINCT].astype(int)
+        self.distinct = np.where(counted > 0, counted, populated - self.has_gaps)
+        self.screened = self._screen(facts[:, SPAN], columns.integers)
+        self.usable = self.screened == screening.USABLE
+        self.live = self.usable & (populated > 1)  # usable, and left with something to count
+        for j in np.flatnonzero(self.live & self.nominal & (levels > screening.MANY_LEVELS)):
+            self.live[j] = screening.beats_chance(self.table(j))
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    def table(self, column: int) -> np.ndarray:
+        """The column's levels x classes counts."""
+        return self.margins[self.starts[column] : self.starts[column + 1]]
+
+    def level_numbers(self, columns: np.ndarray) -> np.ndarray:
+        """The places of these columns' levels in the list of all levels."""
+        sizes = self.levels[columns]
+        offsets = np.repeat(self.starts[columns] - running(sizes)[:-1], sizes)
+        return np.asarray(offsets + np.arange(len(offsets)))
+
+    def cuts(self) -> list[np.ndarray | None]:
+        """Each column's cuts, less its origin; None for a nominal column."""
+        cuts: list[np.ndarray | None] = [None] * len(self)
+        nominal = self.nominal.tolist()
+        for positions, joined in self._cuts:
+            ends = running(self.n_cuts[positions]).tolist()
+            for j, low, high in zip(positions.tolist(), ends, ends[1:], strict=False):
+                cuts[j] = None if nominal[j] else joined[low:high]
+        return cuts
+
+    def _screen(self, span: np.ndarray, integers: np.ndarray) -> np.ndarray:
+        screened = np.zeros(len(self), np.int8)
+        present = self.n_rows * (1 - self.missing_share)
+        named = screening.names_its_rows(self.distinct, present, self.n_rows)
+        screened[self.nominal & named] = screening.IDENTIFIER
+        grid = np.flatnonzero((span > 0) & (self.kinds == NUMBER) & (2 * present > self.n_rows))
+        if len(grid):
+            grid = np.setdiff1d(grid, list(self.origins))
+            integer = np.isin(grid, integers)
+            numbered = screening.numbers_its_rows(self.distinct[grid], span[grid], integer)
+            screened[grid[numbered]] = screening.IDENTIFIER
+        screened[(self.distinct == 1) & ~self.has_gaps] = screening.CONSTANT
+        screened[self.distinct == 0] = screening.EMPTY
+        return screened
+
+
+def bin_lines(lines: np.ndarray, cuts: list[Any]) -> np.ndarray:
+    """The bin of each value under its line's cuts, as floats with NaN for a gap."""
+    bins = np.zeros(lines.shape)
+    for j, own in enumerate(cuts):
+        if len(own):
+            bins[j] = np.searchsorted(own, lines[j])
+    bins[np.isnan(lines)] = np.nan
+    return bins

@@ -1,0 +1,109 @@
+"""Turn values of any dtype into numbers or level numbers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featsieve import threads
+from featsieve.kernels.layout import GAP
+from featsieve.table.columns import BOOLEAN, CATEGORY, DATE, DURATION, NUMBER, TEXT, Block
+
+EXACT = 2**53  # floats tell whole numbers apart up to here
+_INFERRED = {
+    **dict.fromkeys(["floating", "integer", "mixed-integer-float", "decimal", "empty"], NUMBER),
+    **dict.fromkeys(["datetime64", "datetime", "date"], DATE),
+    **dict.fromkeys(["timedelta64", "timedelta", "time"], DURATION),
+    "boolean": BOOLEAN,
+}
+
+
+def kind_of(column: pd.Series) -> int:
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return CATEGORY
+    if isinstance(dtype, pd.PeriodDtype):
+        return DATE
+    by_letter = {"b": BOOLEAN, "M": DATE, "m": DURATION, **dict.fromkeys("iuf", NUMBER)}
+    if dtype.kind in by_letter:
+        return by_letter[dtype.kind]
+    present = column.dropna() if dtype == np.dtype(object) else column  # NaT hides the kind
+    return _INFERRED.get(pd.api.types.infer_dtype(present, skipna=True), TEXT)
+
+
+def as_numbers(column: pd.Series, kind: int, origin: int | None = None) -> tuple[np.ndarray, int]:
+    """An ordered column as floats less an origin, and that origin. Times are in seconds."""
+    if kind == DATE:
+        if isinstance(column.dtype, pd.PeriodDtype):
+            column = column.dt.start_time
+        column = pd.to_datetime(column, utc=True).dt.tz_localize(None)
+    elif kind == DURATION and column.dtype.kind != "m":
+        column = pd.to_timedelta(column.map(str, na_action="ignore"))
+    elif column.dtype.kind == "O":
+        column = pd.to_numeric(column.astype(object), dtype_backend="numpy_nullable")
+    if kind != NUMBER:
+        times = column.to_numpy()
+        zero = np.zeros(1, np.int64).view(times.dtype)
+        return (times - zero) / np.timedelta64(1, "s"), 0
+    if column.dtype.kind not in "iu":
+        return column.to_numpy(np.float64, na_value=np.nan) - (origin or 0), origin or 0
+    gaps = column.isna().to_numpy()
+    whole = column.to_numpy(f"{column.dtype.kind}8", na_value=0)
+    if origin is None:
+        origin = int(np.sort(whole[~gaps])[(~gaps).sum() // 2]) if exceeds_floats(whole) else 0
+    # By halves, because the difference may overflow 64 bits.
+    high = (whole >> 32).astype(np.float64) - (origin >> 32)
+    low = (whole & 0xFFFFFFFF).astype(np.float64) - (origin & 0xFFFFFFFF)
+    return np.where(gaps, np.nan, high * 2.0**32 + low), origin
+
+
+def exceeds_floats(values: np.ndarray) -> bool:
+    if values.dtype.kind not in "iu" or values.itemsize < 8 or not values.size:
+        return False
+    return bool(values.max() > EXACT or values.min() < -EXACT)
+
+
+def factorize(column: Any) -> tuple[np.ndarray, Any]:
+    """Level numbers, -1 for a gap, and the values that they stand for."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array.codes, column.dtype.categories
+    try:
+        levels, labels = pd.factorize(column)
+    except (TypeError, NotImplementedError):  # lists, dicts and the like count as their text
+        levels, labels = pd.factorize(pd.Series(column, dtype=object).map(str, na_action="ignore"))
+    return levels, labels
+
+
+def level_block(position: int, column: Any) -> Block:
+    levels, labels = factorize(column)
+    narrow = levels.astype(np.uint8 if len(labels) < GAP else np.int32)  # -1 wraps to GAP
+    return Block(np.array([position]), narrow[:, None], labels)
+
+
+def level_blocks(positions: np.ndarray, values: np.ndarray) -> Iterator[Block]:
+    """Take a matrix of numbers as categories. Small whole numbers need no search for levels."""
+    if values.dtype == np.bool_:
+        yield Block(positions, values.view(np.uint8), np.array([False, True]))
+        return
+    low, high = np.fmin.reduce(values, axis=None), 127
+    if values.dtype == np.int8 and low >= 0:
+        yield Block(positions, values.view(np.uint8), np.arange(high + 1))
+        return
+    high = np.fmax.reduce(values, axis=None)
+    if np.isfinite([low, high]).all() and int(high) - int(low) < GAP - 1:
+        levels = np.empty_like(values, np.uint8)
+        source, out = (values.T, levels.T) if values.flags.f_contiguous else (values, levels)
+
+        def narrow(span: slice) -> bool:
+            shifted = source[span] - low
+            if values.dtype.kind == "f":
+                shifted[np.isnan(shifted)] = GAP
+            out[span] = shifted
+            return values.dtype.kind != "f" or np.array_equal(out[span], shifted)
+
+        if all(threads.run(narrow, threads.spans(len(source), (1 << 18) // source.shape[1]))):
+            yield Block(positions, levels, low + np.arange(GAP).astype(values.dtype))
+            return
+    for position, column in zip(positions, values.T, strict=True):
+        yield level_block(position, column.astype(np.promote_types(column.dtype, np.int8)))
