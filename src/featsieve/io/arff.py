@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 
 from featsieve.errors import InputError
 from featsieve.io.arff_syntax import Attribute, parse_attribute, split_row
+from featsieve.io.frames import Decoder, decoded_frame
 from featsieve.io.limits import check_columns, check_memory
 from featsieve.io.names import clean_names
-from featsieve.io.numbers import plain_numbers
+from featsieve.io.numbers import parse_plain
 from featsieve.io.options import ReadOptions
-from featsieve.io.tables import Decoder, DenseTable, SparseTable, Table, decoded_frame
+from featsieve.io.tables import DenseTable, SparseTable, Table
 
 WEIGHT_NAME = "instance_weight"
 _CELL_BYTES = 48  # a value's text, row, column and number
@@ -137,9 +138,8 @@ def _to_numbers(
     """Hold every value as a number, as Weka does: an omitted one is 0, which is the first level."""
     numbers = np.full(len(text), np.nan)
     is_numeric = np.array([attribute.kind == "numeric" for attribute in attributes])
-    if (in_numeric := is_numeric[columns]).any():
-        cells = pa.table([text.filter(in_numeric).fill_null("").cast(pa.string())], ["values"])
-        numbers[in_numeric] = plain_numbers(cells, [""], [""]).values[0]
+    in_numeric = is_numeric[columns]
+    numbers[in_numeric] = parse_plain(text.filter(in_numeric))
 
     others = np.flatnonzero(~in_numeric)
     others = others[np.argsort(columns[others], kind="stable")]

@@ -48,6 +48,6 @@ def _to_table(stored: pa.Table, decision: str) -> DenseTable:
     columns = [j for j, name in enumerate(stored.column_names) if not _PANDAS_INDEX.fullmatch(name)]
     stored = stored.replace_schema_metadata().select(columns)
     names = clean_names(stored.column_names)
+    stored = stored.rename_columns(names)
     frame = stored.to_pandas(date_as_object=False, types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
-    frame.columns = pd.Index(names)
     return DenseTable(names=names, frame=frame, stored=stored, decisions=[decision])

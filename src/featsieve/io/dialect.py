@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from featsieve.errors import InputError
+from featsieve.io.grid import Record
 from featsieve.io.options import SEPARATOR_NAMES
-
-Record = tuple[int, list[str]]  # the line on which it starts, and its fields
 
 _SAMPLE_RECORDS = 60
 _SAMPLE_BYTES = 1 << 17

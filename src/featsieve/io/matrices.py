@@ -9,11 +9,12 @@ import pandas as pd
 from scipy import sparse
 
 from featsieve.errors import InputError
+from featsieve.io.frames import holds_integers
 from featsieve.io.limits import check_columns, check_memory
 from featsieve.io.names import default_name, listing
 from featsieve.io.options import ReadOptions
 from featsieve.io.source import damage_reported
-from featsieve.io.tables import TARGET_NAME, DenseTable, SparseTable, Table, holds_integers
+from featsieve.io.tables import TARGET_NAME, DenseTable, SparseTable, Table
 
 _MATRIX_NAMES = ("x", "fea", "data", "features")
 _LABEL_NAMES = ("y", "gnd", "label", "labels", "target")

@@ -2,22 +2,22 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from featsieve.io.frames import Decoder, decoded_frame
+from featsieve.io.grid import Grid
 from featsieve.io.limits import check_memory
 from featsieve.io.options import ReadOptions
 
 if TYPE_CHECKING:
     from scipy.sparse import csc_array
 
-Decoder = Callable[[np.ndarray], Any]
 TARGET_NAME = "class"
 _DENSE_CELL_BYTES = 24
 
@@ -72,8 +72,8 @@ class Table(ABC):
 @dataclass(kw_only=True)
 class DenseTable(Table):
     frame: pd.DataFrame
-    stored: pa.Table | None = None  # the columns exactly as the file holds them
-    stored_as_text: bool = False
+    stored: pa.Table | None = None  # the columns of a file that has types, exactly as they are
+    spellings: Grid | None = None  # the cells of a file that has none
 
     @property
     def n_rows(self) -> int:
@@ -88,15 +88,14 @@ class DenseTable(Table):
     features = take
 
     def typed(self, names: Sequence[str]) -> pa.Table:
-        if self.stored is None or self.stored_as_text:
-            return super().typed(names)
-        return self.spelled(names)
+        return super().typed(names) if self.stored is None else self.stored.select(names)
 
     def spelled(self, names: Sequence[str]) -> pa.Table:
-        if self.stored is None:
+        if self.spellings is None:
             return self.typed(names)
-        positions = self.frame.columns.get_indexer(list(names))
-        return self.stored.select(positions).rename_columns(list(names))
+        cells = self.spellings.spelled(self.frame.columns.get_indexer(list(names)))
+        columns = [cells.slice(j * self.n_rows, self.n_rows) for j in range(len(names))]
+        return pa.table(columns, list(names))
 
 
 @dataclass(kw_only=True)
@@ -138,47 +137,3 @@ class SparseTable(Table):
         matrix = self.matrix.copy()
         matrix.resize(self.n_rows, len(self.names) + len(absent))
         return replace(self, names=self.names + absent, matrix=matrix)
-
-
-def decoded_frame(
-    numbers: np.ndarray, names: Sequence[str], decoders: dict[str, Decoder]
-) -> pd.DataFrame:
-    """The matrix as a frame, with the columns that have a decoder passed through it."""
-    others = {j: decoders[name](numbers[:, j]) for j, name in enumerate(names) if name in decoders}
-    return assemble_frame(numbers.T, others, names)
-
-
-def assemble_frame(
-    numbers: np.ndarray, others: dict[int, Any], names: Sequence[str]
-) -> pd.DataFrame:
-    """A frame of `others` at their positions and, elsewhere, the rows of `numbers` as columns.
-
-    Columns of whole numbers become integers. Numbers go in as two blocks, because pandas is slow
-    on thousands of separate columns.
-    """
-    is_number = np.ones(len(names), dtype=bool)
-    is_number[list(others)] = False
-    is_integer = is_number & holds_integers(numbers)
-    floats, integers = np.flatnonzero(is_number & ~is_integer), np.flatnonzero(is_integer)
-    # A slice is no copy, and the usual table is a run of floats beside a few other columns.
-    is_run = len(floats) > 0 and floats[-1] - floats[0] + 1 == len(floats)
-    float_block = numbers[floats[0] : floats[-1] + 1] if is_run else numbers[floats]
-    parts = [
-        pd.DataFrame(float_block.T, columns=floats, copy=False),
-        pd.DataFrame(numbers[integers].astype(np.int64).T, columns=integers, copy=False),
-        pd.DataFrame(others, index=pd.RangeIndex(numbers.shape[1]), copy=False),
-    ]
-    frame = pd.concat([part for part in parts if part.shape[1]], axis=1).sort_index(axis=1)
-    frame.columns = pd.Index(names)
-    return frame
-
-
-def holds_integers(numbers: np.ndarray) -> np.ndarray:
-    """Which rows of `numbers` hold only whole numbers that a float stores exactly."""
-
-    def whole(values: np.ndarray) -> np.ndarray:
-        return ((values == np.trunc(values)) & (np.abs(values) <= 2**53)).all(axis=1)
-
-    result = whole(numbers[:, :16])  # rules out most floats at no cost
-    result[result] = whole(numbers[result])
-    return result

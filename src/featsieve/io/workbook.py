@@ -9,8 +9,9 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from featsieve.errors import InputError
-from featsieve.io.grid import grid_of_rows
-from featsieve.io.layout import first_table_row, table_of_grid
+from featsieve.io.grid import grid_of_records
+from featsieve.io.heading import first_table_row
+from featsieve.io.layout import table_of_grid
 from featsieve.io.limits import check_memory, check_unpacked_size
 from featsieve.io.names import find_column
 from featsieve.io.options import ReadOptions
@@ -42,13 +43,11 @@ def read_xlsx(data: bytes, options: ReadOptions) -> DenseTable:
     if not filled:
         raise InputError(f"Sheet {sheet.name!r} is empty. Choose another with --sheet.")
 
-    lines, rows = zip(*filled, strict=True)
-    width = len(rows[0])
-    start = first_table_row(rows[:_HEAD_ROWS], width, options)
-    grid = grid_of_rows(rows[start + 1 :], lines[start + 1 :], width)
+    width = len(values[0])
+    start = first_table_row([row for _, row in filled[:_HEAD_ROWS]], width, options)
     among = f" of {len(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
     decisions = [f"workbook, sheet {sheet.name!r}{among}"]
-    return table_of_grid(rows[start], lines[start], grid, options, decisions)
+    return table_of_grid(grid_of_records(filled[start:], width), options, decisions)
 
 
 def _check_size(archive: zipfile.ZipFile, options: ReadOptions) -> None:

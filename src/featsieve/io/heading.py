@@ -1,0 +1,108 @@
+"""Where a table starts below its titles, and whether its first row holds names."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import pyarrow.compute as pc
+
+from featsieve.errors import InputError
+from featsieve.io.grid import Grid
+from featsieve.io.numbers import NUMBER_GAPS, rough_number
+from featsieve.io.options import ReadOptions
+
+_ROWS_SEARCHED = 5000
+_ROWS_JUDGED = 50
+_COLUMNS_JUDGED = 40  # at each end of a wide table
+# Loosely, a number or a date: what a value looks like and a name does not.
+_FIGURE = re.compile(
+    r"[-+\u2212(]?[$€£¥]?[.,]?\d[-+\d.,:/ \u00a0'eETZ]*\)?(?:%|\s[^\d\s]+)?|[-+]?inf(?:inity)?",
+    re.IGNORECASE,
+)
+
+
+def first_table_row(rows: Sequence[Sequence[str]], width: int, options: ReadOptions) -> int:
+    """The position of the header, or first data row, below any titles and comments."""
+    if options.header is not None or width == 1:
+        return 0
+    for position, row in enumerate(rows):
+        filled = [cell.strip() for cell in row if cell.strip()]
+        below = rows[position + 1 :]
+        if len(row) == width and (len(filled) == width or (width == 2 and not row[0].strip())):
+            is_title = filled[0].startswith("#") and _starts_with_names(below, width)
+        elif len(filled) == 1 or filled[0].startswith("#"):
+            is_title = not _is_figure(filled[0])
+        else:  # a title with separators in it, or names of groups of columns
+            is_title = _starts_with_names(below, width)
+        if not is_title:
+            return position
+    return 0
+
+
+def _starts_with_names(rows: Sequence[Sequence[str]], width: int) -> bool:
+    """Whether the first full row has nothing but words above the columns of figures."""
+    full = [
+        [cell.strip() for cell in row[:_COLUMNS_JUDGED]]
+        for row in rows
+        if len(row) == width and not row[0].startswith("#")
+    ]
+    tops = [top for top, *body in zip(*full, strict=True) if _holds_figures(body)]
+    return bool(tops) and all(top not in NUMBER_GAPS and not _is_figure(top) for top in tops)
+
+
+def _is_figure(cell: str) -> bool:
+    return bool(_FIGURE.fullmatch(cell))
+
+
+def _holds_figures(cells: Sequence[str]) -> bool:
+    present = [cell for cell in cells if cell not in NUMBER_GAPS]
+    return 2 * sum(map(_is_figure, present)) > len(present)
+
+
+def has_header(grid: Grid) -> bool:
+    """Names differ in kind from the values below them; a first row of values does not."""
+    top, below = grid.row(0), grid.with_rows(slice(1, _ROWS_SEARCHED))
+    ends = {*range(len(top))[:_COLUMNS_JUDGED], *range(len(top))[-_COLUMNS_JUDGED:]}
+    over_figures: list[str] = []
+    figures_below: list[str] = []
+    recurs: list[bool] = []  # for each column of repeated words: is its top one of them?
+    for j in sorted(ends):
+        cell, column = top[j], below.text(j)
+        body = column[:_ROWS_JUDGED].to_pylist()
+        if cell in NUMBER_GAPS:
+            continue
+        if _holds_figures(body):
+            over_figures.append(cell)
+            figures_below.append(body[0])
+        elif pc.index(column, cell).as_py() >= 0:
+            recurs.append(True)
+        elif 2 * len(set(body)) <= len(body) and not NUMBER_GAPS.issuperset(body):
+            recurs.append(False)
+
+    figures = [cell for cell in over_figures if _is_figure(cell)]
+    if not figures:
+        return bool(over_figures) or 2 * sum(recurs) <= len(recurs)
+    if 2 * len(figures) < len(over_figures):
+        return True
+    # Years, wavelengths and pandas' 0, 1, 2 are names too, and they run in order.
+    in_order = _is_ordered(figures)
+    signs_of_names = len(figures) < len(over_figures) or (bool(recurs) and not any(recurs))
+    counts_up = figures in ([str(n + start) for n in range(len(figures))] for start in (0, 1))
+    stands_out = len(figures) >= 8 or (counts_up and len(figures) >= 4)
+    if in_order and len(figures) > 1 and signs_of_names:
+        if stands_out or len(figures) < len(over_figures) or not _is_ordered(figures_below):
+            return True
+    elif in_order and stands_out and not any(recurs) and not _is_ordered(figures_below):
+        return True
+    elif not signs_of_names or len(set(top)) < len(top):
+        return False
+    raise InputError(
+        f"Line {grid.lines[0]} could hold either the names or the first values. "
+        "Give --header or --no-header."
+    )
+
+
+def _is_ordered(cells: Sequence[str]) -> bool:
+    numbers = [rough_number(cell) for cell in cells]
+    steps = [later - earlier for earlier, later in pairwise(numbers)]
+    return all(step > 0 for step in steps) or all(step < 0 for step in steps)
