@@ -7,6 +7,7 @@ import typer
 
 from featsieve import __version__
 from featsieve.cli.apply import apply
+from featsieve.cli.compare import compare
 from featsieve.cli.discretize import discretize
 from featsieve.cli.inspect import inspect
 from featsieve.cli.select import select
@@ -23,6 +24,7 @@ app = typer.Typer(
 )
 app.command()(select)
 app.command()(apply)
+app.command()(compare)
 app.command()(inspect)
 app.command()(discretize)
 

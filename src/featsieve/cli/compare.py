@@ -1,0 +1,172 @@
+"""`featsieve compare`: cross-validate methods on one file or several."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from featsieve import catalog, progress
+from featsieve.cli import flags
+from featsieve.cli.loading import Problem, load_problem
+from featsieve.cli.outputs import check_outputs
+from featsieve.cli.terminal import note, show, show_table, showing_progress
+from featsieve.errors import FeatsieveWarning, OptionError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from featsieve.evaluation import Comparison
+
+_WRITERS = {".csv": "to_csv", ".json": "to_json", ".md": "to_markdown", ".tex": "to_latex"}
+
+
+def _flag(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="The comparison")
+
+
+@flags.with_reading_flags
+def compare(
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="One or more tables, as for select.")
+    ],
+    target: flags.Target = None,
+    methods: Annotated[
+        str | None, _flag("A,B", f"Any of {', '.join(catalog.METHODS)}; or all.")
+    ] = None,
+    classifiers: Annotated[
+        str | None, _flag("A,B", "Any of 1nn, knn, cart, nb, svm, linear.")
+    ] = None,
+    folds: Annotated[int, _flag("N", "How many folds.")] = 10,
+    repeats: Annotated[int, _flag("N", "How many times the folds are drawn.")] = 1,
+    groups: Annotated[
+        str | None, _flag("COLUMN", "Rows with one value here stay in one fold.")
+    ] = None,
+    scoring: Annotated[
+        str | None, _flag("NAME", "A scikit-learn scorer, such as balanced_accuracy.")
+    ] = None,
+    n_features: Annotated[int | None, _flag("N", "Make every method keep N columns.", "-k")] = None,
+    missing: Annotated[
+        str | None, _flag("RULE", "How gaps count: category, ignore, fill or entropy.")
+    ] = None,
+    max_rows: Annotated[int, _flag("N", "Rows that a classifier learns from; 0 for all.")] = 5_000,
+    jobs: Annotated[int | None, _flag("N", "Threads; all by default.")] = None,
+    seed: Annotated[int, _flag("N", "Seeds the folds.")] = 0,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write results: .csv, .json, .md or .tex.")
+    ] = None,
+    report: Annotated[Path | None, typer.Option(help="Write an HTML report.")] = None,
+    as_json: flags.Json = False,
+    categorical: flags.Categorical = None,
+    exclude: flags.Exclude = None,
+    keep: flags.Keep = None,
+    target_kind: flags.TargetKind = None,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Cross-validate selection methods against each other and against all columns."""
+    check_outputs([output, report], files)
+    if output and output.suffix.lower() not in _WRITERS:
+        raise OptionError(f"Cannot write {output}: use one of {', '.join(_WRITERS)}.")
+    given = {
+        "methods": list(catalog.METHODS) if methods == "all" else _names(methods),
+        "classifiers": _names(classifiers),
+        "n_features": n_features,
+        "missing": missing,
+        "target": target_kind,
+    }
+    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+
+    with showing_progress():
+        from featsieve import evaluation
+
+        roles: dict[str, Any] = {"categorical": categorical, "exclude": exclude, "keep": keep}
+        problems, tables = {}, {}
+        for name, file in _table_names(files).items():
+            problem, own = _set_groups_aside(load_problem(file, reading, target, **roles), groups)
+            problems[name], tables[name] = problem, (problem.X, problem.y, own)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", FeatsieveWarning)  # the result repeats them
+            result = evaluation.compare(
+                tables,
+                cv=folds,
+                repeats=repeats,
+                scoring=scoring,
+                max_rows=max_rows or None,
+                n_jobs=jobs,
+                random_state=seed,
+                **options,
+            )
+        # A sparse matrix cannot carry its names.
+        result.column_names = {name: problem.features for name, problem in problems.items()}
+        if report:
+            progress.report("drawing the report")
+            result.to_html(report)
+        if output:
+            getattr(result, _WRITERS[output.suffix.lower()])(output)
+
+    if as_json:
+        print(result.to_json(), end="")
+    else:
+        _show(result)
+    _show_notes(result)
+    for path in filter(None, (output, report)):
+        note(f"Wrote {path}")
+
+
+def _names(listed: str | None) -> list[str] | None:
+    return None if listed is None else listed.lower().replace(",", " ").split()
+
+
+def _table_names(files: list[str]) -> dict[str, str]:
+    """Name each table by its file, with the folder only if it takes that to tell them apart."""
+    if len({Path(file).resolve() for file in files}) < len(files):
+        raise OptionError("A file is given twice, which would count its result twice.")
+    short = {"standard input" if file == "-" else Path(file).name: file for file in files}
+    return short if len(short) == len(files) else {file: file for file in files}
+
+
+def _set_groups_aside(problem: Problem, groups: str | None) -> tuple[Problem, dict[str, Any]]:
+    """Return the problem without the column of groups, and its own options for `compare`."""
+    from featsieve.io.names import find_column
+
+    if problem.weight is not None:
+        note(f"Note: compare counts every row once, and ignores the weights in {problem.weight}.")
+    if groups is None:
+        return problem, problem.column_options
+    column = find_column(groups, problem.table.names)
+    if column == problem.target or column in problem.keep:
+        raise OptionError(f"{column!r} holds the groups, so it cannot be the target or be kept.")
+    problem = replace(
+        problem,
+        features=[name for name in problem.features if name != column],
+        categorical=[name for name in problem.categorical if name != column],
+    )
+    return problem, {**problem.column_options, "groups": problem.table.column(column)}
+
+
+def _show(result: Comparison) -> None:
+    from featsieve.evaluation import wording
+
+    for sentence in wording.verdict(result):
+        show(sentence)
+    if result.can_rank:
+        _show_cells(wording.overall_table(result))
+    _show_cells(wording.summary_table(result))
+
+
+def _show_cells(cells: pd.DataFrame) -> None:
+    from featsieve.evaluation.formats import numeric_columns
+
+    show()
+    show_table(list(cells), cells.to_numpy(), right=list(cells.columns[numeric_columns(cells)]))
+
+
+def _show_notes(result: Comparison) -> None:
+    from featsieve.evaluation import wording
+
+    for line in [*result.notes, *wording.failures(result)]:
+        note(f"Note: {line}")

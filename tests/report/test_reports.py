@@ -1,0 +1,197 @@
+"""The HTML reports and the figures in them."""
+
+import re
+from html.parser import HTMLParser
+from itertools import combinations
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex
+from rich.cells import cell_len
+from sklearn.feature_selection import SelectKBest
+
+import featsieve
+from featsieve import OptionError, compare, plot
+from featsieve.catalog import METHODS, make_selector
+from featsieve.report import selection_html
+from featsieve.report.drawing import KEPT, label
+
+pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning", "ignore:Glyph")
+AWKWARD = ["<script>alert(1)</script>", "cost_$_a_$", "收缩压", '"><img src=x>', "_a & b"]
+
+
+class Parsed(HTMLParser):
+    """The tags and attributes of a page, and its text inside and outside figures."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.texts = set(), [], {}
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        if data.strip():
+            self.texts.setdefault(self.lasttag, []).append(data)
+
+
+def assert_inert(html):
+    page = Parsed(html)
+    assert not page.tags & {"script", "img", "link", "iframe", "image", "a"}
+    links = [value for name, value in page.attributes if name.endswith(("href", "src"))]
+    assert all(link.startswith("#") for link in links)
+    assert not re.search(r"url\((?!#)|@import|[\x00-\x08\x1b\u202e]", html)
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Five signals with awkward names, a near-copy of each, noise, and gaps."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=400)
+    signals = rng.normal(size=(400, 5)) + 1.1 * y[:, None]
+    values = np.hstack(
+        [signals, signals + rng.normal(0, 0.02, (400, 5)), rng.normal(size=(400, 30))]
+    )
+    names = [*AWKWARD, *(f"复制的很长的列名 {i} " * 9 for i in range(5))]
+    names += [f"noise\x1b\u202e\n{i}" for i in range(30)]
+    return pd.DataFrame(values, columns=names).mask(rng.random((400, 40)) < 0.03), y
+
+
+@pytest.fixture(scope="module")
+def several(table):
+    X, y = table
+    methods = {**dict(zip(AWKWARD, METHODS, strict=False)), "fails": SelectKBest(k=-1)}
+    tables = {name: (X[i::2], y[i::2]) for i, name in enumerate(AWKWARD[:2])}
+    return compare(tables, methods=methods, classifiers="nb", cv=3)
+
+
+@pytest.mark.parametrize(
+    ("method", "extra"),
+    [
+        ("sieve", "Gaps"),
+        ("fcbf", "Which column stands for which"),
+        ("rmfs", "Spectrum"),
+        ("cca-reduct", "Canonical correlations"),
+    ],
+)
+def test_selection_report_shows_names_as_text(table, method, extra):
+    selector = make_selector(method).fit(*table)
+    html = selection_html(selector, target="<b>sick</b>", source="<i>a.csv")
+    page = Parsed(html)
+    assert_inert(html)
+    assert (
+        f"keeps {len(selector.selected_)} of 40 columns to predict <b>sick</b>"
+        in page.texts["h1"][0]
+    )
+    assert {"Selection path", "Relevance", extra} <= {*page.texts["h2"]}
+    assert {*AWKWARD} <= {*page.texts["td"]} & {*page.texts["text"]}
+
+
+def test_a_report_on_a_bare_array_with_no_signal():
+    rng = np.random.default_rng(0)
+    for method in ("sieve", "rmfs", "cca-reduct", "relieff"):
+        selector = make_selector(method).fit(rng.normal(size=(50, 1)), rng.normal(size=50))
+        page = Parsed(selection_html(selector))
+        assert page.texts["h1"][0].endswith("keeps 1 of 1 columns: x0.")
+        assert page.texts["li"] == ["The target was read as a number."]
+
+
+def test_comparison_report_opens_with_the_verdict(table, tmp_path):
+    X, y = table
+    result = compare(X, y, methods=["sieve", "fcbf"], classifiers=["nb", "1nn"], cv=3)
+    html = result.to_html(tmp_path / "report.html")
+    page = Parsed(html)
+    assert (tmp_path / "report.html").read_text("utf-8") == html
+    assert result.verdict().startswith(page.texts["h1"][0])
+    assert {*result.frequency().query("share == 1")["column"]} & {*AWKWARD} <= {*page.texts["td"]}
+    assert_inert(html)
+
+
+def test_a_report_on_several_tables_ranks_them_and_shows_failures(several):
+    html = several.to_html()
+    page = Parsed(html)
+    assert_inert(html)
+    assert "Ranks" in page.texts["h2"]
+    assert page.texts["li"][0].startswith("fails failed on 3 of 3 folds of <script>")
+    assert {*AWKWARD} <= {*page.texts["text"]}
+    assert any(text.startswith("_a & b: ") for text in page.texts["text"])
+
+
+def test_reports_stay_small_at_20_000_columns():
+    rng = np.random.default_rng(0)
+    y = np.arange(60) % 2
+    values = rng.normal(size=(60, 20_000)) + 2 * y[:, None]
+    values[rng.random(values.shape) < 0.02] = np.nan
+    X = pd.DataFrame(values).add_prefix("a rather long name for a column, number ")
+    selector = make_selector("ig", n_features=10_000).fit(X, y)
+    result = compare(X, y, methods="ig", n_features=10_000, classifiers="nb", cv=2)
+    for html in (selection_html(selector), result.to_html()):
+        assert len(html.encode()) < 1_000_000
+        assert "are shown" in html
+
+
+def drawn_texts(figure):
+    """Every label with its box, as it is drawn."""
+    renderer, drawn = FigureCanvasAgg(figure).get_renderer(), {}
+    figure.draw_without_rendering()
+    draw_text = renderer.draw_text
+
+    def record(*arguments, mtext=None, **options):
+        drawn[mtext] = mtext.get_window_extent(renderer)
+        draw_text(*arguments, mtext=mtext, **options)
+
+    renderer.draw_text = record
+    figure.draw(renderer)
+    return drawn
+
+
+@pytest.mark.parametrize("name", plot.__all__)
+def test_labels_neither_overlap_nor_leave_the_figure(table, several, name):
+    subjects = {
+        "accuracy_against_size": lambda: (several, AWKWARD[0]),
+        "critical_difference": lambda: (several,),
+        "correlations": lambda: (featsieve.CCAFusion().fit(*table),),
+    }
+    arguments = subjects.get(name, lambda: (featsieve.RMFS().fit(*table),))()
+    with matplotlib.rc_context({"font.size": 30}):  # the user's own settings must not matter
+        figure = getattr(plot, name)(*arguments)
+    drawn = drawn_texts(figure)
+    assert len(drawn) > 5
+    page = figure.bbox.padded(1)
+    assert [
+        t for t, box in drawn.items() if not all(page.contains(*p) for p in box.corners())
+    ] == []
+    assert [(a, b) for a, b in combinations(drawn, 2) if drawn[a].overlaps(drawn[b])] == []
+
+
+def test_figures_show_the_selector_s_own_numbers(table):
+    selector = featsieve.RMFS().fit(*table)
+    order = np.argsort(-selector.scores_, kind="stable")[:30]
+    bars = plot.relevance(selector).axes[0].patches
+    assert [bar.get_width() for bar in bars] == pytest.approx(selector.scores_[order])
+    assert [to_hex(b.get_facecolor()) == KEPT for b in bars] == list(selector.get_support()[order])
+    assert plot.path(selector).axes[0].lines[0].get_xdata() == pytest.approx(selector.path_)
+    signal, _, edge = plot.spectrum(selector).axes[0].lines
+    assert len(signal.get_ydata()) == selector.rank_
+    assert edge.get_ydata()[0] == selector.noise_edge_ < min(signal.get_ydata())
+    counts = [bar.get_width() for bar in plot.redundancy(selector).axes[0].patches]
+    assert sum(counts) == (selector.explain()["reason"] == "redundant").sum()
+
+
+def test_a_figure_that_cannot_be_drawn_says_why(table, several):
+    with pytest.raises(OptionError, match="Fit it first"):
+        plot.relevance(featsieve.Sieve())
+    with pytest.raises(OptionError, match="eigenvalues_"):
+        plot.spectrum(featsieve.FCBF().fit(*table))
+    with pytest.raises(OptionError, match="which table"):
+        plot.accuracy_against_size(several)
+
+
+def test_long_labels_keep_both_ends():
+    assert label("sensor_" + "x" * 50 + "_0042") == "sensor_xxxxxxxxxxxx…xxxxx_0042"
+    assert cell_len(label("压" * 50)) <= 30
