@@ -37,10 +37,10 @@ if hasattr(os, "register_at_fork"):
 
 
 def _inside_worker() -> bool:
-    joblib, dask = sys.modules.get("joblib.parallel"), sys.modules.get("distributed.worker")
-    return bool(joblib and joblib.get_active_backend()[0].nesting_level) or bool(
-        dask and hasattr(dask.thread_state, "execution_state")
-    )
+    from joblib.parallel import get_active_backend
+
+    dask_thread = getattr(sys.modules.get("distributed.worker"), "thread_state", None)
+    return bool(get_active_backend()[0].nesting_level) or hasattr(dask_thread, "execution_state")
 
 
 def count() -> int:

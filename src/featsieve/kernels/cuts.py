@@ -136,7 +136,7 @@ def quantile_splits(
 
 
 @inlined
-def _span(values: np.ndarray) -> float:
+def grid_span(values: np.ndarray) -> float:
     """How many places distinct whole numbers have on their grid; 0 if they are not whole."""
     step = 0
     for value in values:
@@ -172,7 +172,7 @@ def cut_entries(
         middle = below / 2 + above / 2
         cuts[c] = middle if middle < above else below  # an infinity, or neighbouring floats
     facts[CUTS], facts[DISTINCT] = count, distinct
-    facts[SPAN] = _span(values) if distinct == len(values) else 0.0
+    facts[SPAN] = grid_span(values) if distinct == len(values) else 0.0
     return count
 
 

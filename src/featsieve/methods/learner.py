@@ -20,6 +20,10 @@ class Learner:
     target: str
     n_jobs: int | None
 
+    def _reads_values(self) -> bool:
+        """Does it need the columns' values, and not only their codes?"""
+        return False
+
     @contextmanager
     def _coded(
         self, X: Any, y: Any, sample_weight: Any, n_bins: int = 0, verbose: bool = False
@@ -36,7 +40,9 @@ class Learner:
             stack.enter_context(threads.limit(self.n_jobs))
             if verbose:
                 stack.enter_context(progress.listening(self._print_progress))
-            table = coded_table(data, Coding(self.categorical, n_bins, self.target))
+            table = coded_table(
+                data, Coding(self.categorical, n_bins, self.target, self._reads_values())
+            )
             yield table
         header = table.scheme.header
         self.target_kind_, self.n_features_in_ = table.target_kind, len(table.scheme)

@@ -114,6 +114,9 @@ class CCAReduct(RoughSetReduct):
         check_canonical(self.granularity, self.ridge)
         check_number("min_correlation", self.min_correlation, 0, 1)
 
+    def _reads_values(self) -> bool:
+        return True
+
     def _select(self, stats: Statistics, request: Request) -> Picks:
         first, second = find_views(stats, self.views)
         dropped: dict[int, int] = {}

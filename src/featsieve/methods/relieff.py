@@ -46,11 +46,16 @@ class ReliefF(Method):
         if not isinstance(self.random_state, np.random.Generator | np.random.RandomState):
             check_number("random_state", self.random_state, 0, whole=True, optional=True)
 
+    def _reads_values(self) -> bool:
+        return True
+
     def _select(self, stats: Statistics, request: Request) -> Picks:
         n_rows = stats.scheme.n_rows
         count = self.n_probes or (n_rows if n_rows <= ALL_ROWS_UP_TO else SAMPLED_PROBES)
         draw = np.random.default_rng(self.random_state).choice(n_rows, min(count, n_rows), False)
-        self.scores_ = relieff(stats, min(int(self.n_neighbors), n_rows), np.sort(draw))
+        self.scores_ = relieff(
+            stats, min(int(self.n_neighbors), max(n_rows, round(stats.scheme.total))), np.sort(draw)
+        )
         with_signal = self._has_signal(stats)
         usable = np.flatnonzero(stats.scheme.usable)
         picks = top(self.scores_, usable, default_request(request, with_signal))
@@ -67,7 +72,9 @@ class ReliefF(Method):
             return stats.has_signal
         # Noise weighs about 0, so the negative weights show how far it spreads.
         spread = np.sqrt(np.mean(weights[weights < 0] ** 2)) if weights.min() < 0 else 0
-        chance = max(spread * (3 + np.sqrt(2 * np.log(len(weights)))), stats.scheme.total**-0.5)
+        chance = max(
+            spread * (3 + np.sqrt(2 * np.log(len(weights)))), 0.5 * stats.scheme.total**-0.5
+        )
         return np.asarray((self.scores_ > TOLERANCE) & (stats.has_signal | (self.scores_ > chance)))
 
     def _found_signal(self, stats: Statistics, picks: Picks) -> bool:

@@ -70,6 +70,9 @@ class SUP(UncertaintyMethod):
         else:
             check_number("threshold", self.threshold, -1, 1, optional=True)
 
+    def _reads_values(self) -> bool:
+        return self.correlation == "pearson"
+
     def _select(self, stats: Statistics, request: Request) -> Picks:
         picks, self.threshold_ = su_p(
             stats, request, self.min_relevance, self.threshold, self.correlation

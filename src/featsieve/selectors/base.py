@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from featsieve.errors import InputError
 from featsieve.methods.base import SHARED_PARAMETERS, Method
-from featsieve.statistics.source import is_dask
+from featsieve.statistics.provider import is_dask
 from featsieve.table.reading import as_frame, as_matrix, is_sparse
 
 

@@ -16,7 +16,7 @@ from featsieve.selectors.base import TableEstimator
 from featsieve.selectors.discretizer import require_numbers
 from featsieve.statistics.features import BLOCK_CELLS, ValueFeatures
 from featsieve.statistics.information import Statistics
-from featsieve.statistics.provider import total
+from featsieve.statistics.provider import is_dask, total
 from featsieve.table.coded import Part
 from featsieve.table.columns import Columns, column_names
 from featsieve.table.reading import read_columns
@@ -62,6 +62,8 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         check_canonical(self.granularity, self.ridge)
+        if is_dask(X):
+            raise InputError("CCAFusion needs a table in memory. Fit it on a sample of X.")
         if unsupervised := y is None:
             y = np.arange(read_columns(X).n_rows) % 2  # any classes will do for numbers
         with self._coded(X, y, sample_weight, n_bins=1) as table:

@@ -1,10 +1,9 @@
 """From a dataset to its coded table, wherever it lives."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from featsieve import progress
-from featsieve.statistics.provider import LocalProvider, Provider
+from featsieve.statistics.provider import LocalProvider, Provider, is_dask
 from featsieve.table import Dataset
 from featsieve.table.coding import code_table
 from featsieve.table.reading import read_columns
@@ -19,19 +18,21 @@ class CodedTable:
     target_kind: str
 
 
-def is_dask(X: Any) -> bool:
-    return hasattr(type(X), "__dask_graph__")
-
-
 def coded_table(data: Dataset, coding: Coding) -> CodedTable:
     """Code the dataset, unless it has been coded in this way before."""
     for known, table in data.coded:
-        if known.matches(coding):
+        has_values = known.with_values or not table.provider.remote
+        if known.matches(coding) and (has_values or not coding.with_values):
             return table  # type: ignore[no-any-return]
-    progress.report("coding columns")
-    columns = read_columns(data.X, coding.categorical)
-    rows, target = read_target(data.y, data.sample_weight, columns.n_rows, coding.target)
-    scheme, part = code_table(columns, rows, coding.n_bins)
-    table = CodedTable(scheme, LocalProvider(part), target.kind)
+    if is_dask(data.X):
+        from featsieve.statistics.cluster.coding import code_partitions
+
+        table = CodedTable(*code_partitions(data, coding))
+    else:
+        progress.report("coding columns")
+        columns = read_columns(data.X, coding.categorical)
+        rows, target = read_target(data.y, data.sample_weight, columns.n_rows, coding.target)
+        scheme, part = code_table(columns, rows, coding.n_bins)
+        table = CodedTable(scheme, LocalProvider(part), target.kind)
     data.coded.append((coding, table))
     return table

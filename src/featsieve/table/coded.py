@@ -58,12 +58,17 @@ def zeroed_codes(n_columns: int, n_rows: int) -> np.ndarray:
 
 class DensePart(Part):
     def __init__(
-        self, codes: np.ndarray, rows: Rows, levels: np.ndarray, raw: Columns | None
+        self,
+        codes: np.ndarray,
+        rows: Rows,
+        levels: np.ndarray,
+        raw: Columns | None,
+        pack: bool = True,
     ) -> None:
         """`codes` must come from `zeroed_codes`."""
         super().__init__(rows, levels, raw)
         self.codes = codes
-        packed = (levels <= MAX_PACKED_LEVELS) & (len(rows.weights) == 0)
+        packed = (levels <= MAX_PACKED_LEVELS) & (pack and len(rows.weights) == 0)
         self.bit_starts = running((levels - 1) * packed)
         self.word_bounds = running(-(-np.diff(rows.bounds) // 64))
         self.bits = np.empty((self.bit_starts[-1], self.word_bounds[-1]), np.uint64)
@@ -75,6 +80,12 @@ class DensePart(Part):
             ),
             threads.spans(len(codes), (1 << 20) // max(len(rows), 1)),
         )
+
+    def __sizeof__(self) -> int:
+        """What Dask goes by when it decides which parts to spill."""
+        blocks = self.raw.blocks if self.raw else []
+        used = np.count_nonzero(np.diff(self.starts) > 1) * len(self.rows)
+        return int(used + self.rows.order.nbytes + sum(block.values.nbytes for block in blocks))
 
     @cached_property
     def _layouts(self) -> dict[bool, tuple[np.ndarray, ...]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from featsieve import threads
 from featsieve.kernels import layout
@@ -39,10 +40,10 @@ def float_lines(values: np.ndarray, order: np.ndarray) -> np.ndarray:
 
 
 def count_levels(levels: np.ndarray, n_levels: int, rows: Rows) -> np.ndarray:
-    """The levels x classes counts of one column's slots; gaps, at -1, come last."""
-    cells = (levels.astype(np.intp) % (n_levels + 1)) * rows.n_classes + rows.classes
-    counts = np.bincount(cells, rows.masses, (n_levels + 1) * rows.n_classes)
-    return counts.reshape(-1, rows.n_classes)
+    """The levels x classes counts of one column's slots."""
+    cells = levels.astype(np.intp) * rows.n_classes + rows.classes
+    weights = rows.weights if len(rows.weights) else None
+    return np.bincount(cells, weights, n_levels * rows.n_classes).reshape(-1, rows.n_classes)
 
 
 class _Coder:
@@ -58,6 +59,14 @@ class _Coder:
         facts = self.facts[positions]
         self.levels[positions] = facts[:, CUTS] + 1 + (facts[:, GAPS] > 0)
         self.cuts.append((positions, cuts.copy()))
+
+    def merged_levels(self, position: int, levels: np.ndarray, n_levels: int) -> np.ndarray:
+        """Byte codes, with GAP for -1, for a nominal column that may have too many levels."""
+        counts = count_levels(levels + 1, n_levels + 1, self.rows)[1:]
+        distinct, present = np.count_nonzero(counts.any(axis=1)), np.count_nonzero(levels >= 0)
+        self.facts[position, DISTINCT] = distinct
+        codes = screening.byte_codes(counts, distinct, present, len(levels))
+        return np.asarray(np.append(codes, layout.GAP).astype(np.uint8)[levels])
 
 
 class _DenseCoder(_Coder):
@@ -117,16 +126,7 @@ class _DenseCoder(_Coder):
     def _merge_levels(self, block: Block, span: slice) -> None:
         position = block.positions[span]
         levels = block.values[self.rows.order, span.start]
-        sizes = np.bincount(levels + 1, minlength=len(block.labels) + 1)[1:]
-        distinct = np.count_nonzero(sizes)
-        if distinct < layout.GAP:
-            codes = np.cumsum(sizes > 0) - 1
-        elif screening.names_its_rows(distinct, sizes.sum(), len(levels)):
-            codes = np.zeros(len(sizes))
-        else:
-            codes = screening.merge_levels(count_levels(levels, len(sizes), self.rows)[:-1])
-        self.codes[position] = np.append(codes, layout.GAP).astype(np.uint8)[levels]
-        self.facts[position, DISTINCT] = distinct
+        self.codes[position] = self.merged_levels(position[0], levels, len(block.labels))
         self._close(position)
 
     def _close(self, positions: np.ndarray) -> None:
@@ -137,10 +137,11 @@ class _SparseCoder(_Coder):
     def code(self) -> Part:
         rows = self.rows
         matrix = self.columns.sparse[rows.order]
+        matrix.sort_indices()
         pointers, slots = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64)
         codes = np.zeros(len(slots), np.uint8)
         zero_codes = np.zeros(len(self.columns), np.uint8)
-        # With this many bins, every distinct value of a nominal column has its own.
+        # With this many bins, each value of a nominal column has its own, if a byte can hold them.
         n_bins = np.where(self.columns.nominal, MAX_CUTS + 1, self.n_bins)
 
         def cut(span: slice) -> None:
@@ -153,5 +154,13 @@ class _SparseCoder(_Coder):
 
         step = len(zero_codes) * 4 * CHUNK_CELLS // (len(slots) + len(zero_codes))
         threads.run(cut, threads.spans(len(zero_codes), step), "coding columns")
+        for j in np.flatnonzero(self.columns.nominal & (self.facts[:, DISTINCT] >= layout.GAP)):
+            line = matrix[:, [j]].toarray()[:, 0]
+            levels, labels = pd.factorize(line)
+            merged = self.merged_levels(j, levels, len(labels))
+            self.levels[j] = merged.max(where=levels >= 0, initial=0) + 1 + (levels.min() < 0)
+            merged = merged.clip(max=int(self.levels[j]) - 1)
+            codes[pointers[j] : pointers[j + 1]] = merged[line != 0]
+            zero_codes[j] = merged[np.argmax(line == 0)]
         matrix.data, matrix.indices, matrix.indptr = codes, slots, pointers
         return SparsePart(matrix, zero_codes, rows, self.levels, self.columns)

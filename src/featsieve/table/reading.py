@@ -1,6 +1,5 @@
 """Read an array, a sparse matrix or a frame of any library into `Columns`."""
 
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,8 +22,7 @@ VIEW_ROWS = 20_000
 
 
 def is_sparse(X: Any) -> bool:
-    sparse = sys.modules.get("scipy.sparse")
-    return bool(sparse and sparse.issparse(X))
+    return hasattr(type(X), "tocsc")  # without importing SciPy
 
 
 def as_frame(X: Any) -> Any:
@@ -100,7 +98,7 @@ def _unwrap(X: Any) -> tuple[Any, Any]:
     if (frame := as_frame(X)) is None:
         return as_matrix(X), None
     if not hasattr(frame, "to_arrow"):
-        raise InputError("X is a lazy frame. Collect it first, or pass a Dask frame.")
+        raise InputError("X is a lazy frame. Collect it first, or use map_partitions.")
     header = pd.Index(frame.columns, dtype=object)
     if frame.implementation.is_polars():
         dtype, *others = set(X.dtypes) or [None]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from featsieve.kernels.cuts import CUTS, DISTINCT, GAIN, GAPS, SPAN
+from featsieve.kernels.search import locate
 from featsieve.table import screening
 from featsieve.table.coded import running
 from featsieve.table.columns import NUMBER, Columns
@@ -20,6 +21,7 @@ class Coding:
     categorical: Any = "auto"
     n_bins: int = 0  # 0 for MDL
     target: str = "auto"
+    with_values: bool = False  # must a cluster hold the raw values beside the codes?
 
     def matches(self, other: "Coding") -> bool:
         same = (self.n_bins, self.target) == (other.n_bins, other.target)
@@ -106,6 +108,6 @@ def bin_lines(lines: np.ndarray, cuts: list[Any]) -> np.ndarray:
     bins = np.zeros(lines.shape)
     for j, own in enumerate(cuts):
         if len(own):
-            bins[j] = np.searchsorted(own, lines[j])
+            bins[j] = locate(lines[j], own)
     bins[np.isnan(lines)] = np.nan
     return bins

@@ -1,5 +1,7 @@
 """Which columns cannot help: constant, empty, identifiers, and many levels of noise."""
 
+from typing import Any
+
 import numpy as np
 
 from featsieve.kernels.layout import GAP
@@ -9,7 +11,7 @@ SCREEN_NAMES = np.array(["", "constant", "empty", "identifier"])
 MANY_LEVELS = 32  # a nominal column with more must prove that it beats chance
 
 
-def names_its_rows(distinct: np.ndarray, present: np.ndarray, n_rows: int) -> np.ndarray:
+def names_its_rows(distinct: Any, present: Any, n_rows: int) -> np.ndarray:
     """Is a nominal column an identifier: mostly filled, and nearly every value its own level?"""
     return np.asarray((distinct >= 0.9 * present) & (distinct >= 5) & (2 * present > n_rows))
 
@@ -49,9 +51,14 @@ def beats_chance(counts: np.ndarray) -> bool:
     return evidence(counts) > np.log(max(counts.sum(), 100))
 
 
-def merge_levels(counts: np.ndarray) -> np.ndarray:
-    """Map more levels than a byte holds to groups that favour one class about equally."""
-    if not beats_chance(counts):
+def byte_codes(counts: np.ndarray, distinct: int, present: int, n_rows: int) -> np.ndarray:
+    """A code below GAP for each level of a nominal column, given its levels x classes counts.
+
+    More levels than a byte holds are merged into groups that favour one class about equally.
+    """
+    if distinct < GAP:
+        return np.asarray((np.cumsum(counts.any(axis=1)) - 1).clip(0))
+    if names_its_rows(distinct, present, n_rows) or not beats_chance(counts):
         return np.zeros(len(counts), np.uint8)
     prior = counts.sum(axis=0) / counts.sum()
     rank = np.argsort(-prior, kind="stable")

@@ -131,10 +131,7 @@ def learn_target(values: pd.Index, counts: np.ndarray, target: str) -> Target:
     classes = np.full(len(values), -1)
     if numbers is None or (target == "auto" and _looks_like_labels(numbers, counts.sum())):
         if len(used) > MAX_CLASSES:
-            raise LimitError(
-                f"The target has {len(used):,} classes; the limit is {MAX_CLASSES:,}. If it is a "
-                "quantity, pass it as numbers with target='numeric'."
-            )
+            raise too_many_classes(f"{len(used):,}")
         classes[used] = np.arange(len(used))
         return Target("classes", values, classes, len(used))
     order, splits = np.argsort(numbers), np.zeros(MAX_CUTS, np.int64)
@@ -142,6 +139,13 @@ def learn_target(values: pd.Index, counts: np.ndarray, target: str) -> Target:
     count = quantile_splits(numbers[order], counts[used][order].astype(float), n_bins, splits)
     classes[used[order]] = np.searchsorted(splits[:count], np.arange(len(used)), side="right")
     return Target("numeric", values, classes, count + 1)
+
+
+def too_many_classes(count: str) -> LimitError:
+    return LimitError(
+        f"The target has {count} classes; the limit is {MAX_CLASSES:,}. If it is a quantity, "
+        "pass it as numbers with target='numeric'."
+    )
 
 
 def _looks_like_labels(numbers: np.ndarray, total: float) -> bool:
@@ -185,13 +189,10 @@ def read_target(y: Any, sample_weight: Any, n_rows: int, target: str) -> tuple[R
     numbers, values, counts = count_values(y, weights)
     learned = learn_target(values, counts, target)
     warn_of_gaps(int(np.count_nonzero(numbers < 0)))
-    return group_rows(np.append(learned.classes, -1)[numbers], learned, weights), learned
-
-
-def group_rows(classes: np.ndarray, target: Target, weights: np.ndarray | None) -> Rows:
+    classes = np.append(learned.classes, -1).astype(np.int16)[numbers]
     if weights is not None:
-        classes = np.where(weights > 0, classes, -1)
-    return Rows.group(classes, target.n_classes, weights)
+        classes[weights == 0] = -1
+    return Rows.group(classes, learned.n_classes, weights), learned
 
 
 def target_kind(y: Any, target: str = "auto") -> str:

@@ -1,0 +1,82 @@
+"""A column's distinct values over all partitions: all of them, or a fair sample if too many."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featsieve.kernels.cuts import grid_span
+
+EXACT_NUMBERS = 4_096
+EXACT_LEVELS = 65_536
+
+
+def _hashes(values: np.ndarray) -> np.ndarray:
+    return np.asarray(pd.util.hash_array(values + 0.0))  # adding 0 makes -0 the same as 0
+
+
+@dataclass
+class Sketch:
+    """The `limit` distinct values with the least hashes, and how many rows hold each.
+
+    Which values those are does not depend on how the rows are ordered or partitioned.
+    """
+
+    values: np.ndarray
+    counts: np.ndarray
+    limit: int
+    present: int  # rows without a gap
+
+    @classmethod
+    def of(cls, line: np.ndarray, limit: int) -> "Sketch":
+        line = line[~np.isnan(line)]
+        if len(line) > 4 * limit and len(np.unique(line[: 2 * limit])) > limit:
+            # Most values are distinct, so those with large hashes need not be sorted.
+            likely = line[_hashes(line) < int(2**65 * limit / len(line))]
+            values, counts = np.unique(likely, return_counts=True)
+            if len(values) > limit:
+                return cls(values, counts, limit, len(line))._trimmed()
+        return cls(*np.unique(line, return_counts=True), limit, len(line))._trimmed()
+
+    def __add__(self, other: "Sketch") -> "Sketch":
+        values, places = np.unique(np.append(self.values, other.values), return_inverse=True)
+        counts = np.bincount(places, np.append(self.counts, other.counts))
+        limit = max(self.limit, other.limit)
+        return Sketch(values, counts, limit, self.present + other.present)._trimmed()
+
+    def _trimmed(self) -> "Sketch":
+        if len(self.values) > self.limit:
+            least = np.sort(np.argpartition(_hashes(self.values), self.limit)[: self.limit])
+            self.values, self.counts = self.values[least], self.counts[least]
+        return self
+
+    @property
+    def exact(self) -> bool:
+        return bool(self.counts.sum() == self.present)
+
+    @property
+    def distinct(self) -> int:
+        """Exact or estimated."""
+        return round(len(self.values) * self.present / max(self.counts.sum(), 1))
+
+    def span(self) -> float:
+        """The places on the values' grid, if they are whole and none is repeated; else 0."""
+        if not len(self.values) or self.counts.max() > 1:
+            return 0.0
+        span = grid_span(self.values)
+        if self.exact or not span:
+            return span
+        # A sample vouches only for a grid so full that repeats would have shown in it.
+        return max(span, self.present) if 24 * span < self.limit * self.present else 0.0
+
+
+def label_keys(labels: Any) -> np.ndarray:
+    """A float for each label that every partition agrees on, whatever its dtype there."""
+    labels = pd.Index(labels)
+    if labels.inferred_type in ("boolean", "floating", "mixed-integer-float"):
+        return np.asarray(labels, float)
+    if labels.inferred_type == "integer" and max(map(abs, labels), default=0) <= 2**53:
+        return np.asarray(labels, float)
+    text = np.asarray(labels.astype(str), object)
+    return np.asarray((pd.util.hash_array(text, categorize=False) >> 11).astype(float))
