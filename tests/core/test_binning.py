@@ -1,0 +1,112 @@
+"""MDL and quantile cuts against the naive versions."""
+
+import numpy as np
+import pytest
+from core.samples import coded, digits, numbers, whole_weights
+from naive import binning
+from scipy import sparse
+
+from featsieve import MDLDiscretizer
+from featsieve.kernels.sorting import argsort_lines
+
+
+def with_cells(X, value, step):
+    X = X.copy()
+    X.flat[::step] = value
+    return X
+
+
+SHAPES = {
+    "plain": lambda X: X,
+    "ties": lambda X: X.round(),
+    "signed zeros": lambda X: np.where(abs(X - 1) < 0.5, (X - 1) * 0.0, X - 1),
+    "gaps": lambda X: with_cells(X, np.nan, 7),
+    "negative gaps": lambda X: with_cells(X, -np.nan, 7),
+    "infinities": lambda X: np.where(X > 1.5, np.inf, np.where(X < 0.5, -np.inf, X)),
+    "neighbouring floats": lambda X: 1 + (X * 4 + 20).round() * 2.0**-52,
+    "close floats": lambda X: -1e9 + X * 1e-5,
+    "huge": lambda X: X * 2e307,
+    "tiny": lambda X: X * 1e-310,
+    "mostly zero": lambda X: np.where(abs(X - 1) > 0.8, X - 1, 0),
+    "float32": lambda X: X.astype(np.float32),
+    "float16": lambda X: X.astype(np.float16),
+    "int16": lambda X: (X * 5).astype(np.int16),
+}
+
+
+def cuts(X, y, weights=None):
+    return [own.tolist() for own in MDLDiscretizer().fit(X, y, weights).cuts_]
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_mdl_cuts(shape, classes):
+    X, y = numbers(classes, 100, 4, classes)
+    X = SHAPES[shape](X)
+    expected = [binning.mdl_cuts(x, y) for x in X.T]
+    assert any(expected)
+    assert cuts(X, y) == expected
+    assert cuts(np.asfortranarray(X), y) == expected
+    assert cuts(sparse.csr_array(X.astype(float)), y) == expected
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_many_cuts_in_one_column(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(0, 60, 500).astype(float)
+    y = np.where(rng.random(500) < 0.05, 0, rng.integers(0, 7, 15)[x.astype(int) // 4])
+    expected = binning.mdl_cuts(x, y)
+    assert len(expected) > 5
+    assert cuts(x[:, None], y) == [expected]
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csc_array])
+def test_whole_weights_count_as_rows(store):
+    X, y = numbers(0, gaps=0.2)
+    X, weights = X.round(), whole_weights(0, len(y)) - 1
+    assert cuts(store(X), y, weights) == [binning.mdl_cuts(x, y, weights) for x in X.T]
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_other_weights_sum_to_the_effective_number_of_rows(unit):
+    X, y = numbers(1, columns=5)
+    weights = np.random.default_rng(1).uniform(0.2, 2, len(y))
+    scaled = weights * weights.sum() / (weights**2).sum()
+    assert cuts(X, y, weights * unit) == [binning.mdl_cuts(x, y, scaled) for x in X.T]
+
+
+def test_more_rows_than_the_table_of_logarithms():
+    X, y = numbers(2, 20_000, 1)
+    assert cuts(X.round(), y) == [binning.mdl_cuts(X.round()[:, 0], y.tolist())]
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "expected"),
+    [
+        ("12345678", "00001111", [4.5]),
+        ("11223344", "00001111", [2.5]),
+        ("12345678", "01010101", []),
+    ],
+)
+def test_cuts_worked_by_hand(x, y, expected):
+    assert cuts(digits(x)[:, None], digits(y)) == [expected]
+
+
+@pytest.mark.parametrize("n_bins", [2, 3, 5, 16, 254])
+@pytest.mark.parametrize("shape", ["plain", "ties", "gaps", "infinities", "mostly zero"])
+def test_quantile_cuts(shape, n_bins):
+    X, y = numbers(3, 101, 4)
+    X, weights = SHAPES[shape](X), whole_weights(3, 101)
+    for store in (np.asarray, sparse.csc_array):
+        for w, rows in [(None, X), (weights, X.repeat(weights, axis=0))]:
+            found = coded(store(X), y, w, "auto", n_bins).scheme.cuts()
+            assert [c.tolist() for c in found] == [binning.quantile_cuts(x, n_bins) for x in rows.T]
+
+
+@pytest.mark.parametrize("rows", [1, 2, 63, 64, 65, 1000])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_fast_argsort_sorts(shape, rows):
+    lines = np.ascontiguousarray(SHAPES[shape](numbers(4, rows, 3)[0]).T, float)
+    order = argsort_lines(lines)
+    assert (np.sort(order) == np.arange(rows)).all()
+    np.testing.assert_array_equal(np.take_along_axis(lines, order, 1), np.sort(lines))

@@ -1,0 +1,59 @@
+"""The rough-set reduct against the naive version."""
+
+import numpy as np
+import pytest
+from core.samples import levels, whole_weights
+from naive import reducts
+from naive.information import Table
+from scipy import sparse
+
+from featsieve import RoughSetReduct
+
+# Few columns leave rows unresolved and give a core; many make every significance 0.
+SHAPES = [(150, 5, 0.0), (100, 9, 0.2), (40, 25, 0.1)]
+
+
+@pytest.mark.parametrize("prune", [False, True])
+@pytest.mark.parametrize("tolerance", [0, 0.15])
+@pytest.mark.parametrize("search", ["significance", "greedy"])
+@pytest.mark.parametrize(("rows", "columns", "gaps"), SHAPES)
+def test_the_reduct(rows, columns, gaps, search, tolerance, prune):
+    X, y = levels(rows, rows, columns, gaps=gaps)
+    options = {"search": search, "tolerance": tolerance, "prune": prune}
+    found, table = RoughSetReduct(categorical="all", **options).fit(X, y), Table(X, y)
+    expected = reducts.reduct(table, table.varying, **options)
+    assert found.selected_.tolist() == expected
+    assert found.dependency_ == pytest.approx(reducts.dependency(table, expected))
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("rows", "columns", "gaps"), SHAPES)
+def test_significance_and_the_core(rows, columns, gaps, weighted, store):
+    X, y = levels(columns, rows, columns, gaps=gaps)
+    weights = whole_weights(0, rows) if weighted else None
+    found, table = RoughSetReduct(categorical="all").fit(store(X), y, weights), Table(X, y, weights)
+    expected = [reducts.significance(table, range(columns), j) for j in range(columns)]
+    assert found.significance_ == pytest.approx(expected, abs=1e-12)
+    assert found.core_.tolist() == [j for j in range(columns) if expected[j] > 1e-10]
+    assert found.selected_.tolist() == reducts.reduct(table, table.varying)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_column_of_a_pruned_reduct_can_go(seed):
+    X, y = levels(seed, 60, 15)
+    found, table = RoughSetReduct(categorical="all", prune=True).fit(X, y), Table(X, y)
+    assert all(reducts.significance(table, found.selected_, j) > 0 for j in found.selected_)
+    assert set(found.core_) <= set(found.selected_)
+
+
+@pytest.mark.parametrize("size", [1, 3, 14])
+def test_the_dependency_is_that_of_the_kept_columns(size):
+    X, y = levels(0, 60, 15)
+    found = RoughSetReduct(size, categorical="all").fit(X, y)
+    assert found.dependency_ == pytest.approx(reducts.dependency(Table(X, y), found.selected_))
+
+
+def test_it_finds_columns_that_matter_only_together():
+    X = np.random.default_rng(0).integers(0, 2, (200, 6)).astype(bool)
+    assert sorted(RoughSetReduct().fit(X, X[:, 1] ^ X[:, 4]).selected_) == [1, 4]

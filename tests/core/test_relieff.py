@@ -1,0 +1,73 @@
+"""ReliefF against the naive version."""
+
+import numpy as np
+import pytest
+from core.samples import levels, numbers, whole_weights
+from naive.relieff import relieff
+from scipy import sparse
+
+from featsieve import ReliefF
+
+pytestmark = pytest.mark.filterwarnings("ignore:No column shows")
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("gaps", [0, 0.3])
+@pytest.mark.parametrize("count", [1, 10, 100])
+def test_mixed_columns(count, gaps, store):
+    X, y = numbers(count, 57, 7, gaps=gaps)
+    X[:, :3] = np.floor(X[:, :3])
+    X[abs(X) < 0.7] = 0
+    found = ReliefF(n_neighbors=count, categorical=[0, 1, 2]).fit(store(X), y)
+    assert found.scores_ == pytest.approx(relieff(X, y, count, [0, 1, 2]), abs=1e-12)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_tied_for_last_neighbour_share_its_place(seed, store):
+    X, y = levels(seed, 70, 4)
+    found = ReliefF(categorical=[0, 1]).fit(store(X), y)
+    assert found.scores_ == pytest.approx(relieff(X, y, 10, [0, 1]), abs=1e-12)
+
+
+def test_distances_too_close_for_single_precision():
+    X, y = levels(0, 60, 4)
+    X += np.random.default_rng(0).random(X.shape) * 1e-6
+    assert ReliefF().fit(X, y).scores_ == pytest.approx(relieff(X, y), abs=1e-12)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(9, 1), (13, 257), (14, 1030), (131, 3)])
+def test_shapes_around_the_tiles(rows, columns):
+    X, y = numbers(rows, rows, columns, 2, gaps=0.1)
+    assert ReliefF(n_neighbors=3).fit(X, y).scores_ == pytest.approx(relieff(X, y, 3), abs=1e-12)
+
+
+def test_a_class_of_one_row_has_no_hits():
+    X, y = numbers(1, 40, 5)
+    y[0] = 3
+    assert ReliefF().fit(X, y).scores_ == pytest.approx(relieff(X, y), abs=1e-12)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("gaps", [0, 0.2])
+@pytest.mark.parametrize(("rows", "count"), [(40, 5), (9, 12)])
+def test_whole_weights_count_as_rows(rows, count, gaps, store):
+    X, y = numbers(2, rows, 5, gaps=gaps)
+    weights = whole_weights(2, rows) * 3 - 2
+    expected = relieff(X.repeat(weights, axis=0), y.repeat(weights), count)
+    found = ReliefF(n_neighbors=count).fit(store(X), y, weights)
+    assert found.scores_ == pytest.approx(expected, abs=1e-12)
+
+
+def test_it_finds_columns_that_matter_only_together():
+    X = np.random.default_rng(0).normal(size=(400, 8))
+    assert sorted(ReliefF().fit(X, X[:, 2] * X[:, 5] > 0).selected_) == [2, 5]
+
+
+def test_sampled_probes_follow_the_seed_and_estimate_the_weights():
+    X, y = numbers(3, 600, 6)
+    first, again, other = (
+        ReliefF(n_probes=200, random_state=seed).fit(X, y).scores_ for seed in (0, 0, 1)
+    )
+    assert first.tolist() == again.tolist() != other.tolist()
+    assert first == pytest.approx(ReliefF().fit(X, y).scores_, abs=0.015)

@@ -1,0 +1,113 @@
+"""The estimators behave as scikit-learn expects."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from core.samples import assert_same_fit, mixed, numbers
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import Pipeline
+from sklearn.utils import estimator_checks
+
+from featsieve import FCBF, MRMR, CCAFusion, MDLDiscretizer
+from featsieve.catalog import METHODS, make_method, make_selector
+
+pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
+
+ESTIMATORS = [*map(make_selector, METHODS), MDLDiscretizer(), CCAFusion()]
+EXTRA_CHECKS = [
+    "check_dataframe_column_names_consistency",
+    "check_get_feature_names_out_error",
+    "check_transformer_get_feature_names_out",
+    "check_transformer_get_feature_names_out_pandas",
+    "check_set_output_transform",
+    "check_set_output_transform_pandas",
+    "check_global_output_transform_pandas",
+    "check_set_output_transform_polars",
+    "check_global_set_output_transform_polars",
+]
+
+
+@estimator_checks.parametrize_with_checks(ESTIMATORS)
+def test_check_estimator(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
+@pytest.mark.parametrize("check", EXTRA_CHECKS)
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_feature_names_and_set_output(estimator, check):
+    getattr(estimator_checks, check)(type(estimator).__name__, clone(estimator))
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+def test_set_output_keeps_the_dtypes_of_a_mixed_frame(output):
+    X, y = mixed()
+    selector = FCBF(3, keep=["grade", "date", "flag"]).set_output(transform=output)
+    out = selector.fit_transform(X, y)
+    assert type(out).__module__.startswith(output)
+    out = out if output == "pandas" else out.to_pandas()
+    assert [dtype.kind for dtype in out.dtypes] == ["b", "O", "M"]
+
+
+def test_in_a_pipeline(make):
+    X, y = numbers(0, 200)
+    pipeline = Pipeline([("select", make(n_features=4)), ("model", GaussianNB())]).fit(X, y)
+    kept = X[:, make(n_features=4).fit(X, y).get_support()]
+    assert pipeline.predict(X).tolist() == GaussianNB().fit(kept, y).predict(kept).tolist()
+
+
+def test_in_a_column_transformer():
+    X, y = mixed()
+    names = ["float", "text", "grade"]
+    columns = make_column_transformer((MRMR(2), names), verbose_feature_names_out=False)
+    out = columns.set_output(transform="pandas").fit_transform(X, y)
+    pd.testing.assert_frame_equal(out, MRMR(2).fit_transform(X[names], y))
+
+
+def test_a_grid_search_in_two_processes():
+    X, y = numbers(0, 120)
+    pipeline = Pipeline([("select", FCBF()), ("model", GaussianNB())])
+    grid = {"select": [*map(make_selector, METHODS)], "select__n_features": [1, 3]}
+    one, two = (
+        GridSearchCV(pipeline, grid, cv=2, n_jobs=count, error_score="raise").fit(X, y).cv_results_
+        for count in (1, 2)
+    )
+    assert one["mean_test_score"].tolist() == two["mean_test_score"].tolist()
+
+
+def test_clone(make):
+    selector = make(n_features=3, keep=["text"], missing="fill").fit(*mixed())
+    copy = clone(selector)
+    assert copy.get_params() == selector.get_params()
+    assert not hasattr(copy, "selected_")
+    assert_same_fit(copy.fit(*mixed()), selector)
+
+
+def test_a_pickle_explains_and_transforms(make):
+    X, y = mixed()
+    selector = make().fit(X, y)
+    copy = pickle.loads(pickle.dumps(selector))
+    pd.testing.assert_frame_equal(copy.explain(), selector.explain())
+    pd.testing.assert_frame_equal(copy.transform(X), selector.transform(X))
+
+
+def test_a_pickle_holds_no_rows(make):
+    short, tall = (len(pickle.dumps(make().fit(*numbers(0, rows)))) for rows in (100, 1500))
+    assert tall < short + 1000
+
+
+def test_inverse_transform():
+    X, y = numbers(0)
+    selector = MRMR(3).fit(X, y)
+    restored = selector.inverse_transform(selector.transform(X))
+    np.testing.assert_array_equal(restored, X * selector.get_support())
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_method_without_scikit_learn_gives_the_same(method):
+    assert_same_fit(make_method(method).fit(*mixed()), make_selector(method).fit(*mixed()))

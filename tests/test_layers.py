@@ -1,0 +1,91 @@
+"""A module imports only from its own package or a lower layer."""
+
+import ast
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parent
+SOURCE = TESTS.parent / "src" / "featsieve"
+LAYERS = [
+    {"errors", "progress"},
+    {"catalog"},
+    {"threads"},
+    {"kernels"},
+    {"table"},
+    {"statistics", "io"},
+    {"algorithms"},
+    {"methods"},
+    {"selectors"},
+    {"evaluation"},
+    {"report"},
+    {"plot"},
+    {"__init__"},
+    {"cli"},
+    {"__main__"},
+]
+HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
+PARTS = sorted(
+    {path.relative_to(SOURCE).parts[0].removesuffix(".py") for path in SOURCE.rglob("*.py")}
+)
+
+
+def imports(node, package, function=None):
+    """Each dotted name that is imported under `node`, with the function that imports it."""
+    if isinstance(node, ast.Import):
+        yield from ((alias.name, function) for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        module = resolve_name("." * node.level + (node.module or ""), package)
+        yield from ((f"{module}.{alias.name}", function) for alias in node.names)
+    for child in ast.iter_child_nodes(node):
+        yield from imports(child, package, node.name if type(node) is ast.FunctionDef else function)
+
+
+def imports_of(root, part):
+    for path in [*root.glob(f"{part}.py"), *root.glob(f"{part}/**/*.py")]:
+        package = ".".join(path.relative_to(root.parent).parts[:-1])
+        for name, function in imports(ast.parse(path.read_text("utf-8")), package):
+            yield path.name, name.split("."), function
+
+
+def is_allowed(part, other, function):
+    if (part, other, function) == ("evaluation", "report", "to_html"):
+        return True
+    return other in (part, "__version__") or HEIGHT.get(other, HEIGHT["__init__"]) < HEIGHT[part]
+
+
+def test_every_part_has_a_layer():
+    assert set(PARTS) == set(HEIGHT)
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_imports_go_downwards(part):
+    upwards = [
+        (file, ".".join(name))
+        for file, name, function in imports_of(SOURCE, part)
+        if name[0] == "featsieve" and not is_allowed(part, [*name, "__init__"][1], function)
+    ]
+    assert not upwards
+
+
+def test_algorithms_know_neither_frames_nor_scikit_learn():
+    libraries = {name[0] for _, name, _ in imports_of(SOURCE, "algorithms")}
+    assert "numpy" in libraries
+    assert not libraries & {"pandas", "sklearn"}
+
+
+def test_the_naive_versions_share_no_code_with_the_package():
+    libraries = {name[0] for _, name, _ in imports_of(TESTS, "naive")}
+    assert "numpy" in libraries
+    assert not libraries & {"featsieve", "core"}
+
+
+@pytest.mark.parametrize(
+    ("module", "library"), [("featsieve.methods", "sklearn"), ("featsieve", "numpy")]
+)
+def test_heavy_libraries_are_not_imported_early(module, library):
+    code = f"import sys, {module}; sys.exit({library!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
