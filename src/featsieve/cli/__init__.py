@@ -11,7 +11,7 @@ from featsieve.cli.compare import compare
 from featsieve.cli.discretize import discretize
 from featsieve.cli.inspect import inspect
 from featsieve.cli.select import select
-from featsieve.cli.terminal import note, warnings_as_notes
+from featsieve.cli.terminal import in_flags, note, warnings_as_notes
 from featsieve.errors import FeatsieveError
 
 USER_MISTAKE = 2
@@ -52,7 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     except FeatsieveError as error:
-        note(f"Error: {error}")
+        note(f"Error: {in_flags(error)}")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         note(f"Error: {place}{error.strerror or error}")

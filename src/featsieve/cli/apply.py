@@ -30,8 +30,8 @@ def apply(
     saved = load_selection(selection)
     with showing_progress():
         # Values only pass through, so a column that is unclear can stay the text that it is.
-        lenient = () if "stray_words" in reading else ALL
-        table = load_table(file, {**reading, "lenient": lenient}).with_columns(saved.selected)
+        lenient = () if "stray_words" in reading else [ALL]
+        table = load_table(file, reading, lenient).with_columns(saved.selected)
         found = {name: match_name(name, table.names) for name in saved.selected}
         if absent := [name for name, match in found.items() if match is None]:
             raise InputError(
@@ -42,5 +42,6 @@ def apply(
         carried = (saved.weight, table.weight, saved.target)
         matches = [*found.values(), *(match_name(name, table.names) for name in carried if name)]
         names = list(dict.fromkeys(filter(None, matches)))
-        save_table(output, table, names)
+        labels = filter(None, (match_name(name, names) for name in saved.labels))
+        save_table(output, table, names, list(labels))
     note(f"Wrote {output}: {table.n_rows:,} rows, {len(names):,} columns")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from featsieve.cli import flags
@@ -22,6 +23,7 @@ def discretize(
     categorical: flags.Categorical = None,
     exclude: flags.Exclude = None,
     weight: flags.Weight = None,
+    target_kind: flags.TargetKind = None,
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -35,18 +37,21 @@ def discretize(
         problem = load_problem(
             file, reading, target, categorical=categorical, exclude=exclude, weight=weight
         )
-        frame = problem.table.take(problem.features)
-        discretizer = MDLDiscretizer(**problem.column_options)
-        discretizer.fit(frame, problem.y, sample_weight=problem.sample_weight)
+        X = problem.table.take(problem.features) if output else problem.X
+        discretizer = MDLDiscretizer(target=target_kind or "auto", **problem.column_options)
+        discretizer.fit(X, problem.y, sample_weight=problem.sample_weight)
+        kinds = {name: dtype.kind for name, dtype in getattr(X, "dtypes", {}).items()}
         cuts = {
-            name: _in_units_of(dtype, points)
-            for (name, dtype), points in zip(frame.dtypes.items(), discretizer.cuts_, strict=True)
+            name: _in_own_units(points, kinds.get(name))
+            for name, points in zip(problem.features, discretizer.cuts_, strict=True)
             if points is not None
         }
         if output:
-            binned = discretizer.transform(frame)
-            bins = {n: pa.array(binned[n], from_pandas=True).cast(pa.int32()) for n in cuts}
-            save_table(output, problem.table, [*problem.features, *problem.carried], bins)
+            binned = discretizer.transform(X)
+            bins = {name: pa.array(binned[name]).cast(pa.int32()) for name in cuts}
+            names = [*problem.features, *problem.carried]
+            labels = [*cuts, *problem.labels(discretizer.target_kind_)]
+            save_table(output, problem.table, names, labels, bins)
 
     if as_json:
         show_json({"target": problem.target, "cuts": cuts})
@@ -56,8 +61,14 @@ def discretize(
         note(f"Wrote {output}")
 
 
-def _in_units_of(dtype: Any, points: np.ndarray) -> list[float] | list[str]:
-    return points.tolist()
+def _in_own_units(points: np.ndarray, kind: str | None) -> list[Any]:
+    """The cuts of dates and durations, which come in seconds, as text; others as numbers."""
+    import pandas as pd
+
+    if kind in ("M", "m"):
+        as_time = pd.to_datetime if kind == "M" else pd.to_timedelta
+        return [str(time) for time in as_time(points, unit="s")]
+    return [point if math.isfinite(point) else str(point) for point in points.tolist()]
 
 
 def _show(cuts: dict[str, list[Any]], n_columns: int) -> None:

@@ -38,7 +38,7 @@ def inspect(
     """Show each column's kind, gaps and levels; with --target, flag suspected leaks."""
     with showing_progress():
         # Stray words are what a first look should report, not stop at.
-        table = load_table(file, {"stray_words": "gap", **reading})
+        table = load_table(file, {"stray_words": "gap", **reading}, categorical or ())
         problem = None
         if target or table.target:
             problem = assign_roles(table, target, categorical=categorical)
@@ -70,9 +70,9 @@ def _describe(table: Table, categorical: list[str]) -> pd.DataFrame:
 
 
 def _add_predictive_shares(columns: pd.DataFrame, problem: Problem) -> None:
-    from featsieve import InfoGain
+    from featsieve.methods import InfoGain
 
-    gain = problem.fit(InfoGain(**problem.column_options))
+    gain = problem.fit(InfoGain())
     shares = dict(zip(problem.features, gain.scores_ / gain.target_entropy_, strict=True))
     columns["explains"] = columns["column"].map(shares)
     columns["suspicious"] = columns["explains"] >= SUSPICIOUS_SHARE

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from featsieve.cli.terminal import note
@@ -55,20 +56,34 @@ class Problem:
         position = {name: index for index, name in enumerate(self.features)}
         return {role: [position[name] for name in names] for role, names in roles.items() if names}
 
-    def fit(self, selector: Any) -> Any:
-        """Fit `selector`, and lend it the names that a sparse matrix cannot carry."""
-        import numpy as np
+    def labels(self, target_kind: str) -> list[str]:
+        """The columns that are nominal even if they hold numbers."""
+        return self.categorical + [self.target] * (target_kind == "classes")
 
-        selector.fit(self.X, self.y, sample_weight=self.sample_weight)
-        selector.feature_names_in_ = np.array(self.features, dtype=object)
-        return selector
+    def fit(self, method: Any) -> Any:
+        """Fit a selection method, with the columns that the user marked as labels or kept."""
+        vars(method).update(self.column_options)
+        X = self.X
+        method.fit(X, self.y, sample_weight=self.sample_weight)
+        if not hasattr(X, "columns"):  # a sparse matrix cannot carry its names
+            method.explain = cache(partial(self._with_names, method.explain))
+        return method
+
+    def _with_names(self, explain: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        explanation = explain()
+        name_of = dict(zip(explanation["column"], self.features, strict=True))
+        related = [name_of.get(other) for other in explanation["related_to"]]
+        return explanation.assign(column=self.features, related_to=related)
 
 
-def load_table(file: str, reading: dict[str, Any]) -> Table:
-    """Read `file`, and say in one line what was decided about it."""
+def load_table(file: str, reading: dict[str, Any], lenient: Sequence[str] = ()) -> Table:
+    """Read `file`, and say in one line what was decided about it.
+
+    The `lenient` columns, which may be "all", stay text if their numbers or dates are unclear.
+    """
     from featsieve.io.reading import load
 
-    table = load(file, **reading)
+    table = load(file, **reading, lenient=ALL if ALL in lenient else lenient)
     note(f"Read {table.summary()}")
     return table
 
@@ -84,12 +99,8 @@ def load_problem(
     weight: str | None = None,
 ) -> Problem:
     """Read `file` and resolve the column flags, as the user typed them, against its names."""
-    all_categorical = list(categorical or ()) == [ALL]
-    labels = [] if all_categorical else list(categorical or ())
-    # Columns that are labels or left out need not be readable as numbers or dates.
-    lenient = ALL if all_categorical else [*labels, *(exclude or ())]
     return assign_roles(
-        load_table(file, {**reading, "lenient": lenient}),
+        load_table(file, reading, [*(categorical or ()), *(exclude or ())]),
         target,
         categorical=categorical,
         exclude=exclude,

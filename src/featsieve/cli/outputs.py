@@ -41,14 +41,19 @@ def check_outputs(
 
 
 def save_table(
-    path: Path, table: "Table", names: list[str], replaced: dict[str, Any] | None = None
+    path: Path,
+    table: "Table",
+    names: list[str],
+    labels: list[str],
+    replaced: dict[str, Any] | None = None,
 ) -> None:
+    """Write the columns `names` to `path`. See `write_table` for `labels` and `replaced`."""
     from featsieve.io.atomic import atomic_write
     from featsieve.io.writing import write_table
 
     progress.report("writing")
     with atomic_write(path) as stream:
-        write_table(stream, path, table, names, replaced)
+        write_table(stream, path, table, names, labels, replaced or {})
 
 
 def _is_same_file(path: Path, source: str | Path) -> bool:

@@ -13,15 +13,12 @@ import typer
 from featsieve import __version__, catalog, progress
 from featsieve.cli import flags
 from featsieve.cli.loading import Problem, load_problem
-from featsieve.cli.outputs import check_outputs
-from featsieve.cli.terminal import note, percent, show, show_json, show_table, showing_progress
+from featsieve.cli.outputs import check_outputs, save_table
+from featsieve.cli.terminal import in_flags, note, percent, show, show_json, show_table, showing_progress
+from featsieve.cli.selection_result import selection_result, show_selection
 from featsieve.errors import OptionError
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-MOST_NAMES_SHOWN = 6
-MOST_DROPPED_LISTED = 10_000
 _COLUMN_OPTIONS = ("categorical", "keep")
 
 
@@ -87,7 +84,7 @@ def select(
     options |= map(_parse_setting, settings or ())
 
     with showing_progress():
-        selector = catalog.make_selector(method, **options)
+        selector = catalog.make_method(method, **options)
         problem = load_problem(
             file,
             reading,
@@ -97,14 +94,15 @@ def select(
             keep=keep,
             weight=weight,
         )
-        explanation = _fit(selector, problem)
-        result = _result(method, options, selector, problem, explanation)
+        progress.report("selecting")
+        explanation = problem.fit(selector).explain()
+        result = selection_result(method, options, selector, problem, explanation)
         _write(problem, selector, result, output, save, report)
 
     if as_json:
         show_json(result)
     else:
-        _show(result, explanation)
+        show_selection(result, explanation)
     for path in filter(None, (output, save, report)):
         note(f"Wrote {path}")
 
@@ -128,38 +126,6 @@ def _parse_setting(setting: str) -> tuple[str, Any]:
     return name, text
 
 
-def _fit(selector: Any, problem: Problem) -> pd.DataFrame:
-    progress.report("selecting")
-    selector.set_params(**problem.column_options)
-    problem.fit(selector)
-    return selector.explain()
-
-
-def _result(
-    method: str, options: dict[str, Any], selector: Any, problem: Problem, explanation: pd.DataFrame
-) -> dict[str, Any]:
-    from featsieve.io.selection import FORMAT
-
-    dropped = explanation[~explanation["kept"]]
-    strongest = dropped.sort_values("relevance", ascending=False, kind="stable")
-    listed = explanation.iloc[[*selector.selected_, *strongest.index[:MOST_DROPPED_LISTED]]]
-    return {
-        "format": FORMAT,
-        "featsieve": __version__,
-        "method": method,
-        "options": options,
-        "source": Path(problem.table.source).name,
-        "n_rows": problem.table.n_rows,
-        "n_candidates": len(problem.features),
-        "target": problem.target,
-        "target_kind": selector.target_kind_,
-        "weight": problem.weight,
-        "selected": [problem.features[position] for position in selector.selected_],
-        "stop": selector.stop_,
-        "columns": json.loads(listed.to_json(orient="records")),
-    }
-
-
 def _write(
     problem: Problem,
     selector: Any,
@@ -168,74 +134,24 @@ def _write(
     save: Path | None,
     report: Path | None,
 ) -> None:
-    """Write every output in full before any of them replaces an existing file."""
+    """Write the outputs. The table goes last, and only then do the others replace their files."""
     from featsieve.io.atomic import atomic_write
 
-    with ExitStack() as files:
-        if output:
-            from featsieve.io.writing import write_table
+    texts = {}
+    if save:
+        texts[save] = json.dumps(result, indent=2, ensure_ascii=False) + "\n"
+    if report:
+        from featsieve.report import selection_html
 
-            progress.report("writing")
-            names = [*result["selected"], *problem.carried]
-            stream = files.enter_context(atomic_write(output))
-            write_table(stream, output, problem.table, names)
-            stream.flush()
-        texts = {}
-        if save:
-            texts[save] = json.dumps(result, indent=2, ensure_ascii=False) + "\n"
-        if report:
-            from featsieve.report import selection_html
-
-            progress.report("drawing the report")
-            texts[report] = selection_html(selector, target=problem.target, source=result["source"])
+        progress.report("drawing the report")
+        texts[report] = selection_html(selector, target=problem.target, source=result["source"])
+    with ExitStack() as drafts:
         for path, text in texts.items():
-            stream = files.enter_context(atomic_write(path))
-            stream.write(text.encode(errors="replace"))
-            stream.flush()
+            draft = drafts.enter_context(atomic_write(path))
+            draft.write(text.encode(errors="replace"))
+            draft.flush()
+        if output:
+            names = [*result["selected"], *problem.carried]
+            save_table(output, problem.table, names, problem.labels(selector.target_kind_))
 
 
-def _show(result: dict[str, Any], explanation: pd.DataFrame) -> None:
-    n_kept = len(result["selected"])
-    kind = "classes" if result["target_kind"] == "classes" else "a number, binned by quantiles"
-    show(
-        f"{result['method']} kept {n_kept:,} of {result['n_candidates']:,} columns "
-        f"for {result['target']} ({kind})."
-    )
-    show(result["stop"])
-    show()
-    show_table(
-        ("rank", "column", "score", "relevance", "missing", "why"),
-        (
-            (
-                rank,
-                row["column"],
-                *("" if row[key] is None else f"{row[key]:.4f}" for key in ("score", "relevance")),
-                percent(row["missing_share"]),
-                row["reason"],
-            )
-            for rank, row in enumerate(result["columns"][:n_kept], 1)
-        ),
-        right=("rank", "score", "relevance", "missing"),
-    )
-    dropped = explanation[~explanation["kept"]].sort_values(
-        "relevance", ascending=False, kind="stable"
-    )
-    if len(dropped):
-        show()
-        show_table(
-            ("left out", "why", "columns"),
-            (
-                (f"{len(group):,}", reason, _first_names(group))
-                for reason, group in dropped.groupby("reason", sort=False, observed=True)
-            ),
-            right=("left out",),
-        )
-
-
-def _first_names(group: pd.DataFrame) -> str:
-    first = group[:MOST_NAMES_SHOWN]
-    names = [
-        f"{name} (with {other})" if isinstance(other, str) and other else str(name)
-        for name, other in zip(first["column"], first["related_to"], strict=True)
-    ]
-    return ", ".join(names) + (", ..." if len(group) > len(first) else "")

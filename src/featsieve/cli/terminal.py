@@ -20,6 +20,24 @@ FIRST_RUN = "Compiling the numerical routines. This happens only on the first ru
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# The library's messages name its parameters.
+_FLAGS = {
+    r"\bn_features(?= (?:is|asks|must))": "-k",
+    r"\bn_bins(?= must)": "--bins",
+    r"\bn_jobs(?= (?:must|cannot))": "--jobs",
+    r"\btarget='(classes|numeric)'": r"--target-kind \1",
+    r"^target(?= must)": "--target-kind",
+    r"^sample_weight": "--weight",
+    r"\b(?<=in )keep(?=\.)|\bkeep(?= names)": "--keep",
+}
+
+
+def in_flags(message: object) -> str:
+    """A message of the library, in the terms of the command line."""
+    text = str(message)
+    for parameter, flag in _FLAGS.items():
+        text = re.sub(parameter, flag, text)
+    return text
 
 
 def printable(text: object) -> str:
@@ -71,7 +89,7 @@ def warnings_as_notes() -> Iterator[None]:
     def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
         if str(message) not in shown:
             shown.add(str(message))
-            note(f"Note: {message}")
+            note(f"Note: {in_flags(message)}")
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", FeatsieveWarning)

@@ -14,6 +14,7 @@ from featsieve.io.tables import DenseTable
 
 # A smaller file is read in less time than the compiled scanner takes to load.
 SMALLEST_SCANNED = 1 << 21
+_SAMPLE_BYTES = 1 << 21
 _CELL_BYTES = 24  # where it starts, its value, and the value's copy in the frame
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|$)")
 
@@ -61,7 +62,7 @@ def _end_of_line(data: bytes, offset: int) -> int:
 
 
 def _estimated_rows(data: bytes, width: int) -> int:
-    middle = data[len(data) // 2 : len(data) // 2 + SMALLEST_SCANNED]
+    middle = data[len(data) // 2 : len(data) // 2 + _SAMPLE_BYTES]
     n_line_ends = max(middle.count(b"\n"), middle.count(b"\r"))
     return min(n_line_ends * len(data) // len(middle), len(data) // width)
 
@@ -97,7 +98,7 @@ def _checked(record: Record, width: int, separator: str) -> Record:
     line, fields = record
     if len(fields) != width:
         raise InputError(
-            f"Line {line} has {len(fields)} fields where other lines have {width}, split at each "
+            f"Line {line} has a field count of {len(fields)} where others have {width}, split at each "
             f"{_name(separator)}. Mend the line, or give --skip-lines {line} "
             "or another --separator."
         )

@@ -29,24 +29,23 @@ def first_table_row(rows: Sequence[Sequence[str]], width: int, options: ReadOpti
         filled = [cell.strip() for cell in row if cell.strip()]
         below = rows[position + 1 :]
         if len(row) == width and (len(filled) == width or (width == 2 and not row[0].strip())):
-            is_title = filled[0].startswith("#") and _starts_with_names(below, width)
+            is_title = filled[0].startswith("#") and _starts_with_names(below, width, 0)
         elif len(filled) == 1 or filled[0].startswith("#"):
             is_title = not _is_figure(filled[0])
         else:  # a title with separators in it, or names of groups of columns
-            is_title = _starts_with_names(below, width)
+            is_title = _starts_with_names(below, width, len(filled))
         if not is_title:
             return position
     return 0
 
 
-def _starts_with_names(rows: Sequence[Sequence[str]], width: int) -> bool:
-    """Whether the first full row has nothing but words above the columns of figures."""
-    full = [
-        [cell.strip() for cell in row[:_COLUMNS_JUDGED]]
-        for row in rows
-        if len(row) == width and not row[0].startswith("#")
-    ]
-    tops = [top for top, *body in zip(*full, strict=True) if _holds_figures(body)]
+def _starts_with_names(rows: Sequence[Sequence[str]], width: int, more_than: int) -> bool:
+    """Whether the first full row has `more_than` cells, and only words above the figures."""
+    full = [row for row in rows if len(row) == width and not row[0].startswith("#")]
+    if not full or sum(bool(cell.strip()) for cell in full[0]) <= more_than:
+        return False
+    columns = zip(*(map(str.strip, row[:_COLUMNS_JUDGED]) for row in full), strict=True)
+    tops = [top for top, *body in columns if _holds_figures(body) and top]
     return bool(tops) and all(top not in NUMBER_GAPS and not _is_figure(top) for top in tops)
 
 
@@ -84,17 +83,18 @@ def has_header(grid: Grid) -> bool:
         return bool(over_figures) or 2 * sum(recurs) <= len(recurs)
     if 2 * len(figures) < len(over_figures):
         return True
+    has_words = len(figures) < len(over_figures)
+    has_new_levels = bool(recurs) and not any(recurs)
     # Years, wavelengths and pandas' 0, 1, 2 are names too, and they run in order.
-    in_order = _is_ordered(figures)
-    signs_of_names = len(figures) < len(over_figures) or (bool(recurs) and not any(recurs))
-    counts_up = figures in ([str(n + start) for n in range(len(figures))] for start in (0, 1))
-    stands_out = len(figures) >= 8 or (counts_up and len(figures) >= 4)
-    if in_order and len(figures) > 1 and signs_of_names:
-        if stands_out or len(figures) < len(over_figures) or not _is_ordered(figures_below):
+    if len(figures) > 1 and _is_ordered(figures):
+        counts_up = figures in ([str(n + start) for n in range(len(figures))] for start in (0, 1))
+        is_unlike_data = not _is_ordered(figures_below)
+        is_long = len(figures) >= (4 if counts_up else 8)
+        if has_words or (has_new_levels and (counts_up or is_long or is_unlike_data)):
             return True
-    elif in_order and stands_out and not any(recurs) and not _is_ordered(figures_below):
-        return True
-    elif not signs_of_names or len(set(top)) < len(top):
+        if is_long and is_unlike_data and not any(recurs):
+            return True
+    if not (has_words or has_new_levels) or len(set(top)) < len(top):
         return False
     raise InputError(
         f"Line {grid.lines[0]} could hold either the names or the first values. "

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from featsieve.errors import InputError, OptionError, suggestion
 
 _POSITION_WORDS = {"first": 1, "last": -1}
+_ALIKE = str.maketrans("_\u2018\u2019\u2013\u2014", " ''--")
 _MOST_NAMES_TO_COMPARE = 50_000
 
 
@@ -48,8 +49,8 @@ def match_name(wanted: str, names: Sequence[str]) -> str | None:
 
 
 def fold(text: str) -> str:
-    """`text` without what readers overlook: case, width, and spaces against underscores."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("_", " ").split())
+    """`text` without what readers overlook: case, width, and the style of spaces and dashes."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_ALIKE).split())
 
 
 def find_column(wanted: str, names: Sequence[str], what: str = "column") -> str:

@@ -39,7 +39,10 @@ _TEXT_STARTS = {
         rb"[-+.\deE,]++(?:[ \t]++(?:qid|0|[1-9]\d*+):[-+.\w]++)++[ \t]*(?:[\r\n#]|$)"
     ),
 }
-_NOT_A_TABLE = re.compile(rb'\s*(?:\[\s*)?\{\s*"|\s*<(?:!doctype|html|\?xml)|%PDF', re.IGNORECASE)
+_NOT_A_TABLE = re.compile(
+    rb'\s*(?:\[\s*)?\{\s*"|\s*<(?:!doctype|html|\?xml)|%PDF', re.IGNORECASE
+)
+_BARE_UTF16 = re.compile(rb"\0?(?:[^\0]\0){3}")
 
 
 def read_table(
@@ -141,10 +144,11 @@ def _parse(data: bytes, extension: str, options: ReadOptions) -> Table:
     data, encoding = to_utf8(data, options)
     if kind is None and _NOT_A_TABLE.match(data):
         raise InputError("It holds JSON, markup or PDF. Save the table as CSV or Parquet.")
+    if _BARE_UTF16.match(data):
+        raise InputError("It looks like UTF-16. Give --encoding utf-16-le or utf-16-be.")
     text = (kind for kind, start in _TEXT_STARTS.items() if start.match(data))
-    table = _reader(kind or next(text, extension if extension in _READERS else "csv"))(
-        data, options
-    )
+    kind = kind or next(text, extension if extension in _READERS else "csv")
+    table = _reader(kind)(data, options)
     table.decisions.insert(1, encoding)
     return table
 

@@ -17,6 +17,7 @@ class Selection:
     selected: list[str]
     target: str | None
     weight: str | None
+    labels: list[str]  # the columns that are nominal even if they hold numbers
 
 
 def load_selection(path: Path) -> Selection:
@@ -35,8 +36,14 @@ def load_selection(path: Path) -> Selection:
             "Upgrade featsieve."
         )
     selected, target, weight = (saved.get(key) for key in ("selected", "target", "weight"))
-    if not (isinstance(selected, list) and selected and all(isinstance(n, str) for n in selected)):
-        raise InputError(f'{problem}: "selected" is not a list of names.')
+    categorical = saved.get("categorical", [])
+    if not (selected and _are_names(selected) and _are_names(categorical)):
+        raise InputError(f'{problem}: "selected" or "categorical" is not a list of names.')
     if not all(isinstance(name, str | None) for name in (target, weight)):
-        raise InputError(f'{problem}: "target" and "weight" are not names.')
-    return Selection(selected, target, weight)
+        raise InputError(f'{problem}: "target" or "weight" is not a name.')
+    classes = [target] if target and saved.get("target_kind") == "classes" else []
+    return Selection(list(selected), target, weight, categorical + classes)
+
+
+def _are_names(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(name, str) for name in value)

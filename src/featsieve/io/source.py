@@ -64,20 +64,26 @@ def _drain(
 
 def to_utf8(data: bytes, options: ReadOptions) -> tuple[bytes, str]:
     """Return `data` as UTF-8 without a byte order mark, and the name of its encoding."""
-    if options.encoding is None and data.isascii() and b"\0" not in data[:2]:
+    if options.encoding is None and data.isascii():
         return data, "UTF-8"
-    from charset_normalizer import from_bytes
-
-    candidates = [options.encoding] if options.encoding else ENCODINGS
-    best = from_bytes(
-        data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False
-    ).best()
-    if best is None:
+    encoding = options.encoding or _likely_encoding(data)
+    try:
+        text = data.decode(encoding).lstrip("\ufeff")
+        return text.encode(), encoding.upper().replace("_", "-")
+    except UnicodeError:
         raise InputError(
             f"It is not text in {options.encoding or 'UTF-8, UTF-16, Windows-1252 or GBK'}. "
             "Name its encoding with --encoding, or its format with --format."
-        )
-    return str(best).lstrip("\ufeff").encode(), best.encoding.upper().replace("_", "-")
+        ) from None
+
+
+def _likely_encoding(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # No threshold: a table of codes and symbols looks like a mess to it in any encoding.
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    ranked = [match.encoding for match in matches]
+    return "utf_8" if "utf_8" in ranked or not ranked else ranked[0]  # never valid by chance
 
 
 @contextmanager

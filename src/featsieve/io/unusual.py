@@ -18,6 +18,7 @@ from featsieve.io.options import ReadOptions
 _FEW_LEVELS = 10
 _FEW_WORDS = 3
 _MOST_STRAY_SHARE = 0.1
+_MOST_SLIP_SHARE = 0.01
 _MOST_LEVELS_COMPARED = 100
 _BOOLEANS = {"true", "false"}
 
@@ -134,9 +135,11 @@ class Column:
         if n_strays == 0 or n_fits == 0 or choice == "text" or self.is_lenient:
             return n_strays == 0 and n_fits > 0
         words = pc.unique(self.cells.filter(is_stray)).to_pylist()
-        # Few levels, such as 0, 1, 2 and 3+, lose nothing as labels.
-        are_labels = len(self.levels) <= min(_FEW_LEVELS, (n_fits + n_strays) / 2)
-        are_few = n_strays <= _MOST_STRAY_SHARE * (n_fits + n_strays) or (
+        n_filled = n_fits + n_strays
+        # Few levels, such as 0, 1, 2 and 3+, lose nothing as labels; a rare word is a slip.
+        is_common = n_strays > max(1, _MOST_SLIP_SHARE * n_filled)
+        are_labels = is_common and len(self.levels) <= min(_FEW_LEVELS, n_filled / 2)
+        are_few = n_strays <= _MOST_STRAY_SHARE * n_filled or (
             len(words) <= _FEW_WORDS and len(self.levels) > 2 * len(words)
         )
         found = (

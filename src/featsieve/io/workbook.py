@@ -77,14 +77,15 @@ def _area(cells: list[tuple[bytes, bytes]]) -> int:
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None) -> Any:
-    if wanted is not None:
-        return book.get_sheet_by_name(find_column(str(wanted), book.sheet_names, "sheet"))
-    shown = (
-        book.get_sheet_by_name(sheet.name)
+    names = [
+        sheet.name
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    )
-    return max(shown, key=lambda sheet: sheet.height * sheet.width)
+    ]
+    if wanted is not None:
+        names = [find_column(str(wanted), book.sheet_names, "sheet")]
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+    return max(sheets, key=lambda sheet: sheet.height * sheet.width)
 
 
 def _spelled(value: object) -> str:

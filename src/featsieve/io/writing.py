@@ -5,7 +5,7 @@ import datetime
 import gzip
 import io
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -34,12 +34,15 @@ def write_table(
     path: Path,
     table: Table,
     names: list[str],
-    replaced: dict[str, pa.Array] | None = None,
+    labels: Collection[str],
+    replaced: dict[str, pa.Array],
 ) -> None:
-    """Write the columns `names` of `table` as they were read, but for those in `replaced`."""
+    """Write the columns `names` of `table` as they were read, but for those in `replaced`.
+
+    ARFF declares the columns in `labels` nominal, even if they hold numbers.
+    """
     extension = output_extension(path)
     is_text = extension in (".csv", ".tsv", ".csv.gz")
-    replaced = replaced or {}
     unchanged = [name for name in names if name not in replaced]
     stored = table.spelled(unchanged) if is_text else table.typed(unchanged)
     arrays = dict(zip(unchanged, stored.columns, strict=True)) | replaced
@@ -63,7 +66,7 @@ def write_table(
     elif extension == ".xlsx":
         _write_workbook(stream, columns)
     else:
-        _write_arff(stream, columns, path.stem, table)
+        _write_arff(stream, columns, path.stem, {*labels, *table.coded}, table.weight)
 
 
 def _batches(columns: pa.Table) -> Iterator[pa.RecordBatch]:
@@ -147,13 +150,12 @@ def _is_date(kind: pa.DataType) -> bool:
     return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
 
 
-def _write_arff(stream: IO[bytes], columns: pa.Table, relation: str, table: Table) -> None:
+def _write_arff(stream: IO[bytes], columns: pa.Table, relation: str, labels: set[str], weight: str | None) -> None:
     weights = None
-    if table.weight in columns.column_names:
-        weights = iter(_as_text(columns[table.weight]))
-        columns = columns.drop_columns(table.weight)
+    if weight in columns.column_names:
+        weights = iter(_as_text(columns[weight]))
+        columns = columns.drop_columns(weight)
     header, spelled = [f"@relation {quote(relation)}", ""], []
-    labels = {*table.coded, table.target}
     for name, column in zip(columns.column_names, columns.columns, strict=True):
         kind, values = _arff_column(column, name in labels)
         header.append(f"@attribute {quote(name)} {kind}")
@@ -161,8 +163,8 @@ def _write_arff(stream: IO[bytes], columns: pa.Table, relation: str, table: Tabl
     stream.write("\n".join([*header, "", "@data", ""]).encode())
     for batch in _batches(pa.table(spelled, columns.column_names)):
         for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-            weight = f",{{{next(weights)}}}" if weights else ""
-            stream.write(f"{','.join(row)}{weight}\n".encode())
+            ending = f",{{{next(weights)}}}" if weights else ""
+            stream.write(f"{','.join(row)}{ending}\n".encode())
 
 
 def _arff_column(column: pa.ChunkedArray, is_label: bool) -> tuple[str, pa.ChunkedArray]:

@@ -1,0 +1,206 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from table_forms import EXAMPLE, FORMS, clean_table
+
+from featsieve import MRMR, Sieve, catalog, progress, read_table
+from featsieve.cli import terminal
+
+SELECT = "select patients.csv --target diagnosis"
+DATA = Path(__file__).parents[3] / "shared" / "data"
+
+
+def test_the_table_says_what_was_kept_and_why(cli):
+    run = cli(SELECT)
+    lines = [" ".join(line.split()) for line in run.out.splitlines()]
+    assert run.status == 0
+    assert lines[0].endswith("of 17 columns for diagnosis (classes).")
+    assert lines[5].startswith("1 glucose ")
+    assert {"1 identifier patient_id", "1 constant country"} <= set(lines)
+    assert "1 redundant glucose_mmol (with glucose)" in lines
+    assert (
+        "Read patients.csv: 600 rows, 18 columns "
+        "(comma-separated; UTF-8; names on line 1; decimal point; gaps: empty)\n"
+    ) in run.err
+
+
+@pytest.mark.parametrize("method", catalog.METHODS)
+def test_each_method_selects_as_in_python(method, cli):
+    table = read_table(EXAMPLE)
+    y = table.pop("diagnosis")
+    expected = table.columns[catalog.make_selector(method).fit(table, y).selected_]
+    result = cli(SELECT, "--json", "--method", method).json
+    assert (result["format"], result["method"], result["target"]) == (1, method, "diagnosis")
+    assert result["selected"] == list(expected)
+
+
+def test_every_form_of_a_table_gives_one_selection(cli):
+    table = clean_table()
+    features = table.drop(columns="diagnosis")
+    expected = list(features.columns[Sieve().fit(features, table["diagnosis"]).selected_])
+    assert len(expected) > 3
+    for form, save in FORMS.items():
+        Path("table").write_bytes(save(table))
+        assert cli("select table -t diagnosis --json").json["selected"] == expected, form
+
+
+@pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are absent")
+@pytest.mark.parametrize(
+    ("raw", "flags", "twin"),
+    [
+        ("vote.arff", "-t last", "vote"),
+        ("credit.a.arff", "-t last", "credit-approval"),
+        ("lung-cancer.data", "-t 1 --categorical all", "lung-cancer"),
+        ("ecoli.data", "-t -1 --exclude 1", "ecoli"),
+        ("pima-indians-diabetes.csv", "-t 9", "pima"),
+        ("colon.mat", "", "colon"),
+    ],
+)
+@pytest.mark.parametrize("method", ["sieve", "mrmr"])
+def test_public_files_select_like_their_parquet_twins(raw, flags, twin, method, cli):
+    def positions(path, flags, first):
+        selected = cli(f"select --json -m {method} {flags}", path).json["selected"]
+        return [list(read_table(path)).index(name) - first for name in selected]
+
+    expected = positions(DATA / "tables" / f"{twin}.parquet", "-t class", 0)
+    assert positions(DATA / "raw" / raw, flags, int(raw.endswith(".data"))) == expected
+
+
+@pytest.mark.parametrize("target", ["DIAGNOSIS", " diagnosis ", "18", "-1", "last"])
+def test_ways_to_name_the_target(target, cli):
+    assert cli("select patients.csv --json -t", target).json["target"] == "diagnosis"
+
+
+def test_flags_reach_the_method(cli):
+    table = read_table(EXAMPLE)
+    y, weights = table.pop("diagnosis"), table.pop("height_cm")
+    table = table.drop(columns=["glucose", "visit_date", "clinic"])
+    selector = MRMR(4, categorical=["age"], keep=["sex"], binning="quantile", n_bins=3)
+    selector.set_params(missing="ignore").fit(table, y, sample_weight=weights)
+    result = cli(
+        f"{SELECT} --json -m mrmr -k 4 --categorical age --keep SEX --exclude glucose,2-3 "
+        "--weight height_cm --bins 3 --set missing=ignore --jobs 1"
+    ).json
+    assert result["selected"] == list(table.columns[selector.selected_])
+    assert [row["score"] for row in result["columns"][:4]] == pytest.approx(selector.path_)
+
+
+def test_a_method_takes_its_own_options(cli):
+    refined = cli(SELECT, "--json", "-m", "rmfs", "--set", "refine=true").json
+    assert refined["options"] == {"refine": True}
+    assert refined["columns"] == cli(SELECT, "--json", "-m", "rmfs-o").json["columns"]
+
+
+def test_the_kind_of_target_is_shown(cli):
+    run = cli("select patients.csv -t bmi")
+    assert "for bmi (a number, binned by quantiles)" in run.out
+    assert "Note: 56 rows have a missing target" in run.err
+
+
+def test_an_excluded_column_need_not_be_readable(cli):
+    Path("t.csv").write_text("x,odd,y\n" + "".join(f"{n},{n}.5,{n > 9}\n" for n in range(20)) + "20,lost,True")
+    assert "'lost' in column 'odd' on line 22" in cli("select t.csv -t y").err
+    assert cli("select t.csv -t y --exclude odd --keep x --json").json["selected"] == ["x"]
+
+
+def test_standard_input(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMS["gzip"](clean_table()))))
+    assert cli("select - -t diagnosis --json").json["source"] == "standard input"
+
+
+def test_a_sparse_file_keeps_its_names(cli):
+    rng = np.random.default_rng(0)
+    rows = (f"{n % 2} {rng.integers(1, 99)}:1" + " 500:2 90000:2" * (n % 2) for n in range(60))
+    Path("t.svm").write_text("\n".join(rows))
+    run = cli("select t.svm -k 1 -m mrmr --save s.json --report r.html -o t.csv")
+    assert "f90000 (with f500)" in run.out
+    assert "f90000" in Path("r.html").read_text(encoding="utf-8")
+    assert Path("t.csv").read_text().startswith("f500,class\n0,0\n2,1\n")
+    Path("new.svm").write_text("1 3:1\n")  # it never mentions the kept column
+    assert cli("apply s.json new.svm -o new.csv").status == 0
+    assert Path("new.csv").read_text() == "f500,class\n0,1\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("select nothing.csv -t y", "nothing.csv: No such file"),
+        ("select patients.csv", "--target. The columns are 'patient_id'"),
+        ("select patients.csv -t diagnoses", "Did you mean 'diagnosis'"),
+        ("select patients.csv -t 19", "from 1 to 18"),
+        ("select patients.csv -t country", "only one class"),
+        (f"{SELECT} -m mrnr", "Did you mean 'mrmr'"),
+        (f"{SELECT} --set colour=red", "no option 'colour'"),
+        (f"{SELECT} --set refine", "NAME=VALUE"),
+        (f"{SELECT} --bins 1", "--bins must be"),
+        (f"{SELECT} --missing guess", "missing must be"),
+        (f"{SELECT} -k 1 --keep age,sex", "-k is 1, but --keep names 2"),
+        (f"{SELECT} --keep age --exclude age", "Cannot keep 'age'"),
+        (f"{SELECT} --exclude 1-17", "no column to choose from"),
+        (f"{SELECT} --weight sex", "not numbers"),
+        (f"{SELECT} --weight bmi", "--weight must be finite"),
+        (f"{SELECT} --separator ;", "no column 'diagnosis'"),
+        (f"{SELECT} -o out.pkl", "End it with .csv"),
+        (f"{SELECT} -o nowhere/out.csv", "no folder nowhere"),
+        (f"{SELECT} -o ./patients.csv", "never overwritten"),
+        (f"{SELECT} --save a.json --report a.json", "two outputs"),
+    ],
+)
+def test_a_mistake_gives_one_message_and_no_file(line, message, cli):
+    run = cli(line)
+    errors = [line for line in run.err.splitlines() if line.startswith("Error: ")]
+    assert (run.status, run.out, len(errors)) == (2, "", 1)
+    assert message in errors[0]
+    assert [path.name for path in Path().iterdir()] == ["patients.csv"]
+
+
+def test_a_users_text_stays_text(cli):
+    name = "[red]<b>\x1b[2J\u202e"
+    pd.read_csv(EXAMPLE).rename(columns={"glucose": name}).to_csv("t.csv", index=False)
+    for command in ("select", "inspect", "discretize"):
+        assert "[red]<b>\\x1b[2J\\u202e" in cli(command, "t.csv", "-t", "diagnosis").out
+    run = cli("select t.csv -t diagnosis --json --report r.html")
+    assert "\x1b" not in run.out
+    assert name in json.loads(run.out)["selected"]
+    assert "[red]<b>" not in Path("r.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_progress_goes_to_standard_error(is_terminal, capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.setattr(terminal, "SECONDS_BETWEEN_LOG_LINES", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    with terminal.showing_progress():
+        progress.report("compiling")
+        progress.report("compiling")
+        progress.report("[b]inning", 3, 4)
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert err.count(terminal.FIRST_RUN) == 1
+    assert "[b]inning" in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], "numpy pandas pyarrow numba"),
+        (["select", "--help"], "numpy pandas pyarrow numba"),
+        (
+            ["select", str(EXAMPLE), "-t", "diagnosis"],
+            "sklearn matplotlib jinja2 python_calamine scipy.io dask xlsxwriter",
+        ),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(arguments, unwanted):
+    code = (
+        f"import sys; from featsieve.cli import main; assert main({arguments!r}) == 0; "
+        f"print([name for name in {unwanted.split()!r} if name in sys.modules])"
+    )
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    assert run.stdout.splitlines()[-1] == b"[]"

@@ -1,0 +1,101 @@
+"""Seeded damage to valid files gives a table or a clear error, and nothing else.
+
+Set FEATSIEVE_FUZZ_ROUNDS for a longer run.
+"""
+
+import gzip
+import os
+import random
+import sys
+
+import pytest
+from table_forms import FORMS, clean_table, values
+
+from featsieve import FeatsieveError
+from featsieve.io import delimited
+from featsieve.io.selection import load_selection
+
+pytestmark = [pytest.mark.filterwarnings("error", "ignore::featsieve.FeatsieveWarning")]
+
+ROUNDS = int(os.environ.get("FEATSIEVE_FUZZ_ROUNDS", "100"))
+SMALL = clean_table().iloc[:12, [0, 1, 2, 4, 5, 8, 9, 18]]
+DELIMITED = [
+    FORMS[form](SMALL)
+    for form in ("comma", "all quoted", "thousands points", "CRLF", "single spaces", "currency")
+]
+ARFF_HEADER = (
+    b"@relation r\n@attribute 'a b' real\n@attribute c {x,'y z'}\n@attribute s string\n"
+    b"@attribute d date 'yyyy-MM-dd'\n@data\n"
+)
+SEEDS = {
+    "delimited": [*DELIMITED, FORMS["dates with a clock"](SMALL), b"t,y\n1:30,a\n2:00:05,b\n"],
+    "packed": [gzip.compress(DELIMITED[0], mtime=0), FORMS["UTF-16"](SMALL)],
+    "arff": [
+        ARFF_HEADER + b"1.5,x,'it\\'s',2024-01-31\n?,'y z',w,?,{2}\n",
+        ARFF_HEADER + b"{0 1.5,1 'y z'}\n{2 w,3 2024-01-31},{2}\n{}\n",
+    ],
+    "svmlight": [b"+1 1:0.5 3:2 # note\n-1 qid:1 2:1e3\n"],
+    "binary": [FORMS[form](SMALL) for form in ("Parquet", "Feather", "workbook")],
+}
+PIECES = [
+    *(bytes([byte]) for byte in b"\0\t\n\r \"#%'(),-./:;?@\\e{|}09\xff"),
+    *(b'""', b"\r\n", b"1e999", b"nan", b"9" * 20, b"Total", b"\xef\xbb\xbf", "年é²٣".encode()),
+]
+
+
+def damaged(seeds, rounds):
+    rng = random.Random(0)
+    for _ in range(rounds):
+        data = rng.choice(seeds)
+        for _ in range(rng.randint(1, 4)):
+            at = rng.randint(0, len(data))
+            other = rng.randint(0, len(data))
+            piece = rng.choice(PIECES)
+            data = rng.choice(
+                [
+                    data[:at] + piece + data[at:],
+                    data[:at] + piece + data[at + len(piece) :],
+                    data[:at] + data[at + rng.randint(1, 12) :],
+                    data[:at] + data[other : other + 20] + data[at:],
+                    data[:at],
+                    data.replace(rng.choice(PIECES), piece),
+                ]
+            )
+        yield data
+
+
+def outcome(read, data):
+    try:
+        return values(read(data))
+    except FeatsieveError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("kind", SEEDS)
+def test_damaged_files(kind, read):
+    outcomes = [outcome(read, data) for data in damaged(SEEDS[kind], ROUNDS)]
+    messages = [message for message in outcomes if isinstance(message, str)]
+    assert messages
+    assert all(message.startswith("Cannot read") and "\n" not in message for message in messages)
+
+
+def test_the_scanner_agrees_with_the_csv_module(read, monkeypatch):
+    n_tables = 0
+    for data in damaged(DELIMITED, 2 * ROUNDS):
+        monkeypatch.setattr(delimited, "SMALLEST_SCANNED", sys.maxsize)
+        expected = outcome(read, data)
+        monkeypatch.setattr(delimited, "SMALLEST_SCANNED", 0)
+        assert outcome(read, data) == expected, data
+        n_tables += isinstance(expected, dict)
+    assert n_tables > ROUNDS / 10
+
+
+def test_damaged_selections(tmp_path):
+    path = tmp_path / "selection.json"
+    seeds = [b'{"format": 1, "target": "y", "selected": ["a", "b"]}', b"[" * 100_000]
+    for data in damaged(seeds, ROUNDS):
+        path.write_bytes(data)
+        try:
+            assert load_selection(path).selected
+        except FeatsieveError as error:
+            assert str(path) in str(error)
