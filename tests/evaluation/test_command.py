@@ -68,7 +68,7 @@ def test_a_sparse_file_keeps_its_names(table, capsys):
     [
         (["--methods", "seive"], "Did you mean 'sieve'"),
         (["--folds", "1"], "number of folds"),
-        (["-k", "0"], "n_features"),
+        (["-k", "0"], "must be a whole number"),
         (["--report", "one.csv"], "never overwritten"),
         (["-o", "r.docx"], ".tex"),
         (["--groups", "y"], "cannot be the target"),

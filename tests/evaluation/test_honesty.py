@@ -60,6 +60,15 @@ def test_pure_noise_scores_near_chance_for_every_method():
     assert cross_val_score(SVC(), leaked, y).mean() > 0.8
 
 
+def test_a_weak_signal_is_not_called_guessing():
+    """Weak models pull the mean R² to about zero here, yet the signal is plain to a linear one."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1_000, 5))
+    result = compare(X, X[:, 0] + 2 * rng.normal(size=1_000), methods="mrmr", cv=3)
+    assert result.summary()["score"].max() < 0.12
+    assert result.verdict().startswith("mrmr scores")
+
+
 def test_no_learned_step_sees_held_out_rows(monkeypatch):
     """Whatever is done to the held-out rows, every selection and training matrix stays the same."""
     X, y = mixed()

@@ -14,6 +14,7 @@ from featsieve.evaluation.significance import (
     ALPHA,
     DECIMALS,
     Friedman,
+    any_gain,
     corrected_error,
     corrected_t_test,
     friedman,
@@ -148,6 +149,16 @@ class Analysis:
         """Return folds by methods, each the mean over the classifiers."""
         grid = self._grids[table]
         return grid.groupby("fold").mean().mask(grid.isna().groupby("fold").any())
+
+    def guesses(self, table: str) -> pd.Series:
+        """Return, for each fold, the score of a model that is given no columns."""
+        return self.folds[self.folds["table"] == table].set_index("fold")["guess"]
+
+    def no_better_than_guessing(self, table: str) -> bool:
+        """Return whether no selection clearly beats guessing, even under its best classifier."""
+        cells = self._grids[table].drop(columns=BASELINE).unstack("classifier")
+        gains = cells.sub(self.guesses(table), axis=0).dropna(how="all").dropna(axis=1)
+        return gains.size > 0 and not any_gain(gains.to_numpy(), self.test_to_train(table))
 
     def test_to_train(self, table: str) -> float:
         """Return the ratio of held-out to training rows, which the corrected test needs."""

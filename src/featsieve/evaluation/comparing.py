@@ -52,7 +52,7 @@ def compare(
         A dict gives them names of your own.
     classifiers : list or dict, optional
         Any of "1nn", "knn", "cart", "nb", "svm" and "linear", or scikit-learn estimators.
-        The default is the first five; a numeric target gets regressors, with "linear" for "nb".
+        The default is the first five, or for a numeric target knn, cart, linear and svm.
     cv : int, splitter or list of (train, test) positions
         A number gives that many shuffled folds, stratified by class.
     repeats : int

@@ -56,7 +56,7 @@ class Splitting:
                 splits = list(self._splits(y, np.flatnonzero(labelled), kind, groups))
         except (ValueError, TypeError, IndexError) as error:
             raise OptionError(
-                f"The rows cannot be split into these folds: {error} "
+                f"The rows cannot be split into these folds: {str(error).rstrip('.')}. "
                 "Ask for fewer folds, or give another splitter."
             ) from error
         splits = [(train[labelled[train]], test[labelled[test]]) for train, test in splits]

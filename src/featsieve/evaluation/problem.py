@@ -19,6 +19,8 @@ from featsieve.table import Columns, read_columns, target_kind
 from featsieve.table.reading import as_frame, as_matrix
 from featsieve.table.target import as_series
 
+MANY_COLUMNS = 200
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -95,10 +97,13 @@ def make_problem(
 def _indexable(X: Any) -> Any:
     if sparse.issparse(X):
         return sparse.csr_matrix(X)
+    if isinstance(X, pd.DataFrame):
+        # A copy joins the columns into blocks, from which each fold takes rows many times faster.
+        return X.copy() if X.shape[1] > MANY_COLUMNS else X
     frame = None if is_dask(X) else as_frame(X)
     if is_dask(X) or isinstance(frame, nw.LazyFrame):
         raise InputError("compare needs the table in memory. Collect it, or a sample of it, first.")
-    return X if frame is not None or isinstance(X, pd.DataFrame) else as_matrix(X)
+    return as_matrix(X) if frame is None else X
 
 
 def _labels(values: pd.Series, kind: str) -> np.ndarray:

@@ -91,7 +91,10 @@ class Comparison(Analysis):
     def _readable(self, part: str) -> pd.DataFrame:
         if part == "summary":
             return wording.summary_table(self)
-        return self._part(part).map(lambda x: f"{x:.4g}" if isinstance(x, float) else str(x))
+        frame = self._part(part)
+        if len(self.tables) == 1:
+            frame = frame.drop(columns="table", errors="ignore")
+        return frame.map(lambda x: f"{x:.4g}" if isinstance(x, float) else str(x))
 
 
 def _deliver(text: str, path: str | Path | None) -> str:

@@ -33,6 +33,17 @@ def corrected_error(scores: np.ndarray, test_to_train: float) -> float:
     return np.sqrt((1 / n + test_to_train) * np.var(scores, ddof=1)) if n > 1 else np.nan
 
 
+def any_gain(gains: np.ndarray, test_to_train: float) -> bool:
+    """Return whether the best column of a folds x candidates table is clearly above zero.
+
+    The error is pooled over the candidates, since a few folds alone say little about it, and
+    the level is divided among them, since the best was picked after the fact.
+    """
+    error = np.sqrt(np.mean([corrected_error(own, test_to_train) ** 2 for own in gains.T]))
+    best = np.round(gains.mean(axis=0).max(), DECIMALS)
+    return bool(best > error * stats.norm.isf(ALPHA / 2 / gains.shape[1]))
+
+
 def holm(p_values: ArrayLike) -> np.ndarray:
     """Adjust p-values for being looked at together. NaN stays NaN and is not counted."""
     p = np.asarray(p_values, float)

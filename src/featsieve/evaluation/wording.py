@@ -112,23 +112,17 @@ def table_verdict(result: Analysis, table: str) -> tuple[str, str]:
     best, name = ranked.index[0], score_name(result.scoring)
     score, baseline = (score_text(summary.at[m, "score"], result.scoring) for m in (best, BASELINE))
     scores, ratio = result.fold_scores(table), result.test_to_train(table)
-    guess = result.folds[result.folds["table"] == table].set_index("fold")["guess"][scores.index]
-
-    def p_value(other: pd.Series) -> float:
-        return corrected_t_test(scores[best] - other, ratio)[1]
-
     kept = f"{size_text(summary.at[best, 'size'])} of {len(result.column_names[table]):,} columns"
     verb = "leads the selectors, at" if len(ranked) > 1 else "scores"
     answer = f"{best} {verb} {score} {name} with {kept}"
     answer += "." if baseline == "failed" else f", against {baseline} with all of them."
     if len(scores) < 2:
         return answer, "One fold cannot say how sure that is."
-    # The best of several was picked after the fact, so it must clear a higher bar.
-    if guess.mean() >= ranked[best] or p_value(guess) * len(ranked) >= ALPHA:
-        chance = score_text(guess.mean(), result.scoring)
+    if result.no_better_than_guessing(table):
+        chance = score_text(result.guesses(table).mean(), result.scoring)
         return f"No selection clearly beats guessing, which scores {chance} {name}.", answer
     rivals = [method for method in [*ranked.index[1:], BASELINE] if scores[method].notna().all()]
-    p_values = holm([p_value(scores[method]) for method in rivals])
+    p_values = holm([corrected_t_test(scores[best] - scores[m], ratio)[1] for m in rivals])
     alike = [method for method, p in zip(rivals, p_values, strict=True) if p >= ALPHA]
     behind = [m for m in rivals if m not in alike and summary.at[m, "score"] < ranked[best]]
     findings = [

@@ -54,7 +54,7 @@ def accuracy_against_size(result: Comparison, table: str | None = None) -> Figur
         entries.append(
             (point, f"{label(row.method, 22)}: {score} with {wording.size_text(row.size)}")
         )
-    guess = result.folds.loc[result.folds["table"] == table, "guess"].mean()
+    guess = result.guesses(str(table)).mean()
     low, high = axes.get_ylim()
     if guess > low - (high - low):  # any further down, and it would squash the points together
         line = axes.axhline(guess, color=FAINT, linestyle=":")
