@@ -97,8 +97,10 @@ def test_the_variates_of_a_mixed_table_have_the_stated_correlations(library):
     ]
 
 
-def test_fusion_places_a_level_by_its_name_and_an_unseen_one_at_the_mean():
+@pytest.mark.parametrize("dtype", [int, "Sparse[int]"], ids=["dense", "sparse"])
+def test_fusion_places_a_level_by_its_name_and_an_unseen_one_at_the_mean(dtype):
     frame, y = mixed()
+    frame = frame.astype({"count": dtype})
     fusion = CCAFusion().fit(frame, y)
     np.testing.assert_allclose(fusion.transform(frame[:6:-1]), fusion.transform(frame)[:6:-1])
     unseen = fusion.transform(frame.assign(text="new"))

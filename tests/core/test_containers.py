@@ -173,6 +173,13 @@ def test_column_labels(labels):
     assert MDLDiscretizer().fit_transform(frame, y).columns.equals(frame.columns)
 
 
+@pytest.mark.parametrize("label", [("a", "y"), pd.Timestamp("2024-01-01")])
+def test_keep_takes_any_label(label):
+    X, y = sample()
+    frame = pd.DataFrame(X, columns=[*"abcde", label])
+    assert FCBF(keep=[label]).fit(frame, y).selected_[0] == 5
+
+
 @pytest.mark.parametrize("library", ["polars", "arrow"])
 def test_names_that_look_like_patterns(library):
     X, y = sample()

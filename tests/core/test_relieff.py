@@ -30,6 +30,13 @@ def test_rows_tied_for_last_neighbour_share_its_place(seed, store):
     assert found.scores_ == pytest.approx(relieff(X, y, 10, [0, 1]), abs=1e-12)
 
 
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+def test_levels_differ_by_one_whatever_numbers_name_them(store):
+    X, y = levels(0, 60, 4, gaps=0.1)
+    found = ReliefF(categorical="all").fit(store(np.where(X == 2, np.inf, X * 0.3)), y)
+    assert found.scores_ == pytest.approx(relieff(X, y, 10, range(4)), abs=1e-12)
+
+
 def test_distances_too_close_for_single_precision():
     X, y = levels(0, 60, 4)
     X += np.random.default_rng(0).random(X.shape) * 1e-6
