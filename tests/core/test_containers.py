@@ -225,7 +225,7 @@ def test_a_sparse_matrix_is_never_made_dense(make):
     y = np.arange(1000) % 2
     rare = sparse.random_array((1000, 15_000), density=1e-5, rng=rng)
     X = sparse.hstack([sparse.csr_array(y[:, None] * rng.random((1000, 1))), rare], "csr")
-    make().fit(X[:100, :100], y)  # so that compiling is not measured
+    make().fit(X[:100, :100], y[:100])  # so that compiling is not measured
     tracemalloc.start()
     found = make(n_features=3).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]

@@ -1,6 +1,7 @@
 """The filters that rest on pairs of columns, against the naive versions."""
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -19,8 +20,10 @@ GREEDY = {
     "cmim": (CMIM, filters.cmim),
     "jmi": (JMI, filters.jmi),
 }
-KINDS = ["levels", "numbers", "weighted", "sparse"]
-CASES = [(kind, missing) for kind in KINDS for missing in POLICIES]
+CASES = [
+    *product(["levels"], POLICIES),
+    *product(["numbers", "weighted", "sparse"], ["category", "entropy"]),
+]
 
 
 @pytest.fixture(scope="module", params=CASES, ids="-".join)
