@@ -39,7 +39,7 @@ def _overall_sections(result: Comparison) -> list[Section]:
         sections.append(
             Section("Ranks", text, critical_difference(result), wording.overall_table(result))
         )
-    scores = _wide(result.summary(), "table", result)
+    scores = _wide(result.summary(), "table", "method", result.scoring)
     sections.append(Section(f"{_score_title(result)} by table", table=scores))
     tables, cut = first_rows(result.tables, MAX_TABLES_IN_DETAIL)
     parts = [
@@ -55,7 +55,7 @@ def _overall_sections(result: Comparison) -> list[Section]:
 
 
 def _table_sections(result: Comparison, table: str) -> list[Section]:
-    by_classifier = result.by_classifier()
+    by_classifier = result.by_classifier().query("table == @table")
     return [
         Section(
             f"{_score_title(result)} against size",
@@ -72,7 +72,7 @@ def _table_sections(result: Comparison, table: str) -> list[Section]:
         ),
         Section(
             "By classifier",
-            table=_wide(by_classifier[by_classifier["table"] == table], "classifier", result),
+            table=_wide(by_classifier, "method", "classifier", result.scoring),
         ),
         _frequency(result, table),
     ]
@@ -82,11 +82,10 @@ def _score_title(result: Comparison) -> str:
     return wording.score_name(result.scoring).capitalize()
 
 
-def _wide(scores: pd.DataFrame, by: str, result: Comparison) -> pd.DataFrame:
-    grid = scores.pivot(index=by, columns="method", values="score")
-    grid = grid.reindex(index=scores[by].unique(), columns=result.methods)
-    cells = grid.map(wording.score_text, scoring=result.scoring)
-    return cells.reset_index(allow_duplicates=True)
+def _wide(scores: pd.DataFrame, rows: str, columns: str, scoring: str) -> pd.DataFrame:
+    grid = scores.pivot(index=rows, columns=columns, values="score")
+    grid = grid.reindex(index=scores[rows].unique(), columns=scores[columns].unique())
+    return grid.map(wording.score_text, scoring=scoring).reset_index(allow_duplicates=True)
 
 
 def _frequency(result: Comparison, table: str) -> Section:

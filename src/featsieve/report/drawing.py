@@ -82,7 +82,7 @@ def count_axis(axes: Axes, least: float, most: float) -> None:
     """Make the x axis one of counts, logarithmic if they are far apart."""
     if most > 10 * least:
         axes.set_xscale("log")
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if most < 2e3 * least else (1,)))
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if most < 200 * least else (1,)))
         axes.xaxis.set_minor_locator(NullLocator())
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

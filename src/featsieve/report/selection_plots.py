@@ -81,7 +81,8 @@ def redundancy(selector: Any) -> Figure:
     names.tick_params(length=0, labelcolor=FAINT)
     names.spines["right"].set_visible(False)
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    axes.set_xlabel("dropped columns it stands for")
+    cut = f" (top {MAX_ROWS} of {len(groups):,})" if len(groups) > MAX_ROWS else ""
+    axes.set_xlabel(f"dropped columns it stands for{cut}")
     return figure
 
 
