@@ -90,6 +90,10 @@ FORMS = {
     "rows of separators": lambda t: _csv(t) + (b"," * (t.shape[1] - 1) + b"\n") * 3,
     "line of spaces": lambda t: _csv(t).replace(b"\n", b"\n   \n", 2),
     "trailing empty columns": lambda t: _each_line(t, lambda line: line + b",,"),
+    "separator after the names": lambda t: _csv(t).replace(b"\n", b",\n", 1),
+    "separator after the values": lambda t: _each_line(t, lambda line: line + b",").replace(
+        b",\n", b"\n", 1
+    ),
     "unnamed index": lambda t: _csv(t, index=True),
     "index without a field": lambda t: _csv(t, index=True, index_label=False, sep="\t"),
     "totals": _with_totals,

@@ -80,7 +80,8 @@ def with_reading_flags(command: Command) -> Command:
         flags = {name: arguments.pop(name) for name in _READING_FLAGS}
         command(**arguments, reading={k: value for k, value in flags.items() if value is not None})
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    parameters = inspect.signature(command, eval_str=True).parameters
+    own = [p for p in parameters.values() if p.name != "reading"]
     added = [
         inspect.Parameter(
             name,

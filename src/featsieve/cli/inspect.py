@@ -45,18 +45,19 @@ def inspect(
         columns = _describe(table, categorical or [])
         if problem:
             _add_predictive_shares(columns, problem)
+            target = problem.target
 
     if as_json:
         show_json(
             {
                 "n_rows": table.n_rows,
                 "decisions": table.decisions,
-                "target": problem and problem.target,
+                "target": target,
                 "columns": json.loads(columns.to_json(orient="records")),
             }
         )
     else:
-        _show(columns, table.n_rows, problem and problem.target, everything)
+        _show(columns, table.n_rows, target, everything)
 
 
 def _describe(table: Table, categorical: list[str]) -> pd.DataFrame:

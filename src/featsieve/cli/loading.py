@@ -48,7 +48,7 @@ class Problem:
         return [self.target] if self.weight is None else [self.weight, self.target]
 
     @property
-    def column_options(self) -> dict[str, list[int]]:
+    def column_options(self) -> dict[str, Any]:
         """`categorical` and `keep` for a selector, as positions in `X`; only those that apply."""
         roles = {"categorical": self.categorical, "keep": self.keep}
         if not any(roles.values()):
@@ -71,9 +71,10 @@ class Problem:
 
     def _with_names(self, explain: Callable[[], pd.DataFrame]) -> pd.DataFrame:
         explanation = explain()
-        name_of = dict(zip(explanation["column"], self.features, strict=True))
-        related = [name_of.get(other) for other in explanation["related_to"]]
-        return explanation.assign(column=self.features, related_to=related)
+        related = explanation["related_to"].dropna()
+        positions = explanation.set_index("column").index.get_indexer(related)
+        explanation.loc[related.index, "related_to"] = [self.features[j] for j in positions]
+        return explanation.assign(column=self.features)
 
 
 def load_table(file: str, reading: dict[str, Any], lenient: Sequence[str] = ()) -> Table:

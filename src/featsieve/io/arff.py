@@ -89,7 +89,7 @@ def read_arff(data: bytes, options: ReadOptions) -> Table:
 
 
 def _read_header(lines: Lines) -> list[Attribute]:
-    attributes = []
+    attributes: list[Attribute] = []
     for number, line in lines:
         keyword = re.match(r"@\w*|", line)[0].lower()  # type: ignore[index]
         if keyword == "@data" and attributes:

@@ -34,10 +34,8 @@ def read_csv(data: bytes, options: ReadOptions) -> DenseTable:
     check_memory(_estimated_rows(data, width), width, _CELL_BYTES, options)
 
     top, *body = head[first_table_row([fields for _, fields in head], width, options) :]
-    header = None
-    if options.header is not False and _lacks_name_for_row_labels(top, body, width, separator):
-        header, top = (top[0], ["", *top[1]]), body[0]
-    grid = _split(data, top[0], width, separator)
+    header = None if options.header is False else _uneven_header(top, body, width, separator)
+    grid = _split(data, (top if header is None else body[0])[0], width, separator)
     decisions = [f"{_name(separator)}-separated"]
     return table_of_grid(grid, options, decisions, separator, header)
 
@@ -67,16 +65,20 @@ def _estimated_rows(data: bytes, width: int) -> int:
     return min(n_line_ends * len(data) // len(middle), len(data) // width)
 
 
-def _lacks_name_for_row_labels(top: Record, body: list[Record], width: int, separator: str) -> bool:
-    """R's write.table gives no name to its first column, which labels the rows."""
-    names, labels = top[1], {fields[0] for _, fields in body}
-    return (
-        len(names) == width - 1
-        and len(labels) == len(body)
-        and (separator in " \t" or labels == set(map(str, range(1, len(body) + 1))))
-        and not any(re.fullmatch(r"[-+.\d]+", name) for name in names)
-        and any(fields[-1].strip() for _, fields in body)
-    )
+def _uneven_header(top: Record, body: list[Record], width: int, separator: str) -> Record | None:
+    """The names, one for each column, if a known habit explains why `top` has more or fewer."""
+    line, names = top
+    if len(names) == width or any(re.fullmatch(r"[-+.\d]+", name) for name in names):
+        return None
+    shared = min(len(names), width)
+    if not any(field.strip() for _, fields in (top, *body) for field in fields[shared:]):
+        return line, [*names, *[""] * width][:width]  # only some lines end with separators
+    # R's write.table gives no name to its first column, which labels the rows.
+    labels = {fields[0] for _, fields in body}
+    is_like_r = separator in " \t" or labels == set(map(str, range(1, len(body) + 1)))
+    if len(names) == width - 1 and len(labels) == len(body) and is_like_r:
+        return line, ["", *names]
+    return None
 
 
 def _split(data: bytes, first_line: int, width: int, separator: str) -> Grid:

@@ -64,6 +64,7 @@ def find_column(wanted: str, names: Sequence[str], what: str = "column") -> str:
         raise OptionError(
             f"There is no {what} {wanted!r}.{suggestion(wanted, names[-_MOST_NAMES_TO_COMPARE:])} "
             f"The {what}s are {listing(names)}."
+            + ("" if wanted.isascii() else " If these look garbled, give --encoding.")
         )
     if not 1 <= abs(position) <= len(names):
         raise OptionError(f"There is no {what} {position}: positions run from 1 to {len(names)}.")
@@ -72,7 +73,7 @@ def find_column(wanted: str, names: Sequence[str], what: str = "column") -> str:
 
 def find_columns(lists: Iterable[str], names: Sequence[str]) -> list[str]:
     """Resolve comma-separated lists of names, positions and ranges of positions such as 3-7."""
-    found = []
+    found: list[str] = []
     for listed in lists:
         is_one_name = "," not in listed or match_name(listed, names) is not None
         for wanted in [listed] if is_one_name else filter(None, map(str.strip, listed.split(","))):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from numba.extending import intrinsic
-from numba.types import CPointer
+from numba.core.types import CPointer
 
 from featsieve import threads
 from featsieve.io.grid import Grid
@@ -82,7 +82,7 @@ def _scan(
     data: np.ndarray, at: int, width: int, separator: int, starts: np.ndarray, numbers: np.ndarray
 ) -> bool:
     """Fill `starts` and `numbers` from `at` on. Every loop below stops at a line feed."""
-    text = _pointer(data)
+    text: Bytes = _pointer(data)  # type: ignore[call-arg]
     for row_start in range(0, len(starts), width):
         is_blank = text[at] == _LF or (text[at] == _CR and text[at + 1] == _LF)
         for j in range(width):
@@ -163,7 +163,7 @@ def _number(text: Bytes, at: int) -> tuple[float, int]:
         exponent, at = _digits(text, exponent_start, np.uint64(0))
         if not 0 < at - exponent_start < 4:
             return np.nan, at
-        power += -np.int64(exponent) if sign == _MINUS else np.int64(exponent)
+        power += int(np.int64(exponent)) * (-1 if sign == _MINUS else 1)
     if is_padded or not 0 < n_digits <= _MOST_DIGITS or abs(power) > _LARGEST_POWER:
         return np.nan, at
     return _scaled(digits, power) * (1 - 2 * is_negative), at

@@ -4,7 +4,9 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import sys
+from itertools import islice
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +18,8 @@ from featsieve.io.options import ReadOptions
 
 Source = str | Path | IO[Any]
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+# In order of preference. Accented Latin is often valid GBK, but seldom valid in its core, GB2312.
+ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252", "gb18030"]
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
@@ -82,8 +85,13 @@ def _likely_encoding(data: bytes) -> str:
 
     # No threshold: a table of codes and symbols looks like a mess to it in any encoding.
     matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-    ranked = [match.encoding for match in matches]
-    return "utf_8" if "utf_8" in ranked or not ranked else ranked[0]  # never valid by chance
+    # Its `best` counts a table's ASCII as English, and so often takes Chinese for Latin.
+    ranks = [
+        (name != "utf_8", match.chaos, ENCODINGS.index(name))
+        for match in matches
+        for name in match.could_be_from_charset
+    ]
+    return ENCODINGS[min(ranks)[-1] if ranks else 0]
 
 
 @contextmanager
@@ -91,10 +99,12 @@ def damage_reported(kind: str) -> Iterator[None]:
     """Report whatever a library raises on a broken file as an `InputError`."""
     try:
         yield
-    except (FeatsieveError, MemoryError, KeyboardInterrupt, SystemExit):
+    except (FeatsieveError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in a Rust library is no `Exception`
-        detail = " ".join(str(error).split())[:200].rstrip(".")
+        if type(error) is MemoryError:
+            raise
+        detail = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
         raise InputError(
             f"It is not a readable {kind} file ({detail}). It may be cut short or damaged."
         ) from error

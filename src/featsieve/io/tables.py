@@ -115,13 +115,10 @@ class SparseTable(Table):
         return pd.Index(self.names, dtype=object)
 
     def to_frame(self) -> pd.DataFrame:
-        # `from_spmatrix` fills with NaN in some versions of pandas; `SparseArray`'s own does not.
-        columns = {}
-        for position, name in enumerate(self.names):
-            column = pd.arrays.SparseArray.from_spmatrix(self.matrix[:, [position]])
-            decode = self.decoders.get(name)
-            columns[name] = column if decode is None else decode(column.to_dense())
-        return pd.DataFrame(columns, copy=False)
+        frame = pd.DataFrame.sparse.from_spmatrix(self.matrix, columns=self.names)
+        if frame.iloc[:, 0].dtype.fill_value != 0:  # pandas 3.0 takes what is not stored for a gap
+            frame = frame.astype(pd.SparseDtype(float, 0))
+        return frame.assign(**self.take(list(self.decoders))) if self.decoders else frame
 
     def features(self, names: Sequence[str]) -> "csc_array":
         return self.matrix[:, self._index.get_indexer(pd.Index(names, dtype=object))]

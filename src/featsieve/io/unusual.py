@@ -1,5 +1,6 @@
 """A closer look at one column that is not plain numbers: dates, booleans, labels or a mixture."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -41,7 +42,12 @@ def are_ordinary_words(levels: pa.Array) -> bool:
         return False
     words = levels.to_pylist()
     has_boolean = any(word.lower() in _BOOLEANS for word in words)
-    return not has_boolean and not _lookalikes(words) and pc.utf8_normalize(levels, "NFC") == levels
+    return not has_boolean and not _lookalikes(words) and words == _composed(words)
+
+
+def _composed(words: list[str]) -> list[str]:
+    """With each accent joined to its letter; macOS writes them apart."""
+    return [unicodedata.normalize("NFC", word) for word in words]
 
 
 def _lookalikes(levels: list[str]) -> list[str]:
@@ -162,7 +168,8 @@ class Column:
     def _words(self) -> Any:
         text, levels = self.text, self.levels
         if not pc.all(pc.string_is_ascii(levels)).as_py():
-            text = pc.utf8_normalize(text, "NFC")
+            composed = pa.array(_composed(levels.to_pylist()), text.type)
+            text = composed.take(pc.index_in(text, levels))
             levels = pc.unique(text).drop_null()
         words = levels.to_pylist() if len(levels) <= _MOST_LEVELS_COMPARED else []
         if words and _BOOLEANS.issuperset(map(str.lower, words)):
