@@ -133,11 +133,11 @@ def test_the_unit_of_other_weights_is_irrelevant(make):
     assert_same_fit(make().fit(X, y, weights / weights.sum()), make().fit(X, y, weights * 1000))
 
 
-def test_survey_weights_do_not_silently_make_noise_a_signal(recwarn):
+def test_survey_weights_do_not_make_noise_a_signal():
     X, y = numbers(0, 400, 1)
     rng = np.random.default_rng(0)
     found = InfoGain().fit(np.c_[X, rng.normal(size=400)], y, rng.integers(500, 3000, 400))
-    assert found.scores_[1] == 0 or any("weight" in str(w.message) for w in recwarn)
+    assert found.scores_[0] > 0 == found.scores_[1]
 
 
 def test_equal_fractions_are_no_weights(make):

@@ -79,6 +79,10 @@ def canonical(
     u, correlations, vt = np.linalg.svd(whitened, full_matrices=False)
     a.directions = solve_triangular(a_root, u, lower=True, trans="T")
     b.directions = solve_triangular(b_root, vt.T, lower=True, trans="T")
+    weights = a.weights()  # a pair's sign is arbitrary, so make its largest weight positive
+    largest = np.argmax(np.abs(weights) >= np.abs(weights).max(axis=0) * (1 - 1e-6), axis=0)
+    signs = np.where(weights[largest, np.arange(len(largest))] < 0, -1, 1)
+    a.directions, b.directions = a.directions * signs, b.directions * signs
     return Canonical(features, (a, b), correlations.clip(0, 1), matrix, wide)
 
 

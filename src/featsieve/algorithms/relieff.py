@@ -6,6 +6,11 @@ from featsieve.statistics.information import Statistics
 from featsieve.statistics.neighbours import Probes, weighted_differences
 
 
+def weighed_columns(stats: Statistics) -> np.ndarray:
+    """Numbers count whether MDL cuts them or not."""
+    return np.flatnonzero(stats.scheme.usable & (stats.scheme.live | ~stats.scheme.nominal))
+
+
 def relieff(stats: Statistics, n_neighbors: int, probes: np.ndarray) -> np.ndarray:
     """Each column's mean difference to a probe's nearest misses, less that to its nearest hits."""
     scheme = stats.scheme
@@ -16,7 +21,7 @@ def relieff(stats: Statistics, n_neighbors: int, probes: np.ndarray) -> np.ndarr
         misses = prior / (1 - prior[probes.classes, None])
         return np.asarray(np.where(hits, -1, misses) * probes.masses[:, None])
 
-    columns = np.flatnonzero(scheme.usable & (scheme.live | ~scheme.nominal))
+    columns = weighed_columns(stats)
     weights = np.zeros(len(scheme))
     if len(columns):
         sums, mass = weighted_differences(stats, columns, probes, n_neighbors, factors)

@@ -245,6 +245,9 @@ def cut_sparse(
     for j in range(len(pointers) - 1):
         low, high = pointers[j], pointers[j + 1]
         size = 0
+        if low == high:
+            facts[j, DISTINCT] = 1
+            continue
         for c in range(n_classes):
             zeros[c] = class_weights[c]
         for entry in range(low, high):

@@ -34,7 +34,7 @@ SHARED_PARAMETERS = """
     target : {"auto", "classes", "numeric"}
         A numeric target is binned by quantiles.
     keep : list of names or positions, optional
-        Columns that are always kept, and count as already chosen.
+        Columns that are always kept, and count as already chosen. An integer is a position.
     n_jobs : int, optional
         Threads. By default all cores, but one inside a joblib or Dask worker.
     verbose : bool
@@ -101,6 +101,10 @@ class Method(Learner, ABC):
 
     def explain(self) -> pd.DataFrame:
         """One row for each column of the table: whether it was kept, and why."""
+        if not hasattr(self, "selected_"):
+            from sklearn.exceptions import NotFittedError
+
+            raise NotFittedError(f"Call {type(self).__name__}.fit before explain.")
         return self._explanation.frame(self.selected_, self.path_, self.scores_)
 
     def _fit(self, stats: Statistics) -> None:

@@ -44,7 +44,7 @@ class Learner:
                 data, Coding(self.categorical, n_bins, self.target, self._reads_values())
             )
             yield table
-        header = table.scheme.header
+        self._header = header = table.scheme.header
         self.target_kind_, self.n_features_in_ = table.target_kind, len(table.scheme)
         vars(self).pop("feature_names_in_", None)
         if header is not None and header.inferred_type == "string":

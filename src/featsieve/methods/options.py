@@ -33,7 +33,7 @@ def check_number(
     if value is None and optional:
         return
     number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if not (number and low <= value <= high):
+    if not (number and low <= value <= high and value != inf):
         span = f"of at least {low}" if high == inf else f"from {low} to {high}"
         raise OptionError(
             f"{name} must be a {'whole ' * whole}number {span}{', or None' * optional}, "

@@ -57,8 +57,8 @@ class RoughSetReduct(Method):
     def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
         # Columns may matter only together. Then a few resolve far more rows than they have cells.
         cells = np.log(stats.scheme.levels[picks.columns]).sum()
-        resolved = picks.scores[-1] * stats.scheme.total if picks else 0
-        return stats.any_signal or (resolved > 0 and cells < np.log(resolved / 2))
+        resolves = len(picks) > 1 and picks.scores[-1] > 0.5
+        return stats.any_signal or (resolves and cells <= np.log(stats.scheme.total / 2))
 
     def _fit(self, stats: Statistics) -> None:
         super()._fit(stats)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.algorithms.picks import TOLERANCE, Picks, Request, top
-from featsieve.algorithms.relieff import relieff
+from featsieve.algorithms.picks import TOLERANCE, Picks, Request, ranking, top
+from featsieve.algorithms.relieff import relieff, weighed_columns
 from featsieve.methods.base import Method
 from featsieve.methods.options import check_number
 from featsieve.methods.rankers import default_request, default_stop
@@ -57,8 +57,8 @@ class ReliefF(Method):
             stats, min(int(self.n_neighbors), max(n_rows, round(stats.scheme.total))), np.sort(draw)
         )
         with_signal = self._has_signal(stats)
-        usable = np.flatnonzero(stats.scheme.usable)
-        picks = top(self.scores_, usable, default_request(request, with_signal))
+        columns = ranking(stats.relevance, weighed_columns(stats))  # relevance breaks ties
+        picks = top(self.scores_, columns, default_request(request, with_signal))
         picks.stop = default_stop(with_signal)
         return picks
 
@@ -71,7 +71,8 @@ class ReliefF(Method):
         if not len(weights):
             return stats.has_signal
         # Noise weighs about 0, so the negative weights show how far it spreads.
-        spread = np.sqrt(np.mean(weights[weights < 0] ** 2)) if weights.min() < 0 else 0
+        negative = weights[weights < -TOLERANCE]
+        spread = np.sqrt(np.mean(negative**2)) if len(negative) else 0
         chance = max(
             spread * (3 + np.sqrt(2 * np.log(len(weights)))), 0.5 * stats.scheme.total**-0.5
         )

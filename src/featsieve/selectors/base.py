@@ -11,12 +11,14 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from featsieve.errors import InputError
-from featsieve.methods.base import SHARED_PARAMETERS, Method
+from featsieve.methods.base import SHARED_PARAMETERS
+from featsieve.methods.learner import Learner
 from featsieve.statistics.provider import is_dask
+from featsieve.table.columns import column_names
 from featsieve.table.reading import as_frame, as_matrix, is_sparse
 
 
-class TableEstimator(BaseEstimator):
+class TableEstimator(BaseEstimator, Learner):
     """An estimator that takes tables as they are: text, categories, gaps and all."""
 
     def __sklearn_tags__(self) -> Any:
@@ -34,6 +36,7 @@ class TableEstimator(BaseEstimator):
         if is_dask(X):
             outline = X._meta if hasattr(X, "columns") else np.empty((0, X.shape[1]))
         if isinstance(outline, pd.DataFrame) and outline.columns.inferred_type != "string":
+            self._check_labels(outline.columns)
             outline = np.empty((0, outline.shape[1]))
         if isinstance(outline, np.ndarray) and not len(outline):
             outline = np.empty((1, outline.shape[1]))
@@ -41,11 +44,24 @@ class TableEstimator(BaseEstimator):
             validate_data(self, outline, reset=False, skip_check_array=True)
         except ValueError as error:
             raise InputError(str(error)) from None
+        if self._header is None and isinstance(X, pd.DataFrame):
+            return X.set_axis(column_names(None, X.shape[1]), axis=1)  # as the output is named
         return X
 
+    def _check_labels(self, labels: pd.Index) -> None:
+        """scikit-learn checks only labels that are all text."""
+        if self._header is not None and not labels.equals(self._header):
+            absent = self._header.difference(labels, sort=False)
+            cause = (
+                f"lacks column {absent[0]!r}" if len(absent) else "has other or reordered columns"
+            )
+            raise InputError(f"X {cause}. It needs the columns that fit saw, in the same order.")
 
-class Selector(SelectorMixin, TableEstimator, Method):
-    """The base class of every selector."""
+
+class Selector(SelectorMixin, TableEstimator):
+    """The base class of every selector. It follows a `Method` in the bases of each."""
+
+    selected_: np.ndarray
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

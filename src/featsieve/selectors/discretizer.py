@@ -9,7 +9,6 @@ import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from featsieve.errors import InputError
-from featsieve.methods.learner import Learner
 from featsieve.selectors.base import TableEstimator
 from featsieve.table.columns import Columns
 from featsieve.table.reading import as_frame, is_sparse, read_columns
@@ -17,7 +16,7 @@ from featsieve.table.scheme import bin_lines
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator, Learner):
+class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     """Cut numbers and dates into bins by Fayyad and Irani's minimum description length rule.
 
     Parameters
@@ -54,7 +53,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator, Lea
         numeric = np.flatnonzero([cuts is not None for cuts in self._cuts])
         require_numbers(columns, numeric)
         if is_sparse(X):
-            return self._sparse_bins(columns.sparse).asformat(X.format)
+            return type(X)(self._sparse_bins(columns.sparse))
         bins = bin_lines(columns.floats(numeric).T, [self._cuts[j] for j in numeric]).T
         if isinstance(X, np.ndarray):
             out = X.astype(np.float64 if X.dtype.kind in "biuf" else object)

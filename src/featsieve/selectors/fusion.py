@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
 from featsieve import threads
 from featsieve.algorithms import cca
 from featsieve.errors import InputError
-from featsieve.methods.learner import Learner
 from featsieve.methods.reducts import check_canonical, find_views
 from featsieve.selectors.base import TableEstimator
 from featsieve.selectors.discretizer import require_numbers
@@ -24,7 +24,7 @@ from featsieve.table.screening import SCREEN_NAMES
 
 
 @dataclass(eq=False, repr=False)
-class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator, Learner):
+class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator):
     """Replace two views by their W pairs of canonical variates, and halve the closest pairs.
 
     The output has the first view's W variates, then the second's without the `granularity` most
@@ -109,6 +109,7 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
 
     def explain(self) -> pd.DataFrame:
         """One row for each column of the table: its view, or why it is in none."""
+        check_is_fitted(self)
         header, missing_share, reasons = self._notes
         kept = np.isin(np.arange(len(reasons)), self.selected_)
         return pd.DataFrame(
@@ -128,8 +129,8 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
 def _labels(columns: Columns, position: int, levels: np.ndarray) -> list[Any]:
     """The values that these level numbers stand for, with None for a gap."""
     gaps = np.isnan(levels)
-    if columns.sparse is None:
-        labels = np.array([*columns.labels(position), None], object)
+    if (labels := columns.labels(position)) is not None:
+        labels = np.array([*labels, None], object)
         return list(labels[np.where(gaps, -1, levels).astype(int)])
     return list(np.where(gaps, None, levels))
 

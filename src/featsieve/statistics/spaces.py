@@ -17,6 +17,7 @@ class Metric:
     """How raw values become coordinates, and what a gap differs by."""
 
     columns: np.ndarray
+    nominal: np.ndarray
     low: np.ndarray
     high: np.ndarray
     width: np.ndarray
@@ -28,7 +29,9 @@ class Metric:
         low, high = finite_range(stats, columns)
         width = np.where(nominal | (high == low), 1.0, high - low)
         unknown = (1 - 1 / np.maximum(scheme.distinct[columns], 2)) * nominal
-        return cls(columns, low, high, width, unknown if scheme.has_gaps[columns].any() else None)
+        return cls(
+            columns, nominal, low, high, width, unknown if scheme.has_gaps[columns].any() else None
+        )
 
     def scale(self, values: np.ndarray, at: Any = slice(None)) -> np.ndarray:
         """In place. An infinity becomes the nearest finite value."""
@@ -69,8 +72,11 @@ class SparseSpace:
         assert part.raw is not None
         self.unknown = metric.unknown
         self.points = part.raw.sparse[:, metric.columns][part.rows.order].tocsr()
-        metric.scale(self.points.data, self.points.indices)
-        self.zeros = metric.scale(np.zeros(len(metric.columns)))
+        stored, at = self.points.data, self.points.indices
+        levels = metric.nominal[at] & ~np.isnan(stored)
+        numbers = np.unique(stored[levels], return_inverse=True)[1] + 1  # so that all differ by 1
+        metric.scale(stored, at)[levels] = numbers
+        self.zeros = metric.scale(np.zeros(len(metric.columns))) * ~metric.nominal
 
     def rough(self, probes: Any) -> np.ndarray:
         shape = probes.shape[0], self.points.shape[0]

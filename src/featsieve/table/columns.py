@@ -1,6 +1,6 @@
 """A table's values, typed but not yet binned."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -54,6 +54,7 @@ class Columns:
     kinds: np.ndarray
     blocks: list[Block] = field(default_factory=list)
     sparse: Any = None
+    sparse_labels: dict[int, Any] = field(default_factory=dict)
     origins: dict[int, int] = field(default_factory=dict)
     integers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # by dtype
 
@@ -84,7 +85,9 @@ class Columns:
                 yield self.blocks[blocks[wanted[0]]], offsets[wanted], wanted
 
     def labels(self, position: int) -> Any:
-        """The values that the levels of a dense nominal column stand for."""
+        """The values that a nominal column's levels stand for; None if they are the values."""
+        if self.sparse is not None:
+            return self.sparse_labels.get(position)
         return self.blocks[self._places[0, position]].labels
 
     def floats(self, positions: Any, rows: Any = slice(None)) -> np.ndarray:
@@ -113,7 +116,9 @@ def find_columns(wanted: Any, header: Any, count: int, option: str) -> np.ndarra
     items: Sequence[Any] = list(wanted) if np.iterable(wanted) else [wanted]
     if isinstance(wanted, str):
         items = [wanted]
-    if len(items) == count and all(isinstance(item, bool | np.bool_) for item in items):
+    if any(isinstance(item, bool | np.bool_) for item in items):
+        if len(items) != count:
+            raise OptionError(f"{option} is a mask of {len(items)}, but there are {count} columns.")
         return np.flatnonzero(items)
     named = any(not isinstance(item, int | np.integer) for item in items)
     by_name = {name: j for j, name in enumerate(column_names(header, count))} if named else {}
@@ -123,7 +128,7 @@ def find_columns(wanted: Any, header: Any, count: int, option: str) -> np.ndarra
             if not -count <= item < count:
                 raise OptionError(f"{option} has position {item}, but there are {count} columns.")
             positions.append(int(item) % count)
-        elif isinstance(item, str) and item in by_name:
+        elif isinstance(item, Hashable) and item in by_name:
             positions.append(by_name[item])
         else:
             raise OptionError(f"{option} names no column: {item!r}.{suggestion(item, by_name)}")

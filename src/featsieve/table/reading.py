@@ -31,7 +31,14 @@ def as_frame(X: Any) -> Any:
         return None
     import narwhals as nw
 
-    frame = nw.from_native(X, pass_through=True)
+    if type(X).__name__ == "RecordBatch":
+        import pyarrow as pa
+
+        X = pa.Table.from_batches([X])
+    try:
+        frame = nw.from_native(X, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise InputError(f"There are duplicate column names. {error}") from None
     return frame if isinstance(frame, nw.DataFrame | nw.LazyFrame) else None
 
 
@@ -45,7 +52,13 @@ def as_matrix(X: Any) -> Any:
         except ValueError as error:
             raise InputError("The rows of X differ in length.") from error
         # NumPy would turn the numbers of mixed lists into text.
-        X = np.array(X, object) if array.dtype.kind == "U" and isinstance(X, list) else array
+        X = (
+            np.array(X, object)
+            if array.dtype.kind == "U" and isinstance(X, list | tuple)
+            else array
+        )
+    if X.dtype.names or (not X.ndim and isinstance(X.item(), dict)):
+        raise InputError("X has named fields but is no frame. Pass pandas.DataFrame(X).")
     if X.ndim != 2:
         raise InputError(
             f"X must be a table of rows and columns, but its shape is {X.shape}. Reshape your "
@@ -226,4 +239,5 @@ def _make_sparse(columns: Columns, stored: list[tuple[np.ndarray, Any]]) -> None
     for positions, group in stored:
         if group.dtype == np.bool_:
             columns.kinds[positions] = BOOLEAN
+    columns.sparse_labels = {j: block.labels for block in columns.blocks for j in block.positions}
     columns.sparse, columns.blocks = matrix, []

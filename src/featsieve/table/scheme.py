@@ -94,8 +94,7 @@ class Scheme:
         screened[self.nominal & named] = screening.IDENTIFIER
         grid = np.flatnonzero((span > 0) & (self.kinds == NUMBER) & (2 * present > self.n_rows))
         if len(grid):
-            grid = np.setdiff1d(grid, list(self.origins))
-            integer = np.isin(grid, integers)
+            integer = np.isin(grid, integers) & ~np.isin(grid, list(self.origins))
             numbered = screening.numbers_its_rows(self.distinct[grid], span[grid], integer)
             screened[grid[numbered]] = screening.IDENTIFIER
         screened[(self.distinct == 1) & ~self.has_gaps] = screening.CONSTANT

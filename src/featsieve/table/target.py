@@ -13,6 +13,8 @@ from featsieve.table import values as typed
 from featsieve.table.columns import BOOLEAN, NUMBER
 
 MAX_CLASSES = 1_000
+MOST_REPEATS = 10
+SHORT_TABLE = 100
 FEW_VALUES = 50  # whole numbers with more values than this are taken as a quantity
 
 
@@ -79,9 +81,11 @@ def as_series(values: Any, name: str) -> pd.Series:
     ):
         return pd.Series(values)
     array = np.asarray(values)
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
     if array.ndim not in (1, 2) or array.size != len(array):
         raise InputError(f"{name} must be one column of values, but its shape is {array.shape}.")
-    return pd.Series(array.ravel(), copy=False)
+    column = pd.Series(array.ravel(), copy=False)
+    return column.mask(np.ma.getmaskarray(values).ravel()) if np.ma.is_masked(values) else column
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
@@ -103,14 +107,22 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
 
 def weight_moments(weights: np.ndarray) -> np.ndarray:
     """What `weight_scale` needs; it adds across partitions."""
-    return np.array([weights.sum(), weights @ weights, np.count_nonzero(weights % 1)])
+    return np.array(
+        [weights.sum(), weights @ weights, np.count_nonzero(weights % 1), np.count_nonzero(weights)]
+    )
 
 
 def weight_scale(moments: np.ndarray) -> float:
-    """Whole weights count as repeated rows. Others have no unit, and are scaled to sum to the
-    effective number of rows, so that tests of chance do not depend on their size."""
-    total, squares, fractional = moments
-    return float(total / squares) if fractional else 1.0
+    """Small whole weights, and the counts of a short frequency table, are repeated rows.
+
+    Others, such as survey weights, have no unit. They are scaled to sum to the effective number
+    of rows, or a row of weight 1,000 would pass any test of chance by itself.
+    """
+    total, squares, fractional, rows = moments
+    repeats = not fractional and (squares <= MOST_REPEATS * total or rows < SHORT_TABLE)
+    if not repeats and not 0 < squares < np.inf:
+        raise InputError("sample_weight is too large or too small to square. Rescale it.")
+    return 1.0 if repeats else float(total / squares)
 
 
 def learn_target(values: pd.Index, counts: np.ndarray, target: str) -> Target:

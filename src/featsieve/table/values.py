@@ -1,6 +1,8 @@
 """Turn values of any dtype into numbers or level numbers."""
 
 from collections.abc import Iterator
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -29,7 +31,10 @@ def kind_of(column: pd.Series) -> int:
     if dtype.kind in by_letter:
         return by_letter[dtype.kind]
     present = column.dropna() if dtype == np.dtype(object) else column  # NaT hides the kind
-    return _INFERRED.get(pd.api.types.infer_dtype(present, skipna=True), TEXT)
+    inferred = pd.api.types.infer_dtype(present, skipna=True)
+    if inferred.startswith("mixed") and all(isinstance(value, Real | Decimal) for value in present):
+        return NUMBER
+    return _INFERRED.get(inferred, TEXT)
 
 
 def as_numbers(column: pd.Series, kind: int, origin: int | None = None) -> tuple[np.ndarray, int]:
@@ -41,7 +46,12 @@ def as_numbers(column: pd.Series, kind: int, origin: int | None = None) -> tuple
     elif kind == DURATION and column.dtype.kind != "m":
         column = pd.to_timedelta(column.map(str, na_action="ignore"))
     elif column.dtype.kind == "O":
-        column = pd.to_numeric(column.astype(object), dtype_backend="numpy_nullable")
+        present = column.dropna()
+        whole = pd.api.types.infer_dtype(present) == "integer" and min(present) >= -(2**63)
+        if whole and max(present) < (2**63 if min(present) < 0 else 2**64):
+            column = column.astype("Int64" if min(present) < 0 else "UInt64")
+        else:
+            column = column.astype(object).where(column.notna(), np.nan).astype(float)
     if kind != NUMBER:
         times = column.to_numpy()
         zero = np.zeros(1, np.int64).view(times.dtype)
@@ -68,6 +78,8 @@ def factorize(column: Any) -> tuple[np.ndarray, Any]:
     """Level numbers, -1 for a gap, and the values that they stand for."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.array.codes, column.dtype.categories
+    if isinstance(column.dtype, pd.api.extensions.ExtensionDtype) and column.dtype.kind == "f":
+        column = column.to_numpy(np.float64, na_value=np.nan)  # NaN and null are one gap
     try:
         levels, labels = pd.factorize(column)
     except (TypeError, NotImplementedError):  # lists, dicts and the like count as their text
@@ -97,10 +109,11 @@ def level_blocks(positions: np.ndarray, values: np.ndarray) -> Iterator[Block]:
 
         def narrow(span: slice) -> bool:
             shifted = source[span] - low
-            if values.dtype.kind == "f":
-                shifted[np.isnan(shifted)] = GAP
-            out[span] = shifted
-            return values.dtype.kind != "f" or np.array_equal(out[span], shifted)
+            if values.dtype.kind != "f":
+                out[span] = shifted
+                return True
+            out[span] = np.fmin(shifted, GAP)  # NaN gives way
+            return not (np.abs(np.floor(source[span]) - source[span]) > 0).any()
 
         if all(threads.run(narrow, threads.spans(len(source), (1 << 18) // source.shape[1]))):
             yield Block(positions, levels, low + np.arange(GAP).astype(values.dtype))

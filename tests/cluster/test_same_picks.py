@@ -1,0 +1,88 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from featsieve import MRMR, FeatsieveWarning, InfoGain, MDLDiscretizer, Sieve
+from featsieve.catalog import METHODS, make_selector
+from featsieve.table import Dataset
+
+VARIANTS = [(name, {}) for name in METHODS] + [
+    ("rmfs", {"augment": "copies"}),
+    ("su-p", {"correlation": "pearson"}),
+    ("reduct", {"search": "greedy", "prune": True}),
+    ("cmim", {"missing": "ignore", "keep": ["noise"], "n_features": 4}),
+]
+
+
+def assert_same(remote, local):
+    assert remote.selected_.tolist() == local.selected_.tolist(), remote
+    np.testing.assert_allclose(remote.scores_, local.scores_, atol=1e-9)
+    np.testing.assert_allclose(remote.path_, local.path_, atol=1e-6)
+    columns = ["column", "reason", "related_to", "missing_share"]
+    pd.testing.assert_frame_equal(remote.explain()[columns], local.explain()[columns])
+
+
+@pytest.mark.parametrize("count", [1, 3, 17])
+def test_every_method_picks_as_in_memory(mixed, partitioned, count):
+    frame = partitioned(mixed, count)
+    data = Dataset(frame.drop(columns="y"), frame["y"])
+    for name, options in VARIANTS:
+        local = make_selector(name, **options).fit(mixed.drop(columns="y"), mixed["y"])
+        assert_same(make_selector(name, **options).fit(data), local)
+
+
+def test_weights_and_a_numeric_target_with_gaps(mixed, partitioned):
+    table = mixed.assign(w=np.random.default_rng(1).random(len(mixed)).round(1))
+    frame, features = partitioned(table, 3), ["size", "colour", "flag", "y", "noise"]
+    for kind in (Sieve, MRMR):
+        with pytest.warns(FeatsieveWarning, match="missing target"):
+            local = kind().fit(table[features], table["weight"], table["w"])
+        with pytest.warns(FeatsieveWarning, match=f"{table['weight'].isna().sum()} rows"):
+            remote = kind().fit(frame[features], frame["weight"], frame["w"])
+        assert remote.target_kind_ == "numeric"
+        assert_same(remote, local)
+
+
+def test_an_array_in_blocks_with_a_target_in_memory(client):
+    import dask.array as da
+
+    rng = np.random.default_rng(2)
+    X = rng.normal(size=(900, 12)).astype(np.float32)
+    y = X[:, 3] + X[:, 9] > 0
+    blocks = da.from_array(X, chunks=(250, 5))
+    remote = Sieve().fit(blocks, y)
+    assert_same(remote, Sieve().fit(X, y))
+    assert_same(Sieve().fit(blocks, da.from_array(y, chunks=400)), remote)
+    reduced = remote.transform(blocks)
+    assert isinstance(reduced, da.Array)
+    np.testing.assert_array_equal(reduced.compute(), X[:, np.sort(remote.selected_)])
+
+
+def test_transform_stays_lazy_and_the_fit_pickles_without_the_cluster(mixed, partitioned):
+    frame = partitioned(mixed, 3)
+    X = frame.drop(columns="y")
+    fitted = pickle.loads(pickle.dumps(MRMR(3).fit(X, frame["y"])))
+    reduced = fitted.transform(X)
+    assert type(reduced) is type(X)
+    assert list(reduced.compute()) == list(fitted.get_feature_names_out())
+
+
+def test_many_distinct_values_are_cut_on_a_fine_grid(partitioned):
+    rng, n = np.random.default_rng(3), 80_000
+    x = rng.normal(size=n)
+    table = pd.DataFrame(
+        {"x": x, "id": rng.permutation(n), "name": [f"n{i}" for i in range(n)], "y": x > 0.5}
+    )
+    found = []
+    for count in (1, 5):
+        frame = partitioned(table, count)
+        found.append(MDLDiscretizer().fit(frame[["x"]], frame["y"]).cuts_[0])
+    np.testing.assert_array_equal(*found)
+    assert np.abs(found[0] - 0.5).max() < 0.01
+
+    by_number = InfoGain().fit(frame[["y", "id", "name"]], frame["x"])
+    assert by_number.explain()["reason"].tolist()[1:] == ["identifier"] * 2
+    local = InfoGain().fit(table[["y"]], table["x"])
+    assert by_number.scores_[0] == pytest.approx(local.scores_[0], abs=0.03)
