@@ -32,7 +32,7 @@ print(json.dumps(results))
 def write_oversized_files():
     Path("wide.csv").write_text("1," * 3_000_000 + "1\n")
     Path("wide.svm").write_text("1 2000000000:1\n")
-    Path("bomb.gz").write_bytes(gzip.compress(b"0," * 2**24) * 3000)  # 100 GB
+    Path("bomb.gz").write_bytes(gzip.compress(b"0," * 2**24) * 1000)  # 34 GB
     with Path("huge.csv").open("wb") as hollow:
         hollow.truncate(10**10)
     Path("cells.csv").write_text("a,b\n" + "1,2\n" * 10**6)

@@ -66,7 +66,8 @@ def test_every_form_of_a_table_gives_one_selection(cli):
 def test_public_files_select_like_their_parquet_twins(raw, flags, twin, method, cli):
     def positions(path, flags, first):
         selected = cli(f"select --json -m {method} {flags}", path).json["selected"]
-        return [list(read_table(path)).index(name) - first for name in selected]
+        names = list(read_table(path))
+        return [names.index(name) - first for name in selected]
 
     expected = positions(DATA / "tables" / f"{twin}.parquet", "-t class", 0)
     assert positions(DATA / "raw" / raw, flags, int(raw.endswith(".data"))) == expected

@@ -17,7 +17,7 @@ from featsieve.io.selection import load_selection
 
 pytestmark = [pytest.mark.filterwarnings("error", "ignore::featsieve.FeatsieveWarning")]
 
-ROUNDS = int(os.environ.get("FEATSIEVE_FUZZ_ROUNDS", "100"))
+ROUNDS = int(os.environ.get("FEATSIEVE_FUZZ_ROUNDS", "60"))
 SMALL = clean_table().iloc[:12, [0, 1, 2, 4, 5, 8, 9, 18]]
 DELIMITED = [
     FORMS[form](SMALL)

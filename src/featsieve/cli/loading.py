@@ -89,25 +89,11 @@ def load_table(file: str, reading: dict[str, Any], lenient: Sequence[str] = ()) 
     return table
 
 
-def load_problem(
-    file: str,
-    reading: dict[str, Any],
-    target: str | None,
-    *,
-    categorical: Sequence[str] | None = None,
-    exclude: Sequence[str] | None = None,
-    keep: Sequence[str] | None = None,
-    weight: str | None = None,
-) -> Problem:
-    """Read `file` and resolve the column flags, as the user typed them, against its names."""
-    return assign_roles(
-        load_table(file, reading, [*(categorical or ()), *(exclude or ())]),
-        target,
-        categorical=categorical,
-        exclude=exclude,
-        keep=keep,
-        weight=weight,
-    )
+def load_problem(file: str, reading: dict[str, Any], target: str | None, **roles: Any) -> Problem:
+    """Read `file`, and give its columns the `roles` of `assign_roles`."""
+    # Columns that are labels or left out need not be readable as numbers or dates.
+    lenient = [*(roles.get("categorical") or ()), *(roles.get("exclude") or ())]
+    return assign_roles(load_table(file, reading, lenient), target, **roles)
 
 
 def assign_roles(
@@ -119,6 +105,7 @@ def assign_roles(
     keep: Sequence[str] | None = None,
     weight: str | None = None,
 ) -> Problem:
+    """Resolve the column flags, as the user typed them, against the table's names."""
     from featsieve.io.names import find_column, find_columns
 
     target = _find_target(table, target)

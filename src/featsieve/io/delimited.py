@@ -68,7 +68,7 @@ def _estimated_rows(data: bytes, width: int) -> int:
 def _uneven_header(top: Record, body: list[Record], width: int, separator: str) -> Record | None:
     """The names, one for each column, if a known habit explains why `top` has more or fewer."""
     line, names = top
-    if len(names) == width or any(re.fullmatch(r"[-+.\d]+", name) for name in names):
+    if len(names) == width or not body or any(re.fullmatch(r"[-+.\d]+", name) for name in names):
         return None
     shared = min(len(names), width)
     if not any(field.strip() for _, fields in (top, *body) for field in fields[shared:]):

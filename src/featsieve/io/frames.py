@@ -34,9 +34,10 @@ def assemble_frame(
     is_integer = np.zeros(n_columns, dtype=bool)
 
     def convert(batch: slice) -> None:
-        whole = is_integer[batch] = holds_integers(numbers[batch])
-        which = slice(None) if whole.all() else whole
-        integers[batch][which] = numbers[batch][which].astype(np.int64)
+        if holds_integers(numbers[batch, :16]).any():  # rules out most floats at no cost
+            whole = is_integer[batch] = holds_integers(numbers[batch])
+            which = slice(None) if whole.all() else whole
+            integers[batch][which] = numbers[batch][which].astype(np.int64)
 
     threads.run(convert, threads.spans(n_columns, _CELLS_PER_BATCH // max(n_rows, 1)))
     is_number = np.ones(n_columns, dtype=bool)
@@ -61,17 +62,6 @@ def _blocks(values: np.ndarray, positions: np.ndarray) -> list[pd.DataFrame]:
 
 
 def holds_integers(numbers: np.ndarray) -> np.ndarray:
-    """Which rows of `numbers` hold only whole numbers that a float stores exactly."""
-
-    def is_whole(values: np.ndarray) -> np.ndarray:
-        return (values == np.trunc(values)).all(axis=1)
-
-    starts_whole = is_whole(numbers[:, :16])  # rules out most floats at no cost
-    if not starts_whole.any():
-        return starts_whole
-    return is_whole(numbers) & (magnitudes(numbers) <= 2**53)
-
-
-def magnitudes(numbers: np.ndarray) -> np.ndarray:
-    """The largest absolute value in each row, NaN aside."""
-    return np.fmax.reduce(np.abs(numbers), axis=1, initial=0)
+    """Which rows of `numbers` hold only whole numbers that fit 64 bits."""
+    with np.errstate(invalid="ignore"):
+        return (numbers.astype(np.int64) == numbers).all(axis=1)

@@ -61,19 +61,19 @@ def _holds_figures(cells: Sequence[str]) -> bool:
 def has_header(grid: Grid) -> bool:
     """Names differ in kind from the values below them; a first row of values does not."""
     top, below = grid.row(0), grid.with_rows(slice(1, _ROWS_SEARCHED))
+    head = below.with_rows(slice(_ROWS_JUDGED))
     ends = {*range(len(top))[:_COLUMNS_JUDGED], *range(len(top))[-_COLUMNS_JUDGED:]}
     over_figures: list[str] = []
     figures_below: list[str] = []
     recurs: list[bool] = []  # for each column of repeated words: is its top one of them?
     for j in sorted(ends):
-        cell, column = top[j], below.text(j)
-        body = column[:_ROWS_JUDGED].to_pylist()
+        cell, body = top[j], head.text(j).to_pylist()
         if cell in NUMBER_GAPS:
             continue
         if _holds_figures(body):
             over_figures.append(cell)
             figures_below.append(body[0])
-        elif pc.index(column, cell).as_py() >= 0:
+        elif pc.index(below.text(j), cell).as_py() >= 0:
             recurs.append(True)
         elif 2 * len(set(body)) <= len(body) and not NUMBER_GAPS.issuperset(body):
             recurs.append(False)

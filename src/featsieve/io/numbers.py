@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve import threads
-from featsieve.io.frames import magnitudes
 from featsieve.io.grid import Grid, mask
 
 GAPS = ("", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>", "#N/A", "NaT", r"\N")
@@ -47,7 +46,7 @@ def plain_numbers(grid: Grid, gaps: Collection[str], number_gaps: Collection[str
         is_unread = np.isnan(values[batch])
         if is_unread.any():
             read_text(batch, is_unread)
-        is_inexact[batch] |= magnitudes(values[batch]) >= 2**53
+        is_inexact[batch] |= ((values[batch] >= 2**53) | (values[batch] <= -(2**53))).any(axis=1)
 
     def read_text(batch: slice, is_unread: np.ndarray) -> None:
         spellings, codes = grid.coded(batch, is_unread)
