@@ -25,6 +25,7 @@ class Picks:
     scores: list[float] = field(default_factory=list)
     stop: str = ""  # why the method's own rule ended here
     stands_for: dict[int, int] = field(default_factory=dict)  # dropped column: the kept one
+    partners: dict[int, int] = field(default_factory=dict)  # columns picked as a pair
 
     def __len__(self) -> int:
         return len(self.columns)

@@ -96,7 +96,11 @@ class Method(Learner, ABC):
         self._check()
         n_bins = int(self.n_bins) if self.binning == "quantile" else 0
         with self._coded(X, y, sample_weight, n_bins, self.verbose) as table:
-            self._fit(Statistics(table.scheme, table.provider, self.missing))
+            stats = Statistics(table.scheme, table.provider, self.missing)
+            if table.fine:
+                stats.fine = Statistics(table.fine.scheme, table.fine.provider, self.missing)
+            self._fit(stats)
+            stats.fine = None  # the explanation holds on to `stats`
         return self
 
     def explain(self) -> pd.DataFrame:
@@ -133,7 +137,7 @@ class Method(Learner, ABC):
         self.path_ = np.array([*scores[: len(columns)], *[np.nan] * len(added)])
         self.target_entropy_ = stats.class_entropy
         self._explanation = Explanation(
-            stats, self.selected_, keep, added, picks.stands_for, self.weighs_redundancy
+            stats, self.selected_, keep, added, picks, self.weighs_redundancy
         )
 
     def _size(self, available: int, kept: int) -> int | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve import threads
-from featsieve.algorithms.picks import TOLERANCE
+from featsieve.algorithms.picks import TOLERANCE, Picks
 from featsieve.statistics.information import Statistics
 from featsieve.table.columns import column_names
 from featsieve.table.screening import SCREEN_NAMES
@@ -21,11 +21,11 @@ class Explanation:
         selected: np.ndarray,
         keep: list[int],
         added: list[int],
-        stands_for: dict[int, int],
+        picks: Picks,
         weighs_redundancy: bool,
     ) -> None:
         self.header, self.missing_share = stats.scheme.header, stats.scheme.missing_share
-        self._pending: Any = (stats, selected, keep, added, stands_for, weighs_redundancy)
+        self._pending: Any = (stats, selected, keep, added, picks, weighs_redundancy)
         if stats.provider.remote:  # the cluster may be gone by then
             self._settle()
 
@@ -64,14 +64,14 @@ def _find_reasons(
     selected: np.ndarray,
     keep: list[int],
     added: list[int],
-    stands_for: dict[int, int],
+    picks: Picks,
     weighs_redundancy: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     scheme = stats.scheme
     kept = np.zeros(len(scheme), bool)
     kept[selected] = True
     related = np.full(len(scheme), -1)
-    related[list(stands_for)] = list(stands_for.values())
+    related[list(picks.stands_for)] = list(picks.stands_for.values())
     related[~kept[related] | kept | ~stats.has_signal] = -1
     if weighs_redundancy:
         open_ = np.flatnonzero(stats.has_signal & ~kept & (related < 0))
@@ -83,6 +83,9 @@ def _find_reasons(
     reasons[selected] = "adds information" if weighs_redundancy else "among the most relevant"
     if weighs_redundancy and stats.relevance[selected[0]] >= stats.relevance.max() - TOLERANCE:
         reasons[selected[0]] = "most relevant"
+    for column, partner in picks.partners.items():
+        if kept[column] and kept[partner]:
+            reasons[column], related[column] = "informative as a pair", partner
     for column in added:
         uncut = not (scheme.nominal[column] or scheme.n_cuts[column])
         by = "a finer score, as MDL made no cut" if uncut else "relevance"

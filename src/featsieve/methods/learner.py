@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class Learner:
     categorical: Any
     target: str
     n_jobs: int | None
+    fine_bins: ClassVar[int] = 0
 
     def _reads_values(self) -> bool:
         """Does it need the columns' values, and not only their codes?"""
@@ -40,9 +41,10 @@ class Learner:
             stack.enter_context(threads.limit(self.n_jobs))
             if verbose:
                 stack.enter_context(progress.listening(self._print_progress))
-            table = coded_table(
-                data, Coding(self.categorical, n_bins, self.target, self._reads_values())
+            coding = Coding(
+                self.categorical, n_bins, self.target, self.fine_bins, self._reads_values()
             )
+            table = coded_table(data, coding)
             yield table
         self._header = header = table.scheme.header
         self.target_kind_, self.n_features_in_ = table.target_kind, len(table.scheme)

@@ -5,13 +5,13 @@ from math import inf
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from featsieve.errors import OptionError, suggestion
 
 
 def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
-    if not isinstance(value, str | bool | Integral) and type(value).__name__ != "bool":
-        raise OptionError(f"{name} must be one of {list(choices)}, not {value!r}.")
-    if value not in choices:
+    if not isinstance(value, str | Integral | np.bool_) or value not in choices:
         raise OptionError(
             f"{name} must be one of {list(choices)}, not {value!r}.{suggestion(value, choices)}"
         )
@@ -19,6 +19,12 @@ def check_choice(name: str, value: Any, choices: Sequence[Any]) -> None:
 
 def check_flag(name: str, value: Any) -> None:
     check_choice(name, value, (False, True))
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    if not isinstance(random_state, np.random.Generator | np.random.RandomState):
+        check_number("random_state", random_state, 0, whole=True, optional=True)
+    return np.random.default_rng(random_state)
 
 
 def check_number(

@@ -8,7 +8,7 @@ import numpy as np
 from featsieve.algorithms.picks import TOLERANCE, Picks, Request, ranking, top
 from featsieve.algorithms.relieff import relieff, weighed_columns
 from featsieve.methods.base import Method
-from featsieve.methods.options import check_number
+from featsieve.methods.options import check_number, generator
 from featsieve.methods.rankers import default_request, default_stop
 from featsieve.statistics.information import Statistics
 
@@ -43,8 +43,7 @@ class ReliefF(Method):
     def _check(self) -> None:
         check_number("n_neighbors", self.n_neighbors, 1, whole=True)
         check_number("n_probes", self.n_probes, 1, whole=True, optional=True)
-        if not isinstance(self.random_state, np.random.Generator | np.random.RandomState):
-            check_number("random_state", self.random_state, 0, whole=True, optional=True)
+        generator(self.random_state)
 
     def _reads_values(self) -> bool:
         return True
@@ -52,7 +51,7 @@ class ReliefF(Method):
     def _select(self, stats: Statistics, request: Request) -> Picks:
         n_rows = stats.scheme.n_rows
         count = self.n_probes or (n_rows if n_rows <= ALL_ROWS_UP_TO else SAMPLED_PROBES)
-        draw = np.random.default_rng(self.random_state).choice(n_rows, min(count, n_rows), False)
+        draw = generator(self.random_state).choice(n_rows, min(count, n_rows), False)
         self.scores_ = relieff(
             stats, min(int(self.n_neighbors), max(n_rows, round(stats.scheme.total))), np.sort(draw)
         )

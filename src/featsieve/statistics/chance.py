@@ -1,5 +1,7 @@
 """Which columns are more relevant than chance would make them."""
 
+from typing import Any
+
 import numpy as np
 
 from featsieve.table.scheme import Scheme
@@ -7,31 +9,39 @@ from featsieve.table.scheme import Scheme
 FALSE_DISCOVERY_RATE = 0.05
 
 
-def _log_p(scheme: Scheme, relevance: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The G-test, charged for each place where a cut could have gone."""
+def log_tail(freedom: Any, statistic: np.ndarray) -> np.ndarray:
+    """The log of the chance that a chi-squared variable exceeds each statistic."""
     from scipy.special import chdtrc
 
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log(chdtrc(freedom, statistic)))
+
+
+def discovered(log_p: np.ndarray, tests: int, rate: float) -> np.ndarray:
+    """Benjamini and Hochberg's rule, as a mask. Tests that are not listed have p = 1."""
+    ordered = np.sort(log_p)
+    passed = ordered[ordered <= np.log(rate * np.arange(1, len(log_p) + 1) / max(tests, 1))]
+    return log_p <= passed[-1] if len(passed) else np.zeros(len(log_p), bool)
+
+
+def _log_p(scheme: Scheme, relevance: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The G-test, charged for each place where a cut could have gone."""
     numeric = ~scheme.nominal[columns]
     distinct = scheme.distinct[columns]
     levels = np.where(numeric, scheme.levels[columns], distinct + scheme.has_gaps[columns])
     freedom = (np.minimum(levels, scheme.levels[columns]) - 1) * (len(scheme.class_weights) - 1)
     statistic = 2 * np.log(2) * scheme.total * relevance[columns]
-    p = chdtrc(np.maximum(freedom, 1), statistic)
+    log_p = log_tail(np.maximum(freedom, 1), statistic)
     searched = scheme.n_cuts[columns] * (scheme.split_gain[columns] > 0) * numeric
-    with np.errstate(divide="ignore"):
-        return np.asarray(np.log(p) + searched * np.log(np.maximum(distinct - 1, 1)))
+    return np.asarray(log_p + searched * np.log(np.maximum(distinct - 1, 1)))
 
 
 def discoveries(scheme: Scheme, relevance: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's rule over all usable columns, as a mask."""
+    """The columns that pass among all usable ones, as a mask."""
     columns = np.flatnonzero(relevance > 0)
     log_p = _log_p(scheme, relevance, columns)
-    ordered = np.sort(log_p)
-    allowed = FALSE_DISCOVERY_RATE * np.arange(1, len(columns) + 1) / max(scheme.usable.sum(), 1)
-    passed = ordered[ordered <= np.log(allowed)]
     found = np.zeros(len(scheme), bool)
-    if len(passed):
-        found[columns] = log_p <= passed[-1]
+    found[columns] = discovered(log_p, scheme.usable.sum(), FALSE_DISCOVERY_RATE)
     return found
 
 

@@ -24,6 +24,8 @@ class Statistics:
     array of columns and either one other column or an array of as many.
     """
 
+    fine: "Statistics | None" = None  # the same table in quantile bins, if the method asked
+
     def __init__(self, scheme: Scheme, provider: Provider, missing: str) -> None:
         self.scheme, self.provider = scheme, provider
         self.n_classes = len(scheme.class_weights)

@@ -16,6 +16,7 @@ class LevelTables:
         self.counts, self.raw_counts = stats.margins[numbers], scheme.margins[numbers]
         self.shares = None if stats.shares is None else stats.shares[numbers]
         self.has_gaps = scheme.has_gaps[columns]
+        self.gaps = (self.starts + self.sizes - 1)[self.has_gaps]
 
     def by_column(self, values: np.ndarray) -> np.ndarray:
         """Sum values over the levels of each column."""
@@ -36,6 +37,5 @@ class LevelTables:
     def fill_gaps(self, values: np.ndarray) -> np.ndarray:
         """Give each gap the expected value of the levels that the policy sends it to."""
         if self.shares is not None:
-            gaps = (self.starts + self.sizes - 1)[self.has_gaps]
-            values[gaps] = self.by_column(values * self.shares[:, None])[self.has_gaps]
+            values[self.gaps] = self.by_column(values * self.shares[:, None])[self.has_gaps]
         return values

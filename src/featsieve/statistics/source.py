@@ -1,6 +1,6 @@
 """From a dataset to its coded table, wherever it lives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from featsieve import progress
 from featsieve.statistics.provider import LocalProvider, Provider, is_dask
@@ -16,23 +16,25 @@ class CodedTable:
     scheme: Scheme
     provider: Provider
     target_kind: str
+    fine: "CodedTable | None" = None
 
 
 def coded_table(data: Dataset, coding: Coding) -> CodedTable:
     """Code the dataset, unless it has been coded in this way before."""
     for known, table in data.coded:
         has_values = known.with_values or not table.provider.remote
-        if known.matches(coding) and (has_values or not coding.with_values):
-            return table  # type: ignore[no-any-return]
+        if known.covers(coding) and (has_values or not coding.with_values):
+            return table if coding.fine_bins else replace(table, fine=None)  # type: ignore[no-any-return]
     if is_dask(data.X):
         from featsieve.statistics.cluster.coding import code_partitions
 
-        table = CodedTable(*code_partitions(data, coding))
+        tables = [CodedTable(*coded) for coded in code_partitions(data, coding)]
     else:
         progress.report("coding columns")
         columns = read_columns(data.X, coding.categorical)
         rows, target = read_target(data.y, data.sample_weight, columns.n_rows, coding.target)
-        scheme, part = code_table(columns, rows, coding.n_bins)
-        table = CodedTable(scheme, LocalProvider(part), target.kind)
+        coded = code_table(columns, rows, coding.binnings)
+        tables = [CodedTable(scheme, LocalProvider(part), target.kind) for scheme, part in coded]
+    table = replace(tables[0], fine=tables[1] if coding.fine_bins else None)
     data.coded.append((coding, table))
     return table

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,11 +24,47 @@ CHUNK_CELLS = 1 << 16  # of floats in one job, so that the sort stays in the cac
 CHUNK_BYTES = 1 << 20
 
 
-def code_table(columns: Columns, rows: Rows, n_bins: int) -> tuple[Scheme, Part]:
-    """Code the columns, cutting numbers by MDL or, if `n_bins` is not 0, by quantiles."""
-    coder = (_DenseCoder if columns.sparse is None else _SparseCoder)(columns, rows, n_bins)
-    part = coder.code()
-    return Scheme(columns, len(rows), coder.levels, coder.facts, coder.cuts, part.margins), part
+def code_table(columns: Columns, rows: Rows, binnings: list[int]) -> list[tuple[Scheme, Part]]:
+    """Code the columns once for each binning: 0 for MDL, or a number of quantile bins."""
+    coders: list[Any]
+    if columns.sparse is None:
+        coders = [_DenseCoder(columns, rows, n_bins) for n_bins in binnings]
+        jobs = [job for coder in coders for job in coder.nominal_jobs()]
+        jobs += [partial(_cut, coders, *chunk) for chunk in _numeric_chunks(columns, len(rows))]
+        threads.run(lambda job: job(), jobs, "coding columns")
+    else:
+        coders = [_SparseCoder(columns, rows, n_bins) for n_bins in binnings]
+    # Only the first binning is used for counts of pairs.
+    parts = [coder.part(for_pairs=coder is coders[0]) for coder in coders]
+    return [
+        (Scheme(columns, len(rows), coder.levels, coder.facts, coder.cuts, part.margins), part)
+        for coder, part in zip(coders, parts, strict=True)
+    ]
+
+
+def _numeric_chunks(columns: Columns, n_rows: int) -> Iterator[tuple[Block, slice]]:
+    for block in columns.blocks:
+        # Neighbours in a row share a cache line, so take a few at once even when tall.
+        least = 4 if block.values.strides[1] < block.values.strides[0] else 1
+        width = 0 if block.nominal else len(block.positions)
+        yield from (
+            (block, span) for span in threads.spans(width, max(CHUNK_CELLS // n_rows, least))
+        )
+
+
+def _cut(coders: list["_DenseCoder"], block: Block, span: slice) -> None:
+    """Sort some columns once, and cut them for each coder."""
+    rows, positions = coders[0].rows, block.positions[span]
+    lines = float_lines(block.values[:, span], rows.order)
+    orders = argsort_lines(lines)
+    # Whole counts are quicker, and the dtype of the weights chooses them.
+    weights = rows.weights if len(rows.weights) else np.zeros(0, np.int64)
+    for coder in coders:
+        cuts = cut_dense(
+            lines, orders, rows.classes, weights, rows.n_classes, coder.n_bins, coder.xlogx,
+            positions, coder.codes, coder.facts,
+        )  # fmt: skip
+        coder.add_cuts(positions, cuts)
 
 
 def float_lines(values: np.ndarray, order: np.ndarray) -> np.ndarray:
@@ -52,7 +89,7 @@ class _Coder:
         self.levels = np.ones(len(columns), np.int64)
         self.facts = np.zeros((len(columns), N_FACTS))
         self.cuts: list[tuple[np.ndarray, np.ndarray]] = []
-        needs_more = len(rows) >= len(XLOGX) and not columns.nominal.all()
+        needs_more = len(rows) >= len(XLOGX) and not n_bins and not columns.nominal.all()
         self.xlogx = xlogx_table(len(rows) + 2) if needs_more else XLOGX
 
     def add_cuts(self, positions: np.ndarray, cuts: np.ndarray) -> None:
@@ -70,14 +107,23 @@ class _Coder:
 
 
 class _DenseCoder(_Coder):
-    def code(self) -> Part:
-        self.codes = zeroed_codes(len(self.columns), len(self.rows))
-        row_major = [block for block in self.columns.blocks if self._is_row_major(block)]
-        for block in row_major:
-            self._transpose(block)
-        jobs = [job for block in self.columns.blocks for job in self._jobs(block)]
-        threads.run(lambda job: job(), jobs, "coding columns")
-        return DensePart(self.codes, self.rows, self.levels, self.columns)
+    def __init__(self, columns: Columns, rows: Rows, n_bins: int) -> None:
+        super().__init__(columns, rows, n_bins)
+        self.codes = zeroed_codes(len(columns), len(rows))
+
+    def part(self, for_pairs: bool) -> Part:
+        return DensePart(self.codes, self.rows, self.levels, self.columns, pack=for_pairs)
+
+    def nominal_jobs(self) -> Iterator[Callable[[], None]]:
+        for block in (block for block in self.columns.blocks if block.nominal):
+            if self._is_row_major(block):
+                self._transpose(block)
+            narrow = block.values.dtype == np.uint8
+            work = self._copy_levels if narrow else self._merge_levels
+            step = CHUNK_BYTES // len(self.rows) if narrow else 1
+            yield from (
+                partial(work, block, span) for span in threads.spans(len(block.positions), step)
+            )
 
     def _is_row_major(self, block: Block) -> bool:
         """Is the whole table one C-ordered matrix of byte codes?"""
@@ -91,29 +137,6 @@ class _DenseCoder(_Coder):
             lambda span: layout.gather_row_major(source, order, span.start, span.stop, self.codes),
             threads.spans(len(order), 64 * (1 + CHUNK_BYTES // 64 // source.shape[1])),
         )
-
-    def _jobs(self, block: Block) -> Iterator[Callable[[], None]]:
-        width, n = block.values.shape[1], max(len(self.rows), 1)
-        if not block.nominal:
-            # Neighbours in a row share a cache line, so take a few at once even when tall.
-            least = 4 if block.values.strides[1] < block.values.strides[0] else 1
-            spans, work = threads.spans(width, max(CHUNK_CELLS // n, least)), self._cut
-        elif block.values.dtype == np.uint8:
-            spans, work = threads.spans(width, CHUNK_BYTES // n), self._copy_levels
-        else:
-            spans, work = threads.spans(width, 1), self._merge_levels
-        return (partial(work, block, span) for span in spans)
-
-    def _cut(self, block: Block, span: slice) -> None:
-        rows, positions = self.rows, block.positions[span]
-        lines = float_lines(block.values[:, span], rows.order)
-        # Whole counts are quicker, and the dtype of the weights chooses them.
-        weights = rows.weights if len(rows.weights) else np.zeros(0, np.int64)
-        cuts = cut_dense(
-            lines, argsort_lines(lines), rows.classes, weights, rows.n_classes, self.n_bins,
-            self.xlogx, positions, self.codes, self.facts,
-        )  # fmt: skip
-        self.add_cuts(positions, cuts)
 
     def _copy_levels(self, block: Block, span: slice) -> None:
         positions = block.positions[span]
@@ -134,7 +157,7 @@ class _DenseCoder(_Coder):
 
 
 class _SparseCoder(_Coder):
-    def code(self) -> Part:
+    def part(self, for_pairs: bool) -> Part:
         rows = self.rows
         matrix = self.columns.sparse[rows.order]
         matrix.sort_indices()

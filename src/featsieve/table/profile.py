@@ -15,7 +15,7 @@ from featsieve.table.target import Rows
 def describe(X: Any, categorical: Any = "auto") -> pd.DataFrame:
     """One row a column: its kind, share of gaps, distinct values, and why it is screened out."""
     columns = read_columns(X, categorical)
-    scheme, _ = code_table(columns, Rows.group(np.zeros(columns.n_rows), 1, None), n_bins=1)
+    ((scheme, _),) = code_table(columns, Rows.group(np.zeros(columns.n_rows), 1, None), [1])
     return pd.DataFrame(
         {
             "column": columns.names,

@@ -21,10 +21,17 @@ class Coding:
     categorical: Any = "auto"
     n_bins: int = 0  # 0 for MDL
     target: str = "auto"
+    fine_bins: int = 0  # if not 0, the table is also coded in this many quantile bins
     with_values: bool = False  # must a cluster hold the raw values beside the codes?
 
-    def matches(self, other: "Coding") -> bool:
+    @property
+    def binnings(self) -> list[int]:
+        return [self.n_bins, self.fine_bins] if self.fine_bins else [self.n_bins]
+
+    def covers(self, other: "Coding") -> bool:
+        """Does a table coded like this hold all the codes that `other` asks for?"""
         same = (self.n_bins, self.target) == (other.n_bins, other.target)
+        same = same and other.fine_bins in (0, self.fine_bins)
         return same and np.array_equal(self.categorical, other.categorical)
 
 

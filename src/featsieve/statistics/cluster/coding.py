@@ -48,7 +48,8 @@ class _Plan:
     facts: np.ndarray
 
 
-def code_partitions(data: Dataset, coding: Coding) -> tuple[Scheme, ClusterProvider, str]:
+def code_partitions(data: Dataset, coding: Coding) -> list[tuple[Scheme, ClusterProvider, str]]:
+    """For each binning, the scheme, the parts and the kind of the target."""
     tables = table_partitions(data.X)
     y = aligned(data.y, "y", data.X, tables)
     weights = aligned(data.sample_weight, "sample_weight", data.X, tables)
@@ -71,20 +72,23 @@ def code_partitions(data: Dataset, coding: Coding) -> tuple[Scheme, ClusterProvi
 
     progress.report("reading partitions", 1, 3)
     counts = merged([task(_count, reader, tables[n], labels[n]) for n in numbers], operator.add)
-    plan = task(_plan, reader, counts).compute()
+    plans = dask.compute(*(task(_plan, reader, counts, n_bins) for n_bins in coding.binnings))
 
     progress.report("reading partitions", 2, 3)
-    offsets, shared = running(np.array(sizes)).tolist(), constant(plan)
-    parts = [
+    offsets, shared = running(np.array(sizes)).tolist(), constant(plans)
+    coded = [
         task(_code, reader, shared, tables[n], labels[n], offset)
         for n, offset in zip(numbers, offsets, strict=False)
     ]
-    provider = ClusterProvider(dask.persist(*parts))
-    margins = total(provider, operator.attrgetter("margins"))
-    numeric = np.flatnonzero(~found.columns.nominal)
-    cuts = [(numeric, np.concatenate([np.zeros(0), *(plan.edges[j] for j in numeric)]))]
-    scheme = Scheme(found.columns, offsets[-1], plan.levels, plan.facts, cuts, margins)
-    return scheme, provider, classes.target.kind
+    held = dask.persist(*(parts[number] for parts in coded for number in range(len(plans))))
+    numeric, results = np.flatnonzero(~found.columns.nominal), []
+    for number, plan in enumerate(plans):
+        provider = ClusterProvider(held[number :: len(plans)])
+        margins = total(provider, operator.attrgetter("margins"))
+        cuts = [(numeric, np.concatenate([np.zeros(0), *(plan.edges[j] for j in numeric)]))]
+        scheme = Scheme(found.columns, offsets[-1], plan.levels, plan.facts, cuts, margins)
+        results.append((scheme, provider, classes.target.kind))
+    return results
 
 
 def _grid_starts(found: Survey) -> np.ndarray:
@@ -101,7 +105,7 @@ def _count(reader: _Reader, X: Any, labels: Labels) -> np.ndarray:
     return counts
 
 
-def _plan(reader: _Reader, counts: np.ndarray) -> _Plan:
+def _plan(reader: _Reader, counts: np.ndarray, n_bins: int) -> _Plan:
     found, starts = reader.survey, _grid_starts(reader.survey)
     n_rows, count = sum(size for _, size in found.parts), len(found.sketches)
     plan = _Plan([], [], np.zeros(count, np.int64), np.zeros((count, N_FACTS)))
@@ -111,7 +115,7 @@ def _plan(reader: _Reader, counts: np.ndarray) -> _Plan:
             edges = sketch.values[:-1]
             codes = screening.byte_codes(table, sketch.distinct, sketch.present, n_rows)
         else:
-            edges = _cut(sketch, table, reader.coding.n_bins, facts)
+            edges = _cut(sketch, table, n_bins, facts)
             codes = np.arange(len(edges) + 1)
         facts[DISTINCT], facts[GAPS] = sketch.distinct, n_rows - sketch.present
         plan.levels[j] = int(codes.max()) + 1 + (facts[GAPS] > 0)
@@ -132,20 +136,28 @@ def _cut(sketch: Sketch, table: np.ndarray, n_bins: int, facts: np.ndarray) -> n
     return np.asarray(sketch.values[np.searchsorted(sketch.values, cuts, side="right") - 1])
 
 
-def _code(reader: _Reader, plan: _Plan, X: Any, labels: Labels, offset: int) -> DensePart:
+def _code(
+    reader: _Reader, plans: list[_Plan], X: Any, labels: Labels, offset: int
+) -> list[DensePart]:
     columns, rows = reader.read(X, labels)
-    codes, nominal = zeroed_codes(len(columns), len(rows)), reader.survey.columns.nominal
+    tables = [zeroed_codes(len(columns), len(rows)) for _ in plans]
     blocks = [block for block in columns.blocks if not block.nominal]
     for j, line in keyed_lines(columns, rows.order):
-        cells = locate(line, plan.edges[j])
-        if plan.levels[j] > 1:  # untouched zeros take no memory
-            codes[j] = plan.codes[j].take(cells)
-        if reader.coding.with_values and (nominal[j] or columns.nominal[j]):
+        for plan, codes in zip(plans, tables, strict=True):
+            if plan.levels[j] > 1:  # untouched zeros take no memory
+                codes[j] = plan.codes[j].take(locate(line, plan.edges[j]))
+        if reader.coding.with_values and (reader.survey.columns.nominal[j] or columns.nominal[j]):
             levels = np.full((columns.n_rows, 1), np.nan)  # numbered alike in every part
-            levels[rows.order, 0] = np.where(np.isnan(line), np.nan, cells)
+            levels[rows.order, 0] = np.where(
+                np.isnan(line), np.nan, locate(line, plans[0].edges[j])
+            )
             blocks.append(Block(np.array([j]), levels))
     raw = replace(columns, blocks=blocks) if reader.coding.with_values else None
     # Bit sets would take up to twice the room of the codes, and room is what a cluster is for.
-    part = DensePart(codes, rows, plan.levels, raw, pack=False)
-    part.offset = offset
-    return part
+    parts = [
+        DensePart(codes, rows, plan.levels, raw, pack=False)
+        for plan, codes in zip(plans, tables, strict=True)
+    ]
+    for part in parts:
+        part.offset = offset
+    return parts

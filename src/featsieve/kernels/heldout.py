@@ -1,0 +1,179 @@
+"""How well Sieve's two models predict each row from the other rows, for many candidates.
+
+Column j has the levels `starts[j]` to `starts[j + 1]`. A level's position is its normal score,
+or NaN if it has no order. Rows are grouped by class.
+"""
+
+import math
+
+import numpy as np
+
+from featsieve.kernels.jit import inlined, kernel, summing_kernel, unsigned
+from featsieve.kernels.simd import popcount
+
+UNLIKE = 2.0  # the squared distance of unordered levels: that of two random normal scores
+
+
+@inlined
+def _squared_distance(positions: np.ndarray, blurred: np.ndarray, u: int, v: int) -> float:
+    """A blurred level is a gap that says nothing, so it is no nearer to itself than to others."""
+    if u == v and not blurred[u]:
+        return 0.0
+    squared = (positions[u] - positions[v]) ** 2
+    return UNLIKE if math.isnan(squared) else squared  # type: ignore[no-any-return]
+
+
+@kernel
+def level_distances(positions: np.ndarray, blurred: np.ndarray) -> np.ndarray:
+    """The squared distances between the levels of one column."""
+    out = np.empty((len(positions), len(positions)))
+    for u in range(len(positions)):
+        for v in range(len(positions)):
+            out[u, v] = _squared_distance(positions, blurred, u, v)
+    return out
+
+
+@summing_kernel
+def likelihood_lifts(
+    counts: np.ndarray, starts: np.ndarray, positions: np.ndarray, width: float, shrink: float
+) -> np.ndarray:
+    """(p(level | class) / p(level)) ** 3/4, with nearby levels smoothed into each other.
+
+    `[level, 0]` is for the other classes of a row at that level, and `[level, 1]` for its own,
+    which no longer counts the row. Each class gets `shrink` rows spread like the whole column.
+    """
+    k = counts.shape[1]
+    out, sizes = np.zeros((len(counts), 2, k)), np.zeros(k)
+    for j in range(len(starts) - 1):
+        total = 0.0
+        for c in range(k):
+            sizes[c] = 0.0
+        for u in range(starts[j], starts[j + 1]):
+            for c in range(k):
+                out[u, 0, c] += counts[u, c]
+                sizes[c] += counts[u, c]
+                total += counts[u, c]
+            for v in range(starts[j], u * (positions[u] == positions[u])):
+                nearness = math.exp(-0.5 * ((positions[u] - positions[v]) / width) ** 2)
+                if nearness > 0:
+                    for c in range(k):
+                        out[u, 0, c] += nearness * counts[v, c]
+                        out[v, 0, c] += nearness * counts[u, c]
+        for u in range(starts[j], starts[j + 1]):
+            mass = 0.0
+            for c in range(k):
+                mass += out[u, 0, c]
+            scale = max(total - 1, 1e-3) / max(mass - 1, 1e-3)
+            for c in range(k):
+                near = out[u, 0, c]
+                other = math.sqrt((near * scale + shrink) / (sizes[c] + shrink))
+                own = math.sqrt((max(near - 1, 0) * scale + shrink) / (sizes[c] - 1 + shrink))
+                out[u, 0, c], out[u, 1, c] = other * math.sqrt(other), own * math.sqrt(own)
+    return out
+
+
+@summing_kernel
+def bayes_likelihoods(
+    lines: np.ndarray,
+    candidates: np.ndarray,
+    starts: np.ndarray,
+    lifts: np.ndarray,
+    classes: np.ndarray,
+    masses: np.ndarray,
+    own: np.ndarray,
+    others: np.ndarray,
+) -> np.ndarray:
+    """The weighted log likelihood of the rows' classes, if each candidate were added.
+
+    `own` is each row's posterior for its class so far, and `others` those for the rest.
+    """
+    out = np.zeros(len(candidates))
+    for j in range(len(candidates)):
+        line, product = lines[candidates[j]], 1.0
+        for i in range(len(classes)):
+            level = unsigned(starts[j] + line[i])
+            right, wrong = own[i] * lifts[level, 1, unsigned(classes[i])], 0.0
+            for c in range(others.shape[1]):
+                wrong += others[i, c] * lifts[level, 0, c]
+            product *= right / (right + wrong)
+            # One logarithm serves a whole run of rows of equal weight.
+            if product < 1e-200 or i + 1 == len(classes) or masses[i + 1] != masses[i]:
+                out[j] += masses[i] * math.log(product)
+                product = 1.0
+    return out
+
+
+@summing_kernel
+def neighbour_shares(
+    lines: np.ndarray,
+    starts: np.ndarray,
+    positions: np.ndarray,
+    blurred: np.ndarray,
+    sharpness: float,
+    nearness: np.ndarray,
+    bounds: np.ndarray,
+) -> np.ndarray:
+    """For each line, the share of each row's neighbourhood that would be of its own class."""
+    n = lines.shape[1]
+    factors, level_factors = np.empty((starts[-1], n)), np.empty(256)
+    for j in range(len(lines)):
+        for u in range(starts[j], starts[j + 1]):
+            for v in range(starts[j], starts[j + 1]):
+                distance = _squared_distance(positions, blurred, u, v)
+                level_factors[v - starts[j]] = math.exp(-sharpness * distance)
+            for i in range(n):
+                factors[u, i] = level_factors[lines[j, i]]
+    out = np.empty(lines.shape)
+    for c in range(len(bounds) - 1):
+        low, high = unsigned(bounds[c]), unsigned(bounds[c + 1])
+        for i in range(low, high):
+            for j in range(len(lines)):
+                level = unsigned(starts[j] + lines[j, i])
+                same, other = 0.0, 1e-300
+                for m in range(low):
+                    other += nearness[i, m] * factors[level, m]
+                for m in range(low, high):
+                    same += nearness[i, m] * factors[level, m]
+                for m in range(high, unsigned(n)):
+                    other += nearness[i, m] * factors[level, m]
+                out[j, i] = same / (same + other)
+    return out
+
+
+@summing_kernel
+def best_partners(
+    bits: np.ndarray,
+    word_bounds: np.ndarray,
+    sizes: np.ndarray,
+    shares: np.ndarray,
+    first: int,
+    stride: int,
+    statistics: np.ndarray,
+    partners: np.ndarray,
+) -> None:
+    """For every `stride`th column, the earlier one whose covariance with it differs most by class.
+
+    `bits[word, column]` marks the upper half of each column, and `shares[class, column]` is the
+    share of a class in it. The statistic is at most chi-squared if the covariances are equal.
+    """
+    t = bits.shape[1]
+    both, sums, squares, n = np.zeros(t, np.int64), np.zeros(t), np.zeros(t), 0.0
+    for size in sizes:
+        n += size
+    for a in range(first, t, stride):
+        for c in range(len(sizes)):
+            for word in range(word_bounds[c], word_bounds[c + 1]):
+                own, line = bits[word, a], bits[word]
+                for b in range(a):
+                    both[b] += popcount(own & line[b])
+            expected, inverse, line_shares = sizes[c] * shares[c, a], 1 / sizes[c], shares[c]
+            for b in range(a):
+                excess = np.int32(both[b]) - expected * line_shares[b]
+                sums[b] += excess
+                squares[b] += excess * excess * inverse
+                both[b] = 0
+        for b in range(a):
+            statistic = 16 * (squares[b] - sums[b] * sums[b] / n)
+            sums[b] = squares[b] = 0.0
+            if statistic > statistics[a] + 1e-9:
+                statistics[a], partners[a] = statistic, b
