@@ -168,9 +168,22 @@ def cca(load: Load) -> None:
             g.iloc[0] for g in grids(compare(X, y, methods=methods, classifiers="svm"))
         )
         for method in accuracy.index:
-            fused = fusion(X, y, int(method)) if method.isdigit() else ("", "")
-            figures = name, method, accuracy[method], size[method], *fused
-            headings = "table", "granularity", "accuracy", "columns", "fusion", "variates"
+            others = ("",) * 4
+            if method.isdigit():
+                always = CCAReduct(granularity=int(method), min_correlation=0, n_jobs=1)
+                fusion = CCAFusion(int(method), n_jobs=1), RoughSetReduct(n_jobs=1)
+                others = (*under_svm(X, y, always), *under_svm(X, y, *fusion))
+            figures = name, method, accuracy[method], size[method], *others
+            headings = (
+                "table",
+                "granularity",
+                "default",
+                "columns",
+                "always",
+                "kept",
+                "fusion",
+                "variates",
+            )
             rows.append(dict(zip(headings, figures, strict=True)))
         size_claim, (_, most), accuracy_claim, least_gain = PUBLISHED_CCA[name]
         ours, kept = accuracy.drop([BASELINE, "reduct"]), size.drop([BASELINE, "reduct"])
@@ -187,18 +200,18 @@ def cca(load: Load) -> None:
             ),
         ]
     show("Claims.", claims)
-    show("SVM accuracy and size, for `CCAReduct` and for `CCAFusion` before a reduct.", rows)
+    show("SVM accuracy and size under each reading.", rows)
 
 
-def fusion(X: pd.DataFrame, y: pd.Series, granularity: int) -> tuple[float, float]:
-    """The patent's other reading: the reduct is taken over canonical variates."""
-    steps = CCAFusion(granularity, n_jobs=1), RoughSetReduct(n_jobs=1), StandardScaler(), SVC()
+def under_svm(X: pd.DataFrame, y: pd.Series, *reduction: object) -> tuple[float, float]:
+    """Accuracy and size after any steps, a transformer too, on the folds that `compare` uses."""
+    steps = *reduction, StandardScaler(), SVC()
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
     runs = cross_validate(
         make_pipeline(*steps), X.to_numpy(float), np.asarray(y), cv=folds, return_estimator=True
     )
     return 100 * runs["test_score"].mean(), np.mean(
-        [len(p[1].selected_) for p in runs["estimator"]]
+        [p[-1].n_features_in_ for p in runs["estimator"]]
     )
 
 

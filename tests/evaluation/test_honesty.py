@@ -69,6 +69,13 @@ def test_a_weak_signal_is_not_called_guessing():
     assert result.verdict().startswith("mrmr scores")
 
 
+def test_tied_neighbours_do_not_favour_the_first_class_of_a_sorted_table():
+    y = np.arange(1_000) // 500
+    flag = np.where(np.arange(1_000) % 7 == 0, 1 - y, y)[:, None]
+    result = compare(flag, y, methods="ig", classifiers=["1nn", "knn"], cv=3)
+    assert result.by_classifier()["score"].tolist() == pytest.approx([6 / 7] * 4, abs=0.01)
+
+
 def test_no_learned_step_sees_held_out_rows(monkeypatch):
     """Whatever is done to the held-out rows, every selection and training matrix stays the same."""
     X, y = mixed()

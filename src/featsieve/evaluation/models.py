@@ -10,10 +10,11 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from featsieve.evaluation.neighbours import neighbours
 
 NEIGHBOURS = 5
 MAX_GRAM_ROWS = 6_000
@@ -54,8 +55,8 @@ def _gram(X: Any, train: Any) -> np.ndarray:
 
 MODELS: dict[str, dict[str, Model]] = {
     "classes": {
-        "1nn": Model(lambda *_: KNeighborsClassifier(1)),
-        "knn": Model(lambda rows, _: KNeighborsClassifier(min(NEIGHBOURS, rows))),
+        "1nn": Model(lambda rows, _: neighbours("classes", 1, rows)),
+        "knn": Model(lambda rows, _: neighbours("classes", NEIGHBOURS, rows)),
         "cart": Model(lambda _, width: DecisionTreeClassifier(**_tree(width))),
         # Over indicators this is categorical naive Bayes, without CategoricalNB's loop on columns.
         "nb": Model(lambda *_: MultinomialNB(alpha=0.5), reads="binned"),
@@ -63,8 +64,8 @@ MODELS: dict[str, dict[str, Model]] = {
         "linear": Model(lambda *_: LogisticRegression(max_iter=1_000)),
     },
     "numeric": {
-        "1nn": Model(lambda *_: KNeighborsRegressor(1)),
-        "knn": Model(lambda rows, _: KNeighborsRegressor(min(NEIGHBOURS, rows))),
+        "1nn": Model(lambda rows, _: neighbours("numeric", 1, rows)),
+        "knn": Model(lambda rows, _: neighbours("numeric", NEIGHBOURS, rows)),
         "cart": Model(lambda _, width: DecisionTreeRegressor(min_samples_leaf=5, **_tree(width))),
         "svm": Model(
             lambda *shape: TransformedTargetRegressor(
