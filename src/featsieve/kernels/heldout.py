@@ -80,21 +80,20 @@ def bayes_likelihoods(
     lifts: np.ndarray,
     classes: np.ndarray,
     masses: np.ndarray,
-    own: np.ndarray,
-    others: np.ndarray,
+    odds: np.ndarray,
 ) -> np.ndarray:
     """The weighted log likelihood of the rows' classes, if each candidate were added.
 
-    `own` is each row's posterior for its class so far, and `others` those for the rest.
+    `odds` are those of each other class against the row's own so far.
     """
     out = np.zeros(len(candidates))
     for j in range(len(candidates)):
         line, product = lines[candidates[j]], 1.0
         for i in range(len(classes)):
             level = unsigned(starts[j] + line[i])
-            right, wrong = own[i] * lifts[level, 1, unsigned(classes[i])], 0.0
-            for c in range(others.shape[1]):
-                wrong += others[i, c] * lifts[level, 0, c]
+            right, wrong = lifts[level, 1, unsigned(classes[i])], 0.0
+            for c in range(odds.shape[1]):
+                wrong += odds[i, c] * lifts[level, 0, c]
             product *= right / (right + wrong)
             # One logarithm serves a whole run of rows of equal weight.
             if product < 1e-200 or i + 1 == len(classes) or masses[i + 1] != masses[i]:

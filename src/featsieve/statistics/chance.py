@@ -17,11 +17,15 @@ def log_tail(freedom: Any, statistic: np.ndarray) -> np.ndarray:
         return np.asarray(np.log(chdtrc(freedom, statistic)))
 
 
-def discovered(log_p: np.ndarray, tests: int, rate: float) -> np.ndarray:
-    """Benjamini and Hochberg's rule, as a mask. Tests that are not listed have p = 1."""
-    ordered = np.sort(log_p)
-    passed = ordered[ordered <= np.log(rate * np.arange(1, len(log_p) + 1) / max(tests, 1))]
-    return log_p <= passed[-1] if len(passed) else np.zeros(len(log_p), bool)
+def q_values(log_p: np.ndarray, tests: int) -> np.ndarray:
+    """The least false discovery rate at which each passes Benjamini and Hochberg's rule.
+
+    Tests that are not listed have p = 1.
+    """
+    order, q = np.argsort(-log_p), np.ones(len(log_p))
+    rates = np.exp(log_p[order].clip(max=0)) * tests / np.arange(len(log_p), 0, -1)
+    q[order] = np.minimum.accumulate(rates).clip(max=1)
+    return q
 
 
 def _log_p(scheme: Scheme, relevance: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -36,13 +40,11 @@ def _log_p(scheme: Scheme, relevance: np.ndarray, columns: np.ndarray) -> np.nda
     return np.asarray(log_p + searched * np.log(np.maximum(distinct - 1, 1)))
 
 
-def discoveries(scheme: Scheme, relevance: np.ndarray) -> np.ndarray:
-    """The columns that pass among all usable ones, as a mask."""
-    columns = np.flatnonzero(relevance > 0)
-    log_p = _log_p(scheme, relevance, columns)
-    found = np.zeros(len(scheme), bool)
-    found[columns] = discovered(log_p, scheme.usable.sum(), FALSE_DISCOVERY_RATE)
-    return found
+def chance_of_noise(scheme: Scheme, relevance: np.ndarray) -> np.ndarray:
+    """Each column's q-value among all usable columns."""
+    columns, q = np.flatnonzero(relevance > 0), np.ones(len(scheme))
+    q[columns] = q_values(_log_p(scheme, relevance, columns), scheme.usable.sum())
+    return q
 
 
 def is_certain(scheme: Scheme, relevance: np.ndarray) -> bool:

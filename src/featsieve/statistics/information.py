@@ -53,9 +53,14 @@ class Statistics:
         return self._pairs(first, second, "conditional")
 
     @cached_property
+    def q_values(self) -> np.ndarray:
+        """For each column, the share of noise among the columns that look as relevant."""
+        return chance.chance_of_noise(self.scheme, self.relevance)
+
+    @property
     def has_signal(self) -> np.ndarray:
         """For each column, is its relevance beyond chance?"""
-        return chance.discoveries(self.scheme, self.relevance)
+        return self.q_values <= chance.FALSE_DISCOVERY_RATE
 
     @property
     def any_signal(self) -> bool:

@@ -1,11 +1,11 @@
 """Sieve's two models. Each is scored on every row with that row left out.
 
 Naive Bayes adds up weak, separate signals with little variance. Neighbours see what it cannot:
-columns that matter together, and noise that the picks share.
+columns that matter together, and noise that the picks share. A model's `information` is how
+much better than the class frequencies it predicts, in bits a row.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,17 +19,27 @@ SHARPNESS = 2.0  # of the neighbourhood under one column; it widens as columns a
 DOUBT = 0.02  # the share of a neighbourhood's vote that goes by the class frequencies alone
 
 
-def _bits_gained(likelihood: np.ndarray, stats: Statistics) -> np.ndarray:
+@dataclass(frozen=True)
+class Step:
+    """One column or a pair, by their lines in the sample, and the gain for each."""
+
+    places: tuple[int, ...]
+    gain: float
+    for_neighbours: bool = True
+
+
+def _bits(likelihood: np.ndarray, stats: Statistics) -> np.ndarray:
     return np.asarray(likelihood / stats.scheme.total / np.log(2) + stats.class_entropy)
 
 
-@dataclass(frozen=True)
 class Bayes:
-    """Columns are known by their places among the sample's lines."""
-
-    stats: Statistics
-    sample: Sample
-    logits: np.ndarray
+    def __init__(self, stats: Statistics, sample: Sample, logits: np.ndarray) -> None:
+        self.stats, self.sample, self.logits = stats, sample, logits
+        own = np.arange(len(logits)), sample.classes
+        self.odds = np.exp((logits - logits[own][:, None]).clip(-60, 60))  # against its own class
+        self.odds[own] = 0
+        likelihood = -np.einsum("i,i", sample.masses, np.log1p(np.einsum("ic->i", self.odds)))
+        self.information = float(_bits(likelihood, stats))
 
     @classmethod
     def of_no_columns(cls, stats: Statistics, sample: Sample) -> "Bayes":
@@ -41,75 +51,77 @@ class Bayes:
         lifts = np.log(profile.lifts)
         evidence = lifts[:, 0].take(line, axis=0)
         evidence[np.arange(len(line)), classes] = lifts[line, 1, classes]
-        return replace(self, logits=self.logits + evidence)
+        return Bayes(self.stats, self.sample, self.logits + evidence)
 
-    @cached_property
-    def posteriors(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's odds for its own class, and for the others."""
-        own = np.arange(len(self.logits)), self.sample.classes
-        others = np.exp((self.logits - self.logits[own][:, None]).clip(-60, 60))
-        others[own] = 0
-        return np.ones(len(others)), others
-
-    def information(self, places: np.ndarray, profiles: Profiles, at: np.ndarray) -> np.ndarray:
-        """The held-out information with each of `places` added; `at` finds them in `profiles`."""
-        sample = self.sample
-        likelihood = bayes_likelihoods(
-            sample.lines, places, profiles.starts[at], profiles.lifts,
-            sample.classes, sample.masses, *self.posteriors,
+    def gains(
+        self, places: np.ndarray, profiles: Profiles, at: np.ndarray | None = None
+    ) -> np.ndarray:
+        """What each of `places` would add. `at` finds them in `profiles`, if that has others."""
+        sample, lifts = self.sample, profiles.lifts
+        starts = profiles.starts if at is None else profiles.starts[at]
+        likelihoods = threads.run(
+            lambda span: bayes_likelihoods(
+                sample.lines, places[span], starts[span], lifts,
+                sample.classes, sample.masses, self.odds,
+            ),
+            threads.spans(len(places), (1 << 17) // len(self.odds)),
         )  # fmt: skip
-        return _bits_gained(likelihood, self.stats)
+        return _bits(np.concatenate(likelihoods), self.stats) - self.information
 
 
 @dataclass(frozen=True)
 class Neighbours:
     stats: Statistics
     sample: Sample
-    distances: np.ndarray
+    distances: np.ndarray  # squared
     n_columns: int
+    nearness: np.ndarray  # as sharp as it will be with one more column
+    information: float
 
     @classmethod
     def of_no_columns(cls, stats: Statistics, sample: Sample) -> "Neighbours":
-        return cls(stats, sample, np.diag(np.full(len(sample.classes), np.inf)), 0)
+        distances = np.diag(np.full(len(sample.classes), np.inf))
+        return cls(stats, sample, distances, 0, np.isfinite(distances) * sample.masses, 0.0)
 
     def plus(self, place: int, profile: Profiles) -> "Neighbours":
         line = self.sample.lines[place]
-        distances = profile.distances(0).take(line, axis=1).take(line, axis=0)
-        distances += self.distances
-        return replace(self, distances=distances, n_columns=self.n_columns + 1)
-
-    @property
-    def sharpness(self) -> float:
-        """Once one more column is added."""
-        return float(SHARPNESS * (self.n_columns + 1) ** -0.75)
-
-    @cached_property
-    def nearness(self) -> np.ndarray:
-        nearness = np.empty_like(self.distances)
+        added = profile.distances(0).take(line, axis=1)
+        distances, nearness = np.empty_like(self.distances), np.empty_like(self.distances)
 
         def fill(rows: slice) -> None:
-            out, distances = nearness[rows], self.distances[rows]
-            np.subtract(distances.min(axis=1, keepdims=True), distances, out=out)
-            np.exp(np.multiply(out, self.sharpness, out=out), out=out)
+            own, out = (
+                np.add(self.distances[rows], added[line[rows]], distances[rows]),
+                nearness[rows],
+            )
+            np.subtract(own.min(axis=1, keepdims=True), own, out=out)
+            np.exp(np.multiply(out, _sharpness(self.n_columns + 2), out=out), out=out)
             out *= self.sample.masses
 
-        threads.run(fill, threads.spans(len(nearness), (1 << 16) // len(nearness)))
-        return nearness
+        threads.run(fill, threads.spans(len(line), (1 << 16) // len(line)))
+        information = self.information + float(self.gains(np.array([place]), profile)[0])
+        return Neighbours(
+            self.stats, self.sample, distances, self.n_columns + 1, nearness, information
+        )
 
-    def information(self, places: np.ndarray, profiles: Profiles) -> np.ndarray:
-        """The held-out information with each of `places`, whose `profiles` these are, added."""
-        sample, scheme, nearness = self.sample, self.stats.scheme, self.nearness
-        prior, blurred = scheme.class_weights[sample.classes] / scheme.total, profiles.blurred
+    def gains(self, places: np.ndarray, profiles: Profiles) -> np.ndarray:
+        """What each of `places`, whose `profiles` these are, would add."""
+        sample, scheme, blurred = self.sample, self.stats.scheme, profiles.blurred
+        prior = scheme.class_weights[sample.classes] / scheme.total
 
         def likelihoods(span: slice) -> np.ndarray:
             bounds = profiles.bounds[span.start : span.stop + 1]
             levels = slice(bounds[0], bounds[-1])
             shares = neighbour_shares(
                 sample.lines[places[span]], bounds - bounds[0], profiles.positions[levels],
-                blurred[levels], self.sharpness, nearness, sample.bounds,
+                blurred[levels], _sharpness(self.n_columns + 1), self.nearness, sample.bounds,
             )  # fmt: skip
             votes = np.log((1 - DOUBT) * shares + DOUBT * prior)
             return np.asarray(np.einsum("ji,i->j", votes, sample.masses))
 
-        spans = threads.spans(len(places), max(4, (1 << 20) // nearness.size))
-        return _bits_gained(np.concatenate(threads.run(likelihoods, spans)), self.stats)
+        spans = threads.spans(len(places), max(4, (1 << 20) // self.nearness.size))
+        found = np.concatenate(threads.run(likelihoods, spans))
+        return _bits(found, self.stats) - self.information
+
+
+def _sharpness(n_columns: int) -> float:
+    return float(SHARPNESS * n_columns**-0.75)

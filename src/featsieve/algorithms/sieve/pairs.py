@@ -3,7 +3,7 @@
 import numpy as np
 
 from featsieve import threads
-from featsieve.algorithms.picks import ranking
+from featsieve.algorithms.picks import best, ranking
 from featsieve.algorithms.sieve.profiles import Profiles
 from featsieve.kernels.heldout import best_partners
 from featsieve.statistics.chance import log_tail
@@ -61,13 +61,26 @@ class Likeness:
         self.left = np.tile(np.arange(n), len(shifts))
         self.right = (self.left + shifts.repeat(n)) % n
         self.known: dict[int, np.ndarray] = {}
+        self.picks: list[int] = []
 
-    def signatures(self, places: np.ndarray, profiles: Profiles) -> np.ndarray:
-        """Unit vectors whose products are the likenesses."""
-        for at, place in enumerate(places.tolist()):
-            if place not in self.known:
-                line = self.lines[place]
-                distances = profiles.distances(at)[line[self.left], line[self.right]]
-                distances -= distances.mean()
-                self.known[place] = distances / (np.sqrt(distances @ distances) + 1e-9)
-        return np.array([self.known[place] for place in places.tolist()])
+    def add_pick(self, place: int, profile: Profiles) -> None:
+        self._signature(place, profile, 0)
+        self.picks.append(place)
+
+    def repeats(self, places: np.ndarray, profiles: Profiles, limit: float) -> dict[int, int]:
+        """Each of `places` that is more like some pick than `limit`, with the likest pick."""
+        if not self.picks:
+            return {}
+        own = [self._signature(place, profiles, at) for at, place in enumerate(places.tolist())]
+        likeness = np.einsum("ji,pi->jp", own, [self.known[place] for place in self.picks])
+        alike = np.flatnonzero(likeness.max(axis=1) > limit)
+        return {int(places[at]): self.picks[best(likeness[at])] for at in alike}
+
+    def _signature(self, place: int, profiles: Profiles, at: int) -> np.ndarray:
+        """A unit vector whose product with another is their likeness."""
+        if place not in self.known:
+            line = self.lines[place]
+            distances = profiles.distances(at)[line[self.left], line[self.right]]
+            distances -= distances.mean()
+            self.known[place] = distances / (np.sqrt(distances @ distances) + 1e-9)
+        return self.known[place]
