@@ -83,10 +83,11 @@ def by_compare(X, y, jobs: int) -> np.ndarray:
     return compare(X, y, n_jobs=jobs).summary()["score"].to_numpy()
 
 
-def timed(work, *arguments) -> tuple[float, np.ndarray]:
-    start = time.perf_counter()
-    scores = work(*arguments)
-    return time.perf_counter() - start, scores
+def timed(work, X, y, jobs: int) -> tuple[float, np.ndarray]:
+    clock = time.process_time if jobs == 1 else time.perf_counter  # the first ignores other load
+    start = clock()
+    scores = work(X, y, jobs)
+    return clock() - start, scores
 
 
 def main() -> None:
