@@ -76,9 +76,9 @@ def spectrum_of_rows(stats: Statistics) -> Spectrum:
     eigenvalues, factors = correlation.spectrum(stats, features)
     spread = (1 + np.sqrt(len(columns) / stats.scheme.total)) ** 2
     spectrum, rank = Spectrum(columns, eigenvalues, float(spread), factors), 0
-    while spectrum.rank > rank:  # noise has only the variance that the signal leaves
+    while rank < spectrum.rank < len(columns):  # noise has only the variance that the signal leaves
         rank = spectrum.rank
-        spectrum.noise_edge = float(spread * max(1 - eigenvalues[:rank].sum() / len(columns), 0))
+        spectrum.noise_edge = float(spread * eigenvalues[rank:].sum() / (len(columns) - rank))
     return spectrum
 
 

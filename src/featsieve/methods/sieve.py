@@ -23,12 +23,12 @@ class Sieve(Method):
     Parameters
     ----------
     min_gain : float
-        The bits that a column must add, for a target of one bit; it scales with the square root.
+        The bits that a column must add. It is scaled down for a target of under one bit.
     random_state : int, Generator or None
         Seeds the choice of the rows that are scored in a long table.
     """
 
-    min_gain: float = 0.003
+    min_gain: float = 0.005
     random_state: Any = 0
 
     criterion = "held-out information (bits)"

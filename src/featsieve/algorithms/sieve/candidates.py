@@ -17,7 +17,8 @@ PAIR_ROWS = 4_096
 NEIGHBOUR_ROWS = 640
 SAMPLE_CELLS = 1 << 26
 
-SURE = 0.002
+LIKELY, SURE = 0.1, 0.002  # q-values
+SMALL_TABLE = 2_000  # cells
 
 
 class Candidates:
@@ -43,17 +44,16 @@ class Candidates:
         log_p = chance.log_tail(fine.n_classes - 1, np.concatenate(trends))
         q = np.minimum(chance.q_values(log_p, len(log_p)), stats.q_values[self.columns])
         q[self.paired] = 0
-        # A large table can be sure of a real signal, and a small one cannot.
-        level = 100 / (fine.scheme.total * len(self.columns))
-        self.show_signal = bool(q.min() <= np.clip(level, SURE, chance.FALSE_DISCOVERY_RATE))
+        # Noise makes one discovery in twenty tables, so a large table needs several, or a sure one.
+        found = np.count_nonzero(q <= chance.FALSE_DISCOVERY_RATE)
+        enough = 1 if fine.scheme.total * len(self.columns) < SMALL_TABLE else 3
+        self.show_signal = bool(found >= enough or q.min() <= SURE)
 
         # By luck, the best of t columns of noise gains about log t over all the rows scored.
-        # Each column is charged that much, times the chance that it is noise.
+        # A column with no signal of its own is charged that much.
         self.luck = np.log2(len(self.columns)) / min(fine.scheme.total, BAYES_ROWS)
-        luck_of_few = (
-            np.log2(len(self.columns)) * (self.few_rows.masses**2).sum() / fine.scheme.total**2
-        )
-        self.charges = q * (self.luck + luck_of_few) / 2
+        luck_of_few = np.log2(len(self.columns)) / len(self.few_rows.classes)
+        self.charges = (q > LIKELY) * (self.luck + luck_of_few) / 2
 
     def profiles(self, places: np.ndarray) -> Profiles:
         return Profiles(self.stats, self.columns[places])

@@ -14,6 +14,7 @@ PAIR_STEPS = 3e8  # the search over all pairs takes as many columns as fit in th
 FALSE_PAIR_RATE = 0.005
 MOST_PAIRS = 8
 ROW_PAIRS = 2_048
+SAME_NUMBERS, SAME_LEVELS = 0.9, 0.99  # binning blurs the likeness of numbers
 
 
 def searchable(sample: Sample) -> int:
@@ -67,13 +68,14 @@ class Likeness:
         self._signature(place, profile, 0)
         self.picks.append(place)
 
-    def repeats(self, places: np.ndarray, profiles: Profiles, limit: float) -> dict[int, int]:
-        """Each of `places` that is more like some pick than `limit`, with the likest pick."""
+    def repeats(self, places: np.ndarray, profiles: Profiles) -> dict[int, int]:
+        """Each of `places` that repeats a pick, with that pick."""
         if not self.picks:
             return {}
         own = [self._signature(place, profiles, at) for at, place in enumerate(places.tolist())]
         likeness = np.einsum("ji,pi->jp", own, [self.known[place] for place in self.picks])
-        alike = np.flatnonzero(likeness.max(axis=1) > limit)
+        limits = np.where(profiles.by_column(profiles.ordered), SAME_NUMBERS, SAME_LEVELS)
+        alike = np.flatnonzero(likeness.max(axis=1) > limits)
         return {int(places[at]): self.picks[best(likeness[at])] for at in alike}
 
     def _signature(self, place: int, profiles: Profiles, at: int) -> np.ndarray:

@@ -11,7 +11,6 @@ from featsieve.statistics.information import Statistics
 
 POOL, POOL_CELLS = 1_000, 1 << 20
 SHORTLIST = 32
-REPEAT = 0.9  # a column this like a pick is passed over
 PICK_COST = 0.5 / np.log(2)  # bits over the whole table, as for a parameter fitted to it
 
 
@@ -26,7 +25,7 @@ def sieve(
         return Picks(), False
     candidates = Candidates(stats, fine, request, seed)
     # A rare class leaves little to learn, so its columns are held to less.
-    needed = min_gain * fine.class_entropy**0.5 + PICK_COST / fine.scheme.total
+    needed = min_gain * min(fine.class_entropy, 1) + PICK_COST / fine.scheme.total
     search, columns = _Search(candidates, needed), candidates.columns.tolist()
     picks = Picks(stop="Every other column repeats a kept one, or there is none.")
 
@@ -118,7 +117,7 @@ class _Search:
             by_bayes[self.pool[at]] = self.bayes.gains(self.pool[at], self.pool_profiles, at)
         while len(places := self._shortlist(by_bayes / 2 - candidates.charges)):
             profiles = candidates.profiles(places)
-            if repeats := self.likeness.repeats(places, profiles, REPEAT):
+            if repeats := self.likeness.repeats(places, profiles):
                 self.repeats |= repeats
                 self.open[list(repeats)], self.pool_is_fresh = False, False
                 continue
