@@ -7,7 +7,7 @@ from naive import binning
 from scipy import sparse
 
 from featsieve import MDLDiscretizer
-from featsieve.kernels.sorting import argsort_lines
+from featsieve.kernels.sorting import sort_lines
 
 
 def with_cells(X, value, step):
@@ -107,6 +107,7 @@ def test_quantile_cuts(shape, n_bins):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_fast_argsort_sorts(shape, rows):
     lines = np.ascontiguousarray(SHAPES[shape](numbers(4, rows, 3)[0]).T, float)
-    order = argsort_lines(lines)
+    order = sort_lines(in_place := lines.copy())
+    np.testing.assert_array_equal(in_place, np.sort(lines))
     assert (np.sort(order) == np.arange(rows)).all()
     np.testing.assert_array_equal(np.take_along_axis(lines, order, 1), np.sort(lines))

@@ -83,13 +83,14 @@ def spectrum_of_rows(stats: Statistics) -> Spectrum:
 
 
 def by_pivoting(stats: Statistics, request: Request, spectrum: Spectrum, min_gain: float) -> Picks:
-    """Pick by relevance times the squared share of a column that earlier picks leave open."""
+    """Pick by SU times the cubed share of a column that earlier picks leave open."""
     columns, denoised = spectrum.columns, spectrum.denoised
-    relevance, unexplained = stats.relevance[columns], np.ones(len(columns))
+    relevance, unexplained = stats.su[columns], np.ones(len(columns))
+    share = min_gain / np.sqrt(stats.class_entropy)  # more classes need more columns
     cholesky = np.zeros((0, len(columns)))
     picks = Picks(stop="No other column with signal is left.")
     while len(picks) != request.size:
-        gains = relevance * unexplained**2
+        gains = relevance * unexplained**3
         if len(picks) < len(request.keep):
             column = request.keep[len(picks)]
             if column not in columns:
@@ -100,8 +101,8 @@ def by_pivoting(stats: Statistics, request: Request, spectrum: Spectrum, min_gai
             break
         else:
             pivot = best(gains)
-            if request.size is None and gains[pivot] < min_gain * sum(picks.scores):
-                picks.stop = f"The next column would add under {min_gain:.1%} to the total gain."
+            if request.size is None and gains[pivot] < share * sum(picks.scores):
+                picks.stop = f"The next column would add under {share:.1%} to the total gain."
                 break
         picks.add(columns[pivot], gains[pivot])
         if unexplained[pivot] > TOLERANCE:

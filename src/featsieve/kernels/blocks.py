@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featsieve.kernels.jit import kernel, unsigned
+from featsieve.kernels.jit import kernel, summing_kernel, unsigned
 
 VACANT, MIXED = -1, -2  # the owner of a cell with no row, and with rows of several classes
 
@@ -14,12 +14,11 @@ def split_blocks(
     blocks: np.ndarray,
     classes: np.ndarray,
     masses: np.ndarray,
-    n_blocks: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each line, the class that owns each (block, level) cell, and the cell's weight."""
+    owners: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """For each line, note the class that owns each (block, level) cell, and the cell's weight."""
     width = aliases.shape[1]
-    owners = np.full((len(lines), n_blocks * width), VACANT, np.int16)
-    weights = np.zeros(owners.shape)
     for j in range(len(lines)):
         line, alias, owner, weight = lines[j], aliases[j], owners[j], weights[j]
         for i in range(len(line)):
@@ -27,17 +26,14 @@ def split_blocks(
             alone = (owner[cell] == VACANT) | (owner[cell] == classes[i])
             owner[cell] = classes[i] if alone else MIXED
             weight[cell] += masses[i]
-    return owners, weights
 
 
-@kernel
-def summarise_cells(owners: np.ndarray, weights: np.ndarray) -> np.ndarray:
+@summing_kernel
+def summarise_cells(owners: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
     """For each line, the weight of its mixed cells and the number of its occupied ones."""
-    out = np.zeros((2, len(owners)))
     for j in range(len(owners)):
         mixed, occupied = 0.0, 0
         for cell in range(owners.shape[1]):
             mixed += weights[j, cell] * (owners[j, cell] == MIXED)
             occupied += owners[j, cell] != VACANT
         out[0, j], out[1, j] = mixed, occupied
-    return out

@@ -55,14 +55,17 @@ def pack_and_count(
 
 
 @inlined
-def _zeroed_tables(
-    starts: np.ndarray, first: np.ndarray, second: np.ndarray, layers: int
-) -> np.ndarray:
-    cells = 0
-    for p in range(len(first)):
-        a, b = first[p], second[p]
-        cells += (starts[a + 1] - starts[a]) * (starts[b + 1] - starts[b])
-    return np.zeros(cells * layers)
+def _count_both(bits: np.ndarray, left: int, right: int, low: int, words: int) -> int:
+    """How many rows two bit sets share in some words."""
+    count = popcount(bits[left, unsigned(low)] & bits[right, unsigned(low)])
+    if words > 4:
+        for word in range(unsigned(low + 1), unsigned(low + words)):
+            count += popcount(bits[left, word] & bits[right, word])
+    elif words > 1:  # too few to pay for entering a vectorised loop
+        for extra in range(1, 4):
+            word = unsigned(low + min(extra, words - 1))
+            count += popcount(bits[left, word] & bits[right, word]) * (extra < words)
+    return count  # type: ignore[no-any-return]
 
 
 @kernel
@@ -77,13 +80,13 @@ def count_pairs(
     margins: np.ndarray,
     first: np.ndarray,
     second: np.ndarray,
-) -> np.ndarray:
-    """Count each pair by bit sets or by bytes, whichever is cheaper.
+    out: np.ndarray,
+) -> None:
+    """Count each pair into the zeroed `out`, by bit sets or by bytes, whichever is cheaper.
 
     With `bounds`, `word_bounds` and `margins` for a single class, the class is ignored.
     """
     layers = len(bounds) - 1
-    out = _zeroed_tables(starts, first, second, layers)
     at = 0
     for p in range(len(first)):
         a, b = unsigned(first[p]), unsigned(second[p])
@@ -91,19 +94,17 @@ def count_pairs(
         line = width * layers
         packed = bit_starts[a + 1] > bit_starts[a] and bit_starts[b + 1] > bit_starts[b]
         if packed and (height - 1) * (width - 1) * bits.shape[1] < WORDS_PER_ROW * bounds[-1]:
-            last_line = at + (height - 1) * line
+            last_line, right = at + (height - 1) * line, bit_starts[b]
             for cell in range(line):
                 out[unsigned(last_line + cell)] = margins[unsigned(starts[b] * layers + cell)]
             for c in range(layers):
-                low, high = unsigned(word_bounds[c]), unsigned(word_bounds[c + 1])
+                low, words = word_bounds[c], word_bounds[c + 1] - word_bounds[c]
                 for u in range(height - 1):
                     left = unsigned(bit_starts[a] + u)
                     rest = margins[unsigned((starts[a] + u) * layers + c)]
                     cell = c
                     for v in range(width - 1):
-                        right, count = unsigned(bit_starts[b] + v), 0
-                        for word in range(low, high):
-                            count += popcount(bits[left, word] & bits[right, word])
+                        count = _count_both(bits, left, unsigned(right + v), low, words)
                         out[unsigned(at + u * line + cell)] = count
                         out[unsigned(last_line + cell)] -= count
                         rest -= count
@@ -116,7 +117,6 @@ def count_pairs(
                     cell = at + c + codes[a, i] * line + codes[b, i] * layers
                     out[unsigned(cell)] += weights[i] if len(weights) else 1.0
         at += height * line
-    return out
 
 
 @kernel
@@ -132,10 +132,13 @@ def count_sparse_pairs(
     layers: int,
     first: np.ndarray,
     second: np.ndarray,
-) -> np.ndarray:
-    """As `count_pairs`, visiting only the stored rows of each first column."""
-    out = _zeroed_tables(starts, first, second, layers)
-    other = np.zeros(len(classes), np.uint8)  # the second column, XOR its zero code
+    other: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """As `count_pairs`, visiting only the stored rows of each first column.
+
+    `other` is a zeroed line that takes each second column in turn, XOR its zero code.
+    """
     at, loaded = 0, -1
     for p in range(len(first)):
         a, b = first[p], second[p]
@@ -157,4 +160,3 @@ def count_sparse_pairs(
             out[zero_line + cell] -= weight
             out[at + codes[entry] * line + cell] += weight
         at += (starts[a + 1] - starts[a]) * line
-    return out

@@ -64,21 +64,34 @@ def compare_dense(
     probe_of: np.ndarray,
     row_of: np.ndarray,
     factors: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each pair's exact distance, and each column's differences summed with the pairs' factors."""
-    distances, by_column = np.zeros(len(factors)), np.zeros(rows.shape[1])
+    distances: np.ndarray,
+    by_column: np.ndarray,
+) -> None:
+    """If the factors are 0, each pair's exact distance; else each column's weighted differences."""
     for low in range(0, rows.shape[1], TILE // 4):
-        high = low + TILE // 4
+        high, pair = low + TILE // 4, 0
         sums = by_column[low:high]
-        for pair in range(len(factors)):
-            a, b = probes[probe_of[pair], low:high], rows[row_of[pair], low:high]
-            distance, factor = 0.0, factors[pair]
-            for j in range(len(a)):
-                difference = _difference(a[j], b[j], unknown, low + j)
-                distance += difference
-                sums[j] += factor * difference
-            distances[pair] += distance
-    return distances, by_column
+        while pair < len(factors):
+            a, b, factor = (
+                probes[probe_of[pair], low:high],
+                rows[row_of[pair], low:high],
+                factors[pair],
+            )
+            if not factor:
+                distance = 0.0
+                for j in range(len(a)):
+                    distance += _difference(a[j], b[j], unknown, low + j)
+                distances[pair] += distance
+            elif pair + 1 < len(factors) and probe_of[pair + 1] == probe_of[pair]:
+                pair += 1  # two rows for one pass over the probe and the sums
+                c, next_factor = rows[row_of[pair], low:high], factors[pair]
+                for j in range(len(a)):
+                    both = factor * _difference(a[j], b[j], unknown, low + j)
+                    sums[j] += both + next_factor * _difference(a[j], c[j], unknown, low + j)
+            else:
+                for j in range(len(a)):
+                    sums[j] += factor * _difference(a[j], b[j], unknown, low + j)
+            pair += 1
 
 
 @kernel
@@ -86,21 +99,24 @@ def compare_sparse(
     probes: tuple[np.ndarray, np.ndarray, np.ndarray],
     rows: tuple[np.ndarray, np.ndarray, np.ndarray],
     zeros: np.ndarray,
+    probe: np.ndarray,
     unknown: Any,
     probe_of: np.ndarray,
     row_of: np.ndarray,
     factors: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+    distances: np.ndarray,
+    by_column: np.ndarray,
+) -> None:
     """As `compare_dense`, for CSR triples whose other cells hold `zeros`. Pairs go by probe.
 
     A probe is compared with a row of zeros once, and that is corrected where a row has values.
+    `probe` is scratch, and starts as a copy of `zeros`.
     """
-    distances, by_column = np.zeros(len(factors)), np.zeros(len(zeros))
-    probe, pair = zeros.copy(), 0
+    pair = 0
     for p in range(len(probes[0]) - 1):
-        own = slice(probes[0][p], probes[0][p + 1])
         base = summed = 0.0
-        for j, value in zip(probes[1][own], probes[2][own]):  # noqa: B905
+        for entry in range(probes[0][p], probes[0][p + 1]):
+            j, value = unsigned(probes[1][entry]), probes[2][entry]
             probe[j] = value
             base += _difference(value, zeros[j], unknown, j)
         while pair < len(factors) and probe_of[pair] == p:
@@ -115,19 +131,27 @@ def compare_sparse(
             distances[pair] = distance
             summed += factor
             pair += 1
-        for j in probes[1][own]:
+        for entry in range(probes[0][p], probes[0][p + 1]):
+            j = unsigned(probes[1][entry])
             by_column[j] += summed * _difference(probe[j], zeros[j], unknown, j)
             probe[j] = zeros[j]
-    return distances, by_column
 
 
-@kernel
 def smallest(
     distances: np.ndarray, bounds: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The `count` least distances in each range of `bounds`, rising, and where they are."""
     least = np.full((len(bounds) - 1, count), np.inf)
     places = np.zeros(least.shape, np.int64)
+    _insert_smallest(distances, bounds, least, places)
+    return least, places
+
+
+@kernel
+def _insert_smallest(
+    distances: np.ndarray, bounds: np.ndarray, least: np.ndarray, places: np.ndarray
+) -> None:
+    count = least.shape[1]
     for group in range(len(least)):
         values, where, worst = least[group], places[group], np.inf
         for i in range(bounds[group], bounds[group + 1]):
@@ -138,4 +162,3 @@ def smallest(
                     slot -= 1
                 values[slot], where[slot] = distance, i
                 worst = values[count - 1]
-    return least, places

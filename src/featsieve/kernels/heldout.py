@@ -8,10 +8,24 @@ import math
 
 import numpy as np
 
-from featsieve.kernels.jit import inlined, kernel, summing_kernel, unsigned
-from featsieve.kernels.simd import popcount
+from featsieve.kernels.jit import inlined, summing_kernel, unsigned
+from featsieve.kernels.simd import popcount, short_dot
 
 UNLIKE = 2.0  # the squared distance of unordered levels: that of two random normal scores
+
+
+def level_distances(positions: np.ndarray, blurred: np.ndarray) -> np.ndarray:
+    """The squared distances between the levels of one column."""
+    out = np.empty((len(positions), len(positions)))
+    _fill_distances(positions, blurred, out)
+    return out
+
+
+@summing_kernel
+def _fill_distances(positions: np.ndarray, blurred: np.ndarray, out: np.ndarray) -> None:
+    for u in range(len(out)):
+        for v in range(len(out)):
+            out[u, v] = _squared_distance(positions, blurred, u, v)
 
 
 @inlined
@@ -19,42 +33,39 @@ def _squared_distance(positions: np.ndarray, blurred: np.ndarray, u: int, v: int
     """A blurred level is a gap that says nothing, so it is no nearer to itself than to others."""
     if u == v and not blurred[u]:
         return 0.0
-    squared = (positions[u] - positions[v]) ** 2
+    squared = (positions[u] - positions[v]) * (positions[u] - positions[v])
     return UNLIKE if math.isnan(squared) else squared  # type: ignore[no-any-return]
-
-
-@kernel
-def level_distances(positions: np.ndarray, blurred: np.ndarray) -> np.ndarray:
-    """The squared distances between the levels of one column."""
-    out = np.empty((len(positions), len(positions)))
-    for u in range(len(positions)):
-        for v in range(len(positions)):
-            out[u, v] = _squared_distance(positions, blurred, u, v)
-    return out
 
 
 @summing_kernel
 def likelihood_lifts(
-    counts: np.ndarray, starts: np.ndarray, positions: np.ndarray, width: float, shrink: float
-) -> np.ndarray:
+    counts: np.ndarray,
+    starts: np.ndarray,
+    positions: np.ndarray,
+    width: float,
+    shrink: float,
+    sizes: np.ndarray,
+    out: np.ndarray,
+) -> None:
     """(p(level | class) / p(level)) ** 3/4, with nearby levels smoothed into each other.
 
     `[level, 0]` is for the other classes of a row at that level, and `[level, 1]` for its own,
     which no longer counts the row. Each class gets `shrink` rows spread like the whole column.
+    `sizes` is scratch, with a place for each class.
     """
     k = counts.shape[1]
-    out, sizes = np.zeros((len(counts), 2, k)), np.zeros(k)
     for j in range(len(starts) - 1):
         total = 0.0
         for c in range(k):
             sizes[c] = 0.0
         for u in range(starts[j], starts[j + 1]):
             for c in range(k):
-                out[u, 0, c] += counts[u, c]
+                out[u, 0, c] = counts[u, c]
                 sizes[c] += counts[u, c]
                 total += counts[u, c]
             for v in range(starts[j], u * (positions[u] == positions[u])):
-                nearness = math.exp(-0.5 * ((positions[u] - positions[v]) / width) ** 2)
+                apart = (positions[u] - positions[v]) / width
+                nearness = math.exp(-0.5 * apart * apart)
                 if nearness > 0:
                     for c in range(k):
                         out[u, 0, c] += nearness * counts[v, c]
@@ -69,7 +80,6 @@ def likelihood_lifts(
                 other = math.sqrt((near * scale + shrink) / (sizes[c] + shrink))
                 own = math.sqrt((max(near - 1, 0) * scale + shrink) / (sizes[c] - 1 + shrink))
                 out[u, 0, c], out[u, 1, c] = other * math.sqrt(other), own * math.sqrt(own)
-    return out
 
 
 @summing_kernel
@@ -81,25 +91,24 @@ def bayes_likelihoods(
     classes: np.ndarray,
     masses: np.ndarray,
     odds: np.ndarray,
-) -> np.ndarray:
+    out: np.ndarray,
+) -> None:
     """The weighted log likelihood of the rows' classes, if each candidate were added.
 
-    `odds` are those of each other class against the row's own so far.
+    `odds` are those of each other class against the row's own so far. Like `lifts`, they are
+    padded to a multiple of LANES classes.
     """
-    out = np.zeros(len(candidates))
+    width = odds.shape[1]
     for j in range(len(candidates)):
         line, product = lines[candidates[j]], 1.0
         for i in range(len(classes)):
-            level = unsigned(starts[j] + line[i])
-            right, wrong = lifts[level, 1, unsigned(classes[i])], 0.0
-            for c in range(odds.shape[1]):
-                wrong += odds[i, c] * lifts[level, 0, c]
-            product *= right / (right + wrong)
+            level = starts[j] + line[i]
+            right = lifts[unsigned(level), 1, unsigned(classes[i])]
+            product *= right / (right + short_dot(odds, i * width, lifts, level * 2 * width, width))
             # One logarithm serves a whole run of rows of equal weight.
             if product < 1e-200 or i + 1 == len(classes) or masses[i + 1] != masses[i]:
                 out[j] += masses[i] * math.log(product)
                 product = 1.0
-    return out
 
 
 @summing_kernel
@@ -111,10 +120,15 @@ def neighbour_shares(
     sharpness: float,
     nearness: np.ndarray,
     bounds: np.ndarray,
-) -> np.ndarray:
-    """For each line, the share of each row's neighbourhood that would be of its own class."""
+    factors: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """For each line, the share of each row's neighbourhood that would be of its own class.
+
+    `factors` is scratch: a line for each level, and one more of at least 256 cells.
+    """
     n = lines.shape[1]
-    factors, level_factors = np.empty((starts[-1], n)), np.empty(256)
+    level_factors = factors[-1]
     for j in range(len(lines)):
         for u in range(starts[j], starts[j + 1]):
             for v in range(starts[j], starts[j + 1]):
@@ -122,7 +136,6 @@ def neighbour_shares(
                 level_factors[v - starts[j]] = math.exp(-sharpness * distance)
             for i in range(n):
                 factors[u, i] = level_factors[lines[j, i]]
-    out = np.empty(lines.shape)
     for c in range(len(bounds) - 1):
         low, high = unsigned(bounds[c]), unsigned(bounds[c + 1])
         for i in range(low, high):
@@ -136,7 +149,6 @@ def neighbour_shares(
                 for m in range(high, unsigned(n)):
                     other += nearness[i, m] * factors[level, m]
                 out[j, i] = same / (same + other)
-    return out
 
 
 @summing_kernel
@@ -147,6 +159,9 @@ def best_partners(
     shares: np.ndarray,
     first: int,
     stride: int,
+    both: np.ndarray,
+    sums: np.ndarray,
+    squares: np.ndarray,
     statistics: np.ndarray,
     partners: np.ndarray,
 ) -> None:
@@ -154,9 +169,10 @@ def best_partners(
 
     `bits[word, column]` marks the upper half of each column, and `shares[class, column]` is the
     share of a class in it. The statistic is at most chi-squared if the covariances are equal.
+    `both`, `sums` and `squares` are zeroed scratch.
     """
     t = bits.shape[1]
-    both, sums, squares, n = np.zeros(t, np.int64), np.zeros(t), np.zeros(t), 0.0
+    n = 0.0
     for size in sizes:
         n += size
     for a in range(first, t, stride):

@@ -27,17 +27,19 @@ def xlogx(count: float, table: np.ndarray) -> float:
 
 @kernel
 def informations(
-    tables: np.ndarray, heights: np.ndarray, widths: np.ndarray, total: float, table: np.ndarray
-) -> np.ndarray:
+    tables: np.ndarray,
+    heights: np.ndarray,
+    widths: np.ndarray,
+    total: float,
+    table: np.ndarray,
+    sums: np.ndarray,
+    out: np.ndarray,
+) -> None:
     """The mutual information (line 0) and symmetric uncertainty (line 1) of two-way tables.
 
     Both are scaled by the table's share of `total`, which is less than 1 where gaps were ignored.
+    `sums` is zeroed scratch as long as the widest table.
     """
-    out = np.zeros((2, len(heights)))
-    widest = 0
-    for width in widths:
-        widest = max(widest, width)
-    sums = np.zeros(widest)
     at = 0
     for p in range(len(heights)):
         width = widths[p]
@@ -60,7 +62,6 @@ def informations(
         if shared > 1e-14 * abs(whole):  # what is left of independence is rounding
             out[0, p] = shared / total
             out[1, p] = 2 * shared * mass / (total * (2 * whole - lines - columns))
-    return out
 
 
 @kernel
@@ -72,12 +73,12 @@ def spread_gaps(
     first: np.ndarray,
     second: np.ndarray,
     layers: int,
-) -> np.ndarray:
+    margins: np.ndarray,
+) -> None:
     """Empty each gap level, giving `shares[level]` of it to each other level of its column.
 
-    Returns the [second, class] margin of each table, as it is afterwards.
+    Adds to `margins` the [second, class] margin of each table, as it is afterwards.
     """
-    margins = np.zeros((starts[second + 1] - starts[second]).sum() * layers)
     at = margin_at = 0
     for p in range(len(first)):
         a, b = first[p], second[p]
@@ -99,4 +100,3 @@ def spread_gaps(
                 margins[margin_at + cell] += tables[at + cell]
             at += line
         margin_at += line
-    return margins

@@ -16,26 +16,28 @@ unsigned: Any = numba.uintp
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    # Without its runtime numba cannot allocate, but nor does it count references to arrays,
+    # which is an atomic operation at every slice and call, and contended between threads.
+    options = {"_nrt": False, "nogil": True, "error_model": "numpy", **options}
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **options)(function))
     except RuntimeError:  # no writable cache folder
         return cast(Function, numba.njit(**options)(function))
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, and cache on disk."""
+    """Compile on first use, and cache on disk. The caller provides every array."""
     return _compile(function)
-
-
-def inlined(function: Function) -> Function:
-    """A helper of kernels that is too small to be worth a call."""
-    return _compile(function, forceinline=True)
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose float sums may be reordered, so that they vectorise."""
     return _compile(function, fastmath={"reassoc", "nsz", "contract"})
+
+
+def inlined(function: Function) -> Function:
+    """A helper that only kernels can call."""
+    return _compile(function, forceinline=True, no_cpython_wrapper=True)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from featsieve.kernels.jit import kernel, unsigned
-from featsieve.kernels.simd import TILE, transpose_tile
+from featsieve.kernels.simd import TILE, prefetch, transpose_tile
 
 GAP = 255
 
@@ -15,7 +15,15 @@ def gather_row_major(
     """Set `out[j, i] = source[order[i], j]` for start <= i < stop. Both sides are at least TILE."""
     width = source.shape[1]
     for band in range(start, stop, 4 * TILE):  # fills whole cache lines of `out`
+        ahead = order[band + 4 * TILE : band + 8 * TILE]
         for j in range(0, width, TILE):
+            if j % 64 == 0:
+                for row in ahead:
+                    prefetch(source, row, j + 32)
+            for line in range(j + TILE, j + 2 * TILE):
+                prefetch(
+                    out, line if line < width else line - width, band + 63 + 64 * (line >= width)
+                )
             for i in range(band, min(band + 4 * TILE, stop), TILE):
                 # A last tile steps back to overlap its neighbour.
                 transpose_tile(source, order, min(i, len(order) - TILE), min(j, width - TILE), out)
@@ -37,6 +45,10 @@ def gather_floats(source: np.ndarray, order: np.ndarray, out: np.ndarray) -> Non
     """Set `out[j, i] = source[order[i], j]`, for a source of any strides."""
     for band in range(0, len(order), 32):
         rows = order[band : band + 32]
+        if abs(source.strides[1]) < abs(source.strides[0]):
+            for row in order[band + 32 : band + 64]:
+                prefetch(source, row, 0)
+                prefetch(source, row, source.shape[1] - 1)
         for j in range(source.shape[1]):
             target = out[j, band:]
             for i in range(len(rows)):
@@ -45,10 +57,13 @@ def gather_floats(source: np.ndarray, order: np.ndarray, out: np.ndarray) -> Non
 
 @kernel
 def close_levels(
-    codes: np.ndarray, columns: np.ndarray, levels: np.ndarray, has_gaps: np.ndarray
+    codes: np.ndarray,
+    columns: np.ndarray,
+    levels: np.ndarray,
+    has_gaps: np.ndarray,
+    renumbered: np.ndarray,
 ) -> None:
     """Count the levels of some lines. High codes, GAP among them, are renumbered without holes."""
-    renumbered = np.zeros(256, np.uint8)
     for j in columns:
         line, top = codes[j], np.uint8(0)
         for i in range(len(line)):

@@ -7,9 +7,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 TILE = 16
+LANES = 4
 _BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
@@ -29,6 +31,44 @@ def _shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
 def popcount(typing: Any, word: Any) -> Any:
     """The number of set bits in a 64-bit word."""
     return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Start to load a cell into the cache. It does no harm if there is no such cell."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(matrix)(context, builder, args[0])
+        offsets = map(builder.mul, args[1:], cgutils.unpack_tuple(builder, array.strides))
+        cell = builder.gep(builder.bitcast(array.data, _BYTE.as_pointer()), [builder.add(*offsets)])
+        kind = ir.FunctionType(ir.VoidType(), [cell.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [cell, _INT(0), _INT(3), _INT(1)])
+
+    return types.void(matrix, types.int64, types.int64), build
+
+
+@intrinsic
+def short_dot(typing: Any, left: Any, left_at: Any, right: Any, right_at: Any, size: Any) -> Any:
+    """The dot product of `size` float64 values, a multiple of LANES, with no loop overhead."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(ir.DoubleType(), LANES)
+        sums = cgutils.alloca_once_value(builder, kind([0.0] * LANES))
+        with cgutils.for_range_slice(builder, _WORD(0), args[4], _WORD(LANES)) as (index, _):
+            factors = [
+                builder.gep(
+                    _data(context, builder, array, args[i]), [builder.add(args[i + 1], index)]
+                )
+                for array, i in ((left, 0), (right, 2))
+            ]
+            a, b = (builder.load(builder.bitcast(f, kind.as_pointer()), align=8) for f in factors)
+            builder.store(builder.fadd(builder.load(sums), builder.fmul(a, b)), sums)
+        total = builder.load(sums)
+        half = builder.fadd(*(_shuffle(builder, total, total, lanes) for lanes in ([0, 1], [2, 3])))
+        return builder.fadd(*(builder.extract_element(half, _INT(lane)) for lane in (0, 1)))
+
+    return types.float64(left, types.int64, right, types.int64, types.int64), build
 
 
 @intrinsic

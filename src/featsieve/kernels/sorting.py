@@ -1,25 +1,25 @@
-"""An exact argsort of many columns at the speed of NumPy's vectorised plain sort."""
+"""An exact sort, with its order, of many columns at the speed of NumPy's vectorised plain sort."""
 
 import numpy as np
 
-from featsieve.kernels.jit import kernel, read_only, unsigned
+from featsieve.kernels.jit import kernel, unsigned
 
 
-def argsort_lines(lines: np.ndarray) -> np.ndarray:
-    """Argsort each line of a C-ordered float64 matrix, gaps last.
+def sort_lines(lines: np.ndarray) -> np.ndarray:
+    """Sort each line of a C-ordered float64 matrix in place, gaps last, and return the orders.
 
     A key is a value's leading bits followed by its position, so sorting the keys nearly sorts
     the positions. The few values that agree in those bits are then put right.
     """
-    lines = read_only(lines)
     mask = (1 << lines.shape[1].bit_length()) - 1
     keys = np.empty(lines.shape, np.int64)
     _make_keys(lines.view(np.int64), mask, keys)
     keys.view(np.float64).sort(axis=1)  # twice as fast as the integer sort without AVX-512
     crowded = np.zeros(len(lines), np.bool_)
-    _settle(lines, mask, keys, crowded)
+    _settle(lines, mask, keys, np.zeros(lines.shape[1]), crowded)
     for j in np.flatnonzero(crowded):
         keys[j] = np.argsort(lines[j])
+        lines[j] = lines[j, keys[j]]
     return keys
 
 
@@ -35,22 +35,23 @@ def _make_keys(patterns: np.ndarray, mask: int, keys: np.ndarray) -> None:
 
 
 @kernel
-def _settle(lines: np.ndarray, mask: int, keys: np.ndarray, crowded: np.ndarray) -> None:
+def _settle(
+    lines: np.ndarray, mask: int, keys: np.ndarray, values: np.ndarray, crowded: np.ndarray
+) -> None:
     """Turn keys into positions, by an insertion sort that gives up on a crowded line."""
     for j in range(len(lines)):
-        values, order = lines[j], keys[j]
-        moves, previous = 0, 0
-        for i in range(len(order)):
-            key, slot = order[i], i
-            position = key & mask
-            if key - position == previous:
-                value = values[unsigned(position)]
-                while slot and values[unsigned(order[slot - 1])] > value:
-                    order[slot] = order[slot - 1]
-                    slot -= 1
-                moves += i - slot
-                if moves > 4 * len(order):
-                    crowded[j] = True
+        line, order, moves = lines[j], keys[j], 0
+        for i in range(len(line)):
+            order[i] &= mask
+            values[i] = line[unsigned(order[i])]
+        for i in range(1, len(line)):
+            value, position, slot = values[i], order[i], i
+            while values[unsigned(slot - 1)] > value and moves <= 4 * len(line):
+                values[slot], order[slot] = values[slot - 1], order[slot - 1]
+                values[slot - 1], order[slot - 1] = value, position
+                moves += 1
+                if (slot := slot - 1) == 0:
                     break
-            order[unsigned(slot)] = position
-            previous = key - position
+        crowded[j] = moves > 4 * len(line)
+        for i in range(0 if crowded[j] else len(line)):
+            line[i] = values[i]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from featsieve.algorithms.picks import Picks, Request, ranking
 from featsieve.errors import FeatsieveWarning, InputError, OptionError
-from featsieve.kernels.cuts import MAX_CUTS
+from featsieve.kernels.mdl import MAX_CUTS
 from featsieve.methods.explanation import Explanation
 from featsieve.methods.learner import Learner
 from featsieve.methods.options import check_choice, check_number

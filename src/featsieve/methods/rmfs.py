@@ -25,15 +25,16 @@ class RMFS(Method):
     refine : bool
         RMFS-O: pick more columns, then drop those that the spectrum can best spare.
     min_gain : float
-        With "rows", stop when a pick adds less than this share of the gain so far.
+        With "rows", stop when a pick adds less than this share of the gain so far, divided by
+        the square root of the target's entropy.
     """
 
     missing: str = "entropy"
     augment: str = "rows"
     refine: bool = False
-    min_gain: float = 0.02
+    min_gain: float = 0.021
 
-    criterion = "unexplained relevance (bits)"
+    criterion = "unexplained relevance"
 
     def _check(self) -> None:
         check_choice("augment", self.augment, ("rows", "copies"))

@@ -46,7 +46,7 @@ class Blocks:
         rows = len(columns) * scheme.total * (1 - self.dependency)
         spans = batches(provider, len(columns), cells + rows / 16, cells + rows)
         jobs = [self._job(columns[span]) for span in spans]
-        found = provider.gather(_split, jobs, _merge, lambda cells, *_: summarise_cells(*cells))
+        found = provider.gather(_split, jobs, _merge, _summary)
         mixed, occupied = np.hstack(found)
         return 1 - mixed / scheme.total, occupied > self.count
 
@@ -84,7 +84,16 @@ def _split(
     part: Part, members: _Members, columns: np.ndarray, aliases: np.ndarray, count: int
 ) -> Cells:
     lines = part.lines(columns, members.slots)
-    return split_blocks(lines, aliases, members.blocks, members.classes, members.masses, count)
+    shape = len(columns), count * aliases.shape[1]
+    cells = np.full(shape, VACANT, np.int16), np.zeros(shape)
+    split_blocks(lines, aliases, members.blocks, members.classes, members.masses, *cells)
+    return cells
+
+
+def _summary(cells: Cells, *job: Any) -> np.ndarray:
+    summary = np.zeros((2, len(cells[0])))
+    summarise_cells(*cells, summary)
+    return summary
 
 
 def _merge(left: Cells, right: Cells) -> Cells:

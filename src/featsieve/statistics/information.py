@@ -77,7 +77,9 @@ class Statistics:
         return np.asarray(moved)
 
     def _measure(self, tables: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
-        return informations(tables.ravel(), heights, widths, self.scheme.total, XLOGX)
+        sums, out = np.zeros(max(self.n_classes, 256)), np.zeros((2, len(heights)))
+        informations(tables.ravel(), heights, widths, self.scheme.total, XLOGX, sums, out)
+        return out
 
     def _with_class(self, tables: np.ndarray, heights: np.ndarray) -> np.ndarray:
         return self._measure(tables, heights, np.full(len(heights), self.n_classes))
@@ -93,8 +95,9 @@ class Statistics:
 
         def finish(tables: np.ndarray, a: np.ndarray, b: np.ndarray, _: bool) -> Any:
             if self.shares is not None:
+                margins = np.zeros(levels[b].sum() * layers)
                 spread = (scheme.starts, scheme.has_gaps, self.shares)
-                margins = spread_gaps(tables, *spread, a, b, layers)
+                spread_gaps(tables, *spread, a, b, layers, margins)
             if not by_class:
                 return self._measure(tables, levels[a], levels[b])[int(measure == "uncertainty")]
             joint = self._with_class(tables, levels[a] * levels[b])[0]

@@ -13,7 +13,8 @@ class LevelTables:
         scheme, numbers = stats.scheme, stats.scheme.level_numbers(columns)
         self.columns, self.sizes = columns, scheme.levels[columns]
         self.starts = running(self.sizes)[:-1]
-        self.counts, self.raw_counts = stats.margins[numbers], scheme.margins[numbers]
+        self.raw_counts, self.totals = scheme.margins.take(numbers, axis=0), scheme.totals[numbers]
+        self.counts = self.raw_counts if stats.shares is None else stats.margins[numbers]
         self.shares = None if stats.shares is None else stats.shares[numbers]
         self.has_gaps = scheme.has_gaps[columns]
         self.gaps = (self.starts + self.sizes - 1)[self.has_gaps]

@@ -64,7 +64,9 @@ class DenseSpace:
         return out[: len(probes), : len(self.points)]
 
     def compare(self, probes: np.ndarray, *pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return distances.compare_dense(probes, self.points, self.unknown, *pairs)
+        out = np.zeros(len(pairs[0])), np.zeros(self.points.shape[1])
+        distances.compare_dense(probes, self.points, self.unknown, *pairs, *out)
+        return out
 
 
 class SparseSpace:
@@ -85,7 +87,9 @@ class SparseSpace:
 
     def compare(self, probes: Any, *pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         triples = [(matrix.indptr, matrix.indices, matrix.data) for matrix in (probes, self.points)]
-        return distances.compare_sparse(triples[0], triples[1], self.zeros, self.unknown, *pairs)
+        out, zeros = (np.zeros(len(pairs[0])), np.zeros(len(self.zeros))), self.zeros
+        distances.compare_sparse(*triples, zeros, zeros.copy(), self.unknown, *pairs, *out)
+        return out
 
 
 Space = DenseSpace | SparseSpace

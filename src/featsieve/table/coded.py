@@ -1,7 +1,7 @@
 """Rows held as byte codes, dense or sparse, and the counts that can be taken of them."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,13 @@ def running(sizes: np.ndarray) -> np.ndarray:
     return starts
 
 
+def level_totals(margins: np.ndarray) -> np.ndarray:
+    """`margins.sum(axis=1)`, which NumPy does slowly for such short rows."""
+    if margins.shape[1] > 4:
+        return np.asarray(np.einsum("lc->l", margins))
+    return np.asarray(reduce(np.add, margins.T))
+
+
 class Part(ABC):
     """Some rows of a coded table: all of them in memory, or one partition on a cluster."""
 
@@ -31,11 +38,11 @@ class Part(ABC):
 
     def __init__(self, rows: Rows, levels: np.ndarray, raw: Columns | None) -> None:
         self.rows, self.raw = rows, raw
-        self.starts = running(levels)
+        self.levels, self.starts = levels, running(levels)
 
     @cached_property
     def totals(self) -> np.ndarray:
-        return np.asarray(np.einsum("lc->l", self.margins))
+        return level_totals(self.margins)
 
     @abstractmethod
     def count(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
@@ -44,6 +51,10 @@ class Part(ABC):
     @abstractmethod
     def lines(self, columns: np.ndarray, slots: Any = slice(None)) -> np.ndarray:
         """The codes of some columns in some slots, a line a column."""
+
+    def _zeroed_tables(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
+        layers = self.rows.n_classes if by_class else 1
+        return np.zeros(self.levels[first] @ self.levels[second] * layers)
 
     def floats(self, columns: np.ndarray, slots: Any = slice(None)) -> np.ndarray:
         """The raw values of some columns, as slots x columns."""
@@ -84,7 +95,7 @@ class DensePart(Part):
     def __sizeof__(self) -> int:
         """What Dask goes by when it decides which parts to spill."""
         blocks = self.raw.blocks if self.raw else []
-        used = np.count_nonzero(np.diff(self.starts) > 1) * len(self.rows)
+        used = np.count_nonzero(self.levels > 1) * len(self.rows)
         return int(used + self.rows.order.nbytes + sum(block.values.nbytes for block in blocks))
 
     @cached_property
@@ -98,7 +109,9 @@ class DensePart(Part):
         return {True: layout(slice(None), self.margins), False: layout([0, -1], self.totals)}
 
     def count(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
-        return counting.count_pairs(*self._layouts[by_class], first, second)
+        tables = self._zeroed_tables(first, second, by_class)
+        counting.count_pairs(*self._layouts[by_class], first, second, tables)
+        return tables
 
     def lines(self, columns: np.ndarray, slots: Any = slice(None)) -> np.ndarray:
         if isinstance(slots, slice):
@@ -126,11 +139,13 @@ class SparsePart(Part):
 
     def count(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
         margins, layers = (self.margins, self.rows.n_classes) if by_class else (self.totals, 1)
-        return counting.count_sparse_pairs(
+        tables = self._zeroed_tables(first, second, by_class)
+        counting.count_sparse_pairs(
             self.codes.indptr, self.codes.indices, self.codes.data, self.zero_codes,
             self.rows.classes, self.rows.weights, self.starts, margins.ravel(), layers,
-            first, second,
+            first, second, np.zeros(len(self.rows), np.uint8), tables,
         )  # fmt: skip
+        return tables
 
     def lines(self, columns: np.ndarray, slots: Any = slice(None)) -> np.ndarray:
         stored = self.codes[:, columns][slots].tocoo()

@@ -5,13 +5,35 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.kernels.cuts import CUTS, DISTINCT, GAIN, GAPS, SPAN
+from featsieve.kernels.cuts import Entries
 from featsieve.kernels.search import locate
 from featsieve.table import screening
-from featsieve.table.coded import running
+from featsieve.table.coded import level_totals, running
 from featsieve.table.columns import NUMBER, Columns
 
-N_FACTS = 5
+
+class Findings:
+    """What coding finds out about each column, filled in a few columns at a time."""
+
+    def __init__(self, count: int) -> None:
+        self.levels = np.ones(count, np.int64)
+        self.has_gaps = np.zeros(count, np.bool_)
+        self.distinct = np.zeros(count, np.int64)  # 0 leaves it to be counted from the levels
+        self.n_cuts = np.zeros(count, np.int64)
+        self.gains, self.spans = np.zeros(count), np.zeros(count)
+        self.cuts: list[tuple[np.ndarray, np.ndarray]] = []  # positions, and their cuts joined
+
+    def cut(
+        self, positions: np.ndarray, entries: Entries, n_bins: Any, table: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Cut columns whose `has_gaps` is set. Returns their splits and cuts."""
+        splits, self.gains[positions] = entries.split(np.full(len(positions), n_bins), table)
+        n_cuts = np.searchsorted(splits, entries.stops) - np.searchsorted(splits, entries.starts)
+        self.levels[positions] = n_cuts + 1 + self.has_gaps[positions]
+        self.n_cuts[positions], self.distinct[positions] = n_cuts, entries.distinct
+        self.spans[positions] = entries.spans()
+        self.cuts.append((positions, cuts := entries.cuts(splits)))
+        return splits, cuts
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,27 +67,26 @@ class Scheme:
         self,
         columns: Columns,
         n_rows: int,
-        levels: np.ndarray,
-        facts: np.ndarray,
-        cuts: list[tuple[np.ndarray, np.ndarray]],
+        found: Findings,
         margins: np.ndarray,
     ) -> None:
         self.header, self.kinds, self.nominal = columns.header, columns.kinds, columns.nominal
         self.origins = columns.origins
-        self.n_rows, self.levels, self.margins, self._cuts = n_rows, levels, margins, cuts
+        self.levels = levels = found.levels
+        self.n_rows, self.margins, self._cuts = n_rows, margins, found.cuts
         self.starts = running(levels)
-        self.totals = np.einsum("lc->l", margins)
+        self.totals = level_totals(margins)
         self.class_weights = margins[: levels[0]].sum(axis=0)
         self.total = float(self.class_weights.sum())
-        self.has_gaps = facts[:, GAPS] > 0
+        self.has_gaps = found.has_gaps
         self.missing_share = self.totals[self.starts[1:] - 1] * self.has_gaps / self.total
-        self.n_cuts = facts[:, CUTS].astype(int)
-        self.split_gain = facts[:, GAIN] / self.total  # of the best cut, accepted or not
+        self.n_cuts = found.n_cuts
+        self.split_gain = found.gains / self.total  # of the best cut, accepted or not
 
-        populated = np.diff(running(self.totals > 0)[self.starts])
-        counted = facts[:, DISTINCT].astype(int)
-        self.distinct = np.where(counted > 0, counted, populated - self.has_gaps)
-        self.screened = self._screen(facts[:, SPAN], columns.integers)
+        vacant = np.searchsorted(self.starts, np.flatnonzero(self.totals <= 0), side="right") - 1
+        populated = levels - np.bincount(vacant, minlength=len(levels))
+        self.distinct = np.where(found.distinct > 0, found.distinct, populated - self.has_gaps)
+        self.screened = self._screen(found.spans, columns.integers)
         self.usable = self.screened == screening.USABLE
         self.live = self.usable & (populated > 1)  # usable, and left with something to count
         for j in np.flatnonzero(self.live & self.nominal & (levels > screening.MANY_LEVELS)):
@@ -86,12 +107,13 @@ class Scheme:
 
     def cuts(self) -> list[np.ndarray | None]:
         """Each column's cuts, less its origin; None for a nominal column."""
-        cuts: list[np.ndarray | None] = [None] * len(self)
-        nominal = self.nominal.tolist()
+        nominal, uncut = self.nominal.tolist(), np.zeros(0)
+        cuts: list[np.ndarray | None] = [None if own else uncut for own in nominal]
         for positions, joined in self._cuts:
             ends = running(self.n_cuts[positions]).tolist()
             for j, low, high in zip(positions.tolist(), ends, ends[1:], strict=False):
-                cuts[j] = None if nominal[j] else joined[low:high]
+                if high > low and not nominal[j]:
+                    cuts[j] = joined[low:high]
         return cuts
 
     def _screen(self, span: np.ndarray, integers: np.ndarray) -> np.ndarray:

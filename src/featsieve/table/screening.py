@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from featsieve.kernels.layout import GAP
+from featsieve.table.target import Rows
 
 USABLE, CONSTANT, EMPTY, IDENTIFIER = range(4)
 SCREEN_NAMES = np.array(["", "constant", "empty", "identifier"])
@@ -49,6 +50,14 @@ def evidence(counts: np.ndarray, prior: np.ndarray | None = None) -> float:
 
 def beats_chance(counts: np.ndarray) -> bool:
     return evidence(counts) > np.log(max(counts.sum(), 100))
+
+
+def merged_levels(levels: np.ndarray, n_levels: int, rows: Rows) -> tuple[np.ndarray, int]:
+    """A column's byte codes, with GAP for level -1, and how many distinct levels it had."""
+    counts = rows.count(levels + 1, n_levels + 1)[1:]
+    distinct, present = np.count_nonzero(counts.any(axis=1)), np.count_nonzero(levels >= 0)
+    codes = byte_codes(counts, int(distinct), int(present), len(levels))
+    return np.append(codes, GAP).astype(np.uint8)[levels], int(distinct)
 
 
 def byte_codes(counts: np.ndarray, distinct: int, present: int, n_rows: int) -> np.ndarray:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from featsieve.errors import FeatsieveWarning, InputError, LimitError
-from featsieve.kernels.cuts import MAX_CUTS, quantile_splits
+from featsieve.kernels.cuts import Entries
+from featsieve.kernels.information import XLOGX
 from featsieve.table import values as typed
 from featsieve.table.columns import BOOLEAN, NUMBER
 
@@ -44,6 +45,12 @@ class Rows:
         if len(self.weights):
             return np.bincount(self.classes, self.weights, self.n_classes)
         return np.diff(self.bounds).astype(float)
+
+    def count(self, levels: np.ndarray, n_levels: int) -> np.ndarray:
+        """The levels x classes counts of a column, given its level in each slot."""
+        cells = levels.astype(np.intp) * self.n_classes + self.classes
+        weights = self.weights if len(self.weights) else None
+        return np.bincount(cells, weights, n_levels * self.n_classes).reshape(-1, self.n_classes)
 
     @classmethod
     def group(cls, classes: np.ndarray, n_classes: int, weights: np.ndarray | None) -> "Rows":
@@ -146,11 +153,14 @@ def learn_target(values: pd.Index, counts: np.ndarray, target: str) -> Target:
             raise too_many_classes(f"{len(used):,}")
         classes[used] = np.arange(len(used))
         return Target("classes", values, classes, len(used))
-    order, splits = np.argsort(numbers), np.zeros(MAX_CUTS, np.int64)
-    n_bins = int(np.clip(round(counts.sum() ** (1 / 3)), 2, 10))
-    count = quantile_splits(numbers[order], counts[used][order].astype(float), n_bins, splits)
-    classes[used[order]] = np.searchsorted(splits[:count], np.arange(len(used)), side="right")
-    return Target("numeric", values, classes, count + 1)
+    order, ends = np.argsort(numbers), np.array([[0], [len(used)]])
+    entries = Entries(
+        numbers[order], np.zeros(0), counts[used][order].astype(float), ends[0], ends[1], 1
+    )
+    n_bins = np.clip([round(counts.sum() ** (1 / 3))], 2, 10)
+    splits = entries.split(n_bins, XLOGX)[0]
+    classes[used[order]] = np.searchsorted(splits, np.arange(len(used)), side="right")
+    return Target("numeric", values, classes, len(splits) + 1)
 
 
 def too_many_classes(count: str) -> LimitError:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from featsieve import threads
-from featsieve.algorithms.sieve.profiles import Profiles
+from featsieve.algorithms.sieve.profiles import Profiles, padded
 from featsieve.kernels.heldout import bayes_likelihoods, neighbour_shares
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.sample import Sample
@@ -36,7 +36,8 @@ class Bayes:
     def __init__(self, stats: Statistics, sample: Sample, logits: np.ndarray) -> None:
         self.stats, self.sample, self.logits = stats, sample, logits
         own = np.arange(len(logits)), sample.classes
-        self.odds = np.exp((logits - logits[own][:, None]).clip(-60, 60))  # against its own class
+        self.odds = np.zeros((len(logits), padded(stats.n_classes)))
+        np.exp((logits - logits[own][:, None]).clip(-60, 60), out=self.odds[:, : stats.n_classes])
         self.odds[own] = 0
         likelihood = -np.einsum("i,i", sample.masses, np.log1p(np.einsum("ic->i", self.odds)))
         self.information = float(_bits(likelihood, stats))
@@ -48,7 +49,7 @@ class Bayes:
 
     def plus(self, place: int, profile: Profiles) -> "Bayes":
         line, classes = self.sample.lines[place], self.sample.classes
-        lifts = np.log(profile.lifts)
+        lifts = np.log(profile.lifts[..., : self.stats.n_classes])
         evidence = lifts[:, 0].take(line, axis=0)
         evidence[np.arange(len(line)), classes] = lifts[line, 1, classes]
         return Bayes(self.stats, self.sample, self.logits + evidence)
@@ -59,14 +60,15 @@ class Bayes:
         """What each of `places` would add. `at` finds them in `profiles`, if that has others."""
         sample, lifts = self.sample, profiles.lifts
         starts = profiles.starts if at is None else profiles.starts[at]
-        likelihoods = threads.run(
+        likelihoods = np.zeros(len(places))
+        threads.run(
             lambda span: bayes_likelihoods(
                 sample.lines, places[span], starts[span], lifts,
-                sample.classes, sample.masses, self.odds,
+                sample.classes, sample.masses, self.odds, likelihoods[span],
             ),
             threads.spans(len(places), (1 << 17) // len(self.odds)),
         )  # fmt: skip
-        return _bits(np.concatenate(likelihoods), self.stats) - self.information
+        return _bits(likelihoods, self.stats) - self.information
 
 
 @dataclass(frozen=True)
@@ -89,13 +91,11 @@ class Neighbours:
         distances, nearness = np.empty_like(self.distances), np.empty_like(self.distances)
 
         def fill(rows: slice) -> None:
-            own, out = (
-                np.add(self.distances[rows], added[line[rows]], distances[rows]),
-                nearness[rows],
-            )
-            np.subtract(own.min(axis=1, keepdims=True), own, out=out)
-            np.exp(np.multiply(out, _sharpness(self.n_columns + 2), out=out), out=out)
-            out *= self.sample.masses
+            own = np.add(self.distances[rows], added[line[rows]], out=distances[rows])
+            # NumPy's exp is several times faster in float32.
+            exponents = np.subtract(own.min(axis=1, keepdims=True), own).astype(np.float32)
+            exponents *= _sharpness(self.n_columns + 2)
+            np.multiply(np.exp(exponents, out=exponents), self.sample.masses, out=nearness[rows])
 
         threads.run(fill, threads.spans(len(line), (1 << 16) // len(line)))
         information = self.information + float(self.gains(np.array([place]), profile)[0])
@@ -111,9 +111,12 @@ class Neighbours:
         def likelihoods(span: slice) -> np.ndarray:
             bounds = profiles.bounds[span.start : span.stop + 1]
             levels = slice(bounds[0], bounds[-1])
-            shares = neighbour_shares(
+            shares = np.empty((len(bounds) - 1, len(prior)))
+            factors = np.empty((bounds[-1] - bounds[0] + 1, max(len(prior), 256)))
+            neighbour_shares(
                 sample.lines[places[span]], bounds - bounds[0], profiles.positions[levels],
                 blurred[levels], _sharpness(self.n_columns + 1), self.nearness, sample.bounds,
+                factors, shares,
             )  # fmt: skip
             votes = np.log((1 - DOUBT) * shares + DOUBT * prior)
             return np.asarray(np.einsum("ji,i->j", votes, sample.masses))

@@ -42,7 +42,12 @@ def interacting(sample: Sample, places: np.ndarray, profiles: Profiles) -> list[
     shares = np.add.reduceat(np.bitwise_count(bits), word_bounds[:-1], dtype=int) / sizes[:, None]
     statistics, partners, jobs = np.zeros(t), np.zeros(t, int), 1 + t // 256
     layout = bits, word_bounds, sizes.astype(float), shares
-    threads.run(lambda job: best_partners(*layout, job, jobs, statistics, partners), range(jobs))
+
+    def search(job: int) -> None:
+        scratch = np.zeros(t, np.int64), np.zeros(t), np.zeros(t)
+        best_partners(*layout, job, jobs, *scratch, statistics, partners)
+
+    threads.run(search, range(jobs))
 
     strongest = ranking(statistics, np.arange(t), MOST_PAIRS)
     log_p = log_tail(len(sizes) - 1, statistics[strongest]) + np.log(t * (t - 1) / 2)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.kernels.heldout import level_distances, likelihood_lifts
+from featsieve.kernels.simd import LANES
 from featsieve.statistics.chance import log_tail
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.levels import LevelTables
@@ -13,6 +14,10 @@ from featsieve.statistics.levels import LevelTables
 SMOOTHING = 0.7  # in normal scores, before it narrows with the rows in a class
 SHRINKAGE = 30.0  # rows of no information that each class starts with
 TELLING_GAPS = np.log(0.01)
+
+
+def padded(n_classes: int) -> int:
+    return -(-n_classes // LANES) * LANES
 
 
 class Profiles(LevelTables):
@@ -26,7 +31,6 @@ class Profiles(LevelTables):
         self.bounds = np.append(self.starts, len(self.counts))
         self.ordered = ~self.by_level(stats.scheme.nominal[columns])
         self.ordered[self.gaps] = False
-        self.totals = np.einsum("lc->l", self.raw_counts)
 
         mass = self.totals * self.ordered
         below = mass.cumsum() - mass
@@ -41,7 +45,11 @@ class Profiles(LevelTables):
     def lifts(self) -> np.ndarray:
         """See `likelihood_lifts`."""
         width = SMOOTHING * self.class_weights.mean() ** -0.2
-        lifts = likelihood_lifts(self.counts, self.bounds, self.positions, width, SHRINKAGE)
+        k = len(self.class_weights)
+        lifts = np.ones((len(self.counts), 2, padded(k)))
+        likelihood_lifts(
+            self.counts, self.bounds, self.positions, width, SHRINKAGE, np.zeros(k), lifts
+        )
         if self.shares is None:
             return lifts
         logs = self.fill_gaps(np.log(lifts).reshape(len(lifts), -1))

@@ -140,8 +140,12 @@ class _Search:
 
     def _refill(self) -> bool:
         """Pool the columns that add most to naive Bayes now, unless that would change nothing."""
-        candidates, pool = self.candidates, np.flatnonzero(self.open)
-        if self.pool_is_fresh or len(pool) == self.open[self.pool].sum():
+        candidates, wanted = self.candidates, self.open.copy()
+        if (left := self.pool[self.open[self.pool]]).size:
+            wanted &= candidates.charges == 0  # the others had their chance at the first scan
+            wanted[left] = True
+        pool = np.flatnonzero(wanted)
+        if self.pool_is_fresh or len(pool) == len(left):
             return False
         if len(pool) > (size := min(POOL, POOL_CELLS // len(candidates.rows.classes))):
             gains = threads.run(

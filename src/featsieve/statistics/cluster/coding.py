@@ -9,7 +9,7 @@ import numpy as np
 
 from featsieve import progress
 from featsieve.errors import InputError
-from featsieve.kernels.cuts import CUTS, DISTINCT, GAPS, MAX_CUTS, SPAN, cut_entries
+from featsieve.kernels.cuts import Entries
 from featsieve.kernels.information import XLOGX
 from featsieve.kernels.search import locate
 from featsieve.statistics.cluster.partitions import aligned, table_partitions
@@ -20,10 +20,9 @@ from featsieve.statistics.cluster.target import Classes, Labels, learn_classes
 from featsieve.statistics.provider import total
 from featsieve.table import Dataset, screening
 from featsieve.table.coded import DensePart, running, zeroed_codes
-from featsieve.table.coding import count_levels
 from featsieve.table.columns import Block, Columns
 from featsieve.table.reading import read_columns
-from featsieve.table.scheme import N_FACTS, Coding, Scheme
+from featsieve.table.scheme import Coding, Findings, Scheme
 from featsieve.table.target import Rows
 
 
@@ -44,8 +43,7 @@ class _Plan:
 
     edges: list[np.ndarray]
     codes: list[np.ndarray]
-    levels: np.ndarray
-    facts: np.ndarray
+    found: Findings
 
 
 def code_partitions(data: Dataset, coding: Coding) -> list[tuple[Scheme, ClusterProvider, str]]:
@@ -81,12 +79,11 @@ def code_partitions(data: Dataset, coding: Coding) -> list[tuple[Scheme, Cluster
         for n, offset in zip(numbers, offsets, strict=False)
     ]
     held = dask.persist(*(parts[number] for parts in coded for number in range(len(plans))))
-    numeric, results = np.flatnonzero(~found.columns.nominal), []
+    results = []
     for number, plan in enumerate(plans):
         provider = ClusterProvider(held[number :: len(plans)])
         margins = total(provider, operator.attrgetter("margins"))
-        cuts = [(numeric, np.concatenate([np.zeros(0), *(plan.edges[j] for j in numeric)]))]
-        scheme = Scheme(found.columns, offsets[-1], plan.levels, plan.facts, cuts, margins)
+        scheme = Scheme(found.columns, offsets[-1], plan.found, margins)
         results.append((scheme, provider, classes.target.kind))
     return results
 
@@ -101,39 +98,40 @@ def _count(reader: _Reader, X: Any, labels: Labels) -> np.ndarray:
     counts = np.zeros((starts[-1], rows.n_classes))
     for j, line in keyed_lines(columns, rows.order):
         cells = locate(line, reader.survey.sketches[j].values[:-1])
-        counts[starts[j] : starts[j + 1]] = count_levels(cells, starts[j + 1] - starts[j], rows)
+        counts[starts[j] : starts[j + 1]] = rows.count(cells, starts[j + 1] - starts[j])
     return counts
 
 
 def _plan(reader: _Reader, counts: np.ndarray, n_bins: int) -> _Plan:
-    found, starts = reader.survey, _grid_starts(reader.survey)
-    n_rows, count = sum(size for _, size in found.parts), len(found.sketches)
-    plan = _Plan([], [], np.zeros(count, np.int64), np.zeros((count, N_FACTS)))
-    for j, sketch in enumerate(found.sketches):
-        table, facts = counts[starts[j] : starts[j + 1] - 1], plan.facts[j]
-        if found.columns.nominal[j]:
+    whole, starts = reader.survey, _grid_starts(reader.survey)
+    n_rows, found = sum(size for _, size in whole.parts), Findings(len(whole.sketches))
+    plan = _Plan([], [], found)
+    for j, sketch in enumerate(whole.sketches):
+        table, found.has_gaps[j] = counts[starts[j] : starts[j + 1] - 1], sketch.present < n_rows
+        if whole.columns.nominal[j]:
             edges = sketch.values[:-1]
             codes = screening.byte_codes(table, sketch.distinct, sketch.present, n_rows)
+            found.levels[j] = int(codes.max()) + 1 + found.has_gaps[j]
         else:
-            edges = _cut(sketch, table, n_bins, facts)
+            edges = _cut(j, sketch, table, n_bins, found)
             codes = np.arange(len(edges) + 1)
-        facts[DISTINCT], facts[GAPS] = sketch.distinct, n_rows - sketch.present
-        plan.levels[j] = int(codes.max()) + 1 + (facts[GAPS] > 0)
+        found.distinct[j] = sketch.distinct
         plan.edges.append(edges)
-        plan.codes.append(np.append(codes, plan.levels[j] - 1).astype(np.uint8))
+        plan.codes.append(np.append(codes, found.levels[j] - 1).astype(np.uint8))
     return plan
 
 
-def _cut(sketch: Sketch, table: np.ndarray, n_bins: int, facts: np.ndarray) -> np.ndarray:
+def _cut(j: int, sketch: Sketch, table: np.ndarray, n_bins: int, found: Findings) -> np.ndarray:
     cells, classes = np.nonzero(table)
-    cuts, splits = np.zeros(MAX_CUTS), np.zeros(MAX_CUTS + 1, np.int64)
-    entries = sketch.values[cells], classes.astype(np.int16), table[cells, classes]
-    cut_entries(*entries, table.shape[1], n_bins, XLOGX, splits, cuts, facts)
-    cuts = cuts[: int(facts[CUTS])]
-    facts[SPAN] = sketch.span()
-    if sketch.exact:
-        return cuts
-    return np.asarray(sketch.values[np.searchsorted(sketch.values, cuts, side="right") - 1])
+    entries = Entries(
+        sketch.values[cells], classes.astype(np.int16), table[cells, classes],
+        np.array([0]), np.array([len(cells)]), table.shape[1],
+    )  # fmt: skip
+    splits, cuts = found.cut(np.array([j]), entries, n_bins, XLOGX)
+    found.spans[j] = sketch.span()
+    if not sketch.exact:  # a cell holds the values up to its own, so that is where the cut is
+        cuts[:] = entries.values[splits - 1]
+    return cuts
 
 
 def _code(
@@ -144,7 +142,7 @@ def _code(
     blocks = [block for block in columns.blocks if not block.nominal]
     for j, line in keyed_lines(columns, rows.order):
         for plan, codes in zip(plans, tables, strict=True):
-            if plan.levels[j] > 1:  # untouched zeros take no memory
+            if plan.found.levels[j] > 1:  # untouched zeros take no memory
                 codes[j] = plan.codes[j].take(locate(line, plan.edges[j]))
         if reader.coding.with_values and (reader.survey.columns.nominal[j] or columns.nominal[j]):
             levels = np.full((columns.n_rows, 1), np.nan)  # numbered alike in every part
@@ -155,7 +153,7 @@ def _code(
     raw = replace(columns, blocks=blocks) if reader.coding.with_values else None
     # Bit sets would take up to twice the room of the codes, and room is what a cluster is for.
     parts = [
-        DensePart(codes, rows, plan.levels, raw, pack=False)
+        DensePart(codes, rows, plan.found.levels, raw, pack=False)
         for plan, codes in zip(plans, tables, strict=True)
     ]
     for part in parts:

@@ -10,8 +10,8 @@ from featsieve import threads
 from featsieve.errors import InputError
 from featsieve.statistics.cluster.sketch import EXACT_LEVELS, EXACT_NUMBERS, Sketch, label_keys
 from featsieve.statistics.cluster.target import Labels
-from featsieve.table.coding import CHUNK_CELLS, float_lines
 from featsieve.table.columns import KIND_NAMES, Block, Columns
+from featsieve.table.dense import CHUNK_CELLS, float_lines
 from featsieve.table.reading import read_columns
 
 

@@ -1,0 +1,106 @@
+"""Code the blocks of a dense table."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from featsieve import threads
+from featsieve.kernels import layout
+from featsieve.kernels.cuts import Entries, write_codes
+from featsieve.kernels.jit import read_only
+from featsieve.kernels.simd import TILE
+from featsieve.kernels.sorting import sort_lines
+from featsieve.table.coded import DensePart, Part, zeroed_codes
+from featsieve.table.columns import Block, Columns
+from featsieve.table.scheme import Findings
+from featsieve.table.screening import merged_levels
+from featsieve.table.target import Rows
+
+CHUNK_CELLS = 1 << 17  # of floats in one job, so that the sort stays in the cache
+CHUNK_BYTES = 1 << 20
+
+
+def code_dense(
+    columns: Columns, rows: Rows, binnings: list[int], table: np.ndarray
+) -> list[tuple[Findings, Part]]:
+    coders = [_Coder(len(columns), rows, n_bins) for n_bins in binnings]
+    nominal = [block for block in columns.blocks if block.nominal]
+    jobs = [job for coder in coders for block in nominal for job in coder.nominal_jobs(block)]
+    for block in (block for block in columns.blocks if not block.nominal):
+        # Neighbours in a row share a cache line, so take a few at once even when tall.
+        least = 4 if block.values.strides[1] < block.values.strides[0] else 1
+        spans = threads.spans(len(block.positions), max(CHUNK_CELLS // len(rows), least))
+        jobs += [partial(_cut, coders, block, span, table) for span in spans]
+    threads.run(lambda job: job(), jobs, "coding columns")
+    # Only the first binning is used for counts of pairs.
+    return [
+        (coder.found, DensePart(coder.codes, rows, coder.found.levels, columns, coder is coders[0]))
+        for coder in coders
+    ]
+
+
+def float_lines(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """A rows x columns matrix of numbers as float64 lines, with the rows in `order`."""
+    if values.dtype not in (np.float32, np.float64):
+        values = values.astype(np.float64)
+    lines = np.empty((values.shape[1], len(order)))
+    layout.gather_floats(read_only(values), order, lines)
+    return lines
+
+
+def _cut(coders: list["_Coder"], block: Block, span: slice, table: np.ndarray) -> None:
+    """Sort some columns once, and cut them for each coder."""
+    rows, positions = coders[0].rows, block.positions[span]
+    lines = float_lines(block.values[:, span], rows.order)
+    slots = sort_lines(lines).ravel()
+    has_gaps, starts = np.isnan(lines[:, -1]), np.arange(0, lines.size, len(rows))
+    stops = starts + len(rows) - (np.isnan(lines).sum(axis=1) if has_gaps.any() else 0)
+    classes = rows.classes.take(slots, mode="clip")  # which spares the check of each index
+    weighted = len(rows.weights)
+    weights = rows.weights.take(slots, mode="clip") if weighted else np.ones(len(slots), np.int8)
+    entries = Entries(lines.ravel(), classes, weights, starts, stops, rows.n_classes)
+    for coder in coders:
+        coder.found.has_gaps[positions] = has_gaps
+        splits, _ = coder.found.cut(positions, entries, coder.n_bins, table)
+        write_codes(slots, splits, starts, stops, positions, coder.codes)
+
+
+class _Coder:
+    def __init__(self, count: int, rows: Rows, n_bins: int) -> None:
+        self.rows, self.n_bins = rows, n_bins
+        self.codes, self.found = zeroed_codes(count, len(rows)), Findings(count)
+
+    def nominal_jobs(self, block: Block) -> Iterator[Callable[[], None]]:
+        values, work, step = block.values, self._copy, CHUNK_BYTES // len(self.rows)
+        whole = values.shape[1] == len(self.codes) and min(self.codes.shape) >= TILE
+        if values.dtype != np.uint8:
+            work, step = self._merge, 1
+        elif whole and values.flags.c_contiguous:
+            self._transpose(values)
+            work = self._close
+        return (partial(work, block, span) for span in threads.spans(values.shape[1], step))
+
+    def _transpose(self, values: np.ndarray) -> None:
+        source, order = read_only(values), self.rows.order
+        threads.run(
+            lambda span: layout.gather_row_major(source, order, span.start, span.stop, self.codes),
+            threads.spans(len(order), 64 * (1 + CHUNK_BYTES // 64 // source.shape[1])),
+        )
+
+    def _copy(self, block: Block, span: slice) -> None:
+        source = read_only(np.ascontiguousarray(block.values[:, span].T))
+        lines, positions = np.arange(len(source)), block.positions[span]
+        layout.gather_lines(source, lines, self.rows.order, positions, self.codes)
+        self._close(block, span)
+
+    def _merge(self, block: Block, span: slice) -> None:
+        levels, (j,) = block.values[self.rows.order, span.start], block.positions[span]
+        self.codes[j], self.found.distinct[j] = merged_levels(levels, len(block.labels), self.rows)
+        self._close(block, span)
+
+    def _close(self, block: Block, span: slice) -> None:
+        found, scratch = self.found, np.zeros(256, np.uint8)
+        layout.close_levels(
+            self.codes, block.positions[span], found.levels, found.has_gaps, scratch
+        )
