@@ -43,7 +43,12 @@ def test_discretize(cli):
     cuts = cli("discretize t.csv -t y --json -o coded.csv").json["cuts"]
     assert cuts == {"x": [4.5], "day": ["2024-01-04 12:00:00"], "z": []}
     lines = Path("coded.csv").read_text().splitlines()
-    assert [*lines[:2], *lines[-2:]] == ["x,day,code,z,y", "0,0,001,0,a", "1,1,000,0,b", ",,001,0,b"]
+    assert [*lines[:2], *lines[-2:]] == [
+        "x,day,code,z,y",
+        "0,0,001,0,a",
+        "1,1,000,0,b",
+        ",,001,0,b",
+    ]
     assert "2 are cut, 1 stay one bin" in cli("discretize t.csv -t y -o coded.arff").out
     assert read_table("coded.arff")["x"].cat.categories.tolist() == ["0", "1"]
 

@@ -46,7 +46,9 @@ def write_oversized_files():
     with pa.ipc.new_file("zeros.feather", zeros.schema, options=options) as file:
         for _ in range(10):
             file.write_table(zeros)
-    savemat("zeros.mat", {"X": np.zeros((5000, 5000), "u1"), "Y": np.zeros(5000)}, do_compression=True)
+    savemat(
+        "zeros.mat", {"X": np.zeros((5000, 5000), "u1"), "Y": np.zeros(5000)}, do_compression=True
+    )
     with xlsxwriter.Workbook("far.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write("A1", "x")
@@ -74,7 +76,8 @@ REFUSALS = {
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's caps on a process")
 def test_each_limit_under_a_cap(cli):
     write_oversized_files()
-    commands = [f"select {arguments} -t last" for arguments in REFUSALS]
+    # For a table that is only too large, select would start a cluster.
+    commands = [f"discretize {arguments} -t last" for arguments in REFUSALS]
     run = subprocess.run([sys.executable, "-c", CAPPED, *commands], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     results = json.loads(run.stdout.splitlines()[-1])

@@ -105,7 +105,9 @@ def test_the_kind_of_target_is_shown(cli):
 
 
 def test_an_excluded_column_need_not_be_readable(cli):
-    Path("t.csv").write_text("x,odd,y\n" + "".join(f"{n},{n}.5,{n > 9}\n" for n in range(20)) + "20,lost,True")
+    Path("t.csv").write_text(
+        "x,odd,y\n" + "".join(f"{n},{n}.5,{n > 9}\n" for n in range(20)) + "20,lost,True"
+    )
     assert "'lost' in column 'odd' on line 22" in cli("select t.csv -t y").err
     assert cli("select t.csv -t y --exclude odd --keep x --json").json["selected"] == ["x"]
 

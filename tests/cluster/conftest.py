@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,7 +34,9 @@ def mixed():
             "size": size,
             "twin": size + rng.normal(scale=0.1, size=n),
             "weight": np.where(rng.random(n) < 0.2, np.nan, (y == 1) + rng.normal(size=n)),
-            "colour": np.array(list("rgb"))[np.where(rng.random(n) < 0.4, y, rng.integers(3, size=n))],
+            "colour": np.array(list("rgb"))[
+                np.where(rng.random(n) < 0.4, y, rng.integers(3, size=n))
+            ],
             "flag": rng.random(n) < 0.3 + 0.3 * (y == 2),
             "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.poisson(30 + 4 * y), "D"),
             "huge": 2**60 + rng.poisson(5 + 2 * (y == 0)),
@@ -57,7 +61,7 @@ def partitioned(client):
     def cut(table, count):
         ends = np.linspace(0, len(table), max(count, 2)).astype(int)
         ends = np.insert(ends, 1, ends[1]) if count > 1 else ends
-        pieces = [table.iloc[low:high] for low, high in zip(ends, ends[1:], strict=False)]
+        pieces = [table.iloc[low:high] for low, high in pairwise(ends)]
         assert len(pieces) == count
         return dd.from_delayed([dask.delayed(piece) for piece in pieces], meta=table.iloc[:0])
 

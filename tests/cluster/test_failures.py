@@ -1,9 +1,11 @@
 import os
 import signal
 
+import numpy as np
 import pytest
 
 from featsieve import MRMR, InputError, RoughSetReduct, progress
+from featsieve.table import Dataset
 
 
 @pytest.mark.parametrize("kind", [MRMR, RoughSetReduct])
@@ -44,3 +46,14 @@ def test_one_class_over_all_partitions_is_refused(mixed, partitioned):
     frame = partitioned(mixed, 3)
     with pytest.raises(InputError, match="one class"):
         MRMR().fit(frame[["size"]], frame["same"])
+
+
+def test_a_part_keeps_its_codes_when_it_leaves_its_worker(mixed, partitioned):
+    frame = partitioned(mixed, 1)
+    data = Dataset(frame.drop(columns="y"), frame["y"])
+    MRMR(2).fit(data)
+    part = data.coded[0][1].provider.parts[0].compute()
+    columns = np.arange(len(part.levels))
+    assert 0 < np.count_nonzero(part.levels > 1) < len(columns)
+    counts = [part.rows.count(part.codes[j], part.levels[j]) for j in columns]
+    np.testing.assert_array_equal(np.vstack(counts), part.margins)

@@ -24,7 +24,7 @@ File = Annotated[
     typer.Argument(
         metavar="FILE",
         help="CSV or other delimited text, a workbook, Parquet, Feather, ARFF, svmlight or .mat; "
-        "- for standard input.",
+        "a folder or quoted pattern of Parquet or CSV parts; - for standard input.",
     ),
 ]
 Target = Annotated[
@@ -68,7 +68,7 @@ _READING_FLAGS: dict[str, tuple[Any, Any]] = {
     ),
     "date_order": (str, _reading(metavar="dmy|mdy", help="How to read 01/02/2024.")),
     "sheet": (str, _reading(metavar="NAME", help="A workbook's sheet, by name or position.")),
-    "max_memory": (float, _reading(metavar="GB", help="Refuse a table that needs more memory.")),
+    "max_memory": (float, _reading(metavar="GB", help="The most memory that a table may take.")),
 }
 
 

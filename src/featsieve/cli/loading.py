@@ -77,23 +77,33 @@ class Problem:
         return explanation.assign(column=self.features)
 
 
+def read_settings(reading: dict[str, Any], lenient: Sequence[str]) -> dict[str, Any]:
+    return reading | {"lenient": ALL if ALL in lenient else lenient}
+
+
+def lenient_columns(roles: dict[str, Any]) -> list[str]:
+    """Columns that are labels or left out need not be readable as numbers or dates."""
+    return [*(roles.get("categorical") or ()), *(roles.get("exclude") or ())]
+
+
 def load_table(file: str, reading: dict[str, Any], lenient: Sequence[str] = ()) -> Table:
     """Read `file`, and say in one line what was decided about it.
 
     The `lenient` columns, which may be "all", stay text if their numbers or dates are unclear.
     """
+    from featsieve.io.parts import find_parts, load_parts
     from featsieve.io.reading import load
 
-    table = load(file, **reading, lenient=ALL if ALL in lenient else lenient)
+    settings = read_settings(reading, lenient)
+    parts = find_parts(file)
+    table = load_parts(file, parts, **settings) if parts else load(file, **settings)
     note(f"Read {table.summary()}")
     return table
 
 
 def load_problem(file: str, reading: dict[str, Any], target: str | None, **roles: Any) -> Problem:
     """Read `file`, and give its columns the `roles` of `assign_roles`."""
-    # Columns that are labels or left out need not be readable as numbers or dates.
-    lenient = [*(roles.get("categorical") or ()), *(roles.get("exclude") or ())]
-    return assign_roles(load_table(file, reading, lenient), target, **roles)
+    return assign_roles(load_table(file, reading, lenient_columns(roles)), target, **roles)
 
 
 def assign_roles(

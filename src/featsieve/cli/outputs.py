@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,8 +22,10 @@ def check_outputs(
 
     `table` is the one among them whose extension must name a format.
     """
+    from featsieve.io.parts import find_parts
+
     paths = [path for path in outputs if path is not None]
-    sources = list(inputs)
+    sources = [*chain.from_iterable(find_parts(source) or [source] for source in inputs)]
     for position, path in enumerate(paths):
         if path.is_dir():
             raise OptionError(f"{path} is a folder. Give the name of a file to write.")

@@ -6,18 +6,22 @@ import json
 import math
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from featsieve import __version__, catalog, progress
+from featsieve import catalog, progress
 from featsieve.cli import flags
-from featsieve.cli.loading import Problem, load_problem
+from featsieve.cli.cluster import opened_table
+from featsieve.cli.loading import Problem, assign_roles, lenient_columns
 from featsieve.cli.outputs import check_outputs, save_table
-from featsieve.cli.terminal import in_flags, note, percent, show, show_json, show_table, showing_progress
 from featsieve.cli.selection_result import selection_result, show_selection
+from featsieve.cli.terminal import (
+    note,
+    show_json,
+    showing_progress,
+)
 from featsieve.errors import OptionError
-
 
 _COLUMN_OPTIONS = ("categorical", "keep")
 
@@ -66,6 +70,9 @@ def select(
         list[str] | None,
         _method_flag("--set", metavar="NAME=VALUE", help="A method's own option; repeatable."),
     ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -83,17 +90,14 @@ def select(
     options = {name: value for name, value in shared.items() if value is not None}
     options |= map(_parse_setting, settings or ())
 
-    with showing_progress():
+    roles: dict[str, Any] = {"categorical": categorical, "exclude": exclude, "keep": keep}
+    opened = opened_table(
+        file, reading, lenient_columns(roles), scheduler=scheduler, jobs=jobs, output=output
+    )
+
+    with showing_progress(), ExitStack() as stack:
         selector = catalog.make_method(method, **options)
-        problem = load_problem(
-            file,
-            reading,
-            target,
-            categorical=categorical,
-            exclude=exclude,
-            keep=keep,
-            weight=weight,
-        )
+        problem = assign_roles(stack.enter_context(opened), target, weight=weight, **roles)
         progress.report("selecting")
         explanation = problem.fit(selector).explain()
         result = selection_result(method, options, selector, problem, explanation)
@@ -153,5 +157,3 @@ def _write(
         if output:
             names = [*result["selected"], *problem.carried]
             save_table(output, problem.table, names, problem.labels(selector.target_kind_))
-
-

@@ -22,7 +22,9 @@ def selection_result(
 ) -> dict[str, Any]:
     from featsieve.io.selection import FORMAT
 
-    listed = explanation.iloc[[*selector.selected_, *_dropped(explanation).index[:MOST_DROPPED_LISTED]]]
+    listed = explanation.iloc[
+        [*selector.selected_, *_dropped(explanation).index[:MOST_DROPPED_LISTED]]
+    ]
     selected = [problem.features[position] for position in selector.selected_]
     return {
         "format": FORMAT,

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from featsieve.errors import InputError
 from featsieve.io.arff_syntax import Attribute, parse_attribute, split_row
+from featsieve.io.errors import NoRowsError
 from featsieve.io.frames import Decoder, decoded_frame
 from featsieve.io.limits import check_columns, check_memory
 from featsieve.io.names import clean_names
@@ -44,7 +45,7 @@ def read_arff(data: bytes, options: ReadOptions) -> Table:
     cells = _read_rows(lines, len(names), options)
     check_columns(len(names), sparse=cells.is_sparse)
     if not cells.lines:
-        raise InputError("It has no rows of data.")
+        raise NoRowsError
 
     columns = np.concatenate(cells.columns)
     rows = np.repeat(np.arange(len(cells.lines)), [len(row) for row in cells.columns])

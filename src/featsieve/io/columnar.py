@@ -1,6 +1,7 @@
 """Parquet and Feather."""
 
 import re
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -16,15 +17,20 @@ _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
 def read_parquet(data: bytes, options: ReadOptions) -> DenseTable:
+    return read_row_groups(pa.BufferReader(data), None, options)
+
+
+def read_row_groups(source: Any, numbers: list[int] | None, options: ReadOptions) -> DenseTable:
+    """These row groups of a Parquet file, or all of them."""
     from pyarrow.parquet import ParquetFile
 
-    with damage_reported("Parquet"):
-        file = ParquetFile(pa.BufferReader(data))
+    with damage_reported("Parquet"), ParquetFile(source) as file:
         about = file.metadata
-        _check_shape(about.num_rows, about.num_columns, options)
-        groups = map(about.row_group, range(about.num_row_groups))
+        numbers = numbers or list(range(about.num_row_groups))
+        groups = [about.row_group(number) for number in numbers]
+        _check_shape(sum(group.num_rows for group in groups), about.num_columns, options)
         check_unpacked_size(sum(group.total_byte_size for group in groups), options)
-        return _to_table(file.read(), "Parquet")
+        return _to_table(file.read_row_groups(numbers), "Parquet")
 
 
 def read_feather(data: bytes, options: ReadOptions) -> DenseTable:

@@ -5,6 +5,7 @@ from itertools import dropwhile
 
 from featsieve.errors import InputError
 from featsieve.io.dialect import find_separator, records, sample, usual_width
+from featsieve.io.errors import NoRowsError
 from featsieve.io.grid import Grid, Record, grid_of_records
 from featsieve.io.heading import first_table_row
 from featsieve.io.layout import table_of_grid
@@ -28,7 +29,7 @@ def read_csv(data: bytes, options: ReadOptions) -> DenseTable:
     separator = options.separator or find_separator(data)
     head = sample(data, separator)
     if not head:
-        raise InputError("It has no rows of data.")
+        raise NoRowsError
     width = usual_width(head)
     check_columns(width)
     check_memory(_estimated_rows(data, width), width, _CELL_BYTES, options)
@@ -100,8 +101,8 @@ def _checked(record: Record, width: int, separator: str) -> Record:
     line, fields = record
     if len(fields) != width:
         raise InputError(
-            f"Line {line} has a field count of {len(fields)} where others have {width}, split at each "
-            f"{_name(separator)}. Mend the line, or give --skip-lines {line} "
+            f"Line {line} has a field count of {len(fields)} where others have {width}, "
+            f"split at each {_name(separator)}. Mend the line, or give --skip-lines {line} "
             "or another --separator."
         )
     return record

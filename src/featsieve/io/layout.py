@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from featsieve.errors import InputError
 from featsieve.io.columns import typed_frame
+from featsieve.io.errors import NoRowsError
 from featsieve.io.grid import Grid, Record
 from featsieve.io.heading import has_header
 from featsieve.io.names import clean_names
@@ -37,7 +37,7 @@ def table_of_grid(
     ):
         header, grid = (grid.lines[0], grid.row(0)), grid.with_rows(slice(1, None))
     if not len(grid):
-        raise InputError("It has no rows of data.")
+        raise NoRowsError
     top = [""] * grid.width if header is None else [name.strip() for name in header[1]]
     first = grid.row(0)
     used = [j for j in range(grid.width) if top[j] or first[j] or not grid.is_blank(j).all()]

@@ -3,6 +3,7 @@
 import psutil
 
 from featsieve.errors import LimitError
+from featsieve.io.errors import TooLargeError
 from featsieve.io.options import ReadOptions
 
 MAX_COLUMNS = 1_000_000
@@ -22,22 +23,22 @@ def check_columns(n_columns: int, *, sparse: bool = False) -> None:
 
 
 def check_unpacked_size(n_bytes: float, options: ReadOptions) -> None:
-    limit = _memory_limit(options) / MEMORY_PER_UNPACKED_BYTE
+    limit = memory_limit(options) / MEMORY_PER_UNPACKED_BYTE
     if n_bytes > limit:
-        raise LimitError(
+        raise TooLargeError(
             f"Unpacked, it holds about {n_bytes / GB:.3g} GB; the limit is {limit / GB:.3g} GB, "
             "a quarter of the memory limit. Use fewer rows, or raise --max-memory."
         )
 
 
 def check_memory(n_rows: int, n_columns: int, cell_bytes: int, options: ReadOptions) -> None:
-    needed, limit = n_rows * n_columns * cell_bytes, _memory_limit(options)
+    needed, limit = n_rows * n_columns * cell_bytes, memory_limit(options)
     if needed > limit:
-        raise LimitError(
+        raise TooLargeError(
             f"{n_rows:,} rows of {n_columns:,} columns need about {needed / GB:.3g} GB of memory; "
             f"the limit is {limit / GB:.3g} GB. Use fewer rows, or raise --max-memory."
         )
 
 
-def _memory_limit(options: ReadOptions) -> float:
+def memory_limit(options: ReadOptions) -> float:
     return options.max_memory * GB if options.max_memory else psutil.virtual_memory().total

@@ -1,7 +1,8 @@
 """Telling a file's format, and handing it to that format's reader."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 
 from featsieve import progress
 from featsieve.errors import FeatsieveWarning, InputError, LimitError, OptionError, suggestion
+from featsieve.io.errors import NoRowsError
 from featsieve.io.options import ReadOptions
 from featsieve.io.source import Source, read_bytes, source_name, to_utf8
 from featsieve.io.tables import Table
@@ -39,9 +41,7 @@ _TEXT_STARTS = {
         rb"[-+.\deE,]++(?:[ \t]++(?:qid|0|[1-9]\d*+):[-+.\w]++)++[ \t]*(?:[\r\n#]|$)"
     ),
 }
-_NOT_A_TABLE = re.compile(
-    rb'\s*(?:\[\s*)?\{\s*"|\s*<(?:!doctype|html|\?xml)|%PDF', re.IGNORECASE
-)
+_NOT_A_TABLE = re.compile(rb'\s*(?:\[\s*)?\{\s*"|\s*<(?:!doctype|html|\?xml)|%PDF', re.IGNORECASE)
 _BARE_UTF16 = re.compile(rb"\0?(?:[^\0]\0){3}")
 
 
@@ -123,19 +123,25 @@ def load(source: Source, **settings: Any) -> Table:
         )
     name = source_name(source)
     progress.report("reading")
-    try:
+    with failures_named(name):
         table = _parse(read_bytes(source, options), Path(name).suffix.lower()[1:], options)
         if table.n_rows == 0 or not table.names:
-            raise InputError("It has no rows of data.")
-    except (InputError, LimitError) as error:
-        raise type(error)(f"Cannot read {name}. {error}") from error.__cause__
+            raise NoRowsError
     table.source, table.options = name, options
     return table
 
 
+@contextmanager
+def failures_named(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, LimitError) as error:
+        raise type(error)(f"Cannot read {name}. {error}") from error.__cause__
+
+
 def _parse(data: bytes, extension: str, options: ReadOptions) -> Table:
     if not data or data.isspace():
-        raise InputError("It is empty.")
+        raise NoRowsError("It is empty.")
     binary = (kind for kind, starts in _BINARY_STARTS.items() if data.startswith(starts))
     kind = options.format or next(binary, extension if extension in _BINARY_STARTS else None)
     if kind in _BINARY_STARTS:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numba.extending import intrinsic
 from numba.core.types import CPointer
+from numba.extending import intrinsic
 
 from featsieve import threads
 from featsieve.io.grid import Grid

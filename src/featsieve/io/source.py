@@ -4,9 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
-import re
 import sys
-from itertools import islice
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path

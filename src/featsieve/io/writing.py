@@ -150,7 +150,9 @@ def _is_date(kind: pa.DataType) -> bool:
     return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
 
 
-def _write_arff(stream: IO[bytes], columns: pa.Table, relation: str, labels: set[str], weight: str | None) -> None:
+def _write_arff(
+    stream: IO[bytes], columns: pa.Table, relation: str, labels: set[str], weight: str | None
+) -> None:
     weights = None
     if weight in columns.column_names:
         weights = iter(_as_text(columns[weight]))

@@ -1,1 +1,1 @@
-"""The same statistics from a Dask DataFrame or array. Only this package imports Dask."""
+"""The same statistics from a Dask DataFrame or array."""

@@ -46,6 +46,20 @@ class _Plan:
     found: Findings
 
 
+class _MovablePart(DensePart):
+    """Workers spill parts to disk and send them to each other. Constant columns stay behind."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = vars(self) | {"codes": self.codes[self.levels > 1]}
+        state.pop("_layouts", None)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.codes = zeroed_codes(len(self.levels), len(self.rows))  # with the kernels' slack
+        self.codes[self.levels > 1] = state["codes"]
+
+
 def code_partitions(data: Dataset, coding: Coding) -> list[tuple[Scheme, ClusterProvider, str]]:
     """For each binning, the scheme, the parts and the kind of the target."""
     tables = table_partitions(data.X)
@@ -152,8 +166,8 @@ def _code(
             blocks.append(Block(np.array([j]), levels))
     raw = replace(columns, blocks=blocks) if reader.coding.with_values else None
     # Bit sets would take up to twice the room of the codes, and room is what a cluster is for.
-    parts = [
-        DensePart(codes, rows, plan.found.levels, raw, pack=False)
+    parts: list[DensePart] = [
+        _MovablePart(codes, rows, plan.found.levels, raw, pack=False)
         for plan, codes in zip(plans, tables, strict=True)
     ]
     for part in parts:

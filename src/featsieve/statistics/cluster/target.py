@@ -1,6 +1,7 @@
 """Classes and weights, decided over all partitions."""
 
 import operator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,8 +21,9 @@ class Labels:
     """One partition's target and weights, which stay on the workers."""
 
     def __init__(self, y: Any, sample_weight: Any) -> None:
-        self.y = local.as_series(y, "y").reset_index(drop=True)
-        self.weights = local.read_weights(sample_weight, len(self.y))
+        # Copies, because a view would keep the whole partition in memory.
+        self.y = local.as_series(y, "y").reset_index(drop=True).copy()
+        self.weights = copy(local.read_weights(sample_weight, len(self.y)))
         self.counted = self.y.notna().to_numpy()
         if self.weights is not None:
             self.counted = self.counted & (self.weights > 0)
@@ -86,7 +88,8 @@ def _tally(labels: Labels) -> _Tally:
 
 
 def _join(left: _Tally, right: _Tally) -> _Tally:
-    values, counts = None, np.zeros(0)
+    values = None
+    counts: np.ndarray = np.zeros(0)
     if left.values is not None and right.values is not None:
         filled = [side for side in (left.values, right.values) if len(side)] or [left.values]
         places, values = filled[0].append(filled[1:]).factorize()
