@@ -111,3 +111,12 @@ def test_the_fast_argsort_sorts(shape, rows):
     np.testing.assert_array_equal(in_place, np.sort(lines))
     assert (np.sort(order) == np.arange(rows)).all()
     np.testing.assert_array_equal(np.take_along_axis(lines, order, 1), np.sort(lines))
+
+
+@pytest.mark.parametrize(("classes", "decimals", "weighted"), [(2, 2, 0), (3, 1, 1), (7, 2, 0)])
+def test_the_search_by_blocks_on_long_columns(classes, decimals, weighted):
+    X, y = numbers(classes, 1_100, 2, classes, gaps=0.1)
+    X, weights = X.round(decimals), np.arange(len(y)) % 3 + 1 if weighted else None
+    for cuts, x in zip(MDLDiscretizer().fit(X, y, weights).cuts_, X.T, strict=True):
+        assert len(cuts)
+        assert cuts == pytest.approx(binning.mdl_cuts(x, y, weights))

@@ -31,7 +31,8 @@ def test_the_cca_reduct(rows, columns, gaps, options):
     assert dropped or granularity == 0
     correlations = cca.canonical(Z[:, first], Z[:, second], ridge)[0]
     assert found.correlations_ == pytest.approx(correlations, abs=1e-6)
-    assert found.selected_.tolist() == reducts.reduct(table, left)
+    order = None if granularity == 0 else cca.varied_order(X, table.su, left)
+    assert found.selected_.tolist() == reducts.reduct(table, left, order=order)
 
 
 def test_of_two_copies_in_opposite_views_one_goes():

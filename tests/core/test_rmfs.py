@@ -48,3 +48,17 @@ def test_the_picks_by_rows(rows, columns, classes, options, store):
     picks, gains = rmfs.by_rows(Table(X, y, missing="entropy"), found.min_gain, found.n_features)
     assert found.selected_.tolist() == picks
     assert found.path_ == pytest.approx(gains)
+
+
+@pytest.mark.parametrize("size", [None, 3])
+@pytest.mark.parametrize(("rows", "columns", "classes"), SHAPES)
+def test_the_refinement(rows, columns, classes, size):
+    X, y = levels(columns, rows, columns, classes, gaps=0.2)
+    found = RMFS(size, categorical="all", refine=True).fit(X, y)
+    expected = rmfs.refined(Table(X, y, missing="entropy"), found.min_gain, size)
+    assert found.selected_.tolist() == expected
+
+
+def test_most_of_a_noisy_spectrum_lies_under_the_edge():
+    found = RMFS(categorical="all").fit(*levels(0, 400, 80))
+    assert 1 <= found.rank_ <= 20

@@ -47,3 +47,12 @@ def repeated_columns(X, su, first, second, granularity=None, least=0.5, ridge=0.
             both.remove(best(sorted(both), su))
             dropped += both
     return dropped
+
+
+def varied_order(X, su, columns):
+    """By SU times the share of variance that the likest earlier column leaves."""
+    squared, order = np.corrcoef(standardised(X).T) ** 2, []
+    while len(order) < len(columns):
+        waiting = [j for j in columns if j not in order]
+        order.append(best(waiting, lambda j: su(j) * (1 - squared[j, order].max(initial=0))))
+    return order

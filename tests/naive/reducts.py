@@ -28,9 +28,9 @@ def _separates(table, chosen, j):
     return any(len({table.values[j][i] for i in rows}) > 1 for rows in _mixed(table, chosen))
 
 
-def reduct(table, columns, search="significance", tolerance=0.0, prune=False):
+def reduct(table, columns, search="significance", tolerance=0.0, prune=False, order=None):
     goal = dependency(table, columns) - tolerance - TIE
-    order, chosen = falling(columns, table.su), []
+    order, chosen = order or falling(columns, table.su), []
     if search == "significance":
         order = falling(order, lambda j: significance(table, columns, j))
     while dependency(table, chosen) < goal:

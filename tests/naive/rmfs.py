@@ -56,7 +56,7 @@ def denoised_correlations(table, columns):
     V, eigenvalues, _ = np.linalg.svd(np.corrcoef([evidence(table, j) for j in columns]))
     r = 0
     while True:
-        edge = (1 - eigenvalues[:r].sum() / t) * (1 + sqrt(t / table.total)) ** 2
+        edge = eigenvalues[r:].mean() * (1 + sqrt(t / table.total)) ** 2
         if sum(eigenvalues > edge + TIE) <= r:
             break
         r = sum(eigenvalues > edge + TIE)
@@ -65,20 +65,45 @@ def denoised_correlations(table, columns):
     return denoised, eigenvalues, edge, r
 
 
+def bar(table, min_gain, gains):
+    shares = np.array(list(Counter(table.y).values())) / table.total
+    return min_gain / sqrt(-shares @ np.log2(shares)) * sum(gains)
+
+
 def by_rows(table, min_gain, size=None):
-    """The picks and their gains: relevance times the squared share left unexplained."""
+    """The picks and their gains: SU times the cubed share left unexplained."""
     columns = informative(table)
     C = denoised_correlations(table, columns)[0]
     chosen, gains = [], []
 
     def gain(i):
         explained = C[i, chosen] @ np.linalg.solve(C[np.ix_(chosen, chosen)], C[chosen, i])
-        return table.mutual(columns[i]) * (1 - explained) ** 2
+        return table.su(columns[i]) * (1 - explained) ** 3
 
     while len(chosen) < (size or len(columns)):
         pick = best([i for i in range(len(columns)) if i not in chosen], gain)
-        if gain(pick) <= TIE or (size is None and gain(pick) < min_gain * sum(gains)):
+        if gain(pick) <= TIE or (size is None and gain(pick) < bar(table, min_gain, gains)):
             break
         gains.append(gain(pick))
         chosen.append(pick)
     return [columns[i] for i in chosen], gains
+
+
+def refined(table, min_gain, size=None):
+    """RMFS-O, with an SVD for each column that a random variable could replace."""
+    picks, gains = by_rows(table, min_gain / 3, size and 2 * size)
+
+    def volume(replaced=None):
+        """The product of the singular values, without the zero that a random variable brings."""
+        weights = np.array([table.su(j) ** (1 / 6) * (j != replaced) for j in picks])
+        C = np.corrcoef([evidence(table, j) for j in picks]) + 1e-6 * np.eye(len(picks))
+        singular = np.linalg.svd(C * np.outer(weights, weights), compute_uv=False)
+        return singular[: np.count_nonzero(weights)].prod()
+
+    while len(picks) > (size or 1):
+        moves = {j: (volume() / volume(j)) ** 3 for j in picks}
+        least = min(reversed(picks), key=moves.get)
+        if size is None and moves[least] >= bar(table, min_gain / 6, gains):
+            break
+        picks.remove(least)
+    return picks

@@ -1,14 +1,16 @@
 """Canonical correlation analysis of two views, and the columns that it finds repeated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from featsieve.algorithms.picks import TOLERANCE, best
+from featsieve.algorithms.picks import TOLERANCE, best, ranking
 from featsieve.statistics import correlation
 from featsieve.statistics.features import ValueFeatures
 from featsieve.statistics.information import Statistics
 
+VARIED = 256  # how many columns are ordered by what is new in them
 JITTER = 1e-9  # keeps a covariance of collinear columns positive definite
 
 
@@ -43,8 +45,9 @@ class Canonical:
     matrix: np.ndarray  # the columns' correlations, or a root of them if `wide`
     wide: bool
 
-    def correlation(self, a: int, b: int) -> float:
-        return float(self.matrix[:, a] @ self.matrix[:, b] if self.wide else self.matrix[a, b])
+    def correlation(self, a: int, b: Any) -> Any:
+        """Of the columns at these places among the features."""
+        return self.matrix[:, a] @ self.matrix[:, b] if self.wide else self.matrix[a, b]
 
 
 def halves(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -55,8 +58,6 @@ def halves(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def canonical(
     stats: Statistics, first: np.ndarray, second: np.ndarray, ridge: float | None
 ) -> Canonical:
-    from scipy.linalg import solve_triangular
-
     features = ValueFeatures.learn(stats, np.concatenate([first, second]))
     if ridge is None:  # as columns near the rows in number, every correlation nears 1
         crowding = len(features.columns) / stats.scheme.total
@@ -71,19 +72,20 @@ def canonical(
         a, b = (View(side, None, matrix[side, side]) for side in (left, right))
         cross = matrix[left, right]
 
-    a_root, b_root = (
-        np.linalg.cholesky(view.covariance + (ridge + JITTER) * np.eye(len(view.covariance)))
-        for view in (a, b)
-    )
-    whitened = solve_triangular(a_root, solve_triangular(b_root, cross.T, lower=True).T, lower=True)
-    u, correlations, vt = np.linalg.svd(whitened, full_matrices=False)
-    a.directions = solve_triangular(a_root, u, lower=True, trans="T")
-    b.directions = solve_triangular(b_root, vt.T, lower=True, trans="T")
+    a_white, b_white = (_whitener(view.covariance, ridge) for view in (a, b))
+    u, correlations, vt = np.linalg.svd(a_white @ cross @ b_white.T, full_matrices=False)
+    a.directions, b.directions = a_white.T @ u, b_white.T @ vt.T
     weights = a.weights()  # a pair's sign is arbitrary, so make its largest weight positive
     largest = np.argmax(np.abs(weights) >= np.abs(weights).max(axis=0) * (1 - 1e-6), axis=0)
     signs = np.where(weights[largest, np.arange(len(largest))] < 0, -1, 1)
     a.directions, b.directions = a.directions * signs, b.directions * signs
     return Canonical(features, (a, b), correlations.clip(0, 1), matrix, wide)
+
+
+def _whitener(covariance: np.ndarray, ridge: float) -> np.ndarray:
+    # SciPy's triangular solver has its own BLAS, whose threads fight with NumPy's.
+    ridged = covariance + (ridge + JITTER) * np.eye(len(covariance))
+    return np.linalg.inv(np.linalg.cholesky(ridged))
 
 
 def _row_space(root: np.ndarray, places: slice) -> tuple[View, np.ndarray]:
@@ -119,3 +121,29 @@ def repeated_columns(
         if both[1 - stays] not in keep:
             dropped[int(both[1 - stays])] = int(both[stays])
     return dropped
+
+
+def varied_order(
+    stats: Statistics, found: Canonical, columns: np.ndarray, keep: list[int]
+) -> np.ndarray:
+    """Order columns by SU times the share of variance that the likest earlier one leaves.
+
+    The reduct breaks its ties in this order. On wide tables all is a tie, and by SU alone it
+    would take one near-copy after another.
+    """
+    ordered = ranking(stats.su, columns)
+    head = np.union1d(ordered[: 8 * VARIED], keep).astype(int)
+    head = head[np.isin(head, found.features.columns)]
+    by_position = np.argsort(found.features.columns)
+    places = by_position[np.searchsorted(found.features.columns, head, sorter=by_position)]
+    matrix = found.matrix[:, places] if found.wide else found.matrix[np.ix_(places, places)]
+    among = replace(found, matrix=matrix)
+    forced = [place for place, column in enumerate(head) if column in keep]
+    novelty, waiting, chosen = np.ones(len(head)), np.ones(len(head), bool), []
+    for _ in range(min(VARIED, len(head))):
+        place = forced.pop() if forced else best(np.where(waiting, stats.su[head] * novelty, -1))
+        novelty = np.minimum(novelty, 1 - among.correlation(place, slice(None)) ** 2)
+        waiting[place] = False
+        chosen.append(head[place])
+    first = np.array(chosen, int)
+    return np.append(first[np.isin(first, columns)], ordered[~np.isin(ordered, first)])

@@ -26,9 +26,8 @@ def reduct(
     tolerance: float,
     prune: bool,
 ) -> Reduct:
-    """Reduce `columns`, which must be live."""
+    """Reduce `columns`, which are live and include the live ones to keep. Ties go by their order."""
     keep = [column for column in request.keep if stats.scheme.live[column]]
-    columns = ranking(stats.su, np.union1d(columns, keep).astype(int))
     start = Blocks.of_no_columns(stats)
     full = _refine(start, columns, 1.0).dependency
     significance = np.zeros(len(stats.su))

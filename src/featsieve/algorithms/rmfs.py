@@ -11,6 +11,8 @@ from featsieve.statistics.features import LookupFeatures
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.levels import LevelTables
 
+JITTER = 1e-6  # lets the correlations of exact copies be inverted
+
 
 @dataclass
 class Spectrum:
@@ -112,3 +114,34 @@ def by_pivoting(stats: Statistics, request: Request, spectrum: Spectrum, min_gai
             unexplained = np.maximum(unexplained - shared**2, 0)
         unexplained[pivot] = 0
     return picks
+
+
+def refined(
+    stats: Statistics, request: Request, spectrum: Spectrum, larger: Picks, min_gain: float
+) -> Picks:
+    """RMFS-O: drop from a larger selection the columns that its spectrum would miss least.
+
+    Weigh the picks' correlations by the cube root of SU. A random variable has no weight, so
+    putting one in a column's place takes a factor from the product of the singular values. Its
+    cube is the column's SU times the cubed share that all the other picks leave unexplained.
+    """
+    picks = [pick for pick in larger.columns if pick in spectrum.columns]
+    factors = spectrum.factors[np.searchsorted(spectrum.columns, picks)]
+    correlations = factors @ factors.T
+    np.fill_diagonal(correlations, 1 + JITTER)
+    inverse, dropped = np.linalg.inv(correlations), set[int]()
+    bar = min_gain / np.sqrt(stats.class_entropy) * sum(larger.scores)
+    free = np.flatnonzero(~np.isin(picks, request.keep))[::-1]  # of equals, the later pick goes
+    while len(free) and len(larger) - len(dropped) > (request.size or 1):
+        moves = stats.su[picks][free] / np.diag(inverse)[free] ** 3
+        least = best(-moves)
+        if request.size is None and moves[least] >= bar:
+            break
+        place, free = free[least], np.delete(free, least)
+        inverse = inverse - np.outer(inverse[place], inverse[place]) / inverse[place, place]
+        dropped.add(picks[place])
+    left = Picks(stop=f"Of {len(larger)} picks, {len(dropped)} barely moved the spectrum and went.")
+    for column, score in zip(larger.columns, larger.scores, strict=True):
+        if column not in dropped:
+            left.add(column, score)
+    return left

@@ -6,6 +6,7 @@ from featsieve.kernels.jit import kernel, unsigned
 from featsieve.kernels.simd import TILE, prefetch, transpose_tile
 
 GAP = 255
+BAND = 256  # rows at a time, to fill several cache lines of each column
 
 
 @kernel
@@ -14,17 +15,12 @@ def gather_row_major(
 ) -> None:
     """Set `out[j, i] = source[order[i], j]` for start <= i < stop. Both sides are at least TILE."""
     width = source.shape[1]
-    for band in range(start, stop, 4 * TILE):  # fills whole cache lines of `out`
-        ahead = order[band + 4 * TILE : band + 8 * TILE]
+    for band in range(start, stop, BAND):
         for j in range(0, width, TILE):
             if j % 64 == 0:
-                for row in ahead:
-                    prefetch(source, row, j + 32)
-            for line in range(j + TILE, j + 2 * TILE):
-                prefetch(
-                    out, line if line < width else line - width, band + 63 + 64 * (line >= width)
-                )
-            for i in range(band, min(band + 4 * TILE, stop), TILE):
+                for i in range(band + BAND, min(band + 2 * BAND, len(order))):
+                    prefetch(source, order[i], j + 32)
+            for i in range(band, min(band + BAND, stop), TILE):
                 # A last tile steps back to overlap its neighbour.
                 transpose_tile(source, order, min(i, len(order) - TILE), min(j, width - TILE), out)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from featsieve.algorithms import cca
-from featsieve.algorithms.picks import TOLERANCE, Picks, Request
+from featsieve.algorithms.picks import TOLERANCE, Picks, Request, ranking
 from featsieve.algorithms.reduct import dependency, reduct
 from featsieve.errors import OptionError
 from featsieve.methods.base import Method
@@ -46,7 +46,7 @@ class RoughSetReduct(Method):
         check_flag("prune", self.prune)
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
-        return self._reduce(stats, request, stats.live)
+        return self._reduce(stats, request, ranking(stats.su, stats.live))
 
     def _reduce(self, stats: Statistics, request: Request, columns: np.ndarray) -> Picks:
         found = reduct(stats, request, columns, self.search, self.tolerance, self.prune)
@@ -95,7 +95,8 @@ class CCAReduct(RoughSetReduct):
     Parameters
     ----------
     granularity : int, optional
-        How many of the most correlated canonical pairs lose a column. By default half of them.
+        How many of the most correlated canonical pairs lose a column. By default half of them;
+        0 gives the plain reduct.
     views : two lists of names or positions, optional
         By default the first and second half of the usable columns.
     min_correlation : float
@@ -120,12 +121,15 @@ class CCAReduct(RoughSetReduct):
     def _select(self, stats: Statistics, request: Request) -> Picks:
         first, second = find_views(stats, self.views)
         dropped: dict[int, int] = {}
-        self.correlations_ = np.zeros(0)
+        self.correlations_, columns = np.zeros(0), ranking(stats.su, stats.live)
         if len(first) and len(second):
             found = cca.canonical(stats, first, second, self.ridge)
             self.correlations_ = found.correlations
             count = cca.pairs_to_merge(found, self.granularity)
             dropped = cca.repeated_columns(stats, found, count, self.min_correlation, request.keep)
-        picks = self._reduce(stats, request, np.setdiff1d(stats.live, list(dropped)))
+            if count:
+                left = np.setdiff1d(stats.live, list(dropped))
+                columns = cca.varied_order(stats, found, left, request.keep)
+        picks = self._reduce(stats, request, columns)
         picks.stands_for = dropped
         return picks

@@ -42,12 +42,21 @@ class RMFS(Method):
         check_number("min_gain", self.min_gain, 0, 1)
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
-        if self.augment == "copies":
-            spectrum = rmfs.spectrum_of_copies(stats)
-            picks = rmfs.by_importance(stats, request, spectrum)
+        copies = self.augment == "copies"
+        spectrum = rmfs.spectrum_of_copies(stats) if copies else rmfs.spectrum_of_rows(stats)
+
+        def pick(request: Request, min_gain: float) -> Picks:
+            if copies:
+                return rmfs.by_importance(stats, request, spectrum)
+            return rmfs.by_pivoting(stats, request, spectrum, min_gain)
+
+        if self.refine:
+            size = request.size or (max(spectrum.rank, len(request.keep), 1) if copies else None)
+            larger = pick(Request(size and 2 * size, request.keep), self.min_gain / 3)
+            wanted = Request(size, request.keep)
+            picks = rmfs.refined(stats, wanted, spectrum, larger, self.min_gain / 6)
         else:
-            spectrum = rmfs.spectrum_of_rows(stats)
-            picks = rmfs.by_pivoting(stats, request, spectrum, self.min_gain)
+            picks = pick(request, self.min_gain)
         self.eigenvalues_, self.noise_edge_ = spectrum.eigenvalues, spectrum.noise_edge
         self.rank_ = spectrum.rank
         return picks

@@ -32,6 +32,8 @@ class TableEstimator(BaseEstimator, Learner):
         check_is_fitted(self)
         if not (isinstance(X, pd.DataFrame) or is_dask(X) or as_frame(X) is not None):
             X = as_matrix(X)
+        if isinstance(X, pd.DataFrame) and X.columns.equals(self._header):
+            return X  # much quicker than scikit-learn's check, on a wide frame
         outline = X
         if is_dask(X):
             outline = X._meta if hasattr(X, "columns") else np.empty((0, X.shape[1]))

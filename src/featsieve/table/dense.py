@@ -28,10 +28,10 @@ def code_dense(
     nominal = [block for block in columns.blocks if block.nominal]
     jobs = [job for coder in coders for block in nominal for job in coder.nominal_jobs(block)]
     for block in (block for block in columns.blocks if not block.nominal):
-        # Neighbours in a row share a cache line, so take a few at once even when tall.
-        least = 4 if block.values.strides[1] < block.values.strides[0] else 1
+        # Eight neighbours in a row share a cache line, so take them at once even when tall.
+        least = 8 if block.values.strides[1] < block.values.strides[0] else 1
         spans = threads.spans(len(block.positions), max(CHUNK_CELLS // len(rows), least))
-        jobs += [partial(_cut, coders, block, span, table) for span in spans]
+        jobs += [partial(_code_numbers, coders, block, span, table) for span in spans]
     threads.run(lambda job: job(), jobs, "coding columns")
     # Only the first binning is used for counts of pairs.
     return [
@@ -49,10 +49,17 @@ def float_lines(values: np.ndarray, order: np.ndarray) -> np.ndarray:
     return lines
 
 
-def _cut(coders: list["_Coder"], block: Block, span: slice, table: np.ndarray) -> None:
+def _code_numbers(coders: list["_Coder"], block: Block, span: slice, table: np.ndarray) -> None:
+    lines = float_lines(block.values[:, span], coders[0].rows.order)
+    for some in threads.spans(len(lines), CHUNK_CELLS // lines.shape[1]):
+        _cut(coders, lines[some], block.positions[span][some], table)
+
+
+def _cut(
+    coders: list["_Coder"], lines: np.ndarray, positions: np.ndarray, table: np.ndarray
+) -> None:
     """Sort some columns once, and cut them for each coder."""
-    rows, positions = coders[0].rows, block.positions[span]
-    lines = float_lines(block.values[:, span], rows.order)
+    rows = coders[0].rows
     slots = sort_lines(lines).ravel()
     has_gaps, starts = np.isnan(lines[:, -1]), np.arange(0, lines.size, len(rows))
     stops = starts + len(rows) - (np.isnan(lines).sum(axis=1) if has_gaps.any() else 0)
@@ -85,7 +92,9 @@ class _Coder:
         source, order = read_only(values), self.rows.order
         threads.run(
             lambda span: layout.gather_row_major(source, order, span.start, span.stop, self.codes),
-            threads.spans(len(order), 64 * (1 + CHUNK_BYTES // 64 // source.shape[1])),
+            threads.spans(
+                len(order), max(CHUNK_BYTES // source.shape[1], min(layout.BAND, len(order) // 2))
+            ),
         )
 
     def _copy(self, block: Block, span: slice) -> None:
