@@ -155,3 +155,9 @@ def test_forms_of_weights(form):
 def test_a_class_without_weight_is_no_class(make):
     X, y = numbers(0)
     assert_same_fit(make().fit(X, y, y > 0), make().fit(X[y > 0], y[y > 0]))
+
+
+def test_a_target_with_a_class_for_every_row_is_refused():
+    X, y = numbers(0)
+    with pytest.raises(ValueError, match="identifier"):
+        InfoGain().fit(X, [f"case {i}" for i in range(len(y))])

@@ -26,7 +26,7 @@ def reduct(
     tolerance: float,
     prune: bool,
 ) -> Reduct:
-    """Reduce `columns`, which are live and include the live ones to keep. Ties go by their order."""
+    """Reduce the live `columns`, those to keep among them. Ties go by their order."""
     keep = [column for column in request.keep if stats.scheme.live[column]]
     start = Blocks.of_no_columns(stats)
     full = _refine(start, columns, 1.0).dependency
@@ -43,10 +43,10 @@ def reduct(
         waiting = ranking(significance, waiting)
     while blocks.dependency < goal and len(waiting) and (prune or len(picks) != request.size):
         progress.report("selecting", len(picks))
-        column, waiting = (_best_next if search == "greedy" else _first_useful)(blocks, waiting)
-        if column is not None:
-            blocks = blocks.refined(column)
-            picks.add(column, blocks.dependency)
+        pick, waiting = (_best_next if search == "greedy" else _first_useful)(blocks, waiting)
+        if pick is not None:
+            blocks = blocks.refined(pick)
+            picks.add(pick, blocks.dependency)
     if prune:
         picks = _pruned(start, picks, len(request.keep), goal)
     picks.stop = f"The kept columns resolve {blocks.dependency:.1%} of the rows; all, {full:.1%}."

@@ -65,7 +65,7 @@ def _count_both(bits: np.ndarray, left: int, right: int, low: int, words: int) -
         for extra in range(1, 4):
             word = unsigned(low + min(extra, words - 1))
             count += popcount(bits[left, word] & bits[right, word]) * (extra < words)
-    return count  # type: ignore[no-any-return]
+    return count
 
 
 @kernel

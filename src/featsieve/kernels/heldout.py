@@ -34,7 +34,7 @@ def _squared_distance(positions: np.ndarray, blurred: np.ndarray, u: int, v: int
     if u == v and not blurred[u]:
         return 0.0
     squared = (positions[u] - positions[v]) * (positions[u] - positions[v])
-    return UNLIKE if math.isnan(squared) else squared  # type: ignore[no-any-return]
+    return UNLIKE if math.isnan(squared) else squared
 
 
 @summing_kernel

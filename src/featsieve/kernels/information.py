@@ -21,7 +21,7 @@ def xlogx(count: float, table: np.ndarray) -> float:
     """count log2 count, looked up where the count is small and whole."""
     whole = int(count)
     if whole == count and unsigned(whole) < unsigned(len(table)):
-        return table[unsigned(whole)]  # type: ignore[no-any-return]
+        return table[unsigned(whole)]
     return count * math.log2(count) if count > 0 else 0.0
 
 

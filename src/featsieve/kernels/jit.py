@@ -13,14 +13,21 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba checks every signed index for wrap-around, which stops loops from vectorising.
 unsigned: Any = numba.uintp
+signed: Any = numba.intp
 
 
 def _compile(function: Function, **options: Any) -> Function:
     # Without its runtime numba cannot allocate, but nor does it count references to arrays,
     # which is an atomic operation at every slice and call, and contended between threads.
-    options = {"_nrt": False, "nogil": True, "error_model": "numpy", **options}
+    options = {
+        "_nrt": False,
+        "nogil": True,
+        "error_model": "numpy",
+        "no_cfunc_wrapper": True,
+        **options,
+    }
     try:
-        return cast(Function, numba.njit(cache=True, no_cfunc_wrapper=True, **options)(function))
+        return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no writable cache folder
         return cast(Function, numba.njit(**options)(function))
 

@@ -6,16 +6,18 @@ block, and only the few blocks that could hold the best cut are read entry by en
 """
 
 import math
+from typing import cast
 
 import numpy as np
 
 from featsieve.kernels.information import xlogx
-from featsieve.kernels.jit import inlined, kernel, unsigned
+from featsieve.kernels.jit import inlined, kernel, signed, unsigned
 
 MAX_CUTS = 253  # so that the bins and a gap fit in a byte
 LOG2_3 = math.log2(3)
 # Lines of class counts: either side of a cut; up to three places; and up to each block.
-LEFT, RIGHT, BEFORE, AT_SPLIT, AFTER, RUNNING = np.arange(6)
+# NumPy integers, because numba would compile a helper once for each Python constant.
+LEFT, RIGHT, BEFORE, AT_SPLIT, AFTER, RUNNING = cast(list[int], np.arange(6))
 
 
 @inlined
@@ -119,7 +121,7 @@ def _scan(
         terms[c] = term
         cost = xlogx(below, table) + xlogx(above, table) - by_class
         if cost < to_beat and values[i] < values[i + 1]:
-            to_beat, split = cost - tolerance, np.int64(i) + 1
+            to_beat, split = cost - tolerance, signed(i) + 1
     return to_beat, split
 
 

@@ -6,9 +6,10 @@ Offsets count elements from the start of a contiguous array, and are not checked
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Any = extending.intrinsic  # callers leave out the first argument
 
 TILE = 16
 LANES = 4

@@ -72,7 +72,7 @@ def find_views(stats: Statistics, views: Any) -> tuple[np.ndarray, np.ndarray]:
     allowed = affordable(stats, np.flatnonzero(scheme.usable))
     if views is None:
         return cca.halves(allowed)
-    if isinstance(views, str) or not np.iterable(views) or len(views) != 2:
+    if isinstance(views, str) or not np.iterable(views) or len(views := list(views)) != 2:
         raise OptionError("views must be two lists of columns.")
     first, second = (find_columns(view, scheme.header, len(scheme), "views") for view in views)
     if not (len(first) and len(second)) or np.isin(first, second).any():

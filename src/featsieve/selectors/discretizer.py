@@ -40,7 +40,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             self._cuts, self._origins = table.scheme.cuts(), table.scheme.origins
         self.cuts_ = list(self._cuts)
         for column, origin in self._origins.items():
-            self.cuts_[column] = np.add(self._cuts[column], float(origin))
+            self.cuts_[column] = np.asarray(self._cuts[column]) + float(origin)
         return self
 
     def transform(self, X: Any) -> Any:

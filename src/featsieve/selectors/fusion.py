@@ -132,7 +132,7 @@ def _labels(columns: Columns, position: int, levels: np.ndarray) -> list[Any]:
     if (labels := columns.labels(position)) is not None:
         labels = np.array([*labels, None], object)
         return list(labels[np.where(gaps, -1, levels).astype(int)])
-    return list(np.where(gaps, None, levels))
+    return [None if gap else level for gap, level in zip(gaps, levels, strict=True)]
 
 
 def _level_values(part: Part, features: ValueFeatures) -> dict[int, dict[Any, float]]:

@@ -110,7 +110,7 @@ def _sharpen(
     groups, distances = shortlist.groups, shortlist.distances.copy()
     close = np.flatnonzero(np.abs(distances - radius[groups]) <= margin[groups])
     pairs = groups[close] // part.rows.n_classes, shortlist.slots[close], np.zeros(len(close))
-    distances[close] = space.compare(probes.points, *pairs)[0]
+    distances[close] = space.compare(probes.points, pairs)[0]
     return replace(shortlist, distances=distances)
 
 
@@ -149,4 +149,4 @@ def _differences(
     factors = (inside + on_edge * edge_share[groups]) * factor[groups]
     used = np.flatnonzero(factors)
     pairs = groups[used] // part.rows.n_classes, shortlist.slots[used], factors[used]
-    return space.compare(probes.points, *pairs)[1]
+    return space.compare(probes.points, pairs)[1]

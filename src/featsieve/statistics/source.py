@@ -24,7 +24,7 @@ def coded_table(data: Dataset, coding: Coding) -> CodedTable:
     for known, table in data.coded:
         has_values = known.with_values or not table.provider.remote
         if known.covers(coding) and (has_values or not coding.with_values):
-            return table if coding.fine_bins else replace(table, fine=None)  # type: ignore[no-any-return]
+            return table if coding.fine_bins else replace(table, fine=None)
     if is_dask(data.X):
         from featsieve.statistics.cluster.coding import code_partitions
 

@@ -11,6 +11,8 @@ from featsieve.statistics.features import finite_range, row_blocks
 from featsieve.statistics.information import Statistics
 from featsieve.table.coded import Part, SparsePart
 
+Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]  # probes, rows and factors
+
 
 @dataclass
 class Metric:
@@ -63,7 +65,7 @@ class DenseSpace:
         distances.add_rough_distances(narrow, self.rough_points, unknown, out)
         return out[: len(probes), : len(self.points)]
 
-    def compare(self, probes: np.ndarray, *pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def compare(self, probes: np.ndarray, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         out = np.zeros(len(pairs[0])), np.zeros(self.points.shape[1])
         distances.compare_dense(probes, self.points, self.unknown, *pairs, *out)
         return out
@@ -83,12 +85,12 @@ class SparseSpace:
     def rough(self, probes: Any) -> np.ndarray:
         shape = probes.shape[0], self.points.shape[0]
         probe_of, row_of = np.indices(shape).reshape(2, -1)
-        return self.compare(probes, probe_of, row_of, np.zeros(len(row_of)))[0].reshape(shape)
+        return self.compare(probes, (probe_of, row_of, np.zeros(len(row_of))))[0].reshape(shape)
 
-    def compare(self, probes: Any, *pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        triples = [(matrix.indptr, matrix.indices, matrix.data) for matrix in (probes, self.points)]
+    def compare(self, probes: Any, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+        near, far = ((m.indptr, m.indices, m.data) for m in (probes, self.points))
         out, zeros = (np.zeros(len(pairs[0])), np.zeros(len(self.zeros))), self.zeros
-        distances.compare_sparse(*triples, zeros, zeros.copy(), self.unknown, *pairs, *out)
+        distances.compare_sparse(near, far, zeros, zeros.copy(), self.unknown, *pairs, *out)
         return out
 
 

@@ -1,7 +1,8 @@
 """Rows held as byte codes, dense or sparse, and the counts that can be taken of them."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property, reduce
+from collections.abc import Callable
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -99,9 +100,10 @@ class DensePart(Part):
         return int(used + self.rows.order.nbytes + sum(block.values.nbytes for block in blocks))
 
     @cached_property
-    def _layouts(self) -> dict[bool, tuple[np.ndarray, ...]]:
-        def layout(ends: Any, margins: np.ndarray) -> tuple[np.ndarray, ...]:
-            return (
+    def _counters(self) -> dict[bool, Callable[..., None]]:
+        def layout(ends: Any, margins: np.ndarray) -> Callable[..., None]:
+            return partial(
+                counting.count_pairs,
                 self.codes, self.rows.bounds[ends], self.rows.weights, self.starts,
                 self.bit_starts, self.word_bounds[ends], self.bits, margins.ravel(),
             )  # fmt: skip
@@ -110,7 +112,7 @@ class DensePart(Part):
 
     def count(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
         tables = self._zeroed_tables(first, second, by_class)
-        counting.count_pairs(*self._layouts[by_class], first, second, tables)
+        self._counters[by_class](first, second, tables)
         return tables
 
     def lines(self, columns: np.ndarray, slots: Any = slice(None)) -> np.ndarray:

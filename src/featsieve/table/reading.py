@@ -45,7 +45,7 @@ def as_frame(X: Any) -> Any:
 def as_matrix(X: Any) -> Any:
     """X, which is no frame, as a two-dimensional array or sparse matrix."""
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float if X.dtype.kind in "biuf" else object).filled(np.nan)
+        X = np.ma.filled(X.astype(float if X.dtype.kind in "biuf" else object), np.nan)
     elif not is_sparse(X):
         try:
             array = np.asarray(X)

@@ -89,7 +89,9 @@ class Scheme:
         self.screened = self._screen(found.spans, columns.integers)
         self.usable = self.screened == screening.USABLE
         self.live = self.usable & (populated > 1)  # usable, and left with something to count
-        for j in np.flatnonzero(self.live & self.nominal & (levels > screening.MANY_LEVELS)):
+        for j in np.flatnonzero(
+            self.live & self.nominal & (levels > screening.MANY_LEVELS)
+        ).tolist():
             self.live[j] = screening.beats_chance(self.table(j))
 
     def __len__(self) -> int:

@@ -151,6 +151,11 @@ def learn_target(values: pd.Index, counts: np.ndarray, target: str) -> Target:
     if numbers is None or (target == "auto" and _looks_like_labels(numbers, counts.sum())):
         if len(used) > MAX_CLASSES:
             raise too_many_classes(f"{len(used):,}")
+        if len(used) > 5 and (counts[used] == 1).all():
+            raise InputError(
+                "Every row has its own class, so the target looks like an identifier. Check that "
+                "the right column is the target."
+            )
         classes[used] = np.arange(len(used))
         return Target("classes", values, classes, len(used))
     order, ends = np.argsort(numbers), np.array([[0], [len(used)]])

@@ -42,7 +42,8 @@ class Candidates:
 
         trends = threads.run(lambda places: self.profiles(places).trend(), self.batches(everyone))
         log_p = chance.log_tail(fine.n_classes - 1, np.concatenate(trends))
-        q = np.minimum(chance.q_values(log_p, len(log_p)), stats.q_values[self.columns])
+        by_trend = chance.q_values(log_p, len(log_p))
+        q = np.minimum(by_trend, stats.q_values[self.columns])
         q[self.paired] = 0
         # Noise makes one discovery in twenty tables, so a large table needs several, or a sure one.
         found = np.count_nonzero(q <= chance.FALSE_DISCOVERY_RATE)
@@ -51,9 +52,10 @@ class Candidates:
 
         # By luck, the best of t columns of noise gains about log t over all the rows scored.
         # A column with no signal of its own is charged that much.
-        self.luck = np.log2(len(self.columns)) / min(fine.scheme.total, BAYES_ROWS)
-        luck_of_few = np.log2(len(self.columns)) / len(self.few_rows.classes)
-        self.charges = (q > LIKELY) * (self.luck + luck_of_few) / 2
+        luck = np.log2(len(self.columns)) * min(fine.class_entropy, 1)
+        self.luck = luck / min(fine.scheme.total, BAYES_ROWS)
+        unproven = (q > chance.FALSE_DISCOVERY_RATE) & (by_trend > LIKELY)
+        self.charges = unproven * (self.luck + luck / len(self.few_rows.classes)) / 2
 
     def profiles(self, places: np.ndarray) -> Profiles:
         return Profiles(self.stats, self.columns[places])
