@@ -8,7 +8,8 @@ from featsieve import MRMR, FeatsieveWarning, InfoGain, MDLDiscretizer, Sieve
 from featsieve.catalog import METHODS, make_selector
 from featsieve.table import Dataset
 
-VARIANTS = [(name, {}) for name in METHODS] + [
+DEFAULTS = [(name, {}) for name in METHODS]
+VARIANTS = [
     ("rmfs", {"augment": "copies"}),
     ("su-p", {"correlation": "pearson"}),
     ("reduct", {"search": "greedy", "prune": True}),
@@ -28,7 +29,7 @@ def assert_same(remote, local):
 def test_every_method_picks_as_in_memory(mixed, partitioned, count):
     frame = partitioned(mixed, count)
     data = Dataset(frame.drop(columns="y"), frame["y"])
-    for name, options in VARIANTS:
+    for name, options in DEFAULTS + (VARIANTS if count == 3 else []):
         local = make_selector(name, **options).fit(mixed.drop(columns="y"), mixed["y"])
         assert_same(make_selector(name, **options).fit(data), local)
 

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +24,7 @@ def check_outputs(
     from featsieve.io.parts import find_parts
 
     paths = [path for path in outputs if path is not None]
-    sources = [*chain.from_iterable(find_parts(source) or [source] for source in inputs)]
+    sources = [file for source in inputs for file in (source, *find_parts(source))]
     for position, path in enumerate(paths):
         if path.is_dir():
             raise OptionError(f"{path} is a folder. Give the name of a file to write.")
