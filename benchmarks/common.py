@@ -26,7 +26,7 @@ def outside(folder, module):
     return import_module(module)
 
 
-def fastest(call, repeat=5, patience=2.0):
+def fastest(call, repeat=9, patience=1.0):
     """The least time of a few calls after a warm-up, and the result."""
     result, times = call(), []
     while len(times) < repeat and sum(times) < patience:

@@ -146,7 +146,7 @@ def report(races, results, passes, cap):
 def main():
     options = parser(__doc__)
     options.add_argument("--only", nargs="+", help="class names")
-    options.add_argument("--cap", type=float, default=30, help="seconds allowed for a peer's fit")
+    options.add_argument("--cap", type=float, default=20, help="seconds allowed for a peer's fit")
     options.add_argument("--small", action="store_true", help="the small workload instead")
     options.add_argument("--serve", action="store_true", help="used by the script itself")
     args = options.parse_args()

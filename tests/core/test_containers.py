@@ -11,7 +11,7 @@ import pytest
 from core.samples import LIBRARIES, assert_same_fit, mixed, numbers, picked, whole_weights
 from scipy import sparse
 
-from featsieve import FCBF, CCAFusion, InputError, MDLDiscretizer
+from featsieve import FCBF, CCAFusion, InputError, MDLDiscretizer, Sieve
 from featsieve.table import Dataset, reading
 
 
@@ -215,7 +215,7 @@ def test_transform_does_not_mistake_one_numbered_column_for_another():
 def test_a_dataset_is_coded_once_for_many_selectors(make):
     X, y = mixed()
     shared = Dataset(X, y)
-    FCBF(missing="ignore").fit(shared)
+    Sieve(missing="ignore").fit(shared)
     assert_same_fit(make().fit(shared), make().fit(X, y))
     assert len(shared.coded) == 1
 
@@ -223,7 +223,7 @@ def test_a_dataset_is_coded_once_for_many_selectors(make):
 def test_a_sparse_matrix_is_never_made_dense(make):
     rng = np.random.default_rng(0)
     y = np.arange(1000) % 2
-    rare = sparse.random_array((1000, 15_000), density=1e-5, rng=rng)
+    rare = sparse.random_array((1000, 30_000), density=5e-6, rng=rng)
     X = sparse.hstack([sparse.csr_array(y[:, None] * rng.random((1000, 1))), rare], "csr")
     make().fit(X[:100, :100], y[:100])  # so that compiling is not measured
     tracemalloc.start()

@@ -55,7 +55,7 @@ def test_pairs_are_found_exactly_when_their_interaction_beats_chance():
     for seed in range(12):
         rng = np.random.default_rng(seed)
         X = rng.normal(size=(300, 4))
-        y = ((X[:, 0] * X[:, 1] > 0) ^ (rng.random(300) < 0.37)).astype(int)
+        y = ((X[:, 0] * X[:, 1] > 0) ^ (rng.random(300) < 0.385)).astype(int)
         statistic = naive.interaction(*(naive.Column(x, False) for x in X.T[:2]), y)
         expected = stats.chi2.sf(statistic, 1) * 6 < 0.005
         assert (len(Candidates(*both_codings(X, y), Request(None, []), 0).pairs) == 1) == expected

@@ -10,7 +10,7 @@ from naive import binning
 
 def normal_scores(x):
     """Each row's standardised normal score by its quantile bin; NaN for a gap."""
-    bins = np.array(binning.bins(x, binning.quantile_cuts(x, 12)))
+    bins = np.array(binning.bins(x, binning.quantile_cuts(x, 12)), float)
     present = bins[~np.isnan(bins)]
     ranks = [((present < b).sum() + (present == b).sum() / 2) / len(present) for b in present]
     scores, out = np.array([NormalDist().inv_cdf(rank) for rank in ranks]), bins.copy()

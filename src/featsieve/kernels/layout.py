@@ -10,6 +10,19 @@ BAND = 256  # rows at a time, to fill several cache lines of each column
 
 
 @kernel
+def sort_by_class(classes: np.ndarray, ends: np.ndarray, order: np.ndarray) -> None:
+    """A stable counting sort. Class c, from -1 up, comes to end at `ends[c + 1]`."""
+    for i in range(len(classes)):
+        ends[unsigned(classes[i] + 2)] += 1
+    for c in range(1, len(ends)):
+        ends[c] += ends[c - 1]
+    for i in range(len(classes)):
+        at = unsigned(classes[i] + 1)
+        order[unsigned(ends[at])] = i
+        ends[at] += 1
+
+
+@kernel
 def gather_row_major(
     source: np.ndarray, order: np.ndarray, start: int, stop: int, out: np.ndarray
 ) -> None:

@@ -63,9 +63,9 @@ class Part(ABC):
         return self.raw.floats(columns, self.rows.order[slots])
 
 
-def zeroed_codes(n_columns: int, n_rows: int) -> np.ndarray:
-    cells = n_columns * n_rows
-    return np.zeros(cells + counting.SLACK, np.uint8)[:cells].reshape(n_columns, n_rows)
+def zeroed_codes(n_columns: int, n_rows: int, will_be_filled: bool = False) -> np.ndarray:
+    cells, allocate = n_columns * n_rows, np.empty if will_be_filled else np.zeros
+    return allocate(cells + counting.SLACK, np.uint8)[:cells].reshape(n_columns, n_rows)
 
 
 class DensePart(Part):

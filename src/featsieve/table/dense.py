@@ -24,7 +24,7 @@ CHUNK_BYTES = 1 << 20
 def code_dense(
     columns: Columns, rows: Rows, binnings: list[int], table: np.ndarray
 ) -> list[tuple[Findings, Part]]:
-    coders = [_Coder(len(columns), rows, n_bins) for n_bins in binnings]
+    coders = [_Coder(columns, rows, n_bins) for n_bins in binnings]
     nominal = [block for block in columns.blocks if block.nominal]
     jobs = [job for coder in coders for block in nominal for job in coder.nominal_jobs(block)]
     for block in (block for block in columns.blocks if not block.nominal):
@@ -74,9 +74,10 @@ def _cut(
 
 
 class _Coder:
-    def __init__(self, count: int, rows: Rows, n_bins: int) -> None:
+    def __init__(self, columns: Columns, rows: Rows, n_bins: int) -> None:
         self.rows, self.n_bins = rows, n_bins
-        self.codes, self.found = zeroed_codes(count, len(rows)), Findings(count)
+        self.codes = zeroed_codes(len(columns), len(rows), bool(columns.nominal.all()))
+        self.found = Findings(len(columns))
 
     def nominal_jobs(self, block: Block) -> Iterator[Callable[[], None]]:
         values, work, step = block.values, self._copy, CHUNK_BYTES // len(self.rows)

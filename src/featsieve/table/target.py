@@ -10,6 +10,7 @@ import pandas as pd
 from featsieve.errors import FeatsieveWarning, InputError, LimitError
 from featsieve.kernels.cuts import Entries
 from featsieve.kernels.information import XLOGX
+from featsieve.kernels.layout import sort_by_class
 from featsieve.table import values as typed
 from featsieve.table.columns import BOOLEAN, NUMBER
 
@@ -55,13 +56,11 @@ class Rows:
     @classmethod
     def group(cls, classes: np.ndarray, n_classes: int, weights: np.ndarray | None) -> "Rows":
         """Group rows by their class numbers, leaving out those of class -1."""
-        narrow = classes.astype(np.int8 if n_classes < 128 else np.int16)  # for a radix sort
-        order = np.argsort(narrow, kind="stable")
-        grouped = narrow[order]
-        bounds = np.searchsorted(grouped, np.arange(n_classes + 1).astype(narrow.dtype))
-        order, grouped = order[bounds[0] :], grouped[bounds[0] :].astype(np.int16)
-        own_weights = np.zeros(0) if weights is None else weights[order]
-        return cls(order, grouped, bounds - bounds[0], own_weights)
+        order, bounds = np.empty(len(classes), np.int64), np.zeros(n_classes + 2, np.int64)
+        sort_by_class(classes.astype(np.int16, copy=False), bounds, order)
+        order, bounds = order[bounds[0] :], bounds[:-1] - bounds[0]
+        grouped = np.arange(n_classes, dtype=np.int16).repeat(np.diff(bounds))
+        return cls(order, grouped, bounds, np.zeros(0) if weights is None else weights[order])
 
 
 @dataclass
@@ -216,7 +215,7 @@ def read_target(y: Any, sample_weight: Any, n_rows: int, target: str) -> tuple[R
     numbers, values, counts = count_values(y, weights)
     learned = learn_target(values, counts, target)
     warn_of_gaps(int(np.count_nonzero(numbers < 0)))
-    classes = np.append(learned.classes, -1).astype(np.int16)[numbers]
+    classes = np.append(learned.classes, -1).astype(np.int16).take(numbers)
     if weights is not None:
         classes[weights == 0] = -1
     return Rows.group(classes, learned.n_classes, weights), learned

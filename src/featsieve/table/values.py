@@ -98,24 +98,30 @@ def level_blocks(positions: np.ndarray, values: np.ndarray) -> Iterator[Block]:
     if values.dtype == np.bool_:
         yield Block(positions, values.view(np.uint8), np.array([False, True]))
         return
-    low, high = np.fmin.reduce(values, axis=None), 127
+    by_line = values.T if values.flags.f_contiguous else values
+    spans = threads.spans(len(by_line), (1 << 21) // by_line[0].nbytes)
+
+    def extreme(choose: np.ufunc) -> Any:
+        return choose.reduce(threads.run(lambda span: choose.reduce(by_line[span], None), spans))
+
+    low = extreme(np.fmin)
     if values.dtype == np.int8 and low >= 0:
-        yield Block(positions, values.view(np.uint8), np.arange(high + 1))
+        yield Block(positions, values.view(np.uint8), np.arange(128))
         return
-    high = np.fmax.reduce(values, axis=None)
+    high = extreme(np.fmax)
     if np.isfinite([low, high]).all() and int(high) - int(low) < GAP - 1:
         levels = np.empty_like(values, np.uint8)
-        source, out = (values.T, levels.T) if values.flags.f_contiguous else (values, levels)
+        out = levels if by_line is values else levels.T
 
         def narrow(span: slice) -> bool:
-            shifted = source[span] - low
+            shifted = by_line[span] - low
             if values.dtype.kind != "f":
                 out[span] = shifted
                 return True
             out[span] = np.fmin(shifted, GAP)  # NaN gives way
-            return not (np.abs(np.floor(source[span]) - source[span]) > 0).any()
+            return not (np.abs(np.floor(by_line[span]) - by_line[span]) > 0).any()
 
-        if all(threads.run(narrow, threads.spans(len(source), (1 << 18) // source.shape[1]))):
+        if all(threads.run(narrow, spans)):
             yield Block(positions, levels, low + np.arange(GAP).astype(values.dtype))
             return
     for position, column in zip(positions, values.T, strict=True):
