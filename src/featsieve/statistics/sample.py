@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.provider import total
@@ -38,6 +39,10 @@ class Sample:
         classes, masses = self.classes[rows], (self.masses / self.copies)[rows]
         masses *= (np.bincount(self.classes, self.masses) / np.bincount(classes, masses))[classes]
         return Sample(self.lines.take(rows, axis=1), classes, masses, np.ones(len(rows), int))
+
+
+def hashed(values: np.ndarray) -> np.ndarray:
+    return np.asarray(pd.util.hash_array(values))
 
 
 def quotas(counts: np.ndarray, size: int) -> np.ndarray:

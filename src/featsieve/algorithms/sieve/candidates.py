@@ -1,7 +1,6 @@
 """The columns and rows that Sieve works on, and which columns show a signal."""
 
 import numpy as np
-import pandas as pd
 
 from featsieve import threads
 from featsieve.algorithms.picks import Request, ranking
@@ -9,7 +8,7 @@ from featsieve.algorithms.sieve import pairs
 from featsieve.algorithms.sieve.profiles import Profiles
 from featsieve.statistics import chance
 from featsieve.statistics.information import Statistics
-from featsieve.statistics.sample import draw
+from featsieve.statistics.sample import draw, hashed
 
 # These bound the cost on a large table. Counts always come from all of its rows.
 BAYES_ROWS = 16_384
@@ -72,4 +71,4 @@ class Candidates:
         profiles = self.profiles(places)
         levels = profiles.starts[:, None] + self.rows.lines[places]
         sums = profiles.fingerprints().take(levels).sum(axis=0) + np.uint64(seed)
-        return np.asarray(pd.util.hash_array(sums))
+        return hashed(sums)

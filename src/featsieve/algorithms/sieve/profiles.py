@@ -3,13 +3,13 @@
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from featsieve.kernels.heldout import level_distances, likelihood_lifts
 from featsieve.kernels.simd import LANES
 from featsieve.statistics.chance import log_tail
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.levels import LevelTables
+from featsieve.statistics.sample import hashed
 
 SMOOTHING = 0.7  # in normal scores, before it narrows with the rows in a class
 SHRINKAGE = 30.0  # rows of no information that each class starts with
@@ -92,4 +92,4 @@ class Profiles(LevelTables):
         content = np.sqrt(shares) @ np.sqrt(self.class_weights / self.class_weights.sum())
         content += np.pi * (shares**2).sum(axis=1) + np.nan_to_num(self.positions)
         content += np.e * self.by_level(self.by_column(content**2))
-        return np.asarray(pd.util.hash_array(content.astype(np.float32)))
+        return hashed(content.astype(np.float32))
