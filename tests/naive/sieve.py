@@ -19,7 +19,7 @@ def normal_scores(x):
 
 
 class Column:
-    """Gaps here are at random, so they are a level to naive Bayes and nothing to neighbours."""
+    """Gaps here are at random, so they tell neither model anything."""
 
     def __init__(self, x, nominal):
         self.values, self.nominal = (x if nominal else normal_scores(x)), nominal
@@ -43,7 +43,7 @@ def bayes_bits(columns, y):
     for i in range(n):
         others = [m for m in range(n) if m != i]
         belief = {c: np.mean(y == c) for c in labels}
-        for column in columns:
+        for column in (column for column in columns if not isnan(column.values[i])):
             near = np.array([column.smoothing(i, m, width) for m in others])
             for c in labels:
                 own = y[others] == c

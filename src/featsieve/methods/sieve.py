@@ -28,7 +28,7 @@ class Sieve(Method):
         Seeds the choice of the rows that are scored in a long table.
     """
 
-    min_gain: float = 0.005
+    min_gain: float = 0.0048
     random_state: Any = 0
 
     criterion = "held-out information (bits)"

@@ -32,7 +32,8 @@ class Candidates:
         merit, everyone = merit[self.columns], np.arange(len(self.columns))
 
         self.rows = draw(fine, self.columns, BAYES_ROWS, seed)
-        keys = self._keys(ranking(merit, everyone, 64), seed)
+        leaders = ranking(merit, everyone, 64)
+        keys = self._keys(leaders, seed)
         self.few_rows = self.rows.thinned(NEIGHBOUR_ROWS, keys)
         pair_rows = self.rows.thinned(PAIR_ROWS, keys)
         places = np.sort(ranking(merit, everyone, pairs.searchable(pair_rows)))
@@ -54,7 +55,10 @@ class Candidates:
         luck = np.log2(len(self.columns)) * min(fine.class_entropy, 1)
         self.luck = luck / min(fine.scheme.total, BAYES_ROWS)
         unproven = (q > chance.FALSE_DISCOVERY_RATE) & (by_trend > LIKELY)
-        self.charges = unproven * (self.luck + luck / len(self.few_rows.classes)) / 2
+        self.dilution = self._dilution(leaders)
+        self.charges = (
+            unproven * self.dilution * (self.luck + luck / len(self.few_rows.classes)) / 2
+        )
 
     def profiles(self, places: np.ndarray) -> Profiles:
         return Profiles(self.stats, self.columns[places])
@@ -65,6 +69,12 @@ class Candidates:
     def batches(self, places: np.ndarray) -> list[np.ndarray]:
         step = min(1_024, (1 << 19) // len(self.rows.classes))
         return [places[span] for span in threads.spans(len(places), step)]
+
+    def _dilution(self, places: np.ndarray) -> float:
+        """Gaps that tell nothing spread a signal over more columns, each of which adds less."""
+        profiles = self.profiles(places)
+        blurred = profiles.by_column(profiles.totals * profiles.blurred)
+        return float(1 - np.median(blurred) / self.stats.scheme.total) ** 6
 
     def _keys(self, places: np.ndarray, seed: int) -> np.ndarray:
         """A hash of what each row holds in these columns."""

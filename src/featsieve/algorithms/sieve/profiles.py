@@ -51,6 +51,7 @@ class Profiles(LevelTables):
             self.counts, self.bounds, self.positions, width, SHRINKAGE, np.zeros(k), lifts
         )
         if self.shares is None:
+            lifts[self.blurred] = 1
             return lifts
         logs = self.fill_gaps(np.log(lifts).reshape(len(lifts), -1))
         return np.asarray(np.exp(logs).reshape(lifts.shape))
@@ -59,6 +60,8 @@ class Profiles(LevelTables):
     def blurred(self) -> np.ndarray:
         """The gap levels, except those that count as a category and go with the class."""
         counts, blurred = self.raw_counts[self.gaps], np.zeros(len(self.counts), bool)
+        if not len(counts):
+            return blurred
         share = counts.sum(axis=1, keepdims=True) / self.class_weights.sum()
         expected = share * self.class_weights
         statistic = ((counts - expected) ** 2 / (expected * (1 - share))).sum(axis=1)

@@ -26,6 +26,7 @@ def sieve(
     candidates = Candidates(stats, fine, request, seed)
     # A rare class leaves little to learn, so its columns are held to less.
     needed = min_gain * min(fine.class_entropy, 1) + PICK_COST / fine.scheme.total
+    needed *= candidates.dilution
     search, columns = _Search(candidates, needed), candidates.columns.tolist()
     picks = Picks(stop="Every other column repeats a kept one, or there is none.")
 
