@@ -148,7 +148,12 @@ def test_a_stray_word_among_dates_is_refused(read):
 
 def test_few_levels_with_a_word_are_labels(read):
     with pytest.warns(FeatsieveWarning, match=r"'3\+'.* line 5.*labels"):
-        assert read(one_column(["0", "1", "2", "3+"] * 5))["x"].tolist()[:4] == ["0", "1", "2", "3+"]
+        assert read(one_column(["0", "1", "2", "3+"] * 5))["x"].tolist()[:4] == [
+            "0",
+            "1",
+            "2",
+            "3+",
+        ]
 
 
 def test_levels_that_look_alike_are_noted(read):

@@ -63,7 +63,10 @@ def test_valid_utf8_is_never_taken_for_another_encoding(read):
 
 def test_another_encoding_can_be_named(read):
     data = "возраст,класс\n1,да\n2,нет\n".encode("cp1251")
-    assert values(read(data, encoding="windows-1251")) == {"возраст": [1, 2], "класс": ["да", "нет"]}
+    assert values(read(data, encoding="windows-1251")) == {
+        "возраст": [1, 2],
+        "класс": ["да", "нет"],
+    }
     with pytest.raises(InputError, match="--encoding"):
         read(data, encoding="utf-8")
     with pytest.raises(InputError, match="--encoding utf-16-le"):
