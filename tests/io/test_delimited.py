@@ -41,10 +41,16 @@ def one_column(cells, separator=","):
         (["1.2.3", "10.0.0.1"], ["1.2.3", "10.0.0.1"]),
         (["Aa", "aa", "AA"], ["Aa", "aa", "AA"]),
         (["caf\u00e9", "cafe\u0301"], ["café", "café"]),
-        (['"two\nlines"', '"say ""hi"", ok"', '5" disk'], ["two\nlines", 'say "hi", ok', '5" disk']),
+        (
+            ['"two\nlines"', '"say ""hi"", ok"', '5" disk'],
+            ["two\nlines", 'say "hi", ok', '5" disk'],
+        ),
         (['"say ""hi"", ok"', '""', '"é"'], ['say "hi", ok', None, "é"]),
         (["1:30", "26:00:05"], [pd.Timedelta("1h30min"), pd.Timedelta("26h5s")]),
-        (["2024-01-31", "2024-02-01 10:30"], [pd.Timestamp(2024, 1, 31), pd.Timestamp(2024, 2, 1, 10, 30)]),
+        (
+            ["2024-01-31", "2024-02-01 10:30"],
+            [pd.Timestamp(2024, 1, 31), pd.Timestamp(2024, 2, 1, 10, 30)],
+        ),
         (["2024-01-31T12:00Z", "2024-01-31T13:00+01:00"], [pd.Timestamp("2024-01-31 12:00Z")] * 2),
     ],
 )  # fmt: skip
