@@ -1,5 +1,6 @@
 """What Sieve knows of each column by itself."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -94,5 +95,5 @@ class Profiles(LevelTables):
         shares = self.raw_counts / self.class_weights.sum()
         content = np.sqrt(shares) @ np.sqrt(self.class_weights / self.class_weights.sum())
         content += np.pi * (shares**2).sum(axis=1) + np.nan_to_num(self.positions)
-        content += np.e * self.by_level(self.by_column(content**2))
+        content += math.e * self.by_level(self.by_column(content**2))
         return hashed(content.astype(np.float32))
