@@ -162,6 +162,7 @@ def test_a_full_disk_leaves_older_outputs(extension, cli, older_outputs):
     assert folder() == older_outputs
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_leaves_older_outputs(cli, older_outputs, monkeypatch):
     monkeypatch.setattr(writing, "_as_text", lambda _: signal.raise_signal(signal.SIGINT))
     run = cli("select patients.csv -t diagnosis --save s.json -o out.csv")

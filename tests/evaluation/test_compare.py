@@ -183,6 +183,7 @@ def test_progress_runs_from_nothing_to_all(table):
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_does_not_wait_for_running_folds_and_starts_nothing_more(table):
     both_started, release, fits = threading.Barrier(2), threading.Event(), []
 
