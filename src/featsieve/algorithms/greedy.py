@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from featsieve import progress
-from featsieve.algorithms.picks import TOLERANCE, Picks, Request, best
+from featsieve.algorithms.picks import TOLERANCE, Picks, Request
 from featsieve.statistics.information import Statistics
 
 LEADERS = 8  # candidates updated in full at each step, to learn what the others must beat
@@ -37,70 +37,80 @@ JMI = Criterion(Statistics.joint, np.add, lambda r, tally, n: tally + 0, lazy=Fa
 
 def forward(stats: Statistics, request: Request, criterion: Criterion) -> Picks:
     assert request.size is not None
-    search = _Search(stats, np.union1d(stats.live, request.keep).astype(int), criterion)
-    picks = Picks()
+    search, picks = _Search(stats, request, criterion), Picks()
     for step in range(min(request.size, len(search.columns))):
         progress.report("selecting", step, request.size)
-        if step < len(request.keep):
-            among = np.searchsorted(search.columns, request.keep[step : step + 1])
-        else:
-            among = search.contenders()
-        scores = search.exact_scores(among)
-        winner = best(scores)
-        picks.add(search.choose(among[winner]), scores[winner])
+        among = np.array([step]) if step < len(request.keep) else search.contenders()
+        picks.add(*search.choose(among))
     return picks
 
 
 class _Search:
-    """Candidates are known by their place in `columns`."""
+    """Candidates are known by their place in `columns`: those to keep, then by relevance."""
 
-    def __init__(self, stats: Statistics, columns: np.ndarray, criterion: Criterion) -> None:
-        self.stats, self.columns, self.criterion = stats, columns, criterion
+    def __init__(self, stats: Statistics, request: Request, criterion: Criterion) -> None:
+        self.stats, self.criterion = stats, criterion
+        others = request.others(stats.live)
+        large = len(others) * stats.scheme.n_rows > EAGER_CELLS
+        self.lazy = criterion.lazy and large and not stats.provider.remote
+        if self.lazy:
+            others = others[np.argsort(-stats.relevance[others])]
+        self.columns = columns = np.concatenate([np.array(request.keep, int), others])
         self.relevance = stats.relevance[columns]
         self.tally = np.full(len(columns), np.inf if criterion.fold is np.minimum else 0.0)
         self.seen = np.zeros(len(columns), int)  # how many picks are in each tally
         self.closed = np.zeros(len(columns))  # infinite once picked
-        self.chosen = np.zeros(0, int)
-        large = len(columns) * stats.scheme.n_rows > EAGER_CELLS
-        self.lazy = criterion.lazy and large and not stats.provider.remote
+        self.chosen, self.count = np.zeros(len(columns), int), 0
+        self.reach = 0  # the candidates from here on have never been in the running
 
-    def choose(self, place: int) -> int:
-        self.closed[place] = np.inf
-        self.chosen = np.append(self.chosen, self.columns[place])
-        return int(self.columns[place])
+    def choose(self, among: np.ndarray) -> tuple[int, float]:
+        """Pick the best of these, and return its column and score."""
+        scores = self._exact_scores(among)
+        winner = 0
+        if len(among) > 1:
+            tied = (scores >= scores.max() - TOLERANCE).nonzero()[0]
+            winner = tied[self.columns[among[tied]].argmin()]
+        self.closed[among[winner]] = np.inf
+        self.chosen[self.count] = column = self.columns[among[winner]]
+        self.count += 1
+        return column, scores[winner]
 
     def contenders(self) -> np.ndarray:
         """The candidates that may have the best score."""
-        if not self.lazy or not len(self.chosen):
-            return np.flatnonzero(self.closed == 0)
-        bounds = self._scores(slice(None)) - self.closed
-        count = min(LEADERS, len(self.columns) - len(self.chosen))
-        leaders = np.flatnonzero(bounds >= np.partition(bounds, -count)[-count])[: 2 * LEADERS]
-        floor = self.exact_scores(leaders).max() - TOLERANCE
-        among, stride = np.flatnonzero(bounds >= floor), 1
-        while (behind := self.seen[among] < len(self.chosen)).any():
+        if not self.lazy or not self.count:
+            return (self.closed == 0).nonzero()[0]
+        self.reach = max(self.reach, self.count + 16 * LEADERS)
+        count = min(LEADERS, len(self.columns) - self.count)
+        leaders = self._bounds().argpartition(-count)[-count:]
+        floor = self._exact_scores(leaders).max() - TOLERANCE
+        while self.reach < len(self.columns) and self._scores(self.reach) >= floor:
+            self.reach *= 2
+        among, stride = (self._bounds() >= floor).nonzero()[0], 1
+        while (behind := self.seen[among] < self.count).any():
             self._advance(among[behind], stride)
             scores = self._scores(among)
-            exact = scores[self.seen[among] == len(self.chosen)]
+            exact = scores[self.seen[among] == self.count]
             floor = max(floor, exact.max(initial=-np.inf) - TOLERANCE)
             among, stride = among[scores >= floor], stride * 3
         return among
 
-    def exact_scores(self, among: np.ndarray) -> np.ndarray:
-        self._advance(among[self.seen[among] < len(self.chosen)], len(self.chosen))
+    def _bounds(self) -> np.ndarray:
+        return self._scores(slice(self.reach)) - self.closed[: self.reach]
+
+    def _exact_scores(self, among: np.ndarray) -> np.ndarray:
+        self._advance(among[self.seen[among] < self.count], self.count)
         return self._scores(among)
 
-    def _scores(self, among: Any) -> np.ndarray:
-        relevance, count = self.relevance[among], len(self.chosen)
-        scores = self.criterion.score(relevance, self.tally[among], count) if count else relevance
-        return np.asarray(scores)
+    def _scores(self, among: Any) -> Any:
+        relevance, count = self.relevance[among], self.count
+        return self.criterion.score(relevance, self.tally[among], count) if count else relevance
 
     def _advance(self, among: np.ndarray, stride: int) -> None:
         """Fold up to `stride` more picks into these tallies."""
         if not len(among):
             return
         seen, fold = self.seen[among], self.criterion.fold
-        counts = np.minimum(len(self.chosen) - seen, stride)
+        counts = np.minimum(self.count - seen, stride)
         ends = counts.cumsum()
         if ends[-1] == len(among):
             terms = self.criterion.term(self.stats, self.columns[among], self.chosen[seen])

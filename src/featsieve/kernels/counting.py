@@ -10,10 +10,10 @@ begins a new word, so a count by class costs no more than a plain one.
 
 import numpy as np
 
-from featsieve.kernels.jit import inlined, kernel, unsigned
-from featsieve.kernels.simd import equal_bits, popcount
+from featsieve.kernels.jit import inlined, kernel, signed, unsigned
+from featsieve.kernels.simd import equal_bits, popcount, prefetch, shared_bits
 
-SLACK = 64  # packing reads this far past the last row
+SLACK = 64  # vectors read up to this many bytes past the last code or word
 WORDS_PER_ROW = 2.5  # about this many words are counted in the time of one row of bytes
 
 
@@ -57,14 +57,12 @@ def pack_and_count(
 @inlined
 def _count_both(bits: np.ndarray, left: int, right: int, low: int, words: int) -> int:
     """How many rows two bit sets share in some words."""
-    count = popcount(bits[left, unsigned(low)] & bits[right, unsigned(low)])
-    if words > 4:
-        for word in range(unsigned(low + 1), unsigned(low + words)):
-            count += popcount(bits[left, word] & bits[right, word])
-    elif words > 1:  # too few to pay for entering a vectorised loop
-        for extra in range(1, 4):
-            word = unsigned(low + min(extra, words - 1))
-            count += popcount(bits[left, word] & bits[right, word]) * (extra < words)
+    if words > 2:
+        size = bits.shape[1]
+        return shared_bits(bits, signed(left) * size + low, signed(right) * size + low, words)
+    count = popcount(bits[left, unsigned(low)] & bits[right, unsigned(low)]) if words else 0
+    if words > 1:
+        count += popcount(bits[left, unsigned(low + 1)] & bits[right, unsigned(low + 1)])
     return count
 
 
@@ -94,6 +92,11 @@ def count_pairs(
         line = width * layers
         packed = bit_starts[a + 1] > bit_starts[a] and bit_starts[b + 1] > bit_starts[b]
         if packed and (height - 1) * (width - 1) * bits.shape[1] < WORDS_PER_ROW * bounds[-1]:
+            # Columns and classes hop about in memory, which the processor cannot foresee.
+            soon = first[min(p + 2, len(first) - 1)]
+            ahead = (bit_starts[soon + 1] - bit_starts[soon]) * bits.shape[1]
+            for word in range(0, min(ahead, 1024), 8):
+                prefetch(bits, bit_starts[soon], word)
             last_line, right = at + (height - 1) * line, bit_starts[b]
             for cell in range(line):
                 out[unsigned(last_line + cell)] = margins[unsigned(starts[b] * layers + cell)]

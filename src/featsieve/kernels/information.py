@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from featsieve.kernels.jit import inlined, kernel, unsigned
+from featsieve.kernels.simd import likely
 
 
 def xlogx_table(size: int) -> np.ndarray:
@@ -20,7 +21,7 @@ XLOGX = xlogx_table(1 << 13)
 def xlogx(count: float, table: np.ndarray) -> float:
     """count log2 count, looked up where the count is small and whole."""
     whole = int(count)
-    if whole == count and unsigned(whole) < unsigned(len(table)):
+    if likely((whole == count) & (unsigned(whole) < unsigned(len(table)))):
         return table[unsigned(whole)]
     return count * math.log2(count) if count > 0 else 0.0
 

@@ -13,6 +13,7 @@ intrinsic: Any = extending.intrinsic  # callers leave out the first argument
 
 TILE = 16
 LANES = 4
+WORDS = 8
 _BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
@@ -22,6 +23,21 @@ def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
 
 def _vector_at(builder: Any, data: Any, offset: Any, lanes: int) -> Any:
     return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(_BYTE, lanes).as_pointer())
+
+
+def _load(builder: Any, data: Any, offset: Any, lanes: int) -> Any:
+    kind = ir.VectorType(data.type.pointee, lanes)
+    return builder.load(builder.bitcast(builder.gep(data, [offset]), kind.as_pointer()), align=1)
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+
+def _spread(builder: Any, value: Any, lanes: int) -> Any:
+    one = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INT(0))
+    return _shuffle(builder, one, one, [0] * lanes)
 
 
 def _shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
@@ -35,6 +51,40 @@ def popcount(typing: Any, word: Any) -> Any:
 
 
 @intrinsic
+def likely(typing: Any, condition: Any) -> Any:
+    """The condition. Sums then stay in registers, though the other branch calls a function."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "llvm.expect.i1", args[0].type, args[0], cgutils.true_bit)
+
+    return types.boolean(types.boolean), build
+
+
+@intrinsic
+def shared_bits(typing: Any, bits: Any, left: Any, right: Any, words: Any) -> Any:
+    """How many bits two runs of words share. It reads up to WORDS - 1 words past each."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data, kind = _data(context, builder, bits, args[0]), ir.VectorType(_WORD, WORDS)
+        sums = cgutils.alloca_once_value(builder, kind(None))
+
+        def add(at: Any, mask: Any) -> None:
+            for start in args[1:3]:
+                mask = builder.and_(mask, _load(builder, data, builder.add(start, at), WORDS))
+            counts = _call(builder, f"llvm.ctpop.v{WORDS}i64", kind, mask)
+            builder.store(builder.add(builder.load(sums), counts), sums)
+
+        last = builder.and_(builder.sub(args[3], _WORD(1)), _WORD(-WORDS))
+        with cgutils.for_range_slice(builder, _WORD(0), last, _WORD(WORDS)) as (at, _):
+            add(at, kind([-1] * WORDS))
+        rest = _spread(builder, builder.sub(args[3], last), WORDS)
+        add(last, builder.sext(builder.icmp_signed(">", rest, kind(list(range(WORDS)))), kind))
+        return _call(builder, f"llvm.vector.reduce.add.v{WORDS}i64", _WORD, builder.load(sums))
+
+    return types.int64(bits, types.int64, types.int64, types.int64), build
+
+
+@intrinsic
 def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Start to load a cell into the cache. It does no harm if there is no such cell."""
 
@@ -42,9 +92,7 @@ def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
         array = context.make_array(matrix)(context, builder, args[0])
         offsets = map(builder.mul, args[1:], cgutils.unpack_tuple(builder, array.strides))
         cell = builder.gep(builder.bitcast(array.data, _BYTE.as_pointer()), [builder.add(*offsets)])
-        kind = ir.FunctionType(ir.VoidType(), [cell.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [cell, _INT(0), _INT(3), _INT(1)])
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), cell, _INT(0), _INT(3), _INT(1))
 
     return types.void(matrix, types.int64, types.int64), build
 
@@ -56,14 +104,12 @@ def short_dot(typing: Any, left: Any, left_at: Any, right: Any, right_at: Any, s
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(ir.DoubleType(), LANES)
         sums = cgutils.alloca_once_value(builder, kind([0.0] * LANES))
+        sides = _data(context, builder, left, args[0]), _data(context, builder, right, args[2])
         with cgutils.for_range_slice(builder, _WORD(0), args[4], _WORD(LANES)) as (index, _):
-            factors = [
-                builder.gep(
-                    _data(context, builder, array, args[i]), [builder.add(args[i + 1], index)]
-                )
-                for array, i in ((left, 0), (right, 2))
-            ]
-            a, b = (builder.load(builder.bitcast(f, kind.as_pointer()), align=8) for f in factors)
+            a, b = (
+                _load(builder, data, builder.add(start, index), LANES)
+                for data, start in zip(sides, args[1:4:2], strict=True)
+            )
             builder.store(builder.fadd(builder.load(sums), builder.fmul(a, b)), sums)
         total = builder.load(sums)
         half = builder.fadd(*(_shuffle(builder, total, total, lanes) for lanes in ([0, 1], [2, 3])))
@@ -77,11 +123,9 @@ def equal_bits(typing: Any, codes: Any, offset: Any, code: Any) -> Any:
     """One bit for each of the 64 bytes at `offset`: is it `code`?"""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = _data(context, builder, codes, args[0])
-        values = builder.load(_vector_at(builder, data, args[1], 64), align=1)
-        one = builder.insert_element(values.type(None), builder.trunc(args[2], _BYTE), _INT(0))
-        equal = builder.icmp_unsigned("==", values, _shuffle(builder, one, one, [0] * 64))
-        return builder.bitcast(equal, _WORD)
+        values = _load(builder, _data(context, builder, codes, args[0]), args[1], 64)
+        wanted = _spread(builder, builder.trunc(args[2], _BYTE), 64)
+        return builder.bitcast(builder.icmp_unsigned("==", values, wanted), _WORD)
 
     return types.uint64(codes, types.int64, types.int64), build
 

@@ -88,7 +88,7 @@ class Statistics:
         if not len(first):
             return np.zeros(0)
         scheme, levels = self.scheme, self.scheme.levels
-        if np.ndim(second) == 0:
+        if not isinstance(second, np.ndarray):
             second = np.full(len(first), second)
         by_class = measure in ("joint", "conditional")
         layers = self.n_classes if by_class else 1

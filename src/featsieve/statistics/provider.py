@@ -70,5 +70,5 @@ def batches(provider: Provider, count: int, cells: float, steps: float) -> list[
     if provider.remote:
         jobs = cells / (1 << 21)
     else:  # results that stay in the cache, and enough work to be worth a thread
-        jobs = max(cells / (1 << 17), min(steps / (1 << 17), 2 * threads.count()))
+        jobs = max(cells / (1 << 17), min(steps / (1 << 19), 2 * threads.count()))
     return threads.spans(count, -(-count // (int(jobs) + 1)))

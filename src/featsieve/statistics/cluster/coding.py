@@ -51,7 +51,7 @@ class _MovablePart(DensePart):
 
     def __getstate__(self) -> dict[str, Any]:
         state = vars(self) | {"codes": self.codes[self.levels > 1]}
-        state.pop("_layouts", None)
+        state.pop("_counters", None)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
