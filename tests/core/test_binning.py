@@ -107,8 +107,9 @@ def test_quantile_cuts(shape, n_bins):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_fast_argsort_sorts(shape, rows):
     lines = np.ascontiguousarray(SHAPES[shape](numbers(4, rows, 3)[0]).T, float)
-    order = sort_lines(in_place := lines.copy())
-    np.testing.assert_array_equal(in_place, np.sort(lines))
+    values, order, labels = sort_lines(lines, np.arange(rows, dtype=np.int16))
+    np.testing.assert_array_equal(values, np.sort(lines))
+    np.testing.assert_array_equal(labels, order)
     assert (np.sort(order) == np.arange(rows)).all()
     np.testing.assert_array_equal(np.take_along_axis(lines, order, 1), np.sort(lines))
 

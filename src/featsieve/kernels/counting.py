@@ -66,6 +66,27 @@ def _count_both(bits: np.ndarray, left: int, right: int, low: int, words: int) -
     return count
 
 
+@inlined
+def _count_bytes(
+    left: np.ndarray,
+    right: np.ndarray,
+    bounds: np.ndarray,
+    weights: np.ndarray,
+    line: int,
+    table: np.ndarray,
+) -> None:
+    layers, whole = len(bounds) - 1, table.view(np.int64)  # integers add up twice as fast
+    for c in range(layers):
+        for i in range(unsigned(bounds[c]), unsigned(bounds[c + 1])):
+            cell = unsigned(c + left[i] * line + right[i] * layers)
+            if len(weights):
+                table[cell] += weights[i]
+            else:
+                whole[cell] += 1
+    for cell in range(0 if len(weights) else len(table)):
+        table[cell] = whole[cell]
+
+
 @kernel
 def count_pairs(
     codes: np.ndarray,
@@ -115,10 +136,7 @@ def count_pairs(
                     out[unsigned(at + u * line + cell)] = rest
                     out[unsigned(last_line + cell)] -= rest
         else:
-            for c in range(layers):
-                for i in range(unsigned(bounds[c]), unsigned(bounds[c + 1])):
-                    cell = at + c + codes[a, i] * line + codes[b, i] * layers
-                    out[unsigned(cell)] += weights[i] if len(weights) else 1.0
+            _count_bytes(codes[a], codes[b], bounds, weights, line, out[at : at + height * line])
         at += height * line
 
 

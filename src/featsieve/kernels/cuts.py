@@ -128,12 +128,12 @@ def write_codes(
     """Code `columns` of a zeroed table. Entries come from `slots`, and gaps follow each stop."""
     at = 0
     for j in range(len(columns)):
-        code, low, end = 0, 0, starts[j] + codes.shape[1]
+        line, code, low, end = codes[columns[j]], 0, starts[j], starts[j] + codes.shape[1]
         while low < end:
             high = stops[j] if low < stops[j] or not code else end
             if at < len(splits) and splits[at] < high:
                 high = splits[at]
                 at += 1
             for i in range(low if code else high, high):
-                codes[unsigned(columns[j]), unsigned(slots[unsigned(i)])] = code
+                line[unsigned(slots[unsigned(i)])] = code
             code, low = code + 1, high

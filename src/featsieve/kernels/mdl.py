@@ -54,6 +54,29 @@ def _entropy(
 
 
 @inlined
+def _log2(value: float, table: np.ndarray) -> float:
+    return xlogx(value, table) / value
+
+
+@inlined
+def _least_price(mass: float, entropy: float, present: int, table: np.ndarray) -> float:
+    """The part of a cut's price that does not depend on its two sides."""
+    labels = present * LOG2_3 + math.log2(1 - 2 * math.exp(-present * math.log(3)))
+    return _log2(max(mass - 1, 1.0), table) + labels - present * entropy / mass
+
+
+@inlined
+def _hopeless_gain(price: float, mass: float, entropy: float) -> float:
+    """A gain up to which no cut can pay its price, given the part of it that is known.
+
+    One side has at least the mean entropy h of the two, and so at least 2^h classes.
+    """
+    whole = entropy / mass
+    mean = max(whole - max(price + whole * 2.0**whole, 0.0) / mass, 0.0)
+    return price + mean * 2.0**mean - 1e-6
+
+
+@inlined
 def _bound_blocks(
     counts: np.ndarray,
     first: int,
@@ -76,7 +99,8 @@ def _bound_blocks(
         for c in range(len(terms)):
             reached += min(running[b + 1, c], after[c]) - before[c]
         middle = (below + reached) / 2
-        low_log, high_log = math.log2(middle), math.log2(max(mass - middle, 1e-300))
+        middle = float(int(middle)) if middle > 1 else middle  # any tangent will do
+        low_log, high_log = _log2(middle, table), _log2(max(mass - middle, 1e-300), table)
         slope = low_log - high_log
         bound = middle * low_log + (mass - middle) * high_log - slope * (middle - below)
         for c in range(len(terms)):
@@ -176,6 +200,8 @@ def mark_mdl_splits(
             mass, entropy, present = _entropy(counts, AFTER, BEFORE, table)
             if present < 2:
                 continue
+            price = _least_price(mass, entropy, present, table)
+            hopeless = _hopeless_gain(price, mass, entropy)
 
             bounds[first], likeliest, tolerance = -np.inf, first, 1e-12 * xlogx(mass + 1, table)
             if last > first:
@@ -187,6 +213,8 @@ def mark_mdl_splits(
                 likeliest = b if bounds[b] < bounds[likeliest] else likeliest
             # The likeliest block is read first, only to learn what the others must beat.
             to_beat, split = entropy - tolerance, 0
+            if head > 2:  # only the gain of the first cut is wanted even if it is turned down
+                to_beat -= max(hopeless - 3 * tolerance, 0.0)
             for turn in range(first - (last > first), last + 1):
                 b = likeliest if turn < first else turn
                 if bounds[b] < to_beat + 100 * tolerance:
@@ -199,19 +227,17 @@ def mark_mdl_splits(
                         to_beat = min(cost + 3 * tolerance, to_beat)
                     elif found:
                         to_beat, split = cost, found
-            if not split:
+            gain = entropy - to_beat - tolerance
+            if split and head == 2:
+                gains[j] = gain
+            if not split or gain <= hopeless:
                 continue
 
             b = (split - origin) // block
             _count_on(classes, weights, origin + b * block, split, counts, RUNNING + b, AT_SPLIT)
-            gain, price = entropy, math.log2(max(mass - 1, 1.0)) - present * entropy / mass
-            price += present * LOG2_3 + math.log2(1 - 2 * math.exp(-present * math.log(3)))
             for upper in range(AT_SPLIT, AFTER + 1):
                 side_mass, side_entropy, side_present = _entropy(counts, upper, upper - 1, table)
-                gain -= side_entropy
                 price += side_present * side_entropy / side_mass
-            if head == 2:
-                gains[j] = gain
             if gain > price:
                 marks[split] = True
                 queue[tail], queue[tail + 1], queue[tail + 2], queue[tail + 3] = (

@@ -3,24 +3,27 @@
 import numpy as np
 
 from featsieve.kernels.jit import kernel, unsigned
+from featsieve.kernels.simd import prefetch
 
 
-def sort_lines(lines: np.ndarray) -> np.ndarray:
-    """Sort each line of a C-ordered float64 matrix in place, gaps last, and return the orders.
+def sort_lines(lines: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each line of a C-ordered float64 matrix sorted, gaps last; its order; and `labels` in it.
 
     A key is a value's leading bits followed by its position, so sorting the keys nearly sorts
     the positions. The few values that agree in those bits are then put right.
     """
     mask = (1 << lines.shape[1].bit_length()) - 1
-    keys = np.empty(lines.shape, np.int64)
+    # One allocation, because malloc would hand several back to the system after every call.
+    room = np.empty((2, *lines.shape))
+    keys, values, moved = room[0].view(np.int64), room[1], np.empty(lines.shape, labels.dtype)
     _make_keys(lines.view(np.int64), mask, keys)
-    keys.view(np.float64).sort(axis=1)  # twice as fast as the integer sort without AVX-512
+    room[0].sort(axis=1)  # twice as fast as the integer sort without AVX-512
     crowded = np.zeros(len(lines), np.bool_)
-    _settle(lines, mask, keys, np.zeros(lines.shape[1]), crowded)
+    _settle(lines, labels, mask, keys, values, moved, crowded)
     for j in np.flatnonzero(crowded):
         keys[j] = np.argsort(lines[j])
-        lines[j] = lines[j, keys[j]]
-    return keys
+        values[j], moved[j] = lines[j, keys[j]], labels[keys[j]]
+    return values, keys, moved
 
 
 @kernel
@@ -36,22 +39,32 @@ def _make_keys(patterns: np.ndarray, mask: int, keys: np.ndarray) -> None:
 
 @kernel
 def _settle(
-    lines: np.ndarray, mask: int, keys: np.ndarray, values: np.ndarray, crowded: np.ndarray
+    lines: np.ndarray,
+    labels: np.ndarray,
+    mask: int,
+    keys: np.ndarray,
+    values: np.ndarray,
+    moved: np.ndarray,
+    crowded: np.ndarray,
 ) -> None:
     """Turn keys into positions, by an insertion sort that gives up on a crowded line."""
     for j in range(len(lines)):
-        line, order, moves = lines[j], keys[j], 0
+        line, order, own, tags = lines[j], keys[j], values[j], moved[j]
+        highest, moves = -np.inf, 0
         for i in range(len(line)):
-            order[i] &= mask
-            values[i] = line[unsigned(order[i])]
-        for i in range(1, len(line)):
-            value, position, slot = values[i], order[i], i
-            while values[unsigned(slot - 1)] > value and moves <= 4 * len(line):
-                values[slot], order[slot] = values[slot - 1], order[slot - 1]
-                values[slot - 1], order[slot - 1] = value, position
-                moves += 1
-                if (slot := slot - 1) == 0:
+            prefetch(lines, j, order[unsigned(min(i + 64, len(line) - 1))] & mask)
+            position, slot = unsigned(order[i] & mask), i
+            value = line[position]
+            if value < highest:
+                while slot and own[slot - 1] > value:
+                    own[slot], order[slot] = own[slot - 1], order[slot - 1]
+                    tags[slot] = tags[slot - 1]
+                    slot -= 1
+                moves += i - slot
+                if moves > 4 * len(line):
+                    crowded[j] = True
                     break
-        crowded[j] = moves > 4 * len(line)
-        for i in range(0 if crowded[j] else len(line)):
-            line[i] = values[i]
+            else:
+                highest = value
+            at = unsigned(slot)
+            own[at], order[at], tags[at] = value, position, labels[position]

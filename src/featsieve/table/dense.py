@@ -60,13 +60,12 @@ def _cut(
 ) -> None:
     """Sort some columns once, and cut them for each coder."""
     rows = coders[0].rows
-    slots = sort_lines(lines).ravel()
+    lines, slots, classes = sort_lines(lines, rows.classes)
+    slots = slots.ravel()
     has_gaps, starts = np.isnan(lines[:, -1]), np.arange(0, lines.size, len(rows))
     stops = starts + len(rows) - (np.isnan(lines).sum(axis=1) if has_gaps.any() else 0)
-    classes = rows.classes.take(slots, mode="clip")  # which spares the check of each index
-    weighted = len(rows.weights)
-    weights = rows.weights.take(slots, mode="clip") if weighted else np.ones(len(slots), np.int8)
-    entries = Entries(lines.ravel(), classes, weights, starts, stops, rows.n_classes)
+    weights = rows.weights.take(slots) if len(rows.weights) else np.ones(len(slots), np.int8)
+    entries = Entries(lines.ravel(), classes.ravel(), weights, starts, stops, rows.n_classes)
     for coder in coders:
         coder.found.has_gaps[positions] = has_gaps
         splits, _ = coder.found.cut(positions, entries, coder.n_bins, table)
