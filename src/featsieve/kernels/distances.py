@@ -11,49 +11,33 @@ import numpy as np
 
 from featsieve.kernels.jit import inlined, kernel, summing_kernel, unsigned
 
-TILE = 1024  # columns at a time, so that four probes and two rows stay in the first cache
-ONE = np.float32(1)  # leaves float32 as it is
+TILE = 256  # columns at a time, so that a row is still in the cache when it is next a neighbour
 
 
 @inlined
-def _difference(a: Any, b: Any, unknown: Any, column: int) -> Any:
+def _difference(a: float, b: float, unknown: Any, column: int) -> float:
     size = abs(a - b)
-    capped = size if size < ONE else ONE  # also 1 if either is a gap
+    capped = size if size < 1.0 else 1.0  # also 1 if either is a gap
     if unknown is None:
         return capped
     known = b if a != a else a
-    farthest = known if known > ONE - known else ONE - known
-    guess = farthest if farthest < ONE else ONE
+    farthest = known if known > 1.0 - known else 1.0 - known
+    guess = farthest if farthest < 1.0 else 1.0
     fixed = unknown[unsigned(column)]
     return (fixed if fixed > 0 else guess) if size != size else capped
 
 
-@summing_kernel
-def add_rough_distances(
-    probes: np.ndarray, rows: np.ndarray, unknown: Any, out: np.ndarray
+@kernel
+def rescale(
+    values: np.ndarray, low: np.ndarray, high: np.ndarray, width: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add the float32 distance of each probe to each row. Probes come in fours, rows in twos."""
-    for band in range(0, len(rows), 64):
-        for low in range(0, rows.shape[1], TILE):
-            high = low + TILE
-            for p in range(0, len(probes), 4):
-                a, b = probes[p, low:high], probes[p + 1, low:high]
-                c, d = probes[p + 2, low:high], probes[p + 3, low:high]
-                for i in range(band, min(band + 64, len(rows)), 2):
-                    u, v = rows[i, low:high], rows[i + 1, low:high]
-                    au = bu = cu = du = av = bv = cv = dv = np.float32(0)
-                    for j in range(len(u)):
-                        au += _difference(a[j], u[j], unknown, low + j)
-                        bu += _difference(b[j], u[j], unknown, low + j)
-                        cu += _difference(c[j], u[j], unknown, low + j)
-                        du += _difference(d[j], u[j], unknown, low + j)
-                        av += _difference(a[j], v[j], unknown, low + j)
-                        bv += _difference(b[j], v[j], unknown, low + j)
-                        cv += _difference(c[j], v[j], unknown, low + j)
-                        dv += _difference(d[j], v[j], unknown, low + j)
-                    for q, (left, right) in enumerate(((au, av), (bu, bv), (cu, cv), (du, dv))):
-                        out[p + q, i] += left
-                        out[p + q, i + 1] += right
+    """Each column less `low`, over `width`. An infinity becomes the nearest finite value."""
+    for i in range(len(values)):
+        for j in range(values.shape[1]):
+            value = values[i, j]
+            value = low[j] if value < low[j] else value
+            value = high[j] if value > high[j] else value
+            out[i, j] = (value - low[j]) / width[j]
 
 
 @summing_kernel
@@ -61,36 +45,42 @@ def compare_dense(
     probes: np.ndarray,
     rows: np.ndarray,
     unknown: Any,
+    start: int,
     probe_of: np.ndarray,
     row_of: np.ndarray,
     factors: np.ndarray,
     distances: np.ndarray,
     by_column: np.ndarray,
 ) -> None:
-    """If the factors are 0, each pair's exact distance; else each column's weighted differences."""
-    for low in range(0, rows.shape[1], TILE // 4):
-        high, pair = low + TILE // 4, 0
-        sums = by_column[low:high]
+    """If the factors are 0, each pair's exact distance; else each column's weighted differences.
+
+    It covers as many columns from `start` as `by_column` has.
+    """
+    for done in range(0, len(by_column), TILE):
+        sums, low, pair = by_column[done : done + TILE], start + done, 0
         while pair < len(factors):
-            a, b, factor = (
-                probes[probe_of[pair], low:high],
-                rows[row_of[pair], low:high],
-                factors[pair],
-            )
-            if not factor:
+            a, b, f = probes[probe_of[pair], low:], rows[row_of[pair], low:], factors[pair]
+            if not f:
                 distance = 0.0
-                for j in range(len(a)):
+                for j in range(len(sums)):
                     distance += _difference(a[j], b[j], unknown, low + j)
                 distances[pair] += distance
-            elif pair + 1 < len(factors) and probe_of[pair + 1] == probe_of[pair]:
-                pair += 1  # two rows for one pass over the probe and the sums
-                c, next_factor = rows[row_of[pair], low:high], factors[pair]
-                for j in range(len(a)):
-                    both = factor * _difference(a[j], b[j], unknown, low + j)
-                    sums[j] += both + next_factor * _difference(a[j], c[j], unknown, low + j)
+            elif pair + 3 < len(factors) and probe_of[pair + 3] == probe_of[pair]:
+                # Four rows for one pass over the probe and the sums.
+                c, g = rows[row_of[pair + 1], low:], factors[pair + 1]
+                d, h = rows[row_of[pair + 2], low:], factors[pair + 2]
+                e, k = rows[row_of[pair + 3], low:], factors[pair + 3]
+                for j in range(len(sums)):
+                    sums[j] += (
+                        f * _difference(a[j], b[j], unknown, low + j)
+                        + g * _difference(a[j], c[j], unknown, low + j)
+                        + h * _difference(a[j], d[j], unknown, low + j)
+                        + k * _difference(a[j], e[j], unknown, low + j)
+                    )
+                pair += 3
             else:
-                for j in range(len(a)):
-                    sums[j] += factor * _difference(a[j], b[j], unknown, low + j)
+                for j in range(len(sums)):
+                    sums[j] += f * _difference(a[j], b[j], unknown, low + j)
             pair += 1
 
 

@@ -14,34 +14,39 @@ intrinsic: Any = extending.intrinsic  # callers leave out the first argument
 TILE = 16
 LANES = 4
 WORDS = 8
-_BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+BYTE, INT, WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
-def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+def data_of(context: Any, builder: Any, kind: Any, array: Any) -> Any:
     return context.make_array(kind)(context, builder, array).data
 
 
-def _vector_at(builder: Any, data: Any, offset: Any, lanes: int) -> Any:
-    return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(_BYTE, lanes).as_pointer())
+def cell(context: Any, builder: Any, kind: Any, matrix: Any, row: Any, column: Any) -> Any:
+    matrix = context.make_array(kind)(context, builder, matrix)
+    return cgutils.get_item_pointer(context, builder, kind, matrix, [row, column])
 
 
-def _load(builder: Any, data: Any, offset: Any, lanes: int) -> Any:
+def vector_at(builder: Any, data: Any, offset: Any, lanes: int) -> Any:
     kind = ir.VectorType(data.type.pointee, lanes)
-    return builder.load(builder.bitcast(builder.gep(data, [offset]), kind.as_pointer()), align=1)
+    return builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
 
 
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def load(builder: Any, data: Any, offset: Any, lanes: int) -> Any:
+    return builder.load(vector_at(builder, data, offset, lanes), align=1)
+
+
+def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     kind = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
 
-def _spread(builder: Any, value: Any, lanes: int) -> Any:
-    one = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INT(0))
-    return _shuffle(builder, one, one, [0] * lanes)
+def spread(builder: Any, value: Any, lanes: int) -> Any:
+    one = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, INT(0))
+    return shuffle(builder, one, one, [0] * lanes)
 
 
-def _shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(_INT, len(lanes)), lanes))
+def shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(INT, len(lanes)), lanes))
 
 
 @intrinsic
@@ -55,7 +60,7 @@ def likely(typing: Any, condition: Any) -> Any:
     """The condition. Sums then stay in registers, though the other branch calls a function."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _call(builder, "llvm.expect.i1", args[0].type, args[0], cgutils.true_bit)
+        return call(builder, "llvm.expect.i1", args[0].type, args[0], cgutils.true_bit)
 
     return types.boolean(types.boolean), build
 
@@ -65,21 +70,21 @@ def shared_bits(typing: Any, bits: Any, left: Any, right: Any, words: Any) -> An
     """How many bits two runs of words share. It reads up to WORDS - 1 words past each."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data, kind = _data(context, builder, bits, args[0]), ir.VectorType(_WORD, WORDS)
+        data, kind = data_of(context, builder, bits, args[0]), ir.VectorType(WORD, WORDS)
         sums = cgutils.alloca_once_value(builder, kind(None))
 
         def add(at: Any, mask: Any) -> None:
             for start in args[1:3]:
-                mask = builder.and_(mask, _load(builder, data, builder.add(start, at), WORDS))
-            counts = _call(builder, f"llvm.ctpop.v{WORDS}i64", kind, mask)
+                mask = builder.and_(mask, load(builder, data, builder.add(start, at), WORDS))
+            counts = call(builder, f"llvm.ctpop.v{WORDS}i64", kind, mask)
             builder.store(builder.add(builder.load(sums), counts), sums)
 
-        last = builder.and_(builder.sub(args[3], _WORD(1)), _WORD(-WORDS))
-        with cgutils.for_range_slice(builder, _WORD(0), last, _WORD(WORDS)) as (at, _):
+        last = builder.and_(builder.sub(args[3], WORD(1)), WORD(-WORDS))
+        with cgutils.for_range_slice(builder, WORD(0), last, WORD(WORDS)) as (at, _):
             add(at, kind([-1] * WORDS))
-        rest = _spread(builder, builder.sub(args[3], last), WORDS)
+        rest = spread(builder, builder.sub(args[3], last), WORDS)
         add(last, builder.sext(builder.icmp_signed(">", rest, kind(list(range(WORDS)))), kind))
-        return _call(builder, f"llvm.vector.reduce.add.v{WORDS}i64", _WORD, builder.load(sums))
+        return call(builder, f"llvm.vector.reduce.add.v{WORDS}i64", WORD, builder.load(sums))
 
     return types.int64(bits, types.int64, types.int64, types.int64), build
 
@@ -89,10 +94,8 @@ def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Start to load a cell into the cache. It does no harm if there is no such cell."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array = context.make_array(matrix)(context, builder, args[0])
-        offsets = map(builder.mul, args[1:], cgutils.unpack_tuple(builder, array.strides))
-        cell = builder.gep(builder.bitcast(array.data, _BYTE.as_pointer()), [builder.add(*offsets)])
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), cell, _INT(0), _INT(3), _INT(1))
+        address = builder.bitcast(cell(context, builder, matrix, *args), BYTE.as_pointer())
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(3), INT(1))
 
     return types.void(matrix, types.int64, types.int64), build
 
@@ -104,16 +107,16 @@ def short_dot(typing: Any, left: Any, left_at: Any, right: Any, right_at: Any, s
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(ir.DoubleType(), LANES)
         sums = cgutils.alloca_once_value(builder, kind([0.0] * LANES))
-        sides = _data(context, builder, left, args[0]), _data(context, builder, right, args[2])
-        with cgutils.for_range_slice(builder, _WORD(0), args[4], _WORD(LANES)) as (index, _):
+        sides = data_of(context, builder, left, args[0]), data_of(context, builder, right, args[2])
+        with cgutils.for_range_slice(builder, WORD(0), args[4], WORD(LANES)) as (index, _):
             a, b = (
-                _load(builder, data, builder.add(start, index), LANES)
+                load(builder, data, builder.add(start, index), LANES)
                 for data, start in zip(sides, args[1:4:2], strict=True)
             )
             builder.store(builder.fadd(builder.load(sums), builder.fmul(a, b)), sums)
         total = builder.load(sums)
-        half = builder.fadd(*(_shuffle(builder, total, total, lanes) for lanes in ([0, 1], [2, 3])))
-        return builder.fadd(*(builder.extract_element(half, _INT(lane)) for lane in (0, 1)))
+        half = builder.fadd(*(shuffle(builder, total, total, lanes) for lanes in ([0, 1], [2, 3])))
+        return builder.fadd(*(builder.extract_element(half, INT(lane)) for lane in (0, 1)))
 
     return types.float64(left, types.int64, right, types.int64, types.int64), build
 
@@ -123,9 +126,9 @@ def equal_bits(typing: Any, codes: Any, offset: Any, code: Any) -> Any:
     """One bit for each of the 64 bytes at `offset`: is it `code`?"""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = _load(builder, _data(context, builder, codes, args[0]), args[1], 64)
-        wanted = _spread(builder, builder.trunc(args[2], _BYTE), 64)
-        return builder.bitcast(builder.icmp_unsigned("==", values, wanted), _WORD)
+        values = load(builder, data_of(context, builder, codes, args[0]), args[1], 64)
+        wanted = spread(builder, builder.trunc(args[2], BYTE), 64)
+        return builder.bitcast(builder.icmp_unsigned("==", values, wanted), WORD)
 
     return types.uint64(codes, types.int64, types.int64), build
 
@@ -138,20 +141,20 @@ def transpose_tile(typing: Any, source: Any, rows: Any, row: Any, column: Any, o
         def line(kind: Any, array: Any, index: Any, offset: Any) -> Any:
             matrix = context.make_array(kind)(context, builder, array)
             start = builder.mul(index, builder.extract_value(matrix.strides, 0))
-            return _vector_at(builder, matrix.data, builder.add(start, offset), TILE)
+            return vector_at(builder, matrix.data, builder.add(start, offset), TILE)
 
-        order = builder.gep(_data(context, builder, rows, args[1]), [args[2]])
-        indices = [builder.load(builder.gep(order, [_WORD(i)])) for i in range(TILE)]
+        order = builder.gep(data_of(context, builder, rows, args[1]), [args[2]])
+        indices = [builder.load(builder.gep(order, [WORD(i)])) for i in range(TILE)]
         tile = [builder.load(line(source, args[0], i, args[3]), align=1) for i in indices]
         half = TILE // 2
         zipped = [lane for i in range(TILE) for lane in (i, i + TILE)]
         for _ in range(4):  # four perfect shuffles of 16 lines are a transposition
             tile = [
-                _shuffle(builder, tile[i], tile[i + half], lanes)
+                shuffle(builder, tile[i], tile[i + half], lanes)
                 for i in range(half)
                 for lanes in (zipped[:TILE], zipped[TILE:])
             ]
         for j, vector in enumerate(tile):
-            builder.store(vector, line(out, args[4], builder.add(args[3], _WORD(j)), args[2]), 1)
+            builder.store(vector, line(out, args[4], builder.add(args[3], WORD(j)), args[2]), 1)
 
     return types.void(source, rows, types.int64, types.int64, out), build

@@ -6,11 +6,13 @@ that are too close to call. Rows that tie for last neighbour share its place equ
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from featsieve import threads
+from featsieve import progress, threads
+from featsieve.kernels.coarse import PROBES
 from featsieve.kernels.distances import smallest
 from featsieve.statistics import spaces
 from featsieve.statistics.information import Statistics
@@ -53,13 +55,13 @@ def weighted_differences(
 
     `factors` weighs each probe and class. Also returns the total weight of the probes.
     """
-    provider = stats.provider
-    space = provider.each(spaces.space_of, spaces.Metric.learn(stats, columns))
+    provider, order = stats.provider, np.argsort(stats.scheme.nominal[columns], kind="stable")
+    space = provider.each(spaces.space_of, spaces.Metric.learn(stats, columns[order]))
 
     def radius(shortlist: Any, n_groups: int) -> np.ndarray:
-        distances, masses = total(provider, _nearest, shortlist, n_groups, count, merge=_beside)
-        order = np.argsort(distances, axis=1)[:, : count + 1]
-        distances, masses = (np.take_along_axis(a, order, 1) for a in (distances, masses))
+        distances, masses = total(
+            provider, _nearest, shortlist, n_groups, count, merge=_nearest_of_both
+        )
         needed = np.isfinite(distances) & (masses.cumsum(axis=1) - masses < count - TIE)
         return np.asarray(distances.max(axis=1, where=needed, initial=0))
 
@@ -76,39 +78,60 @@ def weighted_differences(
         sums = total(provider, _differences, space, probes, shortlist, reach, factor, edge_share)
         return sums, probes.masses.sum()
 
-    most = (1 << (26 if provider.remote else 21)) // stats.scheme.n_rows // 4 * 4
-    size = max(4, most if provider.remote else min(most, 52))
-    sums, masses = zip(
-        *threads.run(batch, threads.spans(len(numbers), size), "neighbours"), strict=True
-    )
-    return np.sum(sums, axis=0), float(sum(masses))
+    # Ties can put every row on a shortlist, so that is what bounds a batch.
+    size = max((1 << (26 if provider.remote else 22)) // stats.scheme.n_rows, 2 * PROBES)
+    weights, mass = np.zeros(len(columns)), 0.0
+    for span in threads.spans(len(numbers), size):
+        progress.report("neighbours", span.start, len(numbers))
+        sums, added = batch(span)
+        weights[order] += sums
+        mass += added
+    return weights, mass
 
 
 def _probes(part: Part, space: spaces.Space, numbers: np.ndarray) -> Probes:
     numbers = numbers[(numbers >= part.offset) & (numbers < part.offset + len(part.rows))]
-    slots = numbers - part.offset
+    slots: Any = numbers - part.offset
+    if len(slots) and slots[-1] - slots[0] == len(slots) - 1:
+        slots = slice(slots[0], slots[-1] + 1)  # spares a copy
     return Probes(space.points[slots], numbers, part.rows.classes[slots], part.rows.masses[slots])
 
 
+def _doubt(space: spaces.Space, distances: np.ndarray) -> np.ndarray:
+    """How far apart two rough distances may be, and yet the exact ones tie or change places."""
+    return 2 * space.error + 4 * TIE * (1 + distances)
+
+
 def _shortlist(part: Part, space: spaces.Space, probes: Probes, count: int) -> _Shortlist:
-    rows, rough = part.rows, np.ascontiguousarray(space.rough(probes.points))
-    starts = (np.arange(len(rough))[:, None] * len(rows) + rows.bounds[:-1]).ravel()
-    last = smallest(rough.ravel(), np.append(starts, rough.size), count + 1)[0][:, -1]
-    limits = (last + 4 * spaces.error(last, space.points.shape[1])).astype(rough.dtype)
-    limits = limits.reshape(len(rough), -1).repeat(np.diff(rows.bounds), axis=1)
-    probe_of, slots = np.divmod(np.flatnonzero(rough <= limits), max(len(rows), 1))
+    rows, n_probes = part.rows, len(probes.numbers)
+
+    def near(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        rough = space.rough(probes.points[span])
+        close = np.ones(rough.shape, bool)
+        for low, high in pairwise(rows.bounds):
+            if high - low > count + 1:
+                last = np.partition(rough[:, low:high], count)[:, count, None] / space.unit
+                limit = ((last + _doubt(space, last)) * space.unit).astype(rough.dtype)
+                np.less_equal(rough[:, low:high], limit, out=close[:, low:high])
+        probe_of, slots = np.divmod(np.flatnonzero(close), len(rows))
+        return probe_of + span.start, slots, rough[probe_of, slots] / space.unit
+
+    cells = len(rows) * (space.points.shape[1] + 100)
+    size = min(max(60, (1 << 25) // cells), -(-n_probes // threads.count()))
+    found = threads.run(near, threads.spans(n_probes, -(-size // PROBES) * PROBES))
+    probe_of, slots, distances = map(np.concatenate, zip(*found, strict=True))
     # A probe is not its own neighbour, but a weight above 1 stands for copies that are.
     masses = np.maximum(rows.masses[slots] - (probes.numbers[probe_of] == slots + part.offset), 0)
-    groups = probe_of * rows.n_classes + rows.classes[slots]
-    return _Shortlist(groups, slots, rough[probe_of, slots].astype(float), masses)
+    return _Shortlist(probe_of * rows.n_classes + rows.classes[slots], slots, distances, masses)
 
 
 def _sharpen(
     part: Part, space: spaces.Space, probes: Probes, shortlist: _Shortlist, radius: np.ndarray
 ) -> _Shortlist:
-    margin = 4 * spaces.error(radius, space.points.shape[1])
+    if not space.error:
+        return shortlist
     groups, distances = shortlist.groups, shortlist.distances.copy()
-    close = np.flatnonzero(np.abs(distances - radius[groups]) <= margin[groups])
+    close = np.flatnonzero(np.abs(distances - radius[groups]) <= _doubt(space, radius)[groups])
     pairs = groups[close] // part.rows.n_classes, shortlist.slots[close], np.zeros(len(close))
     distances[close] = space.compare(probes.points, pairs)[0]
     return replace(shortlist, distances=distances)
@@ -120,8 +143,9 @@ def _nearest(part: Part, shortlist: _Shortlist, n_groups: int, count: int) -> np
     return np.stack([distances, np.append(shortlist.masses, 0)[places] * np.isfinite(distances)])
 
 
-def _beside(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.concatenate([left, right], axis=-1)
+def _nearest_of_both(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    both = np.concatenate([left, right], axis=-1)
+    return np.take_along_axis(both, np.argsort(both[:1])[..., : left.shape[-1]], -1)
 
 
 def _sides(shortlist: _Shortlist, radius: np.ndarray) -> np.ndarray:

@@ -7,8 +7,10 @@ import numpy as np
 
 from featsieve import threads
 from featsieve.kernels import distances
-from featsieve.statistics.features import finite_range, row_blocks
+from featsieve.kernels.coarse import PANEL
+from featsieve.statistics.features import finite_range
 from featsieve.statistics.information import Statistics
+from featsieve.statistics.rough import RoughDistances
 from featsieve.table.coded import Part, SparsePart
 
 Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]  # probes, rows and factors
@@ -35,43 +37,49 @@ class Metric:
             columns, nominal, low, high, width, unknown if scheme.has_gaps[columns].any() else None
         )
 
-    def scale(self, values: np.ndarray, at: Any = slice(None)) -> np.ndarray:
-        """In place. An infinity becomes the nearest finite value."""
-        if np.isinf(values).any():
-            np.clip(values, self.low[at], self.high[at], out=values)
-        values -= self.low[at]
-        values /= self.width[at]
-        return values
+    def scale(self, values: np.ndarray, out: np.ndarray, at: Any = slice(None)) -> None:
+        ends = self.low[at], self.high[at], self.width[at]
+        distances.rescale(np.ascontiguousarray(values), *ends, out)
 
 
 class DenseSpace:
+    """`rough` gives the distance of each probe to each row, times `unit` and to within `error`."""
+
     def __init__(self, part: Part, metric: Metric) -> None:
-        self.unknown = metric.unknown
-        self.points = np.empty((len(part.rows), len(metric.columns)))
-        self.rough_points = _padded(self.points, 2)
+        self.unknown, width = metric.unknown, len(metric.columns)
+        self.points = np.empty((len(part.rows), width))
+        self.rough = RoughDistances(
+            len(part.rows), metric.nominal, metric.high - metric.low, self.unknown
+        )
+        self.unit, self.error = self.rough.unit, self.rough.error
 
         def fill(slots: slice) -> None:
-            self.points[slots] = metric.scale(part.floats(metric.columns, slots))
-            self.rough_points[slots] = self.points[slots]
+            metric.scale(part.floats(metric.columns, slots), self.points[slots])
+            self.rough.fill(slots.start, self.points[slots])
 
-        threads.run(fill, row_blocks(part, len(metric.columns)))
-
-    def rough(self, probes: np.ndarray) -> np.ndarray:
-        """The distance of each probe to each row, to within `error`."""
-        narrow = _padded(probes, 4)
-        narrow[: len(probes)] = probes
-        out = np.zeros((len(narrow), len(self.rough_points)), np.float32)
-        unknown = None if self.unknown is None else self.unknown.astype(np.float32)
-        distances.add_rough_distances(narrow, self.rough_points, unknown, out)
-        return out[: len(probes), : len(self.points)]
+        threads.run(fill, threads.spans(len(part.rows), PANEL * max((1 << 13) // width, 1)))
 
     def compare(self, probes: np.ndarray, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-        out = np.zeros(len(pairs[0])), np.zeros(self.points.shape[1])
-        distances.compare_dense(probes, self.points, self.unknown, *pairs, *out)
-        return out
+        count, width = len(pairs[0]), self.points.shape[1]
+        jobs = min(count * width // (1 << 21) + 1, 8)  # not by thread, so that sums repeat exactly
+        across = threads.spans(width, -(-width // (jobs * distances.TILE)) * distances.TILE)
+        down = threads.spans(count, -(-count * len(across) // jobs))
+        by_pair, by_column = np.zeros((len(across), count)), np.zeros((len(down), width))
+
+        def compare(job: tuple[int, int]) -> None:
+            columns, some = across[job[0]], down[job[1]]
+            distances.compare_dense(
+                probes, self.points, self.unknown, columns.start, *(side[some] for side in pairs),
+                by_pair[job[0], some], by_column[job[1], columns],
+            )  # fmt: skip
+
+        threads.run(compare, list(np.ndindex(len(across), len(down))))
+        return by_pair.sum(axis=0), by_column.sum(axis=0)
 
 
 class SparseSpace:
+    unit, error = 1, 0.0
+
     def __init__(self, part: Part, metric: Metric) -> None:
         assert part.raw is not None
         self.unknown = metric.unknown
@@ -79,8 +87,9 @@ class SparseSpace:
         stored, at = self.points.data, self.points.indices
         levels = metric.nominal[at] & ~np.isnan(stored)
         numbers = np.unique(stored[levels], return_inverse=True)[1] + 1  # so that all differ by 1
-        metric.scale(stored, at)[levels] = numbers
-        self.zeros = metric.scale(np.zeros(len(metric.columns))) * ~metric.nominal
+        metric.scale(stored[None], stored[None], at)
+        stored[levels] = numbers
+        self.zeros = -metric.low / metric.width * ~metric.nominal
 
     def rough(self, probes: Any) -> np.ndarray:
         shape = probes.shape[0], self.points.shape[0]
@@ -99,13 +108,3 @@ Space = DenseSpace | SparseSpace
 
 def space_of(part: Part, metric: Metric) -> Space:
     return (SparseSpace if isinstance(part, SparsePart) else DenseSpace)(part, metric)
-
-
-def error(distance: np.ndarray, n_columns: int) -> np.ndarray:
-    """The most that float32 can be off: once for each coordinate, and once for each addition."""
-    additions = min(n_columns, distances.TILE) + n_columns / distances.TILE + 1
-    return np.asarray(2.0**-23 * (n_columns + distance * additions))
-
-
-def _padded(like: np.ndarray, multiple: int) -> np.ndarray:
-    return np.zeros((-(-len(like) // multiple) * multiple, like.shape[1]), np.float32)

@@ -78,6 +78,9 @@ class Columns:
         return places
 
     def _locate(self, positions: np.ndarray) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
+        if len(self.blocks) == 1:
+            yield self.blocks[0], self._places[1].take(positions), np.arange(len(positions))
+            return
         blocks, offsets = self._places[:, positions]
         order = np.argsort(blocks, kind="stable")
         for wanted in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
