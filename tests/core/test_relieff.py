@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from core.samples import levels, numbers, whole_weights
-from naive.relieff import relieff
+from naive.relieff import difference, relieff
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from featsieve import ReliefF
+from featsieve.statistics.rough import RoughDistances
 
 pytestmark = pytest.mark.filterwarnings("ignore:No column shows")
 
@@ -37,13 +39,13 @@ def test_levels_differ_by_one_whatever_numbers_name_them(store):
     assert found.scores_ == pytest.approx(relieff(X, y, 10, range(4)), abs=1e-12)
 
 
-def test_distances_too_close_for_single_precision():
+def test_distances_too_close_for_the_rough_ones():
     X, y = levels(0, 60, 4)
     X += np.random.default_rng(0).random(X.shape) * 1e-6
     assert ReliefF().fit(X, y).scores_ == pytest.approx(relieff(X, y), abs=1e-12)
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(9, 1), (13, 257), (14, 1030), (131, 3)])
+@pytest.mark.parametrize(("rows", "columns"), [(9, 1), (13, 257), (17, 1030), (131, 3)])
 def test_shapes_around_the_tiles(rows, columns):
     X, y = numbers(rows, rows, columns, 2, gaps=0.1)
     assert ReliefF(n_neighbors=3).fit(X, y).scores_ == pytest.approx(relieff(X, y, 3), abs=1e-12)
@@ -78,3 +80,39 @@ def test_sampled_probes_follow_the_seed_and_estimate_the_weights():
     )
     assert first.tolist() == again.tolist() != other.tolist()
     assert first == pytest.approx(ReliefF().fit(X, y).scores_, abs=0.015)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.3])
+@pytest.mark.parametrize(("n_numbers", "n_levels"), [(1, 0), (0, 3), (530, 517), (40_000, 1)])
+def test_rough_distances_keep_within_their_error(n_numbers, n_levels, gaps):
+    rng, kinds = np.random.default_rng(n_numbers), [0] * n_numbers + [4] * n_levels
+    points = np.c_[rng.random((7, n_numbers)), rng.integers(4, size=(7, n_levels))]
+    points[:2, :n_numbers] = [[0], [1]]  # the longest distance there can be
+    points[rng.random(points.shape) < gaps] = np.nan
+    nominal = np.array(kinds) > 0
+    rough = RoughDistances(7, nominal, 3.0 * nominal, 0.75 * nominal if gaps else None)
+    rough.fill(0, points)
+    exact = [
+        [sum(map(difference, a, b, kinds)) for b in points.tolist()] for a in points[:3].tolist()
+    ]
+    assert rough(points[:3])[:, :7] / rough.unit == pytest.approx(np.array(exact), abs=rough.error)
+    assert rough.error < 1e-4 * len(kinds)
+
+
+def test_level_numbers_beyond_16_bits_widen_the_error():
+    points = np.array([[1.0], [65_537.0]])
+    rough = RoughDistances(2, np.array([True]), points[1], None)
+    rough.fill(0, points)
+    assert rough(points)[0, 1] / rough.unit == pytest.approx(1, abs=rough.error)
+
+
+def test_batches_and_threads_add_up():
+    X, y = numbers(5, 2_100, 260, 2)
+    dense, single = (ReliefF(n_jobs=n_jobs).fit(X, y).scores_ for n_jobs in (3, 1))
+    assert dense.tolist() == single.tolist()
+    scaled = (X - X.min(axis=0)) / np.ptp(X, axis=0)
+    expected, far = np.zeros(260), cdist(scaled, scaled, "cityblock") + np.diag([np.inf] * len(y))
+    for hit in (True, False):
+        nearest = np.argsort(np.where((y[:, None] == y) == hit, far, np.inf))[:, :10]
+        expected += np.abs(scaled[nearest] - scaled[:, None]).mean(axis=(0, 1)) * (-1) ** hit
+    assert dense == pytest.approx(expected, abs=1e-12)

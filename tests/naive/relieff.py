@@ -5,7 +5,7 @@ from math import isnan
 import numpy as np
 
 
-def _difference(a, b, levels):
+def difference(a, b, levels):
     """Between two scaled numbers, or two values of a nominal column with that many levels."""
     if levels:
         return 1 - 1 / levels if isnan(a) or isnan(b) else float(a != b)
@@ -37,7 +37,7 @@ def relieff(X, y, count=10, nominal=()):
             others = [rows[m] for m in range(n) if y[m] == label and m != i]
             if not others:
                 continue
-            differences = np.array([list(map(_difference, rows[i], row, levels)) for row in others])
+            differences = np.array([list(map(difference, rows[i], row, levels)) for row in others])
             average = _shares(differences.sum(axis=1), count) @ differences
             weights += average * (-1 if label == y[i] else prior[label] / (1 - prior[y[i]])) / n
     return weights

@@ -47,8 +47,10 @@ def ranking(scores: np.ndarray, columns: np.ndarray, size: int | None = None) ->
         near = own >= np.partition(own, -size)[-size] - TOLERANCE
         columns, own = columns[near], own[near]
     order = np.argsort(-own)
-    tiers = np.cumsum(np.diff(own[order], prepend=np.inf) < -TOLERANCE)
-    return np.asarray(columns[order[np.lexsort((order, tiers))]][:size])
+    falling, tiers = own[order], np.zeros(len(own), int)
+    (falling[1:] < falling[:-1] - TOLERANCE).cumsum(out=tiers[1:])
+    places = np.sort(tiers * len(own) + order) - tiers * len(own)
+    return np.asarray(columns[places[:size]])
 
 
 def top(scores: np.ndarray, columns: np.ndarray, request: Request) -> Picks:

@@ -28,6 +28,16 @@ def _difference(a: float, b: float, unknown: Any, column: int) -> float:
 
 
 @kernel
+def widen_range(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
+    """Take in each column's finite values."""
+    for i in range(len(values)):
+        for j in range(values.shape[1]):
+            value = values[i, j] if abs(values[i, j]) < np.inf else np.nan
+            low[j] = value if value < low[j] else low[j]
+            high[j] = value if value > high[j] else high[j]
+
+
+@kernel
 def rescale(
     values: np.ndarray, low: np.ndarray, high: np.ndarray, width: np.ndarray, out: np.ndarray
 ) -> None:
@@ -125,30 +135,3 @@ def compare_sparse(
             j = unsigned(probes[1][entry])
             by_column[j] += summed * _difference(probe[j], zeros[j], unknown, j)
             probe[j] = zeros[j]
-
-
-def smallest(
-    distances: np.ndarray, bounds: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The `count` least distances in each range of `bounds`, rising, and where they are."""
-    least = np.full((len(bounds) - 1, count), np.inf)
-    places = np.zeros(least.shape, np.int64)
-    _insert_smallest(distances, bounds, least, places)
-    return least, places
-
-
-@kernel
-def _insert_smallest(
-    distances: np.ndarray, bounds: np.ndarray, least: np.ndarray, places: np.ndarray
-) -> None:
-    count = least.shape[1]
-    for group in range(len(least)):
-        values, where, worst = least[group], places[group], np.inf
-        for i in range(bounds[group], bounds[group + 1]):
-            distance, slot = distances[unsigned(i)], count - 1
-            if distance < worst:
-                while slot and values[slot - 1] > distance:
-                    values[slot], where[slot] = values[slot - 1], where[slot - 1]
-                    slot -= 1
-                values[slot], where[slot] = distance, i
-                worst = values[count - 1]

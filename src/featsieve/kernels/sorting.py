@@ -52,7 +52,8 @@ def _settle(
         line, order, own, tags = lines[j], keys[j], values[j], moved[j]
         highest, moves = -np.inf, 0
         for i in range(len(line)):
-            prefetch(lines, j, order[unsigned(min(i + 64, len(line) - 1))] & mask)
+            if len(line) > 1 << 14:  # beyond the nearest caches
+                prefetch(lines, j, order[unsigned(min(i + 64, len(line) - 1))] & mask)
             position, slot = unsigned(order[i] & mask), i
             value = line[position]
             if value < highest:

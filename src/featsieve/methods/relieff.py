@@ -51,12 +51,15 @@ class ReliefF(Method):
     def _select(self, stats: Statistics, request: Request) -> Picks:
         n_rows = stats.scheme.n_rows
         count = self.n_probes or (n_rows if n_rows <= ALL_ROWS_UP_TO else SAMPLED_PROBES)
-        draw = generator(self.random_state).choice(n_rows, min(count, n_rows), False)
-        self.scores_ = relieff(
-            stats, min(int(self.n_neighbors), max(n_rows, round(stats.scheme.total))), np.sort(draw)
-        )
-        with_signal = self._has_signal(stats)
+        probes = np.arange(n_rows)
+        if count < n_rows:
+            probes = np.sort(generator(self.random_state).choice(n_rows, count, False))
+        n_neighbors = min(int(self.n_neighbors), max(n_rows, round(stats.scheme.total)))
+        self.scores_ = relieff(stats, n_neighbors, probes)
         columns = ranking(stats.relevance, weighed_columns(stats))  # relevance breaks ties
+        if request.size is not None:
+            return top(self.scores_, columns, request)
+        with_signal = self._has_signal(stats)
         picks = top(self.scores_, columns, default_request(request, with_signal))
         picks.stop = default_stop(with_signal)
         return picks
@@ -78,4 +81,4 @@ class ReliefF(Method):
         return np.asarray((self.scores_ > TOLERANCE) & (stats.has_signal | (self.scores_ > chance)))
 
     def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
-        return bool(self._has_signal(stats).any()) or stats.any_signal
+        return stats.any_signal or bool(self._has_signal(stats).any())

@@ -1,11 +1,13 @@
 """Columns as standardised real numbers, for the methods that need correlations."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
 
 from featsieve import threads
+from featsieve.kernels.distances import widen_range
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.levels import LevelTables
 from featsieve.statistics.provider import total
@@ -108,7 +110,8 @@ class ValueFeatures:
 def finite_range(stats: Statistics, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The least and greatest finite value of each column; both 0 if it has none."""
     ends = total(stats.provider, _ends, columns, merge=np.fmin)
-    return np.nan_to_num(ends[0]), -np.nan_to_num(ends[1])
+    ends[~np.isfinite(ends)] = 0
+    return ends[0], -ends[1]
 
 
 def row_blocks(part: Part, width: int, cells: int = BLOCK_CELLS // 8) -> list[slice]:
@@ -122,12 +125,12 @@ def _ends(part: Part, columns: np.ndarray) -> np.ndarray:
         return np.stack([stored.nanmin(axis=0).toarray(), -stored.nanmax(axis=0).toarray()])
 
     def ends(slots: slice) -> np.ndarray:
-        values = part.floats(columns, slots)
-        values[np.isinf(values)] = np.nan
-        return np.stack([np.fmin.reduce(values), -np.fmax.reduce(values)])
+        low, high = np.full(len(columns), np.inf), np.full(len(columns), -np.inf)
+        widen_range(np.ascontiguousarray(part.floats(columns, slots)), low, high)
+        return np.stack([low, -high])
 
     found = threads.run(ends, row_blocks(part, len(columns)))
-    return np.asarray(np.fmin.reduce([np.full((2, len(columns)), np.nan), *found]))
+    return reduce(np.minimum, found, np.full((2, len(columns)), np.inf))
 
 
 def _moments(part: Part, unit: ValueFeatures) -> Any:

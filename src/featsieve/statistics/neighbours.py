@@ -13,7 +13,7 @@ import numpy as np
 
 from featsieve import progress, threads
 from featsieve.kernels.coarse import PROBES
-from featsieve.kernels.distances import smallest
+from featsieve.kernels.nearest import farthest_needed, smallest, within
 from featsieve.statistics import spaces
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.provider import total
@@ -62,10 +62,10 @@ def weighted_differences(
         distances, masses = total(
             provider, _nearest, shortlist, n_groups, count, merge=_nearest_of_both
         )
-        needed = np.isfinite(distances) & (masses.cumsum(axis=1) - masses < count - TIE)
-        return np.asarray(distances.max(axis=1, where=needed, initial=0))
+        return farthest_needed(distances, masses, count - TIE)
 
-    def batch(span: slice) -> tuple[np.ndarray, float]:
+    def batch(span: slice) -> tuple[np.ndarray, float, float]:
+        """The sums, the weight of the probes, and how many rows were near to each."""
         probes = total(provider, _probes, space, numbers[span])
         n_groups = len(probes.numbers) * stats.n_classes
         shortlist = provider.each(_shortlist, space, probes, count)
@@ -76,16 +76,18 @@ def weighted_differences(
         mass = inside + edge_share * on_edge
         factor = factors(probes).ravel() / np.where(mass > 0, mass, 1)
         sums = total(provider, _differences, space, probes, shortlist, reach, factor, edge_share)
-        return sums, probes.masses.sum()
+        return sums, probes.masses.sum(), (inside + on_edge).sum() / len(probes.numbers)
 
-    # Ties can put every row on a shortlist, so that is what bounds a batch.
-    size = max((1 << (26 if provider.remote else 22)) // stats.scheme.n_rows, 2 * PROBES)
-    weights, mass = np.zeros(len(columns)), 0.0
-    for span in threads.spans(len(numbers), size):
-        progress.report("neighbours", span.start, len(numbers))
-        sums, added = batch(span)
+    # Ties can put every row on a shortlist, so a batch is large only after one with few of them.
+    room, n_rows = 1 << (26 if provider.remote else 18), stats.scheme.n_rows
+    weights, mass, done, size = np.zeros(len(columns)), 0.0, 0, room // n_rows
+    while done < len(numbers):
+        progress.report("neighbours", done, len(numbers))
+        span = slice(done, done + max(size, 2 * PROBES))
+        sums, added, listed = batch(span)
         weights[order] += sums
-        mass += added
+        mass, done = mass + added, span.stop
+        size = min(int(room / (listed + 1)), max(room, 1 << 22) // n_rows)
     return weights, mass
 
 
@@ -107,22 +109,21 @@ def _shortlist(part: Part, space: spaces.Space, probes: Probes, count: int) -> _
 
     def near(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rough = space.rough(probes.points[span])
-        close = np.ones(rough.shape, bool)
-        for low, high in pairwise(rows.bounds):
-            if high - low > count + 1:
-                last = np.partition(rough[:, low:high], count)[:, count, None] / space.unit
-                limit = ((last + _doubt(space, last)) * space.unit).astype(rough.dtype)
-                np.less_equal(rough[:, low:high], limit, out=close[:, low:high])
-        probe_of, slots = np.divmod(np.flatnonzero(close), len(rows))
-        return probe_of + span.start, slots, rough[probe_of, slots] / space.unit
+        last = np.empty((len(rough), rows.n_classes))
+        for c, (low, high) in enumerate(pairwise(rows.bounds)):
+            place = min(count, high - low - 1)
+            last[:, c] = np.partition(rough[:, low:high], place)[:, place] if high > low else 0
+        limits = last + _doubt(space, last / space.unit) * space.unit
+        groups, slots, distances = within(rough, rows.bounds, limits)
+        return groups + span.start * rows.n_classes, slots, distances / space.unit
 
-    cells = len(rows) * (space.points.shape[1] + 100)
-    size = min(max(60, (1 << 25) // cells), -(-n_probes // threads.count()))
+    worth_a_thread = (1 << 26) // (len(rows) * (space.points.shape[1] + 200))
+    size = max(worth_a_thread, min(60, n_probes // threads.count()), 1)
     found = threads.run(near, threads.spans(n_probes, -(-size // PROBES) * PROBES))
-    probe_of, slots, distances = map(np.concatenate, zip(*found, strict=True))
+    groups, slots, distances = map(np.concatenate, zip(*found, strict=True))
     # A probe is not its own neighbour, but a weight above 1 stands for copies that are.
-    masses = np.maximum(rows.masses[slots] - (probes.numbers[probe_of] == slots + part.offset), 0)
-    return _Shortlist(probe_of * rows.n_classes + rows.classes[slots], slots, distances, masses)
+    itself = probes.numbers[groups // rows.n_classes] == slots + part.offset
+    return _Shortlist(groups, slots, distances, np.maximum(rows.masses[slots] - itself, 0))
 
 
 def _sharpen(
@@ -139,8 +140,7 @@ def _sharpen(
 
 def _nearest(part: Part, shortlist: _Shortlist, n_groups: int, count: int) -> np.ndarray:
     bounds = np.searchsorted(shortlist.groups, np.arange(n_groups + 1))
-    distances, places = smallest(shortlist.distances, bounds, count + 1)
-    return np.stack([distances, np.append(shortlist.masses, 0)[places] * np.isfinite(distances)])
+    return smallest(shortlist.distances, shortlist.masses, bounds, count + 1)
 
 
 def _nearest_of_both(left: np.ndarray, right: np.ndarray) -> np.ndarray:

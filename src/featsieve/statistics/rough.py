@@ -20,7 +20,7 @@ class RoughDistances:
         self, n_rows: int, nominal: np.ndarray, high: np.ndarray, unknown: np.ndarray | None
     ) -> None:
         """`unknown` is what a gap in each nominal column differs by; None if there are no gaps."""
-        self.n_rows, self.n_numbers = n_rows, int(np.count_nonzero(~nominal))
+        self.n_numbers = int(np.count_nonzero(~nominal))
         self.unit = min(MOST_STEPS, 2**30 // (len(nominal) + 2) * 2)  # a distance fits in int32
         self.halves = None if unknown is None else np.where(nominal, unknown, 1.0) / 2
         n_levels = len(nominal) - self.n_numbers
@@ -42,12 +42,12 @@ class RoughDistances:
             panels[start // coarse.PANEL :][: len(stacked)] = stacked
 
     def __call__(self, probes: np.ndarray) -> np.ndarray:
-        """The distance of each probe to each row, times `unit`."""
+        """The distance of each probe to each row, times `unit`. Lines end in padding."""
         terms, kinds = self._coordinates(probes, coarse.PROBES)
         out = terms[:, None] + self.terms
         for panels, (pairs, mismatch, factor) in zip(self.panels, kinds, strict=True):
             coarse.add_sums(pairs, panels, mismatch, factor, out)
-        return np.asarray(out[: len(probes), : self.n_rows])
+        return np.asarray(out[: len(probes)])
 
     def _coordinates(
         self, points: np.ndarray, multiple: int

@@ -47,7 +47,7 @@ class DenseSpace:
 
     def __init__(self, part: Part, metric: Metric) -> None:
         self.unknown, width = metric.unknown, len(metric.columns)
-        self.points = np.empty((len(part.rows), width))
+        self.points = _aligned(len(part.rows), width)
         self.rough = RoughDistances(
             len(part.rows), metric.nominal, metric.high - metric.low, self.unknown
         )
@@ -68,8 +68,9 @@ class DenseSpace:
 
         def compare(job: tuple[int, int]) -> None:
             columns, some = across[job[0]], down[job[1]]
+            probe_of, row_of, factors = (side[some] for side in pairs)
             distances.compare_dense(
-                probes, self.points, self.unknown, columns.start, *(side[some] for side in pairs),
+                probes, self.points, self.unknown, columns.start, probe_of, row_of, factors,
                 by_pair[job[0], some], by_column[job[1], columns],
             )  # fmt: skip
 
@@ -104,6 +105,12 @@ class SparseSpace:
 
 
 Space = DenseSpace | SparseSpace
+
+
+def _aligned(height: int, width: int) -> np.ndarray:
+    """An empty matrix that starts on a cache line, so that fewer vectors straddle two."""
+    room = np.empty(height * width + 7)
+    return room[-room.ctypes.data % 64 // 8 :][: height * width].reshape(height, width)
 
 
 def space_of(part: Part, metric: Metric) -> Space:

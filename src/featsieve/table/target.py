@@ -141,6 +141,8 @@ def learn_target(values: pd.Index, counts: np.ndarray, target: str) -> Target:
             f"The target has only one class, {values[used].tolist()[0]!r}, so no column can say "
             "anything about it. Check that the right column is the target."
         )
+    if len(used) == 2 and target != "numeric":
+        return Target("classes", values, np.where(counts > 0, np.cumsum(counts > 0) - 1, -1), 2)
     column = pd.Series(values[used])
     kind = typed.kind_of(column)
     if kind >= BOOLEAN and target == "numeric":
@@ -176,8 +178,6 @@ def too_many_classes(count: str) -> LimitError:
 
 def _looks_like_labels(numbers: np.ndarray, total: float) -> bool:
     count = len(numbers)
-    if count == 2:
-        return True
     if (numbers != np.floor(numbers)).any() or count > max(total / 2, 5):
         return False
     numbered = numbers.min() in (0, 1) and np.ptp(numbers) == count - 1 and count <= MAX_CLASSES
