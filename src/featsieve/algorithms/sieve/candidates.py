@@ -17,6 +17,7 @@ NEIGHBOUR_ROWS = 640
 SAMPLE_CELLS = 1 << 26
 
 LIKELY, SURE = 0.1, 0.002  # q-values
+SEVERAL = 8  # columns
 SMALL_TABLE = 2_000  # cells
 
 
@@ -56,9 +57,9 @@ class Candidates:
         self.luck = luck / min(fine.scheme.total, BAYES_ROWS)
         unproven = (q > chance.FALSE_DISCOVERY_RATE) & (by_trend > LIKELY)
         self.dilution = self._dilution(leaders)
-        self.charges = (
-            unproven * self.dilution * (self.luck + luck / len(self.few_rows.classes)) / 2
-        )
+        # Gaps hide weak signals, but only several that show are a reason to expect more.
+        leniency = self.dilution ** min(found / SEVERAL, 1)
+        self.charges = unproven * leniency * (self.luck + luck / len(self.few_rows.classes)) / 2
 
     def profiles(self, places: np.ndarray) -> Profiles:
         return Profiles(self.stats, self.columns[places])
