@@ -7,6 +7,7 @@ from naive import binning
 from scipy import sparse
 
 from featsieve import MDLDiscretizer
+from featsieve.kernels.search import locate
 from featsieve.kernels.sorting import sort_lines
 
 
@@ -121,3 +122,14 @@ def test_the_search_by_blocks_on_long_columns(classes, decimals, weighted):
     for cuts, x in zip(MDLDiscretizer().fit(X, y, weights).cuts_, X.T, strict=True):
         assert len(cuts)
         assert cuts == pytest.approx(binning.mdl_cuts(x, y, weights))
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 3, 200])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_guided_search_finds_each_bin(shape, count):
+    values = np.ravel(SHAPES[shape](numbers(5, 300, 1)[0])).astype(float)
+    extremes = [np.inf, -np.inf, 1.7e308, -1.7e308, 5e-324, 0.0]
+    for pool in (values, np.r_[extremes, values], np.r_[extremes[2:], values]):
+        edges, asked = np.unique(pool[~np.isnan(pool)][:count]), np.r_[values, extremes, np.nan]
+        expected = np.where(np.isnan(asked), len(edges) + 1, np.searchsorted(edges, asked))
+        np.testing.assert_array_equal(locate(asked, edges), expected)

@@ -18,6 +18,15 @@ WORDS_PER_ROW = 2.5  # about this many words are counted in the time of one row 
 
 
 @kernel
+def count_levels(
+    levels: np.ndarray, classes: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    """Add each row to the levels x classes table of one column, of any number of levels."""
+    for i in range(len(levels)):
+        out[unsigned(levels[i]), unsigned(classes[i])] += weights[i] if len(weights) else 1.0
+
+
+@kernel
 def pack_and_count(
     codes: np.ndarray,
     bounds: np.ndarray,

@@ -40,11 +40,13 @@ def code_dense(
     ]
 
 
-def float_lines(values: np.ndarray, order: np.ndarray) -> np.ndarray:
+def float_lines(
+    values: np.ndarray, order: np.ndarray, room: np.ndarray | None = None
+) -> np.ndarray:
     """A rows x columns matrix of numbers as float64 lines, with the rows in `order`."""
     if values.dtype not in (np.float32, np.float64):
         values = values.astype(np.float64)
-    lines = np.empty((values.shape[1], len(order)))
+    lines = np.empty((values.shape[1], len(order))) if room is None else room[: values.shape[1]]
     layout.gather_floats(read_only(values), order, lines)
     return lines
 

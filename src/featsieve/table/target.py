@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.errors import FeatsieveWarning, InputError, LimitError
+from featsieve.kernels.counting import count_levels
 from featsieve.kernels.cuts import Entries
 from featsieve.kernels.information import XLOGX
 from featsieve.kernels.layout import sort_by_class
@@ -49,9 +50,9 @@ class Rows:
 
     def count(self, levels: np.ndarray, n_levels: int) -> np.ndarray:
         """The levels x classes counts of a column, given its level in each slot."""
-        cells = levels.astype(np.intp) * self.n_classes + self.classes
-        weights = self.weights if len(self.weights) else None
-        return np.bincount(cells, weights, n_levels * self.n_classes).reshape(-1, self.n_classes)
+        counts = np.zeros((n_levels, self.n_classes))
+        count_levels(levels.astype(np.int64), self.classes, self.weights, counts)
+        return counts
 
     @classmethod
     def group(cls, classes: np.ndarray, n_classes: int, weights: np.ndarray | None) -> "Rows":

@@ -9,6 +9,7 @@ import numpy as np
 
 from featsieve import progress
 from featsieve.errors import InputError
+from featsieve.kernels.counting import count_levels
 from featsieve.kernels.cuts import Entries
 from featsieve.kernels.information import XLOGX
 from featsieve.kernels.search import locate
@@ -109,10 +110,10 @@ def _grid_starts(found: Survey) -> np.ndarray:
 
 def _count(reader: _Reader, X: Any, labels: Labels) -> np.ndarray:
     (columns, rows), starts = reader.read(X, labels), _grid_starts(reader.survey)
-    counts = np.zeros((starts[-1], rows.n_classes))
+    counts, cells = np.zeros((starts[-1], rows.n_classes)), np.empty(len(rows), np.int64)
     for j, line in keyed_lines(columns, rows.order):
-        cells = locate(line, reader.survey.sketches[j].values[:-1])
-        counts[starts[j] : starts[j + 1]] = rows.count(cells, starts[j + 1] - starts[j])
+        locate(line, reader.survey.sketches[j].values[:-1], cells)
+        count_levels(cells, rows.classes, rows.weights, counts[starts[j] : starts[j + 1]])
     return counts
 
 
@@ -154,11 +155,14 @@ def _code(
     columns, rows = reader.read(X, labels)
     tables = [zeroed_codes(len(columns), len(rows)) for _ in plans]
     blocks = [block for block in columns.blocks if not block.nominal]
-    for j, line in keyed_lines(columns, rows.order):
+    renumbered = (reader.survey.columns.nominal | columns.nominal) & reader.coding.with_values
+    wanted = renumbered | np.any([plan.found.levels > 1 for plan in plans], axis=0)
+    places = np.empty(len(rows), np.int64)
+    for j, line in keyed_lines(columns, rows.order, wanted):
         for plan, codes in zip(plans, tables, strict=True):
             if plan.found.levels[j] > 1:  # untouched zeros take no memory
-                codes[j] = plan.codes[j].take(locate(line, plan.edges[j]))
-        if reader.coding.with_values and (reader.survey.columns.nominal[j] or columns.nominal[j]):
+                plan.codes[j].take(locate(line, plan.edges[j], places), out=codes[j], mode="clip")
+        if renumbered[j]:
             levels = np.full((columns.n_rows, 1), np.nan)  # numbered alike in every part
             levels[rows.order, 0] = np.where(
                 np.isnan(line), np.nan, locate(line, plans[0].edges[j])

@@ -7,13 +7,17 @@ import numpy as np
 import pandas as pd
 
 from featsieve.kernels.cuts import grid_span
+from featsieve.kernels.hashing import sift, write_hashes
+from featsieve.kernels.jit import read_only
 
 EXACT_NUMBERS = 4_096
 EXACT_LEVELS = 65_536
 
 
 def _hashes(values: np.ndarray) -> np.ndarray:
-    return np.asarray(pd.util.hash_array(values + 0.0))  # adding 0 makes -0 the same as 0
+    hashes = np.empty(len(values), np.uint64)
+    write_hashes(values, hashes)
+    return hashes
 
 
 @dataclass
@@ -30,14 +34,15 @@ class Sketch:
 
     @classmethod
     def of(cls, line: np.ndarray, limit: int) -> "Sketch":
-        line = line[~np.isnan(line)]
-        if len(line) > 4 * limit and len(np.unique(line[: 2 * limit])) > limit:
-            # Most values are distinct, so those with large hashes need not be sorted.
-            likely = line[_hashes(line) < int(2**65 * limit / len(line))]
-            values, counts = np.unique(likely, return_counts=True)
-            if len(values) > limit:
-                return cls(values, counts, limit, len(line))._trimmed()
-        return cls(*np.unique(line, return_counts=True), limit, len(line))._trimmed()
+        present = len(line) - int(np.count_nonzero(gaps := np.isnan(line)))
+        if present > 4 * limit:
+            # If most values are distinct, those with large hashes need not be sorted.
+            likely = np.empty(3 * limit)
+            count = sift(read_only(line), np.uint64(1.5 * 2**64 * limit / present), likely)
+            values, counts = np.unique(likely[:count], return_counts=True)
+            if len(values) > limit and count < len(likely):
+                return cls(values, counts, limit, present)._trimmed()
+        return cls(*np.unique(line[~gaps], return_counts=True), limit, present)._trimmed()
 
     def __add__(self, other: "Sketch") -> "Sketch":
         values, places = np.unique(np.append(self.values, other.values), return_inverse=True)

@@ -22,14 +22,22 @@ class Survey:
     parts: list[tuple[int, int]]  # the number of each partition, and how many of its rows count
 
 
-def keyed_lines(columns: Columns, order: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Each column's position and its values in these rows, with keys for nominal ones."""
+def keyed_lines(
+    columns: Columns, order: np.ndarray, wanted: np.ndarray | None = None
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each column's position and its values in these rows, with keys for nominal ones.
+
+    A line's memory is soon used again, as Dask's workers give back at once whatever is freed.
+    """
+    step = max(CHUNK_CELLS // max(len(order), 1), 4)
+    room = np.empty((step, len(order)))
     for block in _dense_blocks(columns):
         keys = np.append(label_keys(block.labels), np.nan) if block.nominal else None
-        step = max(CHUNK_CELLS // max(len(order), 1), 4)
         for span in threads.spans(len(block.positions), step):
+            if wanted is not None and not wanted[block.positions[span]].any():
+                continue
             if keys is None:
-                lines = float_lines(block.values[:, span], order)
+                lines = float_lines(block.values[:, span], order, room)
             else:
                 lines = keys[np.nan_to_num(block.floats(span, order).T, nan=-1).astype(int)]
             yield from zip(block.positions[span].tolist(), lines, strict=True)
