@@ -13,6 +13,7 @@ from featsieve.kernels.simd import TILE
 from featsieve.kernels.sorting import sort_lines
 from featsieve.table.coded import DensePart, Part, zeroed_codes
 from featsieve.table.columns import Block, Columns
+from featsieve.table.frames import VIEW_ROWS
 from featsieve.table.scheme import Findings
 from featsieve.table.screening import merged_levels
 from featsieve.table.target import Rows
@@ -25,7 +26,7 @@ def code_dense(
     columns: Columns, rows: Rows, binnings: list[int], table: np.ndarray
 ) -> list[tuple[Findings, Part]]:
     coders = [_Coder(columns, rows, n_bins) for n_bins in binnings]
-    nominal = [block for block in columns.blocks if block.nominal]
+    nominal = _joined([block for block in columns.blocks if block.nominal])
     jobs = [job for coder in coders for block in nominal for job in coder.nominal_jobs(block)]
     for block in (block for block in columns.blocks if not block.nominal):
         # Eight neighbours in a row share a cache line, so take them at once even when tall.
@@ -38,6 +39,19 @@ def code_dense(
         (coder.found, DensePart(coder.codes, rows, coder.found.levels, columns, coder is coders[0]))
         for coder in coders
     ]
+
+
+def _joined(blocks: list[Block]) -> list[Block]:
+    """Short columns of bytes as one block, without labels, since each block has a cost."""
+    kept: list[Block] = []
+    short: list[Block] = []
+    for block in blocks:
+        single = block.values.shape[1] == 1 and block.values.dtype == np.uint8
+        (short if single and len(block.values) < VIEW_ROWS else kept).append(block)
+    if short:
+        lines = np.concatenate([block.values.T for block in short])
+        kept.append(Block(np.concatenate([block.positions for block in short]), lines.T))
+    return kept
 
 
 def float_lines(

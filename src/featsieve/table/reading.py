@@ -1,11 +1,11 @@
 """Read an array, a sparse matrix or a frame of any library into `Columns`."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from featsieve import threads
 from featsieve.errors import InputError, OptionError
 from featsieve.table import values as typed
 from featsieve.table.columns import (
@@ -16,9 +16,9 @@ from featsieve.table.columns import (
     Columns,
     find_columns,
 )
+from featsieve.table.frames import Groups, arrow_groups, pandas_groups
 
-# Reaching one column of a frame costs as much as copying about this many values.
-VIEW_ROWS = 20_000
+THREADED_ROWS = 4_000  # Arrow numbers text without the GIL, which pays where columns are long
 
 
 def is_sparse(X: Any) -> bool:
@@ -71,13 +71,12 @@ def read_columns(
     X: Any, categorical: Any = "auto", origins: dict[int, int] | None = None
 ) -> Columns:
     """Type the columns of X, by dtype group and with as few copies as possible."""
-    X, header = _unwrap(X)
-    n_rows, count = X.shape
+    groups, (n_rows, count), header = _unwrap(X)
     if not n_rows:
         raise InputError("The table has no rows (0 samples).")
     if not count:
         raise InputError(
-            f"The table has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required."
+            f"The table has 0 feature(s) (shape={n_rows, count}) while a minimum of 1 is required."
         )
     if header is not None and not header.is_unique:
         raise InputError(
@@ -86,51 +85,40 @@ def read_columns(
         )
     forced = _forced_nominal(categorical, header, count)
     columns = Columns(n_rows, header, np.where(forced, CATEGORY, NUMBER))
-    integers, stored = [], []
-    for positions, group in _groups(X):
+    integers, stored, long = [], [], []
+    for positions, group in groups:
         if group.dtype.kind == "c":
             raise InputError(f"Complex data not supported: see {columns.names[positions[0]]!r}.")
         if group.dtype.kind in "iu":
             integers.append(positions)
         if is_sparse(group):
             stored.append((positions, group))
-        elif isinstance(group, pd.Series):
+        elif not isinstance(group, pd.Series):
+            _add_matrix(columns, positions, group, origins)
+        elif n_rows < THREADED_ROWS:
             _add_column(columns, positions[0], group, origins)
         else:
-            _add_matrix(columns, positions, group, origins)
+            long.append((positions[0], group))
+    threads.run(lambda job: _add_column(columns, *job, origins), long)
     columns.integers = np.concatenate([columns.integers, *integers])
     if stored:
         _make_sparse(columns, stored)
     return columns
 
 
-def _unwrap(X: Any) -> tuple[Any, Any]:
-    """Return an array, sparse matrix or pandas frame, and the column labels."""
+def _unwrap(X: Any) -> tuple[Groups, tuple[int, int], Any]:
+    """The groups of columns, which are made when asked for; the shape; and the column labels."""
     if isinstance(X, pd.DataFrame):
-        return X, X.columns
-    if (frame := as_frame(X)) is None:
-        return as_matrix(X), None
-    if not hasattr(frame, "to_arrow"):
-        raise InputError("X is a lazy frame. Collect it first, or use map_partitions.")
-    header = pd.Index(frame.columns, dtype=object)
-    if frame.implementation.is_polars():
-        dtype, *others = set(X.dtypes) or [None]
-        if not others and dtype and (dtype.is_float() or (dtype.is_integer() and _whole(X))):
-            return X.to_numpy(), header
-    table = frame.to_arrow().replace_schema_metadata()
-    # Nullable dtypes keep whole numbers with gaps exact; the rest converts in blocks.
-    nullable = {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}
-    gapped = {column.type for column in table.columns if column.null_count}
-    converted = table.to_pandas(
-        date_as_object=False,
-        split_blocks=len(table) >= VIEW_ROWS,
-        types_mapper=lambda kind: nullable.get(str(kind)) if kind in gapped else None,
-    )
-    return converted, header
-
-
-def _whole(polars_frame: Any) -> bool:
-    return not polars_frame.null_count().to_numpy().any()
+        return pandas_groups(X), X.shape, X.columns
+    if (frame := as_frame(X)) is not None:
+        if not hasattr(frame, "to_arrow"):
+            raise InputError("X is a lazy frame. Collect it first, or use map_partitions.")
+        names = X.schema.names if frame.implementation.is_pyarrow() else frame.columns  # quicker
+        return arrow_groups(frame), frame.shape, pd.Index(names, dtype=object)
+    X = as_matrix(X)
+    if is_sparse(X) or X.dtype.kind in "biufc":
+        return iter([(np.arange(X.shape[1]), X)]), X.shape, None
+    return pandas_groups(pd.DataFrame(X)), X.shape, None
 
 
 def _forced_nominal(categorical: Any, header: Any, count: int) -> np.ndarray:
@@ -143,47 +131,6 @@ def _forced_nominal(categorical: Any, header: Any, count: int) -> np.ndarray:
     forced = np.zeros(count, bool)
     forced[find_columns(categorical, header, count, "categorical")] = True
     return forced
-
-
-def _groups(X: Any) -> Iterator[tuple[np.ndarray, Any]]:
-    """Yield positions with their matrix of plain numbers, or with a single pandas column."""
-    if not isinstance(X, pd.DataFrame):
-        if is_sparse(X) or X.dtype.kind in "biufc":
-            yield np.arange(X.shape[1]), X
-            return
-        X = pd.DataFrame(X)
-    dtypes = X.dtypes.to_numpy()
-    groups = np.zeros(len(dtypes), int) if _same(dtypes) else pd.factorize(_keys(dtypes))[0]
-    order = np.argsort(groups, kind="stable")
-    for positions in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-        dtype = dtypes[positions[0]]
-        frame = X if len(positions) == len(dtypes) else X.iloc[:, positions]
-        plain = isinstance(dtype, np.dtype) and dtype.kind in "biuf"
-        if _stores_zeros(dtype):
-            yield positions, frame.sparse.to_coo()
-        elif plain and len(X) < VIEW_ROWS:
-            yield positions, frame.to_numpy()
-        else:
-            for at, (_, column) in enumerate(frame.items()):
-                if isinstance(dtype, pd.SparseDtype):
-                    column = column.sparse.to_dense()
-                yield positions[at : at + 1], column.to_numpy()[:, None] if plain else column
-
-
-def _same(dtypes: np.ndarray) -> bool:
-    return isinstance(dtypes[0], np.dtype) and dtypes.tolist().count(dtypes[0]) == len(dtypes)
-
-
-def _keys(dtypes: np.ndarray) -> np.ndarray:
-    """What to group by. Hashing a categorical dtype would hash all its levels."""
-    grouped = np.dtype | pd.SparseDtype
-    return np.array([d if isinstance(d, grouped) else "other" for d in dtypes], object)
-
-
-def _stores_zeros(dtype: Any) -> bool:
-    if not isinstance(dtype, pd.SparseDtype) or dtype.subtype.kind not in "biuf":
-        return False
-    return bool(pd.notna(dtype.fill_value) and dtype.fill_value == 0)
 
 
 def _add_column(

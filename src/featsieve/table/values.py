@@ -30,6 +30,8 @@ def kind_of(column: pd.Series) -> int:
     by_letter = {"b": BOOLEAN, "M": DATE, "m": DURATION, **dict.fromkeys("iuf", NUMBER)}
     if dtype.kind in by_letter:
         return by_letter[dtype.kind]
+    if pd.api.types.infer_dtype(column, skipna=True) == "string":  # much quicker than dropna
+        return TEXT
     present = column.dropna() if dtype == np.dtype(object) else column  # NaT hides the kind
     inferred = pd.api.types.infer_dtype(present, skipna=True)
     if inferred.startswith("mixed") and all(isinstance(value, Real | Decimal) for value in present):
@@ -100,15 +102,22 @@ def level_blocks(positions: np.ndarray, values: np.ndarray) -> Iterator[Block]:
         return
     by_line = values.T if values.flags.f_contiguous else values
     spans = threads.spans(len(by_line), (1 << 21) // by_line[0].nbytes)
+    if values.dtype.kind in "iu":
+        low_bytes = by_line.view(np.uint8) if values.itemsize == 1 else np.empty_like(by_line, "u1")
+
+        def fits(span: slice) -> bool:
+            if values.itemsize > 1:
+                low_bytes[span] = by_line[span]
+            return bool(0 <= np.bitwise_or.reduce(by_line[span], None) < 128)
+
+        if all(threads.run(fits, spans)):
+            yield Block(positions, low_bytes if by_line is values else low_bytes.T, np.arange(128))
+            return
 
     def extreme(choose: np.ufunc) -> Any:
         return choose.reduce(threads.run(lambda span: choose.reduce(by_line[span], None), spans))
 
-    low = extreme(np.fmin)
-    if values.dtype == np.int8 and low >= 0:
-        yield Block(positions, values.view(np.uint8), np.arange(128))
-        return
-    high = extreme(np.fmax)
+    low, high = extreme(np.fmin), extreme(np.fmax)
     if np.isfinite([low, high]).all() and int(high) - int(low) < GAP - 1:
         levels = np.empty_like(values, np.uint8)
         out = levels if by_line is values else levels.T
