@@ -63,8 +63,8 @@ def limit(n_jobs: int | None) -> Iterator[None]:
 
 def run(work: Callable[[Job], Result], jobs: Sequence[Job], stage: str = "") -> list[Result]:
     """Return `[work(job) for job in jobs]`, computed by this thread and the pool together."""
-    if len(jobs) == 1:
-        return [work(jobs[0])]
+    if len(jobs) < 2:
+        return [work(job) for job in jobs]
     results: dict[int, Result] = {}
     waiting = list(range(len(jobs)))[::-1]
 

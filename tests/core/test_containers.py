@@ -12,7 +12,7 @@ from core.samples import LIBRARIES, assert_same_fit, mixed, numbers, picked, who
 from scipy import sparse
 
 from featsieve import FCBF, CCAFusion, InputError, MDLDiscretizer, Sieve
-from featsieve.table import Dataset, reading
+from featsieve.table import Dataset, frames, reading
 
 
 def read_only(X):
@@ -129,7 +129,8 @@ def test_a_mixed_frame_of_each_library(make, library):
 def test_a_tall_frame_is_read_by_column_to_the_same_effect(library, monkeypatch):
     frame, y = mixed()
     expected = FCBF().fit(frame, y)
-    monkeypatch.setattr(reading, "VIEW_ROWS", 10)
+    monkeypatch.setattr(frames, "VIEW_ROWS", 10)
+    monkeypatch.setattr(reading, "THREADED_ROWS", 10)
     assert_same_fit(FCBF().fit(LIBRARIES[library](frame), y), expected)
 
 

@@ -78,9 +78,12 @@ def exceeds_floats(values: np.ndarray) -> bool:
 
 def factorize(column: Any) -> tuple[np.ndarray, Any]:
     """Level numbers, -1 for a gap, and the values that they stand for."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.array.codes, column.dtype.categories
-    if isinstance(column.dtype, pd.api.extensions.ExtensionDtype) and column.dtype.kind == "f":
+    dtype = column.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return column.array.codes, dtype.categories
+    if isinstance(dtype, pd.StringDtype):
+        return column.array.factorize()  # which spares an index of the labels
+    if isinstance(dtype, pd.api.extensions.ExtensionDtype) and dtype.kind == "f":
         column = column.to_numpy(np.float64, na_value=np.nan)  # NaN and null are one gap
     try:
         levels, labels = pd.factorize(column)
