@@ -7,7 +7,9 @@ import gzip
 import os
 import random
 import sys
+from functools import partial
 
+import numpy as np
 import pytest
 from table_forms import FORMS, clean_table, values
 
@@ -99,3 +101,23 @@ def test_damaged_selections(tmp_path):
             assert load_selection(path).selected
         except FeatsieveError as error:
             assert str(path) in str(error)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"decimal": "comma"}, {"decimal": "point"}, {"gaps": ["-9"]}]
+)
+def test_decimal_commas_read_alike_in_small_and_large_files(read, monkeypatch, options):
+    odd = ["", "NA", "word", "1.5", "1.234", "1,234", "1.234,5", "1,234,567", "007", "00,5", "-9"]
+    odd += ["1,5 kg", "1,5e3", '"2,5"', "01.02.2020", ",5", "5,", "1," + "3" * 25, "inf", "+3"]
+    rng = np.random.default_rng(0)
+    for _ in range(ROUNDS):
+        cells = rng.choice(["0,25", "-17,5", "4", "12,125"], (5, 3)).astype(object)
+        cells[rng.integers(5, size=2), rng.integers(3, size=2)] = rng.choice(odd, 2)
+        if rng.random() < 0.3:
+            cells[:, 1] = rng.choice(odd)
+        data = "\n".join(map(";".join, [list("abc"), *cells])).encode()
+        outcomes = []
+        for threshold in (sys.maxsize, 0):
+            monkeypatch.setattr(delimited, "SMALLEST_SCANNED", threshold)
+            outcomes.append(outcome(partial(read, **options), data))
+        assert outcomes[0] == outcomes[1], data

@@ -1,6 +1,7 @@
 """Giving each column of a text grid its type, from all of its cells and never a sample."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,10 @@ def typed_frame(
     context = Context(options, pa.array(gaps), pa.array(number_gaps), grid.lines)
     plain = plain_numbers(grid, gaps, number_gaps)
     styles = settle_numbers(grid, plain, context.number_gaps, options.decimal, separator)
+    if styles is None:
+        return typed_frame(
+            replace(grid, numbers=None, mark="."), names, options, separator, decisions
+        )
     lenient = set(names if options.lenient == "all" else find_columns(options.lenient, names))
 
     others = _columns_of_words(grid, plain, context.gaps)

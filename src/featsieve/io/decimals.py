@@ -30,9 +30,14 @@ class Styles:
 
 def settle_numbers(
     grid: Grid, plain: PlainNumbers, gaps: pa.Array, decimal: str | None, separator: str | None
-) -> Styles:
-    """Rewrite `plain` for the columns whose numbers are written in a local style."""
+) -> Styles | None:
+    """Rewrite `plain` for the columns whose numbers are written in a local style.
+
+    A grid read with decimal commas gives None if it holds numbers in any other style too.
+    """
     readings = _read_columns(grid, np.flatnonzero(plain.has_digits), gaps)
+    if grid.mark == ",":
+        return None if readings else Styles({","}, {})
     if not readings and decimal != "," and separator != ";":
         return Styles({"."}, {})
     marks = set(map(_only_mark, readings.values()))

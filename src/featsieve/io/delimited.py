@@ -17,6 +17,8 @@ from featsieve.io.tables import DenseTable
 SMALLEST_SCANNED = 1 << 21
 _SAMPLE_BYTES = 1 << 21
 _CELL_BYTES = 24  # where it starts, its value, and the value's copy in the frame
+_WITH_POINT = re.compile(r"-?\d+\.\d+(?:,\d+)?")
+_WITH_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+", re.ASCII)
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|$)")
 
 
@@ -36,7 +38,8 @@ def read_csv(data: bytes, options: ReadOptions) -> DenseTable:
 
     top, *body = head[first_table_row([fields for _, fields in head], width, options) :]
     header = None if options.header is False else _uneven_header(top, body, width, separator)
-    grid = _split(data, (top if header is None else body[0])[0], width, separator)
+    mark = "." if separator == "," else options.decimal or _likely_mark(body)
+    grid = _split(data, (top if header is None else body[0])[0], width, separator, mark)
     decisions = [f"{_name(separator)}-separated"]
     return table_of_grid(grid, options, decisions, separator, header)
 
@@ -82,7 +85,14 @@ def _uneven_header(top: Record, body: list[Record], width: int, separator: str) 
     return None
 
 
-def _split(data: bytes, first_line: int, width: int, separator: str) -> Grid:
+def _likely_mark(body: list[Record]) -> str:
+    """A comma if the first rows hold one that can only be decimal, and no decimal point."""
+    cells = [cell for _, fields in body for cell in fields[:100]][:2_000]
+    has_points = any(map(_WITH_POINT.fullmatch, cells))
+    return "," if not has_points and any(map(_WITH_COMMA.fullmatch, cells)) else "."
+
+
+def _split(data: bytes, first_line: int, width: int, separator: str, mark: str) -> Grid:
     # The scanner takes neither tabs for spaces nor a part of a number for a separator.
     is_scannable = separator in ",;|\t" or (separator == " " and b"\t" not in data)
     if len(data) >= SMALLEST_SCANNED and is_scannable:
@@ -91,7 +101,7 @@ def _split(data: bytes, first_line: int, width: int, separator: str) -> Grid:
         offset = 0
         for _ in range(first_line - 1):
             offset = _end_of_line(data, offset)
-        if (grid := scan(data, offset, first_line, width, separator)) is not None:
+        if (grid := scan(data, offset, first_line, width, separator, mark)) is not None:
             return grid
     rest = dropwhile(lambda record: record[0] < first_line, records(data, separator))
     return grid_of_records((_checked(record, width, separator) for record in rest), width)

@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 
 Record = tuple[int, Sequence[str]]  # the line on which a row starts, and its cells
 
+EMPTY = np.copysign(np.nan, -1)  # among a grid's numbers, a cell that is known to be empty
+
 _CELLS_PER_BATCH = 1 << 20
 _PADDING = " \t\r\n\0\u00a0\u3000\u200b\ufeff"
 
@@ -24,6 +26,7 @@ class Grid:
     columns: np.ndarray  # for each column, its distance from that
     lines: np.ndarray  # for each row, its line in the file
     numbers: np.ndarray | None = None  # columns x rows: the cells that are already read; else NaN
+    mark: str = "."  # the decimal mark that those were read with
     is_raw: bool = False  # whether a cell still has its quotes, and the separator after it
 
     def __len__(self) -> int:

@@ -43,15 +43,23 @@ def plain_numbers(grid: Grid, gaps: Collection[str], number_gaps: Collection[str
     gap_words = pa.array(number_gaps, pa.large_string())
 
     def read(batch: slice) -> None:
-        is_unread = np.isnan(values[batch])
+        is_unread, n_empty = np.isnan(values[batch]), np.zeros(1)
+        if is_unread.any():
+            is_empty = is_unread & np.signbit(values[batch])
+            np.putmask(values[batch], is_empty, np.nan)
+            n_numbers[batch] -= (n_empty := np.count_nonzero(is_empty, axis=1))
+            is_unread &= ~is_empty
         if is_unread.any():
             read_text(batch, is_unread)
+        if n_empty.any() and ("" in gaps or (n_empty * n_numbers[batch]).any()):
+            plain.gaps_seen.add("")
         is_inexact[batch] |= ((values[batch] >= 2**53) | (values[batch] <= -(2**53))).any(axis=1)
 
     def read_text(batch: slice, is_unread: np.ndarray) -> None:
         spellings, codes = grid.coded(batch, is_unread)
         is_gap = mask(pc.is_in(spellings, gap_words))
-        numbers = parse_plain(pc.if_else(is_gap, None, spellings))
+        is_foreign = mask(pc.match_substring(spellings, ".")) if grid.mark == "," else False
+        numbers = parse_plain(pc.if_else(is_gap | is_foreign, None, spellings))
         values[batch][is_unread] = numbers[codes]
         ends = np.cumsum(is_unread.sum(axis=1))
 

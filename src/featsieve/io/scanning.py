@@ -13,13 +13,13 @@ from numba.core.types import CPointer
 from numba.extending import intrinsic
 
 from featsieve import threads
-from featsieve.io.grid import Grid
+from featsieve.io.grid import EMPTY, Grid
 from featsieve.kernels.jit import inlined, kernel, unsigned
 
 Bytes = Any  # a pointer
 
 _PIECE_BYTES = 1 << 19
-_LF, _CR, _SPACE, _QUOTE, _PLUS, _MINUS, _POINT, _ZERO, _E = b'\n\r "+-.0e'
+_LF, _CR, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _E = b'\n\r "+-0e'
 _MOST_DIGITS = 19  # they fit 64 bits
 _LARGEST_EXACT_POWER = 22
 _LARGEST_POWER = 100
@@ -32,7 +32,9 @@ _POWERS = np.array(
 )
 
 
-def scan(data: bytes, offset: int, first_line: int, width: int, separator: str) -> Grid | None:
+def scan(
+    data: bytes, offset: int, first_line: int, width: int, separator: str, mark: str
+) -> Grid | None:
     """The grid of `data` from `offset` on, or None if some line is not a regular row."""
     data = data if data.endswith(b"\n") else data + b"\n"
     text = np.frombuffer(data, np.uint8)
@@ -54,7 +56,7 @@ def scan(data: bytes, offset: int, first_line: int, width: int, separator: str) 
         first, last = first_rows[i : i + 2]
         piece_starts = starts[first * width : last * width]
         by_row = np.empty(len(piece_starts))  # writing to each column in turn would miss the cache
-        is_regular = _scan(text, edges[i], width, ord(separator), piece_starts, by_row)
+        is_regular = _scan(text, edges[i], width, ord(separator), ord(mark), piece_starts, by_row)
         numbers[:, first:last] = by_row.reshape(-1, width).T
         return is_regular
 
@@ -64,7 +66,7 @@ def scan(data: bytes, offset: int, first_line: int, width: int, separator: str) 
         n_rows * width, pa.py_buffer(starts), pa.py_buffer(data)
     )
     rows = np.arange(n_rows)
-    return Grid(flat, rows * width, np.arange(width), rows + first_line, numbers, is_raw=True)
+    return Grid(flat, rows * width, np.arange(width), rows + first_line, numbers, mark, is_raw=True)
 
 
 @intrinsic
@@ -79,7 +81,13 @@ def _pointer(_: Any, array: Any) -> Any:
 
 @kernel
 def _scan(
-    data: np.ndarray, at: int, width: int, separator: int, starts: np.ndarray, numbers: np.ndarray
+    data: np.ndarray,
+    at: int,
+    width: int,
+    separator: int,
+    mark: int,
+    starts: np.ndarray,
+    numbers: np.ndarray,
 ) -> bool:
     """Fill `starts` and `numbers` from `at` on. Every loop below stops at a line feed."""
     text: Bytes = _pointer(data)  # type: ignore[call-arg]
@@ -90,7 +98,7 @@ def _scan(
             if is_blank:
                 numbers[row_start + j] = np.nan
                 continue
-            number, at = _number(text, at)
+            number, at = _number(text, at, mark)
             if text[at] != separator or j == width - 1:
                 if not _ends_line(text[at]):
                     number, at = np.nan, _end_of_cell(text, first, separator)
@@ -99,7 +107,7 @@ def _scan(
                     return False
             if at == first and separator == _SPACE:  # a run of spaces is one separator
                 return False
-            numbers[unsigned(row_start + j)] = number
+            numbers[unsigned(row_start + j)] = number if at > first else EMPTY
             at += 1
         if is_blank:
             at += 1 if text[at] == _LF else 2
@@ -142,14 +150,14 @@ def _digits(text: Bytes, at: int, value: np.uint64) -> tuple[np.uint64, int]:
 
 
 @inlined
-def _number(text: Bytes, at: int) -> tuple[float, int]:
+def _number(text: Bytes, at: int, mark: int) -> tuple[float, int]:
     """The number that starts at `at`, or NaN, and where it ends."""
     is_negative = text[at] == _MINUS
     first = at + is_negative
     digits, at = _digits(text, first, np.uint64(0))
     n_digits, power = at - first, 0
     is_padded = n_digits > 1 and text[first] == _ZERO  # 007 may be a label
-    if text[at] == _POINT:
+    if text[at] == mark:
         point = at = at + 1
         if digits == 0 and n_digits == 1:  # the zeros of 0.001 take no room
             while text[at] == _ZERO:
