@@ -98,10 +98,13 @@ class Neighbours:
             np.multiply(np.exp(exponents, out=exponents), self.sample.masses, out=nearness[rows])
 
         threads.run(fill, threads.spans(len(line), (1 << 16) // len(line)))
-        information = self.information + float(self.gains(np.array([place]), profile)[0])
+        information = self.information_with(place, profile)
         return Neighbours(
             self.stats, self.sample, distances, self.n_columns + 1, nearness, information
         )
+
+    def information_with(self, place: int, profile: Profiles) -> float:
+        return self.information + float(self.gains(np.array([place]), profile)[0])
 
     def gains(self, places: np.ndarray, profiles: Profiles) -> np.ndarray:
         """What each of `places`, whose `profiles` these are, would add."""

@@ -78,7 +78,7 @@ class _Search:
                 self.neighbours = self.neighbours.plus(place, profile)
             self.likeness.add_pick(place, profile)
             self.open[place], self.pool_is_fresh = False, False
-            path.append(self._information(self.bayes, self.neighbours))
+            path.append(self._information())
         return path
 
     def next_step(self) -> Step | None:
@@ -93,16 +93,14 @@ class _Search:
             return fallback
         return step
 
-    @staticmethod
-    def _information(bayes: Bayes, neighbours: Neighbours) -> float:
-        return (bayes.information + neighbours.information) / 2
+    def _information(self) -> float:
+        return (self.bayes.information + self.neighbours.information) / 2
 
     def _pair_step(self, pair: tuple[int, int]) -> Step:
-        bayes, neighbours = self.bayes, self.neighbours
-        for place in pair:
-            profile = self.candidates.profile(place)
-            bayes, neighbours = bayes.plus(place, profile), neighbours.plus(place, profile)
-        gain = self._information(bayes, neighbours) - self._information(self.bayes, self.neighbours)
+        first, second = ((place, self.candidates.profile(place)) for place in pair)
+        by_bayes = self.bayes.plus(*first).plus(*second).information
+        by_neighbours = self.neighbours.plus(*first).information_with(*second)
+        gain = (by_bayes + by_neighbours) / 2 - self._information()
         self.pair_gains[pair] = gain / 2
         return Step(pair, gain / 2)
 
