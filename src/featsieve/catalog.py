@@ -35,6 +35,11 @@ def make_method(method: str, **options: Any) -> Any:
     return _make("featsieve.methods", method, options)
 
 
+def draws(method: str) -> bool:
+    """Whether the method has a `random_state`."""
+    return hasattr(make_method(method), "random_state")
+
+
 def _make(package: str, method: str, options: dict[str, Any]) -> Any:
     if method not in METHODS:
         raise OptionError(

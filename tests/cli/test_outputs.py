@@ -189,3 +189,26 @@ def test_links_and_modes(cli):
     assert Path("link.csv").is_symlink()
     assert Path("private.csv").read_text().startswith("glucose,")
     assert Path("private.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_weight_column_becomes_the_row_weights_of_an_arff_file(cli):
+    Path("w.csv").write_text("a,w,y\n" + "1,2,p\n2,3,q\n" * 10)
+    assert cli("select w.csv -t y --weight w -o first.arff --save s.json").status == 0
+    assert cli("apply s.json w.csv -o second.arff").status == 0
+    for name in ("first.arff", "second.arff"):
+        assert Path(name).read_text().endswith("1,p,{2}\n2,q,{3}\n")
+    assert cli("select first.arff -t last --json").json["target"] == "y"
+
+
+def test_apply_says_when_numbers_stay_text(cli):
+    Path("s.json").write_text('{"format": 1, "selected": ["a", "b"]}')
+    Path("new.csv").write_text("a,b\n<5,x\n" + "".join(f"{n},x\n" for n in range(30)))
+    assert cli("apply s.json new.csv -o out.parquet").err.count("stays text") == 1
+    assert "stays text" not in cli("apply s.json new.csv -o out.parquet --stray-words gap").err
+
+
+def test_an_output_cannot_join_the_parts_that_it_came_from(cli):
+    Path("parts").mkdir()
+    Path("patients.csv").rename("parts/1.csv")
+    assert "would become a part" in cli("select parts -t last -o parts/out.csv").err
+    assert list(Path("parts").iterdir()) == [Path("parts/1.csv")]

@@ -207,3 +207,13 @@ def test_a_command_imports_only_what_it_needs(arguments, unwanted):
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert run.stdout.splitlines()[-1] == b"[]"
+
+
+def test_a_seed_suits_every_method_and_lists_are_json(cli):
+    assert cli("select patients.csv -t last -m ig --seed 1 --json").json["options"] == {}
+    seeded = cli("select patients.csv -t last -m relieff --seed 1 --json")
+    assert seeded.json["options"] == {"random_state": 1}
+    views = cli('select patients.csv -t last -m cca-reduct --json --set views=[["age"],["bmi"]]')
+    assert views.json["options"] == {"views": [["age"], ["bmi"]]}
+    assert "as JSON" in cli("select patients.csv -t last --set views=[a").err
+    assert "its own number" in cli("select patients.csv -t last --bins 4 --binning mdl").err

@@ -1,5 +1,6 @@
 import pickle
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,6 +69,17 @@ def test_transform_stays_lazy_and_the_fit_pickles_without_the_cluster(mixed, par
     reduced = fitted.transform(X)
     assert type(reduced) is type(X)
     assert list(reduced.compute()) == list(fitted.get_feature_names_out())
+
+
+def test_the_discretizer_stays_lazy(mixed, partitioned):
+    X = mixed.drop(columns="y")
+    fitted = MDLDiscretizer().fit(X, mixed["y"])
+    lazy = fitted.transform(partitioned(mixed, 3).drop(columns="y"))
+    numeric = [name for name, cuts in zip(X, fitted.cuts_, strict=True) if cuts is not None]
+    np.testing.assert_array_equal(lazy.compute()[numeric], fitted.transform(X)[numeric])
+    values = X.select_dtypes(float).to_numpy()
+    lazy = fitted.fit(values, mixed["y"]).transform(da.from_array(values, chunks=(100, 1)))
+    np.testing.assert_array_equal(lazy.compute(), fitted.transform(values))
 
 
 def test_many_distinct_values_are_cut_on_a_fine_grid(partitioned):

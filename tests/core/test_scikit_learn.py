@@ -13,7 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline
 from sklearn.utils import estimator_checks
 
-from featsieve import FCBF, MRMR, CCAFusion, MDLDiscretizer
+from featsieve import FCBF, MRMR, CCAFusion, MDLDiscretizer, Sieve
 from featsieve.catalog import METHODS, make_method, make_selector
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
@@ -111,3 +111,11 @@ def test_inverse_transform():
 @pytest.mark.parametrize("method", METHODS)
 def test_a_method_without_scikit_learn_gives_the_same(method):
     assert_same_fit(make_method(method).fit(*mixed()), make_selector(method).fit(*mixed()))
+
+
+def test_inverse_transform_takes_a_mixed_frame():
+    X, y = mixed()
+    fitted = Sieve().fit(X, y)
+    restored, kept = fitted.inverse_transform(fitted.transform(X)), fitted.get_support()
+    assert restored.loc[:, kept].equals(X.loc[:, kept])
+    assert (restored.loc[:, ~kept] == 0).all(axis=None)

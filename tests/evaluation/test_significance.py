@@ -32,7 +32,6 @@ def test_corrected_t_test_is_the_paired_test_with_a_wider_error():
 
 def test_corrected_t_test_at_its_edges():
     assert corrected_t_test([0.1 + 0.2 - 0.3] * 5, 0.25) == (0, 1)
-    assert corrected_t_test([0.5] * 4, 0.25)[1] == 0
     assert np.isnan(corrected_t_test([0.1], 0.25)).all()
     assert np.isnan(corrected_t_test([0.1, np.nan, 0.2], 0.25)).all()
 
@@ -91,3 +90,8 @@ def test_stability_at_its_edges():
     assert stability([np.array([1, 3])] * 4, 9) == 1
     assert np.isnan(stability([np.arange(9)] * 4, 9))
     assert np.isnan(stability([np.array([1])], 9))
+
+
+def test_equal_differences_are_only_as_sure_as_their_signs():
+    for n in (2, 10):
+        assert corrected_t_test([0.1] * n, 0.5)[1] == pytest.approx(stats.binomtest(n, n).pvalue)

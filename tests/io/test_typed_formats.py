@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.io import savemat
 from table_forms import values
 
-from featsieve import FeatsieveWarning, InputError, OptionError
+from featsieve import FeatsieveWarning, InputError, OptionError, read_table
 from featsieve.io.reading import load
 
 ARFF = r"""% A comment
@@ -152,3 +152,11 @@ def test_sheets(read):
     assert len(read(content.getvalue(), skip_lines="2005")) == 2000
     with pytest.raises(OptionError, match="Did you mean 'Many'"):
         read(content.getvalue(), sheet="Mny")
+
+
+def test_long_integers_with_gaps_stay_exact_and_a_named_index_comes_first(tmp_path):
+    frame = pd.DataFrame({"id": [7, 9, 8], "big": pd.array([2**60, 2**60 + 1, None]), "y": 1})
+    frame.set_index("id").to_parquet(tmp_path / "1.parquet")
+    pd.testing.assert_frame_equal(read_table(tmp_path / "1.parquet"), frame)
+    frame.assign(big=pd.array([1, 2, None])).to_parquet(tmp_path / "2.parquet")
+    assert read_table(tmp_path)["big"].dropna().tolist() == [2**60, 2**60 + 1, 1, 2]

@@ -26,6 +26,7 @@ def apply(
     check_outputs([output], [selection, file], table=output)
     from featsieve.io.names import listing, match_name
     from featsieve.io.selection import load_selection
+    from featsieve.io.tables import DenseTable
 
     saved = load_selection(selection)
     with showing_progress():
@@ -42,6 +43,22 @@ def apply(
         carried = (saved.weight, table.weight, saved.target)
         matches = [*found.values(), *(match_name(name, table.names) for name in carried if name)]
         names = list(dict.fromkeys(filter(None, matches)))
-        labels = filter(None, (match_name(name, names) for name in saved.labels))
-        save_table(output, table, names, list(labels))
+        labels = list(filter(None, (match_name(name, names) for name in saved.labels)))
+        table.weight = match_name(saved.weight, names) if saved.weight else table.weight
+        save_table(output, table, names, labels)
+        if isinstance(table, DenseTable) and table.spellings and "stray_words" not in reading:
+            _note_stray_words(table.take([name for name in names if name not in labels]))
     note(f"Wrote {output}: {table.n_rows:,} rows, {len(names):,} columns")
+
+
+def _note_stray_words(frame: Any) -> None:
+    import pandas as pd
+
+    for name, column in frame.items():
+        if column.dtype.kind == "O":
+            is_number = pd.to_numeric(column.dropna().head(100_000), errors="coerce").notna()
+            if 0.5 < is_number.mean() < 1:
+                note(
+                    f"Column {name!r} has words among its numbers, so it stays text. "
+                    "--stray-words gap reads them as missing."
+                )

@@ -136,6 +136,7 @@ def assign_roles(
     if clash := [name for name in kept if name in left_out]:
         raise OptionError(f"Cannot keep {clash[0]!r}: it is the target, the weight or excluded.")
     labels = [name for name in nominal_columns(table, categorical or ()) if name not in left_out]
+    table.weight = weight
     return Problem(table, target, weight, features, labels, kept)
 
 
@@ -158,4 +159,4 @@ def _find_target(table: Table, wanted: str | None) -> str:
         raise OptionError(
             f"Say which column to predict with --target. The columns are {listing(table.names)}."
         )
-    return find_column(wanted, table.names)
+    return find_column(wanted, [name for name in table.names if name != table.weight])

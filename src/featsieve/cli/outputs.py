@@ -21,9 +21,9 @@ def check_outputs(
 
     `table` is the one among them whose extension must name a format.
     """
-    from featsieve.io.parts import find_parts
+    from featsieve.io.parts import find_parts, is_part_name
 
-    paths = [path for path in outputs if path is not None]
+    paths, inputs = [path for path in outputs if path is not None], list(inputs)
     sources = [file for source in inputs for file in (source, *find_parts(source))]
     for position, path in enumerate(paths):
         if path.is_dir():
@@ -40,6 +40,9 @@ def check_outputs(
         from featsieve.io.writing import output_extension
 
         output_extension(table)
+        for folder in filter(Path.is_dir, map(Path, inputs)):
+            if table.resolve().is_relative_to(folder.resolve()) and is_part_name(table.name):
+                raise OptionError(f"{table} would become a part of {folder}. Write it elsewhere.")
 
 
 def save_table(

@@ -78,6 +78,8 @@ def select(
 ) -> None:
     """Choose the columns that predict a target."""
     check_outputs([output, save, report], [file], table=output)
+    if bins is not None and binning == "mdl":
+        raise OptionError("MDL chooses its own number of bins. Give --bins or --binning mdl.")
     shared = {
         "n_features": n_features,
         "target": target_kind,
@@ -85,7 +87,7 @@ def select(
         "n_bins": bins,
         "missing": missing,
         "n_jobs": jobs,
-        "random_state": seed,
+        "random_state": seed if seed is not None and catalog.draws(method) else None,
     }
     options = {name: value for name, value in shared.items() if value is not None}
     options |= map(_parse_setting, settings or ())
@@ -118,6 +120,11 @@ def _parse_setting(setting: str) -> tuple[str, Any]:
         raise OptionError(f"--set takes NAME=VALUE, not {setting!r}.")
     if name in _COLUMN_OPTIONS:
         raise OptionError(f"Give --{name} instead of --set {name}.")
+    if text.startswith("["):
+        try:
+            return name, json.loads(text)
+        except (ValueError, RecursionError):
+            raise OptionError(f'--set {name} takes a list as JSON, such as ["a", "b"].') from None
     words = {"true": True, "false": False, "none": None}
     if text.lower() in words:
         return name, words[text.lower()]

@@ -16,7 +16,7 @@ from featsieve.errors import FeatsieveWarning
 from featsieve.progress import Listener, listening
 
 SECONDS_BETWEEN_LOG_LINES = 10
-FIRST_RUN = "Compiling the numerical routines. This happens only on the first run."
+FIRST_RUN = "Compiling numerical routines. Each is compiled only the first time that it runs."
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")

@@ -22,8 +22,9 @@ def corrected_t_test(differences: ArrayLike, test_to_train: float) -> tuple[floa
         return np.nan, np.nan
     if not differences.any():
         return 0.0, 1.0
-    with np.errstate(divide="ignore"):
-        t = differences.mean() / corrected_error(differences, test_to_train)
+    if not np.ptp(differences):  # no spread to judge by, so this is the sign test
+        return float(np.copysign(np.inf, differences[0])), 2.0 ** (1 - n)
+    t = differences.mean() / corrected_error(differences, test_to_train)
     return float(t), float(2 * stats.t.sf(abs(t), n - 1))
 
 

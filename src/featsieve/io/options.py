@@ -45,6 +45,8 @@ class ReadOptions:
             raise OptionError(
                 f"--separator takes one ASCII character, tab or space, not {self.separator!r}."
             )
+        if isinstance(self.skip_lines, int):
+            raise OptionError('skip_lines takes line numbers, such as [2] or "1-2", not a count.')
         self.decimal = _by_name(self.decimal, DECIMAL_NAMES)
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in (None, *choices):

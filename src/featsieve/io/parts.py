@@ -19,7 +19,7 @@ from featsieve.io.schema import Outline, Schema
 from featsieve.io.source import Source
 from featsieve.io.tables import DenseTable
 
-_PART_NAME = re.compile(r".*\.(?:parquet|parq|pq|(?:csv|tsv)(?:\.gz|\.bz2|\.xz)?)", re.IGNORECASE)
+is_part_name = re.compile(r"(?i).*\.(?:parquet|parq|pq|(?:csv|tsv)(?:\.gz|\.bz2|\.xz)?)").fullmatch
 
 
 def find_parts(source: str | Path) -> list[Path]:
@@ -30,7 +30,7 @@ def find_parts(source: str | Path) -> list[Path]:
         found = [
             file
             for file in path.rglob("*")
-            if _PART_NAME.fullmatch(file.name)
+            if is_part_name(file.name)
             and not any(name[0] in "._" for name in file.relative_to(path).parts)
         ]
         problem = f"The folder {source} holds no .parquet, .csv or .tsv files."
@@ -81,9 +81,21 @@ def load_parts(source: str, paths: list[Path], **settings: Any) -> JoinedTable:
         names=schema.names,
         source=source,
         options=options,
-        decisions=[f"{len(paths):,} parts", *schema.decisions],
+        decisions=[f"{len(paths):,} part" + "s" * (len(paths) > 1), *schema.decisions],
         separator=parts[0].separator,
-        frame=pd.concat(map(schema.conformed, parts), ignore_index=True),
+        frame=_joined(list(map(schema.conformed, parts))),
         stored=pa.concat_tables(stored) if alike else None,
         parts=parts,
     )
+
+
+def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Long integers stay exact, even if gaps have made floats of their column in some part."""
+    joined = pd.concat(frames, ignore_index=True)
+    floats = joined.select_dtypes("floating")
+    is_long = (floats.max() >= 2**53) | (floats.min() <= -(2**53))
+    for name in floats.columns[is_long.to_numpy(bool, na_value=False)]:
+        pieces = [frame[name].convert_dtypes() for frame in frames]
+        if all(piece.dtype.kind in "iu" for piece in pieces):
+            joined[name] = pd.concat(pieces, ignore_index=True)
+    return joined

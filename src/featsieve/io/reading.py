@@ -68,7 +68,8 @@ def read_table(
     Parameters
     ----------
     source : path, open file, or "-" for standard input
-        It may be packed with gzip, bzip2 or xz.
+        It may be packed with gzip, bzip2 or xz. A folder or a pattern stands for its Parquet or
+        CSV parts.
     format : {"csv", "xlsx", "parquet", "feather", "arff", "svmlight", "mat"}, optional
     encoding : str, optional
         UTF-8, UTF-16, Windows-1252 and GBK are recognised without it.
@@ -102,7 +103,11 @@ def read_table(
     0   1.5    well
     1   NaN     ill
     """
-    table = load(**locals())
+    settings = {name: value for name, value in locals().items() if name != "source"}
+    from featsieve.io.parts import find_parts, load_parts
+
+    parts = find_parts(source) if isinstance(source, str | Path) else []
+    table = load_parts(str(source), parts, **settings) if parts else load(source, **settings)
     if table.weight is not None:
         warn(
             f"The file weights its rows. Pop the column {table.weight!r} and pass it to fit "

@@ -12,7 +12,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from featsieve.errors import LimitError, OptionError
+from featsieve.errors import InputError, LimitError, OptionError
 from featsieve.io.arff_syntax import quote
 from featsieve.io.tables import Table
 
@@ -155,6 +155,8 @@ def _write_arff(
 ) -> None:
     weights = None
     if weight in columns.column_names:
+        if columns[weight].null_count or columns[weight].to_numpy().dtype.kind not in "iuf":
+            raise InputError(f"An ARFF file needs a number in {weight!r} for every row's weight.")
         weights = iter(_as_text(columns[weight]))
         columns = columns.drop_columns(weight)
     header, spelled = [f"@relation {quote(relation)}", ""], []

@@ -33,7 +33,7 @@ class Learner:
         check_choice("target", self.target, ("auto", "classes", "numeric"))
         check_number("n_jobs", self.n_jobs, -1024, 1024, whole=True, optional=True)
         if self.n_jobs == 0:
-            raise OptionError("n_jobs cannot be 0. Use 1 for one thread, or None for all cores.")
+            raise OptionError("n_jobs cannot be 0. Use 1 for one thread, or -1 for all cores.")
         if isinstance(X, Dataset) and not (y is None and sample_weight is None):
             raise OptionError("A Dataset has its own y and weights, so pass it alone.")
         data = X if isinstance(X, Dataset) else Dataset(X, y, sample_weight)

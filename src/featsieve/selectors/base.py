@@ -82,6 +82,14 @@ class Selector(SelectorMixin, TableEstimator):
         mask[self.selected_] = True
         return mask
 
+    def inverse_transform(self, X: Any) -> Any:
+        """Put zeros in place of the dropped columns."""
+        if isinstance(X, pd.DataFrame) and getattr(self, "_header", None) is not None:
+            if not X.columns.equals(self._header[self._get_support_mask()]):
+                raise InputError("X needs the columns that transform returns, in the same order.")
+            return X.reindex(columns=self._header, fill_value=0)
+        return super().inverse_transform(X)
+
     def transform(self, X: Any) -> Any:
         """The kept columns in the table's order, with their type and values untouched."""
         X, kept = self._like_fitted(X), np.sort(self.selected_)

@@ -10,6 +10,7 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from featsieve.errors import InputError
 from featsieve.selectors.base import TableEstimator
+from featsieve.statistics.provider import is_dask
 from featsieve.table.columns import Columns
 from featsieve.table.reading import as_frame, is_sparse, read_columns
 from featsieve.table.scheme import bin_lines
@@ -49,6 +50,10 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         In a sparse matrix, bins count from the one that holds zero, so that it stays sparse.
         """
         X = self._like_fitted(X)
+        if is_dask(X) and hasattr(X, "columns"):
+            return X.map_partitions(self._transform_part, meta=self.transform(X._meta_nonempty)[:0])
+        if is_dask(X):
+            return X.rechunk({1: -1}).map_blocks(self._transform_part, meta=np.empty((0, 0)))
         columns = read_columns(X, origins=self._origins)
         numeric = np.flatnonzero([cuts is not None for cuts in self._cuts])
         require_numbers(columns, numeric)
@@ -68,6 +73,9 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             for j, line in zip(numeric, bins.T, strict=True)
         ]
         return frame.with_columns(series).to_native()
+
+    def _transform_part(self, part: Any) -> Any:
+        return self.transform(part) if len(part) else part
 
     def _sparse_bins(self, matrix: Any) -> Any:
         for j in np.flatnonzero(np.diff(matrix.indptr)):

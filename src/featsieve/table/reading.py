@@ -110,9 +110,11 @@ def _unwrap(X: Any) -> tuple[Groups, tuple[int, int], Any]:
     """The groups of columns, which are made when asked for; the shape; and the column labels."""
     if isinstance(X, pd.DataFrame):
         return pandas_groups(X), X.shape, X.columns
-    if (frame := as_frame(X)) is not None:
-        if not hasattr(frame, "to_arrow"):
-            raise InputError("X is a lazy frame. Collect it first, or use map_partitions.")
+    is_lazy = hasattr(type(X), "__dask_graph__") and hasattr(X, "columns")
+    frame = None if is_lazy else as_frame(X)
+    if is_lazy or (frame is not None and not hasattr(frame, "to_arrow")):
+        raise InputError("X is a lazy frame. Collect it first, or use map_partitions.")
+    if frame is not None:
         names = X.schema.names if frame.implementation.is_pyarrow() else frame.columns  # quicker
         return arrow_groups(frame), frame.shape, pd.Index(names, dtype=object)
     X = as_matrix(X)
