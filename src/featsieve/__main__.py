@@ -1,6 +1,6 @@
 """`python -m featsieve`."""
 
-from featsieve.cli import main
+from featsieve.cli import run
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(run())

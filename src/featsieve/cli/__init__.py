@@ -1,5 +1,6 @@
 """The command line. Commands import numerical libraries only when they run."""
 
+import gc
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -42,6 +43,16 @@ def _featsieve(
     ] = False,
 ) -> None:
     """Find the columns of a table that predict a target, and say why."""
+
+
+def run() -> int:
+    """`main`, as the whole of a process."""
+    # Imports and compiling make many objects and little garbage, and at exit none of it matters.
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
