@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,9 @@ import pandas as pd
 import pytest
 from table_forms import EXAMPLE, FORMS, clean_table
 
-from featsieve import MRMR, Sieve, catalog, progress, read_table
+from featsieve import MRMR, Sieve, catalog, progress, read_table, threads
 from featsieve.cli import terminal
+from featsieve.cli.warming import compile_sieve_ahead
 
 SELECT = "select patients.csv --target diagnosis"
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -217,3 +219,17 @@ def test_a_seed_suits_every_method_and_lists_are_json(cli):
     assert views.json["options"] == {"views": [["age"], ["bmi"]]}
     assert "as JSON" in cli("select patients.csv -t last --set views=[a").err
     assert "its own number" in cli("select patients.csv -t last --bins 4 --binning mdl").err
+
+
+def test_the_second_compiler_runs_by_itself_and_ends_with_its_stack(monkeypatch):
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1]
+    )
+    with threads.limit(2):
+        with ExitStack() as stack:
+            compile_sieve_ahead(stack)
+            assert started[0].wait() == 0
+        with ExitStack() as stack:
+            compile_sieve_ahead(stack)
+    assert started[1].returncode not in (None, 0)

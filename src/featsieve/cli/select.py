@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,6 +22,7 @@ from featsieve.cli.terminal import (
     show_json,
     showing_progress,
 )
+from featsieve.cli.warming import compile_sieve_ahead
 from featsieve.errors import OptionError
 
 _COLUMN_OPTIONS = ("categorical", "keep")
@@ -97,7 +99,9 @@ def select(
         file, reading, lenient_columns(roles), scheduler=scheduler, jobs=jobs, output=output
     )
 
-    with showing_progress(), ExitStack() as stack:
+    stack = ExitStack()
+    ahead = partial(compile_sieve_ahead, stack) if method == "sieve" else None
+    with showing_progress(ahead), stack:
         selector = catalog.make_method(method, **options)
         problem = assign_roles(stack.enter_context(opened), target, weight=weight, **roles)
         progress.report("selecting")

@@ -8,7 +8,7 @@ import re
 import sys
 import time
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -98,7 +98,7 @@ def warnings_as_notes() -> Iterator[None]:
 
 
 @contextmanager
-def showing_progress() -> Iterator[None]:
+def showing_progress(on_compiling: Callable[[], None] | None = None) -> Iterator[None]:
     """Show the library's progress reports. Print results after the block, not inside it."""
     compiling = False
     with _progress_bar() if sys.stderr.isatty() else _progress_log() as display:
@@ -108,6 +108,8 @@ def showing_progress() -> Iterator[None]:
             if stage == "compiling" and not compiling:
                 compiling = True
                 note(FIRST_RUN)
+                if on_compiling:
+                    on_compiling()
             display(printable(stage), done, total)
 
         with listening(listener):

@@ -16,7 +16,7 @@ unsigned: Any = numba.uintp
 signed: Any = numba.intp
 
 
-def _compile(function: Function, **options: Any) -> Function:
+def _compile(function: Function, cache: bool = True, **options: Any) -> Function:
     # Without its runtime numba cannot allocate, but nor does it count references to arrays,
     # which is an atomic operation at every slice and call, and contended between threads.
     options = {
@@ -27,7 +27,7 @@ def _compile(function: Function, **options: Any) -> Function:
         **options,
     }
     try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
+        return cast(Function, numba.njit(cache=cache, **options)(function))
     except RuntimeError:  # no writable cache folder
         return cast(Function, numba.njit(**options)(function))
 
@@ -43,8 +43,8 @@ def summing_kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A helper that only kernels can call."""
-    return _compile(function, forceinline=True, no_cpython_wrapper=True)
+    """A helper that only kernels can call. It is cached as a part of them."""
+    return _compile(function, cache=False, forceinline=True, no_cpython_wrapper=True)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
