@@ -42,9 +42,7 @@ RACES = [
     Race("InfoGain", "codes", "ig", options={"n_features": 50}, same_picks=True),
     Race("FCBF", "codes", "fcbf", same_picks=True, repeat=2),
     Race("CFS", "codes", "cfs", ("fast-select", "weka"), repeat=1),
-    Race(
-        "ReliefF", "floats", "relieff", ("fast-select",), {"n_features": 50}, SHAPES[:2], repeat=1
-    ),
+    Race("ReliefF", "floats", "relieff", ("fast-select",), {"n_features": 50}, SHAPES[:2]),
     Race("ReliefF", "codes", "relieff", ("fast-select",), {"n_features": 50}, SHAPES[:2], repeat=1),
     Race("MDLDiscretizer", "floats", "mdl", ("weka",), repeat=1),
     Race("RoughSetReduct", "codes", "reduct", ("scikit-rough",), {"search": "greedy"}, repeat=1),

@@ -40,8 +40,9 @@ def forward(stats: Statistics, request: Request, criterion: Criterion) -> Picks:
     search, picks = _Search(stats, request, criterion), Picks()
     for step in range(min(request.size, len(search.columns))):
         progress.report("selecting", step, request.size)
-        among = np.array([step]) if step < len(request.keep) else search.contenders()
-        picks.add(*search.choose(among))
+        forced = step < len(request.keep)
+        among, scores = search.scored(np.array([step])) if forced else search.contenders()
+        picks.add(*search.choose(among, scores))
     return picks
 
 
@@ -63,9 +64,8 @@ class _Search:
         self.chosen, self.count = np.zeros(len(columns), int), 0
         self.reach = 0  # the candidates from here on have never been in the running
 
-    def choose(self, among: np.ndarray) -> tuple[int, float]:
+    def choose(self, among: np.ndarray, scores: np.ndarray) -> tuple[int, float]:
         """Pick the best of these, and return its column and score."""
-        scores = self._exact_scores(among)
         winner = 0
         if len(among) > 1:
             tied = (scores >= scores.max() - TOLERANCE).nonzero()[0]
@@ -75,31 +75,35 @@ class _Search:
         self.count += 1
         return column, scores[winner]
 
-    def contenders(self) -> np.ndarray:
-        """The candidates that may have the best score."""
+    def contenders(self) -> tuple[np.ndarray, np.ndarray]:
+        """The candidates that may have the best score, and their scores."""
         if not self.lazy or not self.count:
-            return (self.closed == 0).nonzero()[0]
+            return self.scored((self.closed == 0).nonzero()[0])
         self.reach = max(self.reach, self.count + 16 * LEADERS)
-        count = min(LEADERS, len(self.columns) - self.count)
-        leaders = self._bounds().argpartition(-count)[-count:]
-        floor = self._exact_scores(leaders).max() - TOLERANCE
+        count, bounds = min(LEADERS, len(self.columns) - self.count), self._bounds()
+        leaders, scores = self.scored(bounds.argpartition(-count)[-count:])
+        bounds[leaders], floor = scores, max(scores.tolist()) - TOLERANCE
         while self.reach < len(self.columns) and self._scores(self.reach) >= floor:
             self.reach *= 2
-        among, stride = (self._bounds() >= floor).nonzero()[0], 1
-        while (behind := self.seen[among] < self.count).any():
-            self._advance(among[behind], stride)
+            bounds = self._bounds()
+        among, stride = (bounds >= floor).nonzero()[0], 1
+        scores = bounds[among]
+        while len(behind := among[self.seen[among] < self.count]):
+            self._advance(behind, stride)
             scores = self._scores(among)
             exact = scores[self.seen[among] == self.count]
             floor = max(floor, exact.max(initial=-np.inf) - TOLERANCE)
-            among, stride = among[scores >= floor], stride * 3
-        return among
+            among, scores, stride = among[scores >= floor], scores[scores >= floor], stride * 3
+        return among, scores
+
+    def scored(self, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """These candidates with their exact scores. No tally has the latest pick in it yet."""
+        if self.count:
+            self._advance(among, self.count)
+        return among, self._scores(among)
 
     def _bounds(self) -> np.ndarray:
         return self._scores(slice(self.reach)) - self.closed[: self.reach]
-
-    def _exact_scores(self, among: np.ndarray) -> np.ndarray:
-        self._advance(among[self.seen[among] < self.count], self.count)
-        return self._scores(among)
 
     def _scores(self, among: Any) -> Any:
         relevance, count = self.relevance[among], self.count
@@ -107,8 +111,6 @@ class _Search:
 
     def _advance(self, among: np.ndarray, stride: int) -> None:
         """Fold up to `stride` more picks into these tallies."""
-        if not len(among):
-            return
         seen, fold = self.seen[among], self.criterion.fold
         counts = np.minimum(self.count - seen, stride)
         ends = counts.cumsum()

@@ -5,7 +5,8 @@ level's count by class. Rows are grouped by class: class c has the rows `bounds[
 `bounds[c + 1]`. Pair tables follow each other in one flat array, as [first, second, class].
 
 A column of few levels is also packed into one bit set for each level but its last. Every class
-begins a new word, so a count by class costs no more than a plain one.
+begins a new word, so a count by class costs no more than a plain one. Vectors read past the ends
+of `codes` and `bits`, so both come from `aligned`.
 """
 
 import numpy as np
@@ -13,7 +14,6 @@ import numpy as np
 from featsieve.kernels.jit import inlined, kernel, signed, unsigned
 from featsieve.kernels.simd import equal_bits, popcount, prefetch, shared_bits
 
-SLACK = 64  # vectors read up to this many bytes past the last code or word
 WORDS_PER_ROW = 2.5  # about this many words are counted in the time of one row of bytes
 
 

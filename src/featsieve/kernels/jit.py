@@ -11,6 +11,8 @@ from featsieve import progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+CACHE_LINE = 64
+
 # numba checks every signed index for wrap-around, which stops loops from vectorising.
 unsigned: Any = numba.uintp
 signed: Any = numba.intp
@@ -52,6 +54,14 @@ def read_only(array: np.ndarray) -> np.ndarray:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def aligned(height: int, width: int, dtype: type, allocate: Any = np.empty) -> np.ndarray:
+    """A matrix that starts on a cache line, with room for a vector to read past its end."""
+    size = height * width * np.dtype(dtype).itemsize
+    room = allocate(size + 2 * CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % CACHE_LINE
+    return np.asarray(room[start : start + size].view(dtype).reshape(height, width))
 
 
 class _CompileNotice(event.Listener):

@@ -124,12 +124,15 @@ def _ends(part: Part, columns: np.ndarray) -> np.ndarray:
         stored.data[np.isinf(stored.data)] = np.nan
         return np.stack([stored.nanmin(axis=0).toarray(), -stored.nanmax(axis=0).toarray()])
 
-    def ends(slots: slice) -> np.ndarray:
+    def ends(blocks: list[slice]) -> np.ndarray:
         low, high = np.full(len(columns), np.inf), np.full(len(columns), -np.inf)
-        widen_range(np.ascontiguousarray(part.floats(columns, slots)), low, high)
+        for slots in blocks:
+            widen_range(np.ascontiguousarray(part.floats(columns, slots)), low, high)
         return np.stack([low, -high])
 
-    found = threads.run(ends, row_blocks(part, len(columns)))
+    blocks = threads.spans(len(part.rows), max((1 << 16) // len(columns), 4))
+    jobs = min(threads.count(), len(blocks))
+    found = threads.run(ends, [blocks[first::jobs] for first in range(jobs)])
     return reduce(np.minimum, found, np.full((2, len(columns)), np.inf))
 
 

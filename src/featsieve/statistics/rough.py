@@ -8,6 +8,7 @@ further coordinate of 1 - u/2 whose differences are subtracted.
 import numpy as np
 
 from featsieve.kernels import coarse
+from featsieve.kernels.jit import aligned
 
 MOST_STEPS = 65_534
 LEVELS = 65_535  # higher level numbers wrap around, and may then seem equal
@@ -29,8 +30,10 @@ class RoughDistances:
         n_panels = -(-n_rows // coarse.PANEL)
         self.terms = np.zeros(n_panels * coarse.PANEL, np.int32)
         self.panels = [
-            np.empty((n_panels, pairs.shape[1], coarse.PANEL), np.int32)
-            for pairs, _, _ in self._coordinates(np.zeros((0, len(nominal))), 1)[1]
+            aligned(n_panels, pairs.size * coarse.PANEL, np.int32).reshape(
+                n_panels, -1, coarse.PANEL
+            )
+            for pairs, _, _ in self._coordinates(np.zeros((1, len(nominal))), 1)[1]
         ]
 
     def fill(self, start: int, points: np.ndarray) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from featsieve import threads
 from featsieve.kernels import distances
 from featsieve.kernels.coarse import PANEL
+from featsieve.kernels.jit import aligned
 from featsieve.statistics.features import finite_range
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.rough import RoughDistances
@@ -47,7 +48,7 @@ class DenseSpace:
 
     def __init__(self, part: Part, metric: Metric) -> None:
         self.unknown, width = metric.unknown, len(metric.columns)
-        self.points = _aligned(len(part.rows), width)
+        self.points = aligned(len(part.rows), width, float)
         self.rough = RoughDistances(
             len(part.rows), metric.nominal, metric.high - metric.low, self.unknown
         )
@@ -105,12 +106,6 @@ class SparseSpace:
 
 
 Space = DenseSpace | SparseSpace
-
-
-def _aligned(height: int, width: int) -> np.ndarray:
-    """An empty matrix that starts on a cache line, so that fewer vectors straddle two."""
-    room = np.empty(height * width + 7)
-    return room[-room.ctypes.data % 64 // 8 :][: height * width].reshape(height, width)
 
 
 def space_of(part: Part, metric: Metric) -> Space:

@@ -9,7 +9,7 @@ import numpy as np
 
 from featsieve import threads
 from featsieve.kernels import counting
-from featsieve.kernels.jit import read_only
+from featsieve.kernels.jit import aligned, read_only
 from featsieve.kernels.layout import gather_lines
 from featsieve.table.columns import Columns
 from featsieve.table.target import Rows
@@ -63,13 +63,8 @@ class Part(ABC):
         return self.raw.floats(columns, self.rows.order[slots])
 
 
-def _with_slack(allocate: Any, height: int, width: int, dtype: type) -> np.ndarray:
-    cells = allocate(height * width + counting.SLACK, dtype)
-    return np.asarray(cells[: height * width].reshape(height, width))
-
-
 def zeroed_codes(n_columns: int, n_rows: int, will_be_filled: bool = False) -> np.ndarray:
-    return _with_slack(np.empty if will_be_filled else np.zeros, n_columns, n_rows, np.uint8)
+    return aligned(n_columns, n_rows, np.uint8, np.empty if will_be_filled else np.zeros)
 
 
 class DensePart(Part):
@@ -87,7 +82,7 @@ class DensePart(Part):
         packed = (levels <= MAX_PACKED_LEVELS) & (pack and len(rows.weights) == 0)
         self.bit_starts = running((levels - 1) * packed)
         self.word_bounds = running(-(-np.diff(rows.bounds) // 64))
-        self.bits = _with_slack(np.empty, self.bit_starts[-1], self.word_bounds[-1], np.uint64)
+        self.bits = aligned(self.bit_starts[-1], self.word_bounds[-1], np.uint64)
         self.margins = np.zeros((self.starts[-1], rows.n_classes))
         layout = (codes, rows.bounds, rows.weights, self.starts, self.bit_starts, self.word_bounds)
         threads.run(
