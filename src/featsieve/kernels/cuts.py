@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from featsieve.kernels.jit import kernel, unsigned
-from featsieve.kernels.mdl import MAX_CUTS, mark_mdl_splits
+from featsieve.kernels.mdl import BLOCK_POWER, MAX_CUTS, mark_mdl_splits
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Entries:
         if n_bins.any():
             _mark_quantiles(self.values, self.weights, *lists, self.distinct, marks)
         if not n_bins.all():
-            room = 2 * int(np.sqrt((self.stops - self.starts).max())) + 32
+            room = int(1.2 * (self.stops - self.starts).max() ** (1 - BLOCK_POWER)) + 32
             kind = np.float64 if self.weights.dtype.kind == "f" else np.int64
             mark_mdl_splits(
                 self.values, self.classes, self.weights, *lists, table, marks, gains,

@@ -14,6 +14,7 @@ from featsieve.kernels.information import xlogx
 from featsieve.kernels.jit import inlined, kernel, signed, unsigned
 
 MAX_CUTS = 253  # so that the bins and a gap fit in a byte
+BLOCK_POWER = 0.4  # a list of n entries has blocks of about n to this power
 LOG2_3 = math.log2(3)
 # Lines of class counts: either side of a cut; up to three places; and up to each block.
 # NumPy integers, because numba would compile a helper once for each Python constant.
@@ -32,9 +33,12 @@ def _count_on(
 ) -> None:
     """Set one line of `counts` to another plus the entries from `low` to `high`."""
     for c in range(counts.shape[1]):
-        counts[unsigned(target), c] = counts[unsigned(source), c]
-    for i in range(low, high):
-        counts[unsigned(target), unsigned(classes[unsigned(i)])] += weights[unsigned(i)]
+        counts[unsigned(target), c], counts[LEFT, c] = counts[unsigned(source), c], 0
+    for i in range(low, high):  # on two lines by turns, so that each sum waits less for the last
+        line = unsigned(target if i & 1 else LEFT)
+        counts[line, unsigned(classes[unsigned(i)])] += weights[unsigned(i)]
+    for c in range(counts.shape[1]):
+        counts[unsigned(target), c] += counts[LEFT, c]
 
 
 @inlined
@@ -171,7 +175,7 @@ def mark_mdl_splits(
         origin, n = starts[j], stops[j] - starts[j]
         if n_bins[j] or n < 2:
             continue
-        block = n + 1 if n < 512 else max(int(math.sqrt(n)) // 2, 6 * k)
+        block = n + 1 if n < 512 else max(int(n**BLOCK_POWER), 6 * k)
         for c in range(k):
             counts[RUNNING, c] = 0
         for b in range(n // block + 1):
