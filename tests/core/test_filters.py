@@ -72,9 +72,11 @@ def test_lazy_updates_change_nothing(name, missing, monkeypatch):
     assert found.path_ == pytest.approx(path)
 
 
+@pytest.mark.parametrize("copies", [0, 300])
 @pytest.mark.parametrize("name", GREEDY)
-def test_a_table_large_enough_to_be_lazy_gives_the_eager_answer(name, monkeypatch):
+def test_a_table_large_enough_to_be_lazy_gives_the_eager_answer(name, copies, monkeypatch):
     X, y = levels(21, 2000, 600)
+    X[:, 600 - copies :] = np.where(X[:, :1] > 0, y[:, None], 0)  # ties, far down the ranking
     assert X.size > greedy.EAGER_CELLS
     selector = GREEDY[name][0](25, categorical="all")
     order, path = selector.fit(X, y).selected_.tolist(), selector.path_
