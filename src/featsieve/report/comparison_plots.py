@@ -22,9 +22,9 @@ from featsieve.report.drawing import (
     styled,
 )
 
-# Seven colours against five shapes, so that 35 methods all differ, in grey print too.
+# Seven colours against six shapes, so that 42 methods all differ, in grey print too.
 _COLOURS = (KEPT, ACCENT, "#2a9d6f", "#e0a100", "#8659b5", "#3bb3d0", "#d46aa8")
-_SHAPES = "oD^vP"
+_SHAPES = "oD^vPX"
 
 
 @styled()
