@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from featsieve import progress
-from featsieve.algorithms.picks import TOLERANCE, Picks, Request
+from featsieve.algorithms.picks import TOLERANCE, Picks, Request, best
 from featsieve.statistics.information import Statistics
 
 LEADERS = 8  # candidates updated in full at each step, to learn what the others must beat
@@ -66,10 +66,7 @@ class _Search:
 
     def choose(self, among: np.ndarray, scores: np.ndarray) -> tuple[int, float]:
         """Pick the best of these, and return its column and score."""
-        winner = 0
-        if len(among) > 1:
-            tied = (scores >= scores.max() - TOLERANCE).nonzero()[0]
-            winner = tied[self.columns[among[tied]].argmin()]
+        winner = best(scores, self.columns[among]) if len(among) > 1 else 0
         self.closed[among[winner]] = np.inf
         self.chosen[self.count] = column = self.columns[among[winner]]
         self.count += 1

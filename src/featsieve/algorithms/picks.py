@@ -35,9 +35,12 @@ class Picks:
         self.scores.append(float(score))
 
 
-def best(scores: np.ndarray) -> int:
-    """The position of the highest score."""
-    return int(np.argmax(scores >= scores.max() - TOLERANCE))
+def best(scores: np.ndarray, columns: np.ndarray | None = None) -> int:
+    """The position of the highest score. `columns` decides ties where they are not in order."""
+    tied = scores >= scores.max() - TOLERANCE
+    if columns is None:
+        return int(np.argmax(tied))
+    return int(tied.nonzero()[0][columns[tied].argmin()])
 
 
 def ranking(scores: np.ndarray, columns: np.ndarray, size: int | None = None) -> np.ndarray:
@@ -49,6 +52,7 @@ def ranking(scores: np.ndarray, columns: np.ndarray, size: int | None = None) ->
     order = np.argsort(-own)
     falling, tiers = own[order], np.zeros(len(own), int)
     (falling[1:] < falling[:-1] - TOLERANCE).cumsum(out=tiers[1:])
+    # By tier and then by place, as one key: quicker than `lexsort`.
     places = np.sort(tiers * len(own) + order) - tiers * len(own)
     return np.asarray(columns[places[:size]])
 

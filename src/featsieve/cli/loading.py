@@ -91,12 +91,9 @@ def load_table(file: str, reading: dict[str, Any], lenient: Sequence[str] = ()) 
 
     The `lenient` columns, which may be "all", stay text if their numbers or dates are unclear.
     """
-    from featsieve.io.parts import find_parts, load_parts
-    from featsieve.io.reading import load
+    from featsieve.io.parts import load_file_or_parts
 
-    settings = read_settings(reading, lenient)
-    parts = find_parts(file)
-    table = load_parts(file, parts, **settings) if parts else load(file, **settings)
+    table = load_file_or_parts(file, **read_settings(reading, lenient))
     note(f"Read {table.summary()}")
     return table
 

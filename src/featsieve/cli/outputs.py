@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def check_outputs(
-    outputs: Iterable[Path | None], inputs: Iterable[str | Path], table: Path | None = None
+    outputs: Iterable[Path | None], inputs: Sequence[str | Path], table: Path | None = None
 ) -> None:
     """Refuse an output that cannot be written, is given twice, or is one of the inputs.
 
@@ -23,7 +23,7 @@ def check_outputs(
     """
     from featsieve.io.parts import find_parts, is_part_name
 
-    paths, inputs = [path for path in outputs if path is not None], list(inputs)
+    paths = [path for path in outputs if path is not None]
     sources = [file for source in inputs for file in (source, *find_parts(source))]
     for position, path in enumerate(paths):
         if path.is_dir():

@@ -14,9 +14,8 @@ from featsieve.errors import InputError
 from featsieve.evaluation.encoding import MAX_DENSE_CELLS, DenseBlock, SparseBlock
 from featsieve.evaluation.folds import Fold, Splitting
 from featsieve.methods.options import check_choice
-from featsieve.statistics.source import is_dask
 from featsieve.table import Columns, read_columns, target_kind
-from featsieve.table.reading import as_frame, as_matrix
+from featsieve.table.reading import as_frame, as_matrix, is_dask
 from featsieve.table.target import as_series
 
 MANY_COLUMNS = 200

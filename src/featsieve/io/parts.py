@@ -17,7 +17,7 @@ from featsieve.io.options import ReadOptions
 from featsieve.io.reading import load
 from featsieve.io.schema import Outline, Schema
 from featsieve.io.source import Source
-from featsieve.io.tables import DenseTable
+from featsieve.io.tables import DenseTable, Table
 
 is_part_name = re.compile(r"(?i).*\.(?:parquet|parq|pq|(?:csv|tsv)(?:\.gz|\.bz2|\.xz)?)").fullmatch
 
@@ -42,6 +42,11 @@ def find_parts(source: str | Path) -> list[Path]:
     if not (files := [file for file in found if file.is_file()]):
         raise InputError(problem)
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
+
+
+def load_file_or_parts(source: Source, **settings: Any) -> Table:
+    parts = find_parts(source) if isinstance(source, str | Path) else []
+    return load_parts(str(source), parts, **settings) if parts else load(source, **settings)
 
 
 def load_part(source: Source, settings: dict[str, Any]) -> DenseTable | None:

@@ -103,11 +103,10 @@ def read_table(
     0   1.5    well
     1   NaN     ill
     """
-    settings = {name: value for name, value in locals().items() if name != "source"}
-    from featsieve.io.parts import find_parts, load_parts
+    arguments = dict(locals())
+    from featsieve.io.parts import load_file_or_parts  # it imports this module
 
-    parts = find_parts(source) if isinstance(source, str | Path) else []
-    table = load_parts(str(source), parts, **settings) if parts else load(source, **settings)
+    table = load_file_or_parts(**arguments)
     if table.weight is not None:
         warn(
             f"The file weights its rows. Pop the column {table.weight!r} and pass it to fit "

@@ -13,9 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from featsieve.errors import InputError
 from featsieve.methods.base import SHARED_PARAMETERS
 from featsieve.methods.learner import Learner
-from featsieve.statistics.provider import is_dask
 from featsieve.table.columns import column_names
-from featsieve.table.reading import as_frame, as_matrix, is_sparse
+from featsieve.table.reading import as_frame, as_matrix, is_dask, is_sparse
 
 
 class TableEstimator(BaseEstimator, Learner):

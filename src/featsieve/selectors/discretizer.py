@@ -10,9 +10,8 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from featsieve.errors import InputError
 from featsieve.selectors.base import TableEstimator
-from featsieve.statistics.provider import is_dask
 from featsieve.table.columns import Columns
-from featsieve.table.reading import as_frame, is_sparse, read_columns
+from featsieve.table.reading import as_frame, is_dask, is_sparse, read_columns
 from featsieve.table.scheme import bin_lines
 
 

@@ -16,10 +16,10 @@ from featsieve.selectors.base import TableEstimator
 from featsieve.selectors.discretizer import require_numbers
 from featsieve.statistics.features import BLOCK_CELLS, ValueFeatures
 from featsieve.statistics.information import Statistics
-from featsieve.statistics.provider import is_dask, total
+from featsieve.statistics.provider import total
 from featsieve.table.coded import Part
 from featsieve.table.columns import Columns, column_names
-from featsieve.table.reading import read_columns
+from featsieve.table.reading import is_dask, read_columns
 from featsieve.table.screening import SCREEN_NAMES
 
 

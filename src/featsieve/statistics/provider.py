@@ -56,10 +56,6 @@ class LocalProvider:
         return work(self.part, *arguments)
 
 
-def is_dask(X: Any) -> bool:
-    return hasattr(type(X), "__dask_graph__")
-
-
 def total(provider: Provider, work: Work, *arguments: Any, merge: Work = operator.add) -> Any:
     """`work(part, *arguments)`, merged over all parts."""
     return provider.gather(work, [arguments], merge)[0]

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from featsieve import progress
-from featsieve.statistics.provider import LocalProvider, Provider, is_dask
+from featsieve.statistics.provider import LocalProvider, Provider
 from featsieve.table import Dataset
 from featsieve.table.coding import code_table
-from featsieve.table.reading import read_columns
+from featsieve.table.reading import is_dask, read_columns
 from featsieve.table.scheme import Coding, Scheme
 from featsieve.table.target import read_target
 

@@ -25,6 +25,10 @@ def is_sparse(X: Any) -> bool:
     return hasattr(type(X), "tocsc")  # without importing SciPy
 
 
+def is_dask(X: Any) -> bool:
+    return hasattr(type(X), "__dask_graph__")
+
+
 def as_frame(X: Any) -> Any:
     """X as a narwhals frame, if it is a frame of a library other than pandas."""
     if isinstance(X, np.ndarray | pd.DataFrame | list) or is_sparse(X):
@@ -110,7 +114,7 @@ def _unwrap(X: Any) -> tuple[Groups, tuple[int, int], Any]:
     """The groups of columns, which are made when asked for; the shape; and the column labels."""
     if isinstance(X, pd.DataFrame):
         return pandas_groups(X), X.shape, X.columns
-    is_lazy = hasattr(type(X), "__dask_graph__") and hasattr(X, "columns")
+    is_lazy = is_dask(X) and hasattr(X, "columns")
     frame = None if is_lazy else as_frame(X)
     if is_lazy or (frame is not None and not hasattr(frame, "to_arrow")):
         raise InputError("X is a lazy frame. Collect it first, or use map_partitions.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from featsieve.errors import InputError
 from featsieve.statistics.cluster.provider import constant, task
-from featsieve.statistics.provider import is_dask
+from featsieve.table.reading import is_dask
 from featsieve.table.target import as_series
 
 
