@@ -1,12 +1,53 @@
-"""The errors and the warning that a user can cause."""
+"""The errors and the warning that a user can cause, and how they name an option."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import Any, Self
 
 __all__ = ["FeatsieveError", "FeatsieveWarning", "InputError", "LimitError", "OptionError"]
 
 
-class FeatsieveError(ValueError):
+@dataclass(frozen=True)
+class Option:
+    """An option that a message names, by its name in Python, perhaps with a value to give it."""
+
+    name: str
+    value: Any = None
+
+    def __str__(self) -> str:
+        return self.name if self.value is None else f"{self.name}={self.value!r}"
+
+
+class Message(str):
+    """Text in the words of Python, whose options another front end can spell in its own way."""
+
+    parts: tuple[str | Option, ...]
+
+    def __new__(cls, *parts: "str | Option") -> Self:
+        message = super().__new__(cls, "".join(map(str, parts)))
+        nested = (part.parts if isinstance(part, Message) else (part,) for part in parts)
+        message.parts = tuple(part for own in nested for part in own)
+        return message
+
+    def worded(self, spell: Callable[[Option], str]) -> str:
+        return "".join(spell(part) if isinstance(part, Option) else part for part in self.parts)
+
+
+class _Worded(Exception):
+    """Takes the parts of a `Message`, and the line of a file that it is about."""
+
+    def __init__(self, *parts: str | Option, line: int | None = None) -> None:
+        self.message, self.line = Message(*parts), line
+        super().__init__(self.message)
+
+    @property
+    def options(self) -> list[str]:
+        """The names of the options that the message speaks of."""
+        return [part.name for part in self.message.parts if isinstance(part, Option)]
+
+
+class FeatsieveError(_Worded, ValueError):
     """A mistake that the user can mend. The message names the cause and the way out."""
 
 
@@ -22,7 +63,7 @@ class LimitError(FeatsieveError):
     """The input is past a stated limit."""
 
 
-class FeatsieveWarning(UserWarning):
+class FeatsieveWarning(_Worded, UserWarning):
     """The result stands, but the user should know how it came about."""
 
 
