@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 from common import hardware, print_table
 
-from featsieve.catalog import METHODS, make_method
+from featsieve.catalog import METHODS, make_selector
 
 COLUMNS, PART_ROWS = 100, 100_000
 
@@ -45,7 +45,7 @@ def peak_megabytes():
 def timed_fit(method, read, paths):
     def fit(some):
         frame = read(some)
-        return make_method(method).fit(frame.drop(columns="y"), frame["y"]).selected_.tolist()
+        return make_selector(method).fit(frame.drop(columns="y"), frame["y"]).selected_.tolist()
 
     fit(paths[:2])  # loads the compiled kernels
     start = time.perf_counter()
@@ -120,7 +120,7 @@ def traffic(methods, n_parts=2):
     for method in methods:
         sizes.clear()
         with dask.config.set(scheduler="synchronous"):
-            fitted = make_method(method).fit(frame.drop(columns="y"), frame["y"])
+            fitted = make_selector(method).fit(frame.drop(columns="y"), frame["y"])
         sent, returned = np.sum(sizes, axis=0) / 1e3
         yield method, len(fitted.selected_), len(sizes), f"{sent:,.0f}", f"{returned:,.0f}"
 

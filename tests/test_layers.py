@@ -11,15 +11,14 @@ import pytest
 TESTS = Path(__file__).parent
 SOURCE = TESTS.parent / "src" / "featsieve"
 LAYERS = [
-    {"errors", "progress"},
-    {"catalog"},
+    {"errors", "exports", "progress"},
     {"threads"},
     {"kernels"},
     {"table"},
     {"statistics", "io"},
     {"algorithms"},
-    {"methods"},
     {"selectors"},
+    {"catalog"},
     {"evaluation"},
     {"report"},
     {"plot"},
@@ -84,7 +83,8 @@ def test_the_naive_versions_share_no_code_with_the_package():
 
 
 @pytest.mark.parametrize(
-    ("module", "library"), [("featsieve.methods", "sklearn"), ("featsieve", "numpy")]
+    ("module", "library"),
+    [("featsieve.cli", "sklearn"), ("featsieve.cli", "pandas"), ("featsieve", "numpy")],
 )
 def test_heavy_libraries_are_not_imported_early(module, library):
     code = f"import sys, {module}; sys.exit({library!r} in sys.modules)"

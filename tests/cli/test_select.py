@@ -198,7 +198,7 @@ def test_progress_goes_to_standard_error(is_terminal, capsys, monkeypatch):
         (["select", "--help"], "numpy pandas pyarrow numba"),
         (
             ["select", str(EXAMPLE), "-t", "diagnosis"],
-            "sklearn matplotlib jinja2 python_calamine scipy.io dask xlsxwriter",
+            "matplotlib jinja2 python_calamine scipy.io dask xlsxwriter",
         ),
     ],
 )

@@ -7,12 +7,12 @@ import pytest
 from core.samples import assert_same_fit, numbers
 
 from featsieve import threads
-from featsieve.catalog import METHODS, make_method
+from featsieve.catalog import METHODS, make_selector
 
 
 def fit_all(seed):
     X, y = numbers(seed, 400, 200)  # enough for several jobs
-    return [make_method(method, n_features=4, n_jobs=2).fit(X, y) for method in METHODS]
+    return [make_selector(method, n_features=4, n_jobs=2).fit(X, y) for method in METHODS]
 
 
 def assert_same_fits(found, expected):

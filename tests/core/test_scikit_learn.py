@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import estimator_checks
 
 from featsieve import FCBF, MRMR, CCAFusion, MDLDiscretizer, Sieve
-from featsieve.catalog import METHODS, make_method, make_selector
+from featsieve.catalog import METHODS, make_selector
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
 
@@ -106,11 +106,6 @@ def test_inverse_transform():
     selector = MRMR(3).fit(X, y)
     restored = selector.inverse_transform(selector.transform(X))
     np.testing.assert_array_equal(restored, X * selector.get_support())
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_a_method_without_scikit_learn_gives_the_same(method):
-    assert_same_fit(make_method(method).fit(*mixed()), make_selector(method).fit(*mixed()))
 
 
 def test_inverse_transform_takes_a_mixed_frame():

@@ -17,6 +17,7 @@ from featsieve.statistics.information import Statistics
 LEADERS = 8  # candidates updated in full at each step, to learn what the others must beat
 EAGER_CELLS = 1 << 20  # with fewer rows x candidates, a round costs more than it can save
 QUOTIENT_FLOOR = 1e-4  # added to the redundancy, which may be 0
+_EMPTY_TALLY: dict[np.ufunc, float] = {np.add: 0.0, np.minimum: np.inf, np.maximum: -np.inf}
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,17 @@ class Criterion:
     term: Callable[[Statistics, np.ndarray, Any], np.ndarray]
     fold: np.ufunc
     score: Callable[[Any, Any, int], Any]  # of relevance, tally and the number of picks
-    lazy: bool = True
+    lazy: bool = False  # only if a tally that lacks some picks can never underrate a candidate
 
 
-MRMR_DIFFERENCE = Criterion(Statistics.mutual, np.add, lambda r, tally, n: r - tally / n)
+MRMR_DIFFERENCE = Criterion(Statistics.mutual, np.add, lambda r, tally, n: r - tally / n, lazy=True)
 MRMR_QUOTIENT = Criterion(
-    Statistics.mutual, np.add, lambda r, tally, n: r / (tally / n + QUOTIENT_FLOOR)
+    Statistics.mutual, np.add, lambda r, tally, n: r / (tally / n + QUOTIENT_FLOOR), lazy=True
 )
-CMIM = Criterion(Statistics.conditional, np.minimum, lambda r, tally, n: np.minimum(r, tally))
-JMI = Criterion(Statistics.joint, np.add, lambda r, tally, n: tally + 0, lazy=False)
+CMIM = Criterion(
+    Statistics.conditional, np.minimum, lambda r, tally, n: np.minimum(r, tally), lazy=True
+)
+JMI = Criterion(Statistics.joint, np.add, lambda r, tally, n: tally + 0)
 
 
 def forward(stats: Statistics, request: Request, criterion: Criterion) -> Picks:
@@ -58,7 +61,7 @@ class _Search:
             others = others[np.argsort(-stats.relevance[others])]
         self.columns = columns = np.concatenate([np.array(request.keep, int), others])
         self.relevance = stats.relevance[columns]
-        self.tally = np.full(len(columns), np.inf if criterion.fold is np.minimum else 0.0)
+        self.tally = np.full(len(columns), _EMPTY_TALLY[criterion.fold])
         self.seen = np.zeros(len(columns), int)  # how many picks are in each tally
         self.closed = np.zeros(len(columns))  # infinite once picked
         self.chosen, self.count = np.zeros(len(columns), int), 0

@@ -11,6 +11,8 @@ TOLERANCE = 1e-10  # scores this close are tied, and the lower column wins
 class Request:
     size: int | None  # None leaves it to the method
     keep: list[int]  # already chosen
+    given: list[int] = field(default_factory=list)  # to be conditioned on, and never picked
+    together: list[list[int]] = field(default_factory=list)  # sets that stand or fall as one
 
     def others(self, columns: np.ndarray) -> np.ndarray:
         """The columns that are not already chosen."""
@@ -26,6 +28,12 @@ class Picks:
     stop: str = ""  # why the method's own rule ended here
     stands_for: dict[int, int] = field(default_factory=dict)  # dropped column: the kept one
     partners: dict[int, int] = field(default_factory=dict)  # columns picked as a pair
+    # What a method knows better than the statistics that all share. Arrays span all columns.
+    gains: np.ndarray | None = None  # bits added, or that would be; NaN where not measured
+    q_values: np.ndarray | None = None
+    directions: np.ndarray | None = None  # 1 if the target rises with it, -1 if it falls, else 0
+    remarks: dict[int, str] = field(default_factory=dict)
+    found_signal: bool | None = None
 
     def __len__(self) -> int:
         return len(self.columns)

@@ -1,6 +1,6 @@
 """RMFS: pick columns by relevance and by a correlation matrix cleared of random noise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -64,7 +64,7 @@ def by_importance(stats: Statistics, request: Request, spectrum: Spectrum) -> Pi
     importance = np.zeros(len(stats.relevance))
     importance[spectrum.columns] = loading / overlap.clip(TOLERANCE) * (overlap > TOLERANCE)
     size = request.size or max(rank, len(request.keep))
-    picks = top(importance * stats.relevance, spectrum.columns, Request(size, request.keep))
+    picks = top(importance * stats.relevance, spectrum.columns, replace(request, size=size))
     picks.stop = f"Eigenvalues above the noise edge: {spectrum.rank}."
     return picks
 

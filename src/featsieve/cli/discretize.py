@@ -38,7 +38,8 @@ def discretize(
             file, reading, target, categorical=categorical, exclude=exclude, weight=weight
         )
         X = problem.table.take(problem.features) if output else problem.X
-        discretizer = MDLDiscretizer(target=target_kind or "auto", **problem.column_options)
+        kind: Any = target_kind or "auto"
+        discretizer = MDLDiscretizer(target=kind, **problem.column_options)
         discretizer.fit(X, problem.y, sample_weight=problem.sample_weight)
         kinds = {name: dtype.kind for name, dtype in getattr(X, "dtypes", {}).items()}
         cuts = {

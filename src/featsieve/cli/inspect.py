@@ -71,7 +71,7 @@ def _describe(table: Table, categorical: list[str]) -> pd.DataFrame:
 
 
 def _add_predictive_shares(columns: pd.DataFrame, problem: Problem) -> None:
-    from featsieve.methods import InfoGain
+    from featsieve.selectors.ig import InfoGain
 
     gain = problem.fit(InfoGain())
     shares = dict(zip(problem.features, gain.scores_ / gain.target_entropy_, strict=True))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from featsieve.cli.terminal import note
@@ -62,19 +61,12 @@ class Problem:
 
     def fit(self, method: Any) -> Any:
         """Fit a selection method, with the columns that the user marked as labels or kept."""
+        from featsieve.table import Dataset
+
         vars(method).update(self.column_options)
         X = self.X
-        method.fit(X, self.y, sample_weight=self.sample_weight)
-        if not hasattr(X, "columns"):  # a sparse matrix cannot carry its names
-            method.explain = cache(partial(self._with_names, method.explain))
-        return method
-
-    def _with_names(self, explain: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-        explanation = explain()
-        related = explanation["related_to"].dropna()
-        positions = explanation.set_index("column").index.get_indexer(related)
-        explanation.loc[related.index, "related_to"] = [self.features[j] for j in positions]
-        return explanation.assign(column=self.features)
+        names = None if hasattr(X, "columns") else self.features
+        return method.fit(Dataset(X, self.y, self.sample_weight, names=names))
 
 
 def read_settings(reading: dict[str, Any], lenient: Sequence[str]) -> dict[str, Any]:

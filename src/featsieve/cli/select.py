@@ -102,7 +102,7 @@ def select(
     stack = ExitStack()
     ahead = partial(compile_sieve_ahead, stack) if method == "sieve" else None
     with showing_progress(ahead), stack:
-        selector = catalog.make_method(method, **options)
+        selector = catalog.make_selector(method, **options)
         problem = assign_roles(stack.enter_context(opened), target, weight=weight, **roles)
         progress.report("selecting")
         explanation = problem.fit(selector).explain()

@@ -25,7 +25,7 @@ if __name__ == "__main__":
 
     import numpy as np
 
-    from featsieve.methods import Sieve
+    from featsieve.selectors.sieve import Sieve
 
     gc.disable()
     table = np.random.default_rng(0).integers(3, size=(100, 3))

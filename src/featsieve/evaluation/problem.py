@@ -13,7 +13,7 @@ from sklearn.utils import check_array, get_tags
 from featsieve.errors import InputError
 from featsieve.evaluation.encoding import MAX_DENSE_CELLS, DenseBlock, SparseBlock
 from featsieve.evaluation.folds import Fold, Splitting
-from featsieve.methods.options import check_choice
+from featsieve.selectors.options import check_choice
 from featsieve.table import Columns, read_columns, target_kind
 from featsieve.table.reading import as_frame, as_matrix, is_dask
 from featsieve.table.target import as_series

@@ -1,39 +1,5 @@
-"""The scikit-learn estimators."""
+"""One scikit-learn class a method, over one base class."""
 
 from featsieve.selectors.base import Selector
-from featsieve.selectors.classes import (
-    CFS,
-    CMIM,
-    FCBF,
-    JMI,
-    MRMR,
-    RMFS,
-    SUP,
-    CCAReduct,
-    InfoGain,
-    ReliefF,
-    RoughSetReduct,
-    Sieve,
-    SymmetricUncertainty,
-)
-from featsieve.selectors.discretizer import MDLDiscretizer
-from featsieve.selectors.fusion import CCAFusion
 
-__all__ = [
-    "CFS",
-    "CMIM",
-    "FCBF",
-    "JMI",
-    "MRMR",
-    "RMFS",
-    "SUP",
-    "CCAFusion",
-    "CCAReduct",
-    "InfoGain",
-    "MDLDiscretizer",
-    "ReliefF",
-    "RoughSetReduct",
-    "Selector",
-    "Sieve",
-    "SymmetricUncertainty",
-]
+__all__ = ["Selector"]

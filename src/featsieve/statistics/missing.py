@@ -4,8 +4,6 @@ import numpy as np
 
 from featsieve.table.scheme import Scheme
 
-POLICIES = ("category", "ignore", "fill", "entropy")
-
 
 def gap_shares(scheme: Scheme, policy: str) -> np.ndarray | None:
     """A share for every level; None if gaps stay as they are. What no level gets is ignored."""

@@ -31,7 +31,7 @@ def coded_table(data: Dataset, coding: Coding) -> CodedTable:
         tables = [CodedTable(*coded) for coded in code_partitions(data, coding)]
     else:
         progress.report("coding columns")
-        columns = read_columns(data.X, coding.categorical)
+        columns = read_columns(data.X, coding.categorical, names=data.names)
         rows, target = read_target(data.y, data.sample_weight, columns.n_rows, coding.target)
         coded = code_table(columns, rows, coding.binnings)
         tables = [CodedTable(scheme, LocalProvider(part), target.kind) for scheme, part in coded]

@@ -14,4 +14,5 @@ class Dataset:
     X: Any
     y: Any
     sample_weight: Any = None
+    names: Any = field(default=None, kw_only=True)  # for a matrix, which cannot carry its own
     coded: list[tuple[Any, Any]] = field(default_factory=list, init=False)

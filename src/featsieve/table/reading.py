@@ -72,10 +72,12 @@ def as_matrix(X: Any) -> Any:
 
 
 def read_columns(
-    X: Any, categorical: Any = "auto", origins: dict[int, int] | None = None
+    X: Any, categorical: Any = "auto", origins: dict[int, int] | None = None, names: Any = None
 ) -> Columns:
     """Type the columns of X, by dtype group and with as few copies as possible."""
     groups, (n_rows, count), header = _unwrap(X)
+    if names is not None and len(header := pd.Index(names)) != count:
+        raise InputError(f"X has {count} columns, but there are {len(header)} names.")
     if not n_rows:
         raise InputError("The table has no rows (0 samples).")
     if not count:

@@ -1,6 +1,5 @@
 """Canonical variates as a transformer."""
 
-from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 from featsieve import threads
 from featsieve.algorithms import cca
 from featsieve.errors import InputError
-from featsieve.methods.reducts import check_canonical, find_views
-from featsieve.selectors.base import TableEstimator
-from featsieve.selectors.discretizer import require_numbers
+from featsieve.selectors.estimator import TableEstimator
+from featsieve.selectors.options import Categorical, ColumnSets, TargetKind
+from featsieve.selectors.transformers.discretizer import require_numbers
+from featsieve.selectors.views import check_canonical, find_views
 from featsieve.statistics.features import BLOCK_CELLS, ValueFeatures
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.provider import total
@@ -23,7 +23,6 @@ from featsieve.table.reading import is_dask, read_columns
 from featsieve.table.screening import SCREEN_NAMES
 
 
-@dataclass(eq=False, repr=False)
 class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator):
     """Replace two views by their W pairs of canonical variates, and halve the closest pairs.
 
@@ -32,10 +31,18 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
 
     Parameters
     ----------
-    granularity, views, ridge
-        As for `CCAReduct`.
-    categorical, target, n_jobs
-        As for the selectors.
+    granularity : int, optional
+        How many of the most correlated pairs lose a variate. By default half of them.
+    views : two lists of columns, optional
+        By default the first and second half of the usable columns.
+    ridge : float, optional
+        Added to the variances. By default columns / rows where that exceeds a half, else none.
+    categorical : "auto", "all" or list of columns, default="auto"
+        Which columns are nominal, besides text, categories and booleans.
+    target : {"auto", "classes", "numeric"}, default="auto"
+        How to read `y`.
+    n_jobs : int, optional
+        Threads. By default all cores, but one inside a joblib or Dask worker.
 
     Attributes
     ----------
@@ -45,15 +52,45 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
         Positions of the columns that go into the variates.
     scores_ : ndarray
         Each column's largest absolute loading on a variate of its view.
+    target_kind_ : str
+        How `y` was read.
+    n_features_in_ : int
+        How many columns `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if all are text.
+
+    References
+    ----------
+    .. [1] Shang, Li and Wu, patent CN105938561A.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsieve import CCAFusion
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> fusion = CCAFusion(granularity=2).fit(X)
+    >>> fusion.transform(X).shape
+    (178, 10)
+    >>> fusion.correlations_[:3].round(2).tolist()
+    [0.9, 0.73, 0.52]
     """
 
-    granularity: int | None = None
-    _: KW_ONLY
-    views: Any = None
-    ridge: float | None = None
-    categorical: Any = "auto"
-    target: str = "auto"
-    n_jobs: int | None = None
+    def __init__(
+        self,
+        granularity: int | None = None,
+        *,
+        views: ColumnSets | None = None,
+        ridge: float | None = None,
+        categorical: Categorical = "auto",
+        target: TargetKind = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.granularity = granularity
+        self.views = views
+        self.ridge = ridge
+        self.categorical = categorical
+        self.target = target
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -61,6 +98,7 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
         return tags
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the canonical variates of the two views of X."""
         check_canonical(self.granularity, self.ridge)
         if is_dask(X):
             raise InputError("CCAFusion needs a table in memory. Fit it on a sample of X.")

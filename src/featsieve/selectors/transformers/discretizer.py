@@ -1,6 +1,5 @@
 """Supervised binning as a transformer."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import narwhals as nw
@@ -9,33 +8,65 @@ import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from featsieve.errors import InputError
-from featsieve.selectors.base import TableEstimator
+from featsieve.selectors.estimator import TableEstimator
+from featsieve.selectors.options import Categorical, TargetKind
 from featsieve.table.columns import Columns
 from featsieve.table.reading import as_frame, is_dask, is_sparse, read_columns
 from featsieve.table.scheme import bin_lines
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     """Cut numbers and dates into bins by Fayyad and Irani's minimum description length rule.
 
     Parameters
     ----------
-    categorical, target, n_jobs
-        As for the selectors.
+    categorical : "auto", "all" or list of columns, default="auto"
+        Which columns are nominal, besides text, categories and booleans.
+    target : {"auto", "classes", "numeric"}, default="auto"
+        How to read `y`.
+    n_jobs : int, optional
+        Threads. By default all cores, but one inside a joblib or Dask worker.
 
     Attributes
     ----------
     cuts_ : list
         For each column its cuts, rising, or None if it is nominal. A value equal to a cut goes to
         the lower bin. Dates are in seconds since 1970 (UTC), and durations in seconds.
+    target_kind_ : str
+        How `y` was read.
+    n_features_in_ : int
+        How many columns `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if all are text.
+
+    References
+    ----------
+    .. [1] U. Fayyad and K. Irani, "Multi-interval discretization of continuous-valued attributes
+       for classification learning", IJCAI, 1993.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsieve import MDLDiscretizer
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> binner = MDLDiscretizer().fit(X[["alcohol", "proline"]], y)
+    >>> [cuts.round(2).tolist() for cuts in binner.cuts_]
+    [[12.18, 12.78], [468.0, 755.0, 987.5]]
     """
 
-    categorical: Any = "auto"
-    target: str = "auto"
-    n_jobs: int | None = None
+    def __init__(
+        self,
+        *,
+        categorical: Categorical = "auto",
+        target: TargetKind = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.categorical = categorical
+        self.target = target
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the cuts of each numeric column of X for target y."""
         with self._coded(X, y, sample_weight) as table:
             self._cuts, self._origins = table.scheme.cuts(), table.scheme.origins
         self.cuts_ = list(self._cuts)

@@ -1,0 +1,80 @@
+"""Conditional mutual information maximisation."""
+
+from featsieve.algorithms import greedy
+from featsieve.algorithms.picks import Picks, Request
+from featsieve.selectors.ranker import Ranker
+from featsieve.statistics.information import Statistics
+
+
+class CMIM(Ranker):
+    """Pick the column whose least information about the target, given any one pick, is greatest.
+
+    Parameters
+    ----------
+    n_features : int, optional
+        How many columns to keep. By default as many as show a signal, up to 20.
+    categorical : "auto", "all" or list of columns, default="auto"
+        Which columns are nominal, besides text, categories and booleans.
+    binning : {"mdl", "quantile"}, default="mdl"
+        Cut numbers by Fayyad and Irani's rule, or into bins of equal frequency.
+    n_bins : int, default=5
+        How many quantile bins.
+    missing : {"category", "ignore", "fill", "entropy"}, default="category"
+        How gaps are counted. No row is dropped, and `transform` fills nothing.
+    target : {"auto", "classes", "numeric", "survival"}, default="auto"
+        How to read `y`.
+    keep : list of columns, optional
+        Columns that are always kept, and count as already chosen. An integer is a position.
+    adjust : list of columns, optional
+        Columns to allow for, such as age or batch. They are never returned.
+    together : list of lists of columns, optional
+        Sets of columns that are kept or dropped as one, such as dummies.
+    n_jobs : int, optional
+        Threads. By default all cores, but one inside a joblib or Dask worker.
+    verbose : bool, default=False
+        Print progress to standard error.
+
+    Attributes
+    ----------
+    selected_ : ndarray of int
+        Positions of the kept columns, in the order picked.
+    scores_ : ndarray of float
+        Each column's information about the target, in bits.
+    path_ : ndarray of float
+        That least information for each pick, in bits.
+    stop_ : str
+        Why this many columns were kept.
+    warnings_ : list of str
+        What `fit` warned of, probable leaks first.
+    leaks_ : ndarray of int
+        Positions of the columns that are probable leaks.
+    target_kind_ : str
+        How `y` was read.
+    target_entropy_ : float
+        The most that any columns could say about the target, in bits.
+    n_features_in_ : int
+        How many columns `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if all are text.
+
+    References
+    ----------
+    .. [1] F. Fleuret, "Fast binary feature selection with conditional mutual information", Journal
+       of Machine Learning Research 5, 2004.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsieve import CMIM
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> selector = CMIM(n_features=3).fit(X, y)
+    >>> X.columns[selector.selected_].tolist()
+    ['flavanoids', 'alcohol', 'proline']
+    >>> selector.path_.round(2).tolist()
+    [1.02, 0.33, 0.33]
+    """
+
+    criterion = "least conditional information (bits)"
+
+    def _rank(self, stats: Statistics, request: Request) -> Picks:
+        return greedy.forward(stats, request, greedy.CMIM)

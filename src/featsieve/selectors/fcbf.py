@@ -1,0 +1,122 @@
+"""The fast correlation-based filter."""
+
+import numpy as np
+
+from featsieve.algorithms.elimination import fcbf
+from featsieve.algorithms.picks import Picks, Request
+from featsieve.selectors.base import Selector
+from featsieve.selectors.options import (
+    Binning,
+    Categorical,
+    ColumnList,
+    ColumnSets,
+    Missing,
+    TargetKind,
+    check_number,
+)
+from featsieve.statistics.information import Statistics
+
+
+class FCBF(Selector):
+    """Drop each column that a more relevant one says as much about as the target does.
+
+    Parameters
+    ----------
+    n_features : int, optional
+        How many columns to keep. By default all that no kept column displaces.
+    min_relevance : float, default=0.0
+        Only columns with a greater symmetric uncertainty are considered.
+    categorical : "auto", "all" or list of columns, default="auto"
+        Which columns are nominal, besides text, categories and booleans.
+    binning : {"mdl", "quantile"}, default="mdl"
+        Cut numbers by Fayyad and Irani's rule, or into bins of equal frequency.
+    n_bins : int, default=5
+        How many quantile bins.
+    missing : {"category", "ignore", "fill", "entropy"}, default="category"
+        How gaps are counted. No row is dropped, and `transform` fills nothing.
+    target : {"auto", "classes", "numeric", "survival"}, default="auto"
+        How to read `y`.
+    keep : list of columns, optional
+        Columns that are always kept, and count as already chosen. An integer is a position.
+    adjust : list of columns, optional
+        Columns to allow for, such as age or batch. They are never returned.
+    together : list of lists of columns, optional
+        Sets of columns that are kept or dropped as one, such as dummies.
+    n_jobs : int, optional
+        Threads. By default all cores, but one inside a joblib or Dask worker.
+    verbose : bool, default=False
+        Print progress to standard error.
+
+    Attributes
+    ----------
+    selected_ : ndarray of int
+        Positions of the kept columns, in the order picked.
+    scores_ : ndarray of float
+        Each column's symmetric uncertainty with the target.
+    path_ : ndarray of float
+        The symmetric uncertainty of each pick.
+    stop_ : str
+        Why this many columns were kept.
+    warnings_ : list of str
+        What `fit` warned of, probable leaks first.
+    leaks_ : ndarray of int
+        Positions of the columns that are probable leaks.
+    target_kind_ : str
+        How `y` was read.
+    target_entropy_ : float
+        The most that any columns could say about the target, in bits.
+    n_features_in_ : int
+        How many columns `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if all are text.
+
+    References
+    ----------
+    .. [1] L. Yu and H. Liu, "Feature selection for high-dimensional data: a fast correlation-based
+       filter solution", ICML, 2003.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsieve import FCBF
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> selector = FCBF().fit(X, y)
+    >>> X.columns[selector.selected_[:3]].tolist()
+    ['flavanoids', 'od280/od315_of_diluted_wines', 'color_intensity']
+    >>> len(selector.selected_)
+    10
+    """
+
+    criterion = "symmetric uncertainty"
+
+    def __init__(
+        self,
+        n_features: int | None = None,
+        *,
+        min_relevance: float = 0.0,
+        categorical: Categorical = "auto",
+        binning: Binning = "mdl",
+        n_bins: int = 5,
+        missing: Missing = "category",
+        target: TargetKind = "auto",
+        keep: ColumnList | None = None,
+        adjust: ColumnList | None = None,
+        together: ColumnSets | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
+            target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
+            verbose=verbose,
+        )  # fmt: skip
+        self.min_relevance = min_relevance
+
+    def _check(self) -> None:
+        check_number("min_relevance", self.min_relevance, 0, 1)
+
+    def _select(self, stats: Statistics, request: Request) -> Picks:
+        return fcbf(stats, request, self.min_relevance)
+
+    def _relevance(self, stats: Statistics) -> np.ndarray:
+        return stats.su

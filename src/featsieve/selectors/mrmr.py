@@ -1,0 +1,123 @@
+"""Maximum relevance and minimum redundancy."""
+
+from typing import Literal
+
+from featsieve.algorithms import greedy
+from featsieve.algorithms.picks import Picks, Request
+from featsieve.selectors.options import (
+    Binning,
+    Categorical,
+    ColumnList,
+    ColumnSets,
+    Missing,
+    TargetKind,
+    check_choice,
+)
+from featsieve.selectors.ranker import Ranker
+from featsieve.statistics.information import Statistics
+
+Form = Literal["difference", "quotient"]
+
+
+class MRMR(Ranker):
+    """Pick columns that say much about the target and little about each other.
+
+    Parameters
+    ----------
+    n_features : int, optional
+        How many columns to keep. By default as many as show a signal, up to 20.
+    form : {"difference", "quotient"}, default="difference"
+        Subtract a column's mean information with the picks from its relevance, or divide by it.
+    categorical : "auto", "all" or list of columns, default="auto"
+        Which columns are nominal, besides text, categories and booleans.
+    binning : {"mdl", "quantile"}, default="mdl"
+        Cut numbers by Fayyad and Irani's rule, or into bins of equal frequency.
+    n_bins : int, default=5
+        How many quantile bins.
+    missing : {"category", "ignore", "fill", "entropy"}, default="category"
+        How gaps are counted. No row is dropped, and `transform` fills nothing.
+    target : {"auto", "classes", "numeric", "survival"}, default="auto"
+        How to read `y`.
+    keep : list of columns, optional
+        Columns that are always kept, and count as already chosen. An integer is a position.
+    adjust : list of columns, optional
+        Columns to allow for, such as age or batch. They are never returned.
+    together : list of lists of columns, optional
+        Sets of columns that are kept or dropped as one, such as dummies.
+    n_jobs : int, optional
+        Threads. By default all cores, but one inside a joblib or Dask worker.
+    verbose : bool, default=False
+        Print progress to standard error.
+
+    Attributes
+    ----------
+    selected_ : ndarray of int
+        Positions of the kept columns, in the order picked.
+    scores_ : ndarray of float
+        Each column's information about the target, in bits.
+    path_ : ndarray of float
+        The score of each pick, by `form`.
+    stop_ : str
+        Why this many columns were kept.
+    warnings_ : list of str
+        What `fit` warned of, probable leaks first.
+    leaks_ : ndarray of int
+        Positions of the columns that are probable leaks.
+    target_kind_ : str
+        How `y` was read.
+    target_entropy_ : float
+        The most that any columns could say about the target, in bits.
+    n_features_in_ : int
+        How many columns `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if all are text.
+
+    References
+    ----------
+    .. [1] H. Peng, F. Long and C. Ding, "Feature selection based on mutual information: criteria of
+       max-dependency, max-relevance, and min-redundancy", IEEE Transactions on Pattern Analysis and
+       Machine Intelligence 27(8), 2005.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsieve import MRMR
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> selector = MRMR(n_features=3).fit(X, y)
+    >>> X.columns[selector.selected_].tolist()
+    ['flavanoids', 'alcohol', 'proline']
+    >>> selector.path_.round(2).tolist()
+    [1.02, 0.31, 0.4]
+    """
+
+    criterion = "relevance against redundancy"
+
+    def __init__(
+        self,
+        n_features: int | None = None,
+        *,
+        form: Form = "difference",
+        categorical: Categorical = "auto",
+        binning: Binning = "mdl",
+        n_bins: int = 5,
+        missing: Missing = "category",
+        target: TargetKind = "auto",
+        keep: ColumnList | None = None,
+        adjust: ColumnList | None = None,
+        together: ColumnSets | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
+            target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
+            verbose=verbose,
+        )  # fmt: skip
+        self.form = form
+
+    def _check(self) -> None:
+        check_choice("form", self.form, Form)
+
+    def _rank(self, stats: Statistics, request: Request) -> Picks:
+        criterion = greedy.MRMR_QUOTIENT if self.form == "quotient" else greedy.MRMR_DIFFERENCE
+        return greedy.forward(stats, request, criterion)

@@ -1,0 +1,40 @@
+"""The base of the methods that order columns, and have no rule of their own for where to stop."""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from featsieve.algorithms.picks import Picks, Request
+from featsieve.selectors.base import Selector
+from featsieve.statistics.information import Statistics
+
+DEFAULT_MOST = 20
+
+
+def default_request(request: Request, with_signal: np.ndarray) -> Request:
+    """Without `n_features`: as many columns as show a signal, up to DEFAULT_MOST."""
+    if request.size is not None:
+        return request
+    others = len(request.others(np.flatnonzero(with_signal)))
+    size = max(min(len(request.keep) + others, DEFAULT_MOST), len(request.keep), 1)
+    return replace(request, size=size)
+
+
+def default_stop(with_signal: np.ndarray) -> str:
+    return (
+        f"Columns with a signal beyond chance: {with_signal.sum():,}. "
+        f"Without n_features that many are kept, up to {DEFAULT_MOST}."
+    )
+
+
+class Ranker(Selector):
+    @abstractmethod
+    def _rank(self, stats: Statistics, request: Request) -> Picks: ...
+
+    def _select(self, stats: Statistics, request: Request) -> Picks:
+        if request.size is not None:
+            return self._rank(stats, request)
+        picks = self._rank(stats, default_request(request, stats.has_signal))
+        picks.stop = default_stop(stats.has_signal)
+        return picks

@@ -1,0 +1,173 @@
+"""ReliefF."""
+
+import numpy as np
+
+from featsieve.algorithms.picks import TOLERANCE, Picks, Request, ranking, top
+from featsieve.algorithms.relieff import relieff, weighed_columns
+from featsieve.selectors.base import Selector
+from featsieve.selectors.options import (
+    Binning,
+    Categorical,
+    ColumnList,
+    ColumnSets,
+    Missing,
+    Seed,
+    TargetKind,
+    check_number,
+    generator,
+)
+from featsieve.selectors.ranker import default_request, default_stop
+from featsieve.statistics.information import Statistics
+
+ALL_ROWS_UP_TO = 10_000
+SAMPLED_PROBES = 2_000
+
+
+class ReliefF(Selector):
+    """Favour columns that differ between near rows of different classes.
+
+    It works on raw values, with Weka's differences for gaps, so `binning` and `missing` do not
+    change its weights.
+
+    Parameters
+    ----------
+    n_features : int, optional
+        How many columns to keep. By default those that stand out, up to 20.
+    n_neighbors : int, default=10
+        How many nearest rows of each class to compare a probe row with.
+    n_probes : int, optional
+        How many probe rows to draw. By default all rows up to 10,000, and 2,000 beyond that.
+    random_state : int, Generator or None, default=0
+        Seeds the draw.
+    categorical : "auto", "all" or list of columns, default="auto"
+        Which columns are nominal, besides text, categories and booleans.
+    binning : {"mdl", "quantile"}, default="mdl"
+        Cut numbers by Fayyad and Irani's rule, or into bins of equal frequency.
+    n_bins : int, default=5
+        How many quantile bins.
+    missing : {"category", "ignore", "fill", "entropy"}, default="category"
+        How gaps are counted. No row is dropped, and `transform` fills nothing.
+    target : {"auto", "classes", "numeric", "survival"}, default="auto"
+        How to read `y`.
+    keep : list of columns, optional
+        Columns that are always kept, and count as already chosen. An integer is a position.
+    adjust : list of columns, optional
+        Columns to allow for, such as age or batch. They are never returned.
+    together : list of lists of columns, optional
+        Sets of columns that are kept or dropped as one, such as dummies.
+    n_jobs : int, optional
+        Threads. By default all cores, but one inside a joblib or Dask worker.
+    verbose : bool, default=False
+        Print progress to standard error.
+
+    Attributes
+    ----------
+    selected_ : ndarray of int
+        Positions of the kept columns, in the order picked.
+    scores_ : ndarray of float
+        Each column's weight.
+    path_ : ndarray of float
+        The weight of each pick.
+    stop_ : str
+        Why this many columns were kept.
+    warnings_ : list of str
+        What `fit` warned of, probable leaks first.
+    leaks_ : ndarray of int
+        Positions of the columns that are probable leaks.
+    target_kind_ : str
+        How `y` was read.
+    target_entropy_ : float
+        The most that any columns could say about the target, in bits.
+    n_features_in_ : int
+        How many columns `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if all are text.
+
+    References
+    ----------
+    .. [1] I. Kononenko, "Estimating attributes: analysis and extensions of RELIEF", ECML, 1994.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsieve import ReliefF
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> selector = ReliefF(n_features=3).fit(X, y)
+    >>> X.columns[selector.selected_].tolist()
+    ['od280/od315_of_diluted_wines', 'flavanoids', 'proline']
+    >>> selector.path_.round(2).tolist()
+    [0.18, 0.17, 0.16]
+    """
+
+    criterion = "ReliefF weight"
+    weighs_redundancy = False
+
+    def __init__(
+        self,
+        n_features: int | None = None,
+        *,
+        n_neighbors: int = 10,
+        n_probes: int | None = None,
+        random_state: Seed = 0,
+        categorical: Categorical = "auto",
+        binning: Binning = "mdl",
+        n_bins: int = 5,
+        missing: Missing = "category",
+        target: TargetKind = "auto",
+        keep: ColumnList | None = None,
+        adjust: ColumnList | None = None,
+        together: ColumnSets | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
+            target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
+            verbose=verbose,
+        )  # fmt: skip
+        self.n_neighbors = n_neighbors
+        self.n_probes = n_probes
+        self.random_state = random_state
+
+    def _check(self) -> None:
+        check_number("n_neighbors", self.n_neighbors, 1, whole=True)
+        check_number("n_probes", self.n_probes, 1, whole=True, optional=True)
+        generator(self.random_state)
+
+    def _reads_values(self) -> bool:
+        return True
+
+    def _select(self, stats: Statistics, request: Request) -> Picks:
+        n_rows = stats.scheme.n_rows
+        count = self.n_probes or (n_rows if n_rows <= ALL_ROWS_UP_TO else SAMPLED_PROBES)
+        probes = np.arange(n_rows)
+        if count < n_rows:
+            probes = np.sort(generator(self.random_state).choice(n_rows, count, False))
+        n_neighbors = min(int(self.n_neighbors), max(n_rows, round(stats.scheme.total)))
+        self.scores_ = relieff(stats, n_neighbors, probes)
+        columns = ranking(stats.relevance, weighed_columns(stats))  # relevance breaks ties
+        if request.size is not None:
+            return top(self.scores_, columns, request)
+        with_signal = self._has_signal(stats)
+        picks = top(self.scores_, columns, default_request(request, with_signal))
+        picks.stop = default_stop(with_signal)
+        return picks
+
+    def _relevance(self, stats: Statistics) -> np.ndarray:
+        return self.scores_
+
+    def _has_signal(self, stats: Statistics) -> np.ndarray:
+        """A positive weight, and either a signal of its own or a weight that stands out."""
+        weights = self.scores_[stats.scheme.usable]
+        if not len(weights):
+            return stats.has_signal
+        # Noise weighs about 0, so the negative weights show how far it spreads.
+        negative = weights[weights < -TOLERANCE]
+        spread = np.sqrt(np.mean(negative**2)) if len(negative) else 0
+        chance = max(
+            spread * (3 + np.sqrt(2 * np.log(len(weights)))), 0.5 * stats.scheme.total**-0.5
+        )
+        return np.asarray((self.scores_ > TOLERANCE) & (stats.has_signal | (self.scores_ > chance)))
+
+    def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
+        return stats.any_signal or bool(self._has_signal(stats).any())

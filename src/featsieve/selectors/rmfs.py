@@ -1,0 +1,162 @@
+"""Random-matrix feature selection."""
+
+from dataclasses import replace
+from typing import Literal
+
+from featsieve.algorithms import rmfs
+from featsieve.algorithms.picks import Picks, Request
+from featsieve.selectors.base import Selector
+from featsieve.selectors.options import (
+    Binning,
+    Categorical,
+    ColumnList,
+    ColumnSets,
+    Missing,
+    TargetKind,
+    check_choice,
+    check_flag,
+    check_number,
+)
+from featsieve.statistics.information import Statistics
+
+Augment = Literal["rows", "copies"]
+
+
+class RMFS(Selector):
+    """Pick relevant columns that are unlike each other, by correlations cleared of noise.
+
+    The default is a changed form of random-matrix feature selection. `augment="copies"` is the
+    published one.
+
+    Parameters
+    ----------
+    n_features : int, optional
+        How many columns to keep. By default until a pick adds little to the total.
+    augment : {"rows", "copies"}, default="rows"
+        Widen the information matrix with a column for each row, or with copies as published. Copies
+        keep no more columns than there are classes.
+    refine : bool, default=False
+        RMFS-O: pick more columns, then drop those that the spectrum can best spare.
+    min_gain : float, default=0.021
+        With "rows", stop when a pick adds less than this share of the gain so far, divided by the
+        square root of the target's entropy.
+    categorical : "auto", "all" or list of columns, default="auto"
+        Which columns are nominal, besides text, categories and booleans.
+    binning : {"mdl", "quantile"}, default="mdl"
+        Cut numbers by Fayyad and Irani's rule, or into bins of equal frequency.
+    n_bins : int, default=5
+        How many quantile bins.
+    missing : {"category", "ignore", "fill", "entropy"}, default="entropy"
+        How gaps are counted. No row is dropped, and `transform` fills nothing.
+    target : {"auto", "classes", "numeric", "survival"}, default="auto"
+        How to read `y`.
+    keep : list of columns, optional
+        Columns that are always kept, and count as already chosen. An integer is a position.
+    adjust : list of columns, optional
+        Columns to allow for, such as age or batch. They are never returned.
+    together : list of lists of columns, optional
+        Sets of columns that are kept or dropped as one, such as dummies.
+    n_jobs : int, optional
+        Threads. By default all cores, but one inside a joblib or Dask worker.
+    verbose : bool, default=False
+        Print progress to standard error.
+
+    Attributes
+    ----------
+    selected_ : ndarray of int
+        Positions of the kept columns, in the order picked.
+    scores_ : ndarray of float
+        Each column's information about the target, in bits.
+    path_ : ndarray of float
+        The relevance of each pick that earlier picks left unexplained.
+    eigenvalues_ : ndarray of float
+        The spectrum of the columns' correlations, falling.
+    noise_edge_ : float
+        The largest eigenvalue that noise would give.
+    rank_ : int
+        How many eigenvalues are above the edge.
+    stop_ : str
+        Why this many columns were kept.
+    warnings_ : list of str
+        What `fit` warned of, probable leaks first.
+    leaks_ : ndarray of int
+        Positions of the columns that are probable leaks.
+    target_kind_ : str
+        How `y` was read.
+    target_entropy_ : float
+        The most that any columns could say about the target, in bits.
+    n_features_in_ : int
+        How many columns `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if all are text.
+
+    References
+    ----------
+    .. [1] Wang, Yang, Sun, Li and Song, Journal of Computer Applications 37(12), 2017,
+       doi:10.11772/j.issn.1001-9081.2017.12.3467.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsieve import RMFS
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> selector = RMFS().fit(X, y)
+    >>> X.columns[selector.selected_[:3]].tolist()
+    ['flavanoids', 'proline', 'color_intensity']
+    >>> selector.eigenvalues_[:3].round(1).tolist()
+    [2.4, 1.5, 1.3]
+    """
+
+    criterion = "unexplained relevance"
+
+    def __init__(
+        self,
+        n_features: int | None = None,
+        *,
+        augment: Augment = "rows",
+        refine: bool = False,
+        min_gain: float = 0.021,
+        categorical: Categorical = "auto",
+        binning: Binning = "mdl",
+        n_bins: int = 5,
+        missing: Missing = "entropy",
+        target: TargetKind = "auto",
+        keep: ColumnList | None = None,
+        adjust: ColumnList | None = None,
+        together: ColumnSets | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
+            target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
+            verbose=verbose,
+        )  # fmt: skip
+        self.augment = augment
+        self.refine = refine
+        self.min_gain = min_gain
+
+    def _check(self) -> None:
+        check_choice("augment", self.augment, Augment)
+        check_flag("refine", self.refine)
+        check_number("min_gain", self.min_gain, 0, 1)
+
+    def _select(self, stats: Statistics, request: Request) -> Picks:
+        copies = self.augment == "copies"
+        spectrum = rmfs.spectrum_of_copies(stats) if copies else rmfs.spectrum_of_rows(stats)
+
+        def pick(request: Request, min_gain: float) -> Picks:
+            if copies:
+                return rmfs.by_importance(stats, request, spectrum)
+            return rmfs.by_pivoting(stats, request, spectrum, min_gain)
+
+        if self.refine:
+            size = request.size or (max(spectrum.rank, len(request.keep), 1) if copies else None)
+            larger = pick(replace(request, size=size and 2 * size), self.min_gain / 3)
+            wanted = replace(request, size=size)
+            picks = rmfs.refined(stats, wanted, spectrum, larger, self.min_gain / 6)
+        else:
+            picks = pick(request, self.min_gain)
+        self.eigenvalues_, self.noise_edge_ = spectrum.eigenvalues, spectrum.noise_edge
+        self.rank_ = spectrum.rank
+        return picks

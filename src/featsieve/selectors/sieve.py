@@ -1,0 +1,133 @@
+"""Sieve, the default method."""
+
+from featsieve.algorithms.picks import Picks, Request
+from featsieve.algorithms.sieve import sieve
+from featsieve.selectors.base import Selector
+from featsieve.selectors.options import (
+    Binning,
+    Categorical,
+    ColumnList,
+    ColumnSets,
+    Missing,
+    Seed,
+    TargetKind,
+    check_number,
+    generator,
+)
+from featsieve.statistics.information import Statistics
+
+FINE_BINS = 12
+
+
+class Sieve(Selector):
+    """The default: few columns that predict well, and a size of its own choosing.
+
+    Adds the column, or the pair of columns, that tells most about rows that are left out, and stops
+    when none adds enough. The search reads numbers in 12 quantile bins; `binning` decides `scores_`
+    and the tests of chance.
+
+    Parameters
+    ----------
+    n_features : int, optional
+        How many columns to keep. By default until no column adds enough.
+    min_gain : float, default=0.0048
+        The bits that a column must add. It is scaled down for a target of under one bit.
+    random_state : int, Generator or None, default=0
+        Seeds the choice of the rows that are scored in a long table.
+    categorical : "auto", "all" or list of columns, default="auto"
+        Which columns are nominal, besides text, categories and booleans.
+    binning : {"mdl", "quantile"}, default="mdl"
+        Cut numbers by Fayyad and Irani's rule, or into bins of equal frequency.
+    n_bins : int, default=5
+        How many quantile bins.
+    missing : {"category", "ignore", "fill", "entropy"}, default="category"
+        How gaps are counted. No row is dropped, and `transform` fills nothing.
+    target : {"auto", "classes", "numeric", "survival"}, default="auto"
+        How to read `y`.
+    keep : list of columns, optional
+        Columns that are always kept, and count as already chosen. An integer is a position.
+    adjust : list of columns, optional
+        Columns to allow for, such as age or batch. They are never returned.
+    together : list of lists of columns, optional
+        Sets of columns that are kept or dropped as one, such as dummies.
+    n_jobs : int, optional
+        Threads. By default all cores, but one inside a joblib or Dask worker.
+    verbose : bool, default=False
+        Print progress to standard error.
+
+    Attributes
+    ----------
+    selected_ : ndarray of int
+        Positions of the kept columns, in the order picked.
+    scores_ : ndarray of float
+        Each column's information about the target, in bits.
+    path_ : ndarray of float
+        The held-out information after each pick, in bits.
+    stop_ : str
+        Why this many columns were kept.
+    warnings_ : list of str
+        What `fit` warned of, probable leaks first.
+    leaks_ : ndarray of int
+        Positions of the columns that are probable leaks.
+    target_kind_ : str
+        How `y` was read.
+    target_entropy_ : float
+        The most that any columns could say about the target, in bits.
+    n_features_in_ : int
+        How many columns `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if all are text.
+
+    References
+    ----------
+    .. [1] R. Kohavi and G. John, "Wrappers for feature subset selection", Artificial Intelligence
+       97, 1997.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from featsieve import Sieve
+    >>> X, y = load_wine(return_X_y=True, as_frame=True)
+    >>> selector = Sieve(n_features=3).fit(X, y)
+    >>> X.columns[selector.selected_].tolist()
+    ['flavanoids', 'color_intensity', 'proline']
+    """
+
+    criterion = "held-out information (bits)"
+    fine_bins = FINE_BINS
+
+    def __init__(
+        self,
+        n_features: int | None = None,
+        *,
+        min_gain: float = 0.0048,
+        random_state: Seed = 0,
+        categorical: Categorical = "auto",
+        binning: Binning = "mdl",
+        n_bins: int = 5,
+        missing: Missing = "category",
+        target: TargetKind = "auto",
+        keep: ColumnList | None = None,
+        adjust: ColumnList | None = None,
+        together: ColumnSets | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
+            target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
+            verbose=verbose,
+        )  # fmt: skip
+        self.min_gain = min_gain
+        self.random_state = random_state
+
+    def _check(self) -> None:
+        check_number("min_gain", self.min_gain, 0)
+        generator(self.random_state)
+
+    def _select(self, stats: Statistics, request: Request) -> Picks:
+        assert stats.fine is not None
+        seed = int(generator(self.random_state).integers(1 << 62))
+        picks, saw_signal = sieve(stats, stats.fine, request, self.min_gain, seed)
+        picks.found_signal = saw_signal
+        return picks

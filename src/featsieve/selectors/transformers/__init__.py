@@ -1,0 +1,1 @@
+"""The estimators that change columns instead of choosing among them."""
