@@ -8,7 +8,9 @@ from featsieve.exports import HOMES
 
 DEFAULT_METHOD = "sieve"
 # Settings of a selector that are known by a name of their own.
-_VARIANTS: dict[str, dict[str, dict[str, Any]]] = {"RMFS": {"rmfs-o": {"refine": True}}}
+_VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
+    "RMFS": {"rmfs-o": {"refine": True}, "rmfs-published": {"augment": "copies"}}
+}
 
 
 def _methods() -> dict[str, tuple[str, dict[str, Any]]]:

@@ -11,7 +11,6 @@ from featsieve.table import Dataset
 
 DEFAULTS = [(name, {}) for name in METHODS]
 VARIANTS = [
-    ("rmfs", {"augment": "copies"}),
     ("su-p", {"correlation": "pearson"}),
     ("reduct", {"search": "greedy", "prune": True}),
     ("cmim", {"missing": "ignore", "keep": ["noise"], "n_features": 4}),

@@ -5,7 +5,6 @@ import pytest
 from featsieve.catalog import METHODS, make_selector
 
 VARIANTS = {
-    "rmfs-copies": ("rmfs", {"augment": "copies"}),
     "su-p-pearson": ("su-p", {"correlation": "pearson"}),
     "reduct-greedy": ("reduct", {"search": "greedy", "prune": True}),
     "cfs-local": ("cfs", {"locally_predictive": True}),

@@ -1,6 +1,8 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -17,6 +19,11 @@ CACHE_LINE = 64
 unsigned: Any = numba.uintp
 signed: Any = numba.intp
 
+# numba checks a cached kernel against its own file only, though it holds the code and constants
+# of others too. It names the cache's files after the function, so that name carries this digest.
+_SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
+_DIGEST = sha256(_SOURCES).hexdigest()[:12]
+
 
 def _compile(function: Function, cache: bool = True, **options: Any) -> Function:
     # Without its runtime numba cannot allocate, but nor does it count references to arrays,
@@ -28,6 +35,7 @@ def _compile(function: Function, cache: bool = True, **options: Any) -> Function
         "no_cfunc_wrapper": True,
         **options,
     }
+    function.__qualname__ += f"_{_DIGEST}"
     try:
         return cast(Function, numba.njit(cache=cache, **options)(function))
     except RuntimeError:  # no writable cache folder

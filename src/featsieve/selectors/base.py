@@ -35,6 +35,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
     criterion: ClassVar[str]
     weighs_redundancy: ClassVar[bool] = True
+    nested = False  # are the picks at a smaller `n_features` the first ones at a larger?
 
     def __init__(
         self,

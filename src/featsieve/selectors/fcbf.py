@@ -88,6 +88,7 @@ class FCBF(Selector):
     """
 
     criterion = "symmetric uncertainty"
+    nested = True
 
     def __init__(
         self,

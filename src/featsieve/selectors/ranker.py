@@ -29,6 +29,8 @@ def default_stop(with_signal: np.ndarray) -> str:
 
 
 class Ranker(Selector):
+    nested = True
+
     @abstractmethod
     def _rank(self, stats: Statistics, request: Request) -> Picks: ...
 

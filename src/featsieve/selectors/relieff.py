@@ -101,6 +101,7 @@ class ReliefF(Selector):
 
     criterion = "ReliefF weight"
     weighs_redundancy = False
+    nested = True
 
     def __init__(
         self,

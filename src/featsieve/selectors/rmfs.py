@@ -136,6 +136,10 @@ class RMFS(Selector):
         self.refine = refine
         self.min_gain = min_gain
 
+    @property
+    def nested(self) -> bool:  # type: ignore[override]
+        return not self.refine
+
     def _check(self) -> None:
         check_choice("augment", self.augment, Augment)
         check_flag("refine", self.refine)

@@ -103,6 +103,7 @@ class SUP(Selector):
     """
 
     criterion = "symmetric uncertainty"
+    nested = True
 
     def __init__(
         self,

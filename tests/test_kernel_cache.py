@@ -1,0 +1,33 @@
+"""A cached kernel is used again, but never after any code in it has changed."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import featsieve
+
+PACKAGE = Path(featsieve.__file__).parent
+CALLEE = "from featsieve.kernels.jit import inlined\n@inlined\ndef inner(): return {}\n"
+CALLER = """
+from featsieve.kernels.callee import inner
+from featsieve.kernels.jit import kernel
+@kernel
+def outer(): return inner()
+"""
+RUN = "from featsieve.kernels.caller import outer; print(outer(), len(outer.stats.cache_hits))"
+
+
+def test_a_change_to_a_callee_in_another_file_reaches_the_cached_caller(tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "featsieve", ignore=shutil.ignore_patterns("__pycache__"))
+    kernels = tmp_path / "featsieve" / "kernels"
+    (kernels / "caller.py").write_text(CALLER)
+    environment = os.environ | {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "c")}
+
+    def value_and_hits(value):
+        (kernels / "callee.py").write_text(CALLEE.format(value))
+        printed = subprocess.check_output([sys.executable, "-c", RUN], env=environment)
+        return tuple(map(int, printed.split()))
+
+    assert [value_and_hits(value) for value in (1, 1, 20)] == [(1, 0), (1, 1), (20, 0)]
