@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import make_classification
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import MultinomialNB
@@ -28,7 +29,7 @@ from threadpoolctl import threadpool_limits
 
 from featsieve import compare
 from featsieve.catalog import make_selector
-from featsieve.evaluation.comparing import DEFAULT_METHODS
+from featsieve.evaluation.plan import DEFAULT_METHODS
 
 SHAPES = {"mixed": (600, 40), "square": (500, 300), "wide": (200, 5_000), "tall": (3_000, 50)}
 FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
@@ -46,7 +47,7 @@ def make_table(kind: str, rows: int, columns: int) -> tuple:
     return table.mask(np.random.default_rng(0).random(X.shape) < 0.05), y
 
 
-def models(mixed: bool) -> list[list]:
+def models(mixed: bool, rows: int) -> list[list]:
     """scikit-learn's own steps for each default classifier."""
     scaled, binned = StandardScaler(), KBinsDiscretizer(5)
     if mixed:
@@ -59,12 +60,21 @@ def models(mixed: bool) -> list[list]:
             # KBinsDiscretizer refuses gaps, so here alone the two sides differ a little.
             for steps in (make_pipeline(scaled, filling), make_pipeline(SimpleImputer(), binned))
         )
+    boosted = HistGradientBoostingClassifier(
+        max_iter=50,
+        learning_rate=0.15,
+        max_leaf_nodes=8,
+        min_samples_leaf=min(rows // 20, 20),
+        max_bins=63,
+        early_stopping=False,
+    )
     return [
         [scaled, KNeighborsClassifier(1)],
         [scaled, KNeighborsClassifier(5)],
         [scaled, DecisionTreeClassifier(random_state=0)],
         [binned, MultinomialNB(alpha=0.5)],
         [scaled, SVC()],
+        [scaled, boosted],
     ]
 
 
@@ -74,7 +84,7 @@ def by_pipelines(X, y, jobs: int) -> np.ndarray:
         scores = [
             cross_val_score(make_pipeline(selector, *steps), X, y, cv=FOLDS, n_jobs=jobs)
             for selector in selectors
-            for steps in models(isinstance(X, pd.DataFrame))
+            for steps in models(isinstance(X, pd.DataFrame), len(y) * 9 // 10)
         ]
     return np.reshape(scores, (len(selectors), -1)).mean(axis=1)
 

@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import featsieve
-from featsieve import RMFS, SUP, CCAFusion, CCAReduct, Comparison, RoughSetReduct, read_table
+from featsieve import SUP, CCAFusion, CCAReduct, Comparison, RoughSetReduct, read_table
 from featsieve.catalog import make_selector
 from featsieve.evaluation.formats import markdown
 from featsieve.evaluation.plan import BASELINE
@@ -37,7 +37,17 @@ PUBLISHED_CCA = {
 }
 
 Load = Callable[[str], tuple[pd.DataFrame, pd.Series]]
-compare = partial(featsieve.compare, target="classes", n_jobs=1)
+
+
+def shuffled(folds: int) -> StratifiedKFold:
+    return StratifiedKFold(folds, shuffle=True, random_state=0)
+
+
+# The publications' protocol. Left to itself, `compare` would score a rare class by ROC AUC, and
+# keep the copies of a row in one fold.
+compare = partial(
+    featsieve.compare, target="classes", scoring="accuracy", cv=shuffled(10), n_jobs=1
+)
 
 
 def load(folder: Path, max_rows: int, name: str) -> tuple[pd.DataFrame, pd.Series]:
@@ -103,7 +113,7 @@ def show_methods(result: Comparison, against: str) -> None:
 
 def rmfs(load: Load) -> None:
     rivals = ["fcbf", "mrmr", "ig", "cfs", "relieff"]
-    methods = {"rmfs": "rmfs", "rmfs-o": "rmfs-o", "rmfs, copies": RMFS(augment="copies")}
+    methods = {"rmfs": "rmfs", "rmfs-o": "rmfs-o", "rmfs, copies": "rmfs-published"}
     tables = {name: load(name) for name in RMFS_TABLES.split()}
     methods |= {name: name for name in rivals}
     result = compare(tables, methods=methods, classifiers=["1nn", "cart", "nb"])
@@ -206,9 +216,12 @@ def cca(load: Load) -> None:
 def under_svm(X: pd.DataFrame, y: pd.Series, *reduction: object) -> tuple[float, float]:
     """Accuracy and size after any steps, a transformer too, on the folds that `compare` uses."""
     steps = *reduction, StandardScaler(), SVC()
-    folds = StratifiedKFold(10, shuffle=True, random_state=0)
     runs = cross_validate(
-        make_pipeline(*steps), X.to_numpy(float), np.asarray(y), cv=folds, return_estimator=True
+        make_pipeline(*steps),
+        X.to_numpy(float),
+        np.asarray(y),
+        cv=shuffled(10),
+        return_estimator=True,
     )
     return 100 * runs["test_score"].mean(), np.mean(
         [p[-1].n_features_in_ for p in runs["estimator"]]
@@ -223,7 +236,7 @@ def missing(load: Load) -> None:
     for share in (0.1, 0.3, 0.5):
         rng = np.random.default_rng(0)
         tables = {name: (X.mask(rng.random(X.shape) < share), y) for name, (X, y) in whole.items()}
-        result = compare(tables, methods=methods, classifiers=["1nn", "cart", "nb"], cv=5)
+        result = compare(tables, methods=methods, classifiers=["1nn", "cart", "nb"], cv=shuffled(5))
         accuracy, size, _ = (grid.mean() for grid in grids(result))
         columns[f"{share:.0%} blanked"] = accuracy.map("{:.1f}".format) + size.map(
             " ({:.0f})".format

@@ -17,10 +17,10 @@ LAYERS = [
     {"table"},
     {"statistics", "io"},
     {"algorithms"},
+    {"report"},
     {"selectors"},
     {"catalog"},
     {"evaluation"},
-    {"report"},
     {"plot"},
     {"__init__"},
     {"cli"},
@@ -50,9 +50,7 @@ def imports_of(root, part):
             yield path.name, name.split("."), function
 
 
-def is_allowed(part, other, function):
-    if (part, other, function) == ("evaluation", "report", "to_html"):
-        return True
+def is_allowed(part, other):
     return other in (part, "__version__") or HEIGHT.get(other, HEIGHT["__init__"]) < HEIGHT[part]
 
 
@@ -65,7 +63,7 @@ def test_imports_go_downwards(part):
     upwards = [
         (file, ".".join(name))
         for file, name, function in imports_of(SOURCE, part)
-        if name[0] == "featsieve" and not is_allowed(part, [*name, "__init__"][1], function)
+        if name[0] == "featsieve" and not is_allowed(part, [*name, "__init__"][1])
     ]
     assert not upwards
 

@@ -1,18 +1,19 @@
 """The pictures of the reports, as matplotlib figures.
 
-Each function returns a `matplotlib.figure.Figure` and leaves pyplot's state alone.
+Each function draws on the axes `ax`, or on a new figure that pyplot does not know of, and returns
+the `matplotlib.figure.Figure`.
 """
 
-from featsieve.report.comparison_plots import accuracy_against_size, critical_difference
-from featsieve.report.selection_plots import (
-    correlations,
-    gaps,
-    path,
-    redundancy,
-    relevance,
-    relevance_profile,
-    spectrum,
-)
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from featsieve.evaluation import Comparison
+from featsieve.evaluation.page import rank_summary, score_summary
+from featsieve.report import comparison_plots, selection_plots
+from featsieve.report.summaries import SelectionSummary, Spectrum, fitted
 
 __all__ = [
     "accuracy_against_size",
@@ -23,5 +24,59 @@ __all__ = [
     "redundancy",
     "relevance",
     "relevance_profile",
+    "score_against_size",
     "spectrum",
 ]
+
+
+def relevance(selector: Any, *, ax: Axes | None = None) -> Figure:
+    """Plot the relevance of every kept column, and of the most relevant dropped ones."""
+    return selection_plots.relevance(SelectionSummary.of(selector), ax)
+
+
+def relevance_profile(selector: Any, *, ax: Axes | None = None) -> Figure:
+    """Plot the relevance of all columns in falling order, with the kept ones marked."""
+    return selection_plots.relevance_profile(SelectionSummary.of(selector), ax)
+
+
+def path(selector: Any, *, ax: Axes | None = None) -> Figure:
+    """Plot the method's criterion at each pick."""
+    return selection_plots.path(SelectionSummary.of(selector), ax)
+
+
+def redundancy(selector: Any, *, ax: Axes | None = None) -> Figure:
+    """Plot how many dropped columns each kept column stands for, and name the first of them."""
+    return selection_plots.redundancy(SelectionSummary.of(selector), ax)
+
+
+def gaps(selector: Any, *, ax: Axes | None = None) -> Figure:
+    """Plot the share of missing values in the columns that have most."""
+    return selection_plots.gaps(SelectionSummary.of(selector), ax)
+
+
+def spectrum(selector: Any, *, ax: Axes | None = None) -> Figure:
+    """Plot the eigenvalues of a fitted RMFS, and the edge above which it uses them."""
+    return selection_plots.spectrum(Spectrum.of(selector), ax)
+
+
+def correlations(selector: Any, *, ax: Axes | None = None) -> Figure:
+    """Plot the canonical correlations of a fitted CCAReduct or CCAFusion."""
+    return selection_plots.correlations(np.asarray(fitted(selector, "correlations_")), ax)
+
+
+def score_against_size(
+    result: Comparison, table: str | None = None, *, ax: Axes | None = None
+) -> Figure:
+    """Plot each method's score, with its standard error, against the columns it keeps.
+
+    A method that was run at several sizes is a line. `table` names one of several tables.
+    """
+    return comparison_plots.score_against_size(score_summary(result, result.table(table)), ax)
+
+
+accuracy_against_size = score_against_size
+
+
+def critical_difference(result: Comparison, *, ax: Axes | None = None) -> Figure:
+    """Plot the mean ranks over tables. A bar joins methods that Nemenyi's test cannot separate."""
+    return comparison_plots.critical_difference(rank_summary(result), ax)

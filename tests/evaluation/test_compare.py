@@ -14,8 +14,9 @@ from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.model_selection import PredefinedSplit, StratifiedKFold
 
 from featsieve import FeatsieveWarning, InputError, OptionError, compare, progress
-from featsieve.evaluation import encoding, problem
+from featsieve.evaluation import encoding, study
 from featsieve.evaluation.folds import Splitting
+from featsieve.evaluation.tasks import Classes
 
 QUICK = {"methods": ["fcbf"], "classifiers": ["nb", "knn"], "cv": 3}
 
@@ -45,7 +46,14 @@ class Fragile(SelectKBest):
 def test_the_default_comparison_finds_the_signal(table):
     result = compare(*table, cv=3)
     assert result.methods[:2] == ["all columns", "sieve"]
-    assert list(result.scores["classifier"].unique()) == ["1nn", "knn", "cart", "nb", "svm"]
+    assert list(result.scores["classifier"].unique()) == [
+        "1nn",
+        "knn",
+        "cart",
+        "nb",
+        "svm",
+        "boost",
+    ]
     assert (result.summary()["score"] > 0.8).all()
     assert (result.frequency().query("column == 'signal'")["share"] == 1).sum() == 6
 
@@ -98,7 +106,7 @@ def test_a_wide_sparse_table_is_never_made_dense(monkeypatch):
     y = np.arange(200) % 2
     noise = sparse.random(200, 3_000, density=0.002, random_state=rng)
     X = sparse.hstack([np.column_stack([y, 1 - y]), noise])
-    monkeypatch.setattr(problem, "MAX_DENSE_CELLS", 10_000)
+    monkeypatch.setattr(study, "MAX_DENSE_CELLS", 10_000)
     widths, scaled = [], encoding.DenseBlock.scaled
     monkeypatch.setattr(
         encoding.DenseBlock, "scaled", lambda b: widths.append(b.values.shape[1]) or scaled(b)
@@ -146,14 +154,14 @@ def test_rows_without_a_target_join_no_fold(table, cv):
 
 def test_groups_stay_on_one_side_and_repeats_differ():
     y, groups = np.arange(120) % 2, np.arange(120) // 6
-    folds = Splitting(4, 2, None, 0).folds(y, np.ones(120, bool), "classes", groups)
+    folds = Splitting(4, 2, None, 0).folds(Classes(y, np.arange(120)), groups)
     assert len({fold.test.tobytes() for fold in folds}) == 8
     assert not any(set(groups[fold.train]) & set(groups[fold.test]) for fold in folds)
 
 
 def test_a_tall_table_is_sampled_for_the_models_only(table):
     y = (np.arange(3_000) < 6).astype(int)
-    for fold in Splitting(3, 1, 100, 0).folds(y, np.ones(3_000, bool), "classes", None):
+    for fold in Splitting(3, 1, 100, 0).folds(Classes(y, np.arange(3_000))):
         assert len(fold.train) == 2_000
         assert np.bincount(y[fold.fit]).tolist() == [100, 1]
         assert np.isin(fold.fit, fold.train).all()
@@ -169,7 +177,7 @@ def test_several_tables_each_with_options_of_its_own(table):
     assert result.friedman().tables == 2
     with pytest.raises(InputError, match=r"^short: "):
         compare({**tables, "short": (X, y[1:])}, **QUICK)
-    with pytest.raises(InputError, match="Some targets are classes and some numeric"):
+    with pytest.raises(InputError, match="have classes and a numeric target"):
         compare({"a": (X, y), "b": (X, X["a"])}, methods="ig")
 
 

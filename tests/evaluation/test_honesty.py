@@ -22,6 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from featsieve import compare
 from featsieve.catalog import METHODS, make_selector
+from featsieve.evaluation.models import Model
 from featsieve.evaluation.trial import Trial
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
@@ -99,7 +100,9 @@ def test_no_learned_step_sees_held_out_rows(monkeypatch):
 
         score = Trial._score
         with monkeypatch.context() as patch:
-            patch.setattr(Trial, "_score", lambda trial, _, X: score(trial, Spy(), X))
+            patch.setattr(
+                Trial, "_score", lambda trial, _, X: score(trial, Model(lambda _: Spy()), X)
+            )
             result = compare(
                 X,
                 y,
@@ -182,4 +185,4 @@ def test_a_row_number_in_a_sorted_table_helps_no_one(folds):
         X, np.arange(300) // 150, methods=["sieve", "ig"], classifiers="cart", cv=folds
     )
     assert (result.summary()["score"] < 0.62).all()
-    assert any("identifiers: row, code" in note for note in result.notes)
+    assert any("identifiers: row and code" in note for note in result.notes)

@@ -17,7 +17,8 @@ import featsieve
 from featsieve import OptionError, compare, plot
 from featsieve.catalog import METHODS, make_selector
 from featsieve.report import selection_html
-from featsieve.report.drawing import KEPT, label
+from featsieve.report.palette import KEPT
+from featsieve.report.text import label
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning", "ignore:Glyph")
 AWKWARD = ["<script>alert(1)</script>", "cost_$_a_$", "收缩压", '"><img src=x>', "_a & b"]
@@ -97,8 +98,8 @@ def test_a_report_on_a_bare_array_with_no_signal():
     for method in ("sieve", "rmfs", "cca-reduct", "relieff"):
         selector = make_selector(method).fit(rng.normal(size=(50, 1)), rng.normal(size=50))
         page = Parsed(selection_html(selector))
-        assert page.texts["h1"][0].endswith("keeps 1 of 1 columns: x0.")
-        assert page.texts["li"] == ["The target was read as a number."]
+        assert page.texts["h1"][0].endswith("keeps 1 of 1 column: x0.")
+        assert page.texts["li"] == selector.warnings_ != []
 
 
 def test_comparison_report_opens_with_the_verdict(table, tmp_path):
@@ -154,6 +155,7 @@ def drawn_texts(figure):
 def test_labels_neither_overlap_nor_leave_the_figure(table, several, name):
     subjects = {
         "accuracy_against_size": lambda: (several, AWKWARD[0]),
+        "score_against_size": lambda: (several, AWKWARD[1]),
         "critical_difference": lambda: (several,),
         "correlations": lambda: (featsieve.CCAFusion().fit(*table),),
     }

@@ -14,7 +14,7 @@ from featsieve.cli import flags
 from featsieve.cli.loading import Problem, load_problem
 from featsieve.cli.outputs import check_outputs
 from featsieve.cli.terminal import note, show, show_table, showing_progress
-from featsieve.errors import FeatsieveWarning, OptionError
+from featsieve.errors import FeatsieveWarning, Option, OptionError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,7 +38,7 @@ def compare(
         str | None, _flag("A,B", f"Any of {', '.join(catalog.METHODS)}; or all.")
     ] = None,
     classifiers: Annotated[
-        str | None, _flag("A,B", "Any of 1nn, knn, cart, nb, svm, linear.")
+        str | None, _flag("A,B", "Any of 1nn, knn, cart, nb, svm, linear, boost.")
     ] = None,
     folds: Annotated[int, _flag("N", "How many folds.")] = 10,
     repeats: Annotated[int, _flag("N", "How many times the folds are drawn.")] = 1,
@@ -48,7 +48,15 @@ def compare(
     scoring: Annotated[
         str | None, _flag("NAME", "A scikit-learn scorer, such as balanced_accuracy.")
     ] = None,
-    n_features: Annotated[int | None, _flag("N", "Make every method keep N columns.", "-k")] = None,
+    n_features: Annotated[
+        str | None,
+        _flag(
+            "N",
+            "Make every method keep N columns. With a list, such as 2,4,8, score each size.",
+            "-k",
+            "--n-features",
+        ),
+    ] = None,
     missing: Annotated[
         str | None, _flag("RULE", "How gaps count: category, ignore, fill or entropy.")
     ] = None,
@@ -74,7 +82,7 @@ def compare(
     given = {
         "methods": list(catalog.METHODS) if methods == "all" else _names(methods),
         "classifiers": _names(classifiers),
-        "n_features": n_features,
+        "n_features": _sizes(n_features),
         "missing": missing,
         "target": target_kind,
     }
@@ -121,6 +129,18 @@ def _names(listed: str | None) -> list[str] | None:
     return None if listed is None else listed.lower().replace(",", " ").split()
 
 
+def _sizes(listed: str | None) -> int | list[int] | None:
+    if listed is None:
+        return None
+    try:
+        sizes = [int(size) for size in listed.replace("，", ",").replace(",", " ").split()]
+    except ValueError:
+        raise OptionError(
+            Option("n_features"), f" takes a number, or a list such as 2,4,8; not {listed!r}."
+        ) from None
+    return sizes[0] if len(sizes) == 1 else sizes
+
+
 def _table_names(files: list[str]) -> dict[str, str]:
     """Name each table by its file, with the folder only if it takes that to tell them apart."""
     if len({Path(file).resolve() for file in files}) < len(files):
@@ -159,7 +179,7 @@ def _show(result: Comparison) -> None:
 
 
 def _show_cells(cells: pd.DataFrame) -> None:
-    from featsieve.evaluation.formats import numeric_columns
+    from featsieve.report.text import numeric_columns
 
     show()
     show_table(list(cells), cells.to_numpy(), right=list(cells.columns[numeric_columns(cells)]))

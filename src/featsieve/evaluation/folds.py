@@ -1,7 +1,7 @@
 """Which rows each fold learns from, and which it is scored on."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -10,9 +10,13 @@ import numpy as np
 import pandas as pd
 from sklearn import model_selection
 
-from featsieve.errors import InputError, OptionError
+from featsieve.errors import Message, Option, OptionError
+from featsieve.evaluation.tasks import Task
 
 HELD_OUT_SHARE = 5  # of `max_rows`, one in this many held-out rows is scored
+MANY_GROUPS = 2_000  # scikit-learn places each group in Python; this many even out by themselves
+
+Split = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -34,36 +38,55 @@ class Splitting:
     random_state: int
 
     def __post_init__(self) -> None:
+        cv = self.cv if np.isscalar(self.cv) or self.cv is None else 2
         for name, value, least in [
-            ("cv", self.cv if np.isscalar(self.cv) or self.cv is None else 2, 2),
-            ("repeats", self.repeats, 1),
-            ("max_rows", 10 if self.max_rows is None else self.max_rows, 10),
-            ("random_state", self.random_state, 0),
+            (Message("The number of folds"), cv, 2),
+            (Message(Option("repeats")), self.repeats, 1),
+            (Message(Option("max_rows")), 10 if self.max_rows is None else self.max_rows, 10),
+            (Message(Option("random_state")), self.random_state, 0),
         ]:
             if not isinstance(value, Integral) or int(value) < least:
-                name = "The number of folds" if name == "cv" else name
-                raise OptionError(f"{name} must be a whole number from {least} up, not {value!r}.")
-        if self.repeats > 1 and not isinstance(self.cv, Integral):
-            raise OptionError("repeats needs a number of folds; give a splitter that repeats.")
+                raise OptionError(name, f" must be a whole number from {least} up, not {value!r}.")
+        if self.repeats > 1 and not self.draws:
+            raise OptionError(
+                Option("repeats"), " needs a number of folds; give a splitter that repeats."
+            )
 
-    def folds(self, y: np.ndarray, labelled: np.ndarray, kind: str, groups: Any) -> list[Fold]:
-        """Split the rows where `labelled` is true. Positions count all rows of the table."""
-        if groups is not None:
-            groups = _group_numbers(groups, len(y))
+    @property
+    def draws(self) -> bool:
+        """Whether the folds are ours to draw, and not the user's own."""
+        return isinstance(self.cv, Integral)
+
+    def folds(
+        self, task: Task, groups: np.ndarray | None = None, times: np.ndarray | None = None
+    ) -> list[Fold]:
+        """Split the task's rows, given a number for each row's group and for its time.
+
+        Positions count all rows of the table.
+        """
+        if times is not None and self.repeats > 1:
+            raise OptionError(
+                "With ", Option("order"), " there is one way to draw the folds. Leave ",
+                Option("repeats"), " out.",
+            )  # fmt: skip
+        rng = np.random.default_rng(self.random_state)
         try:
             with warnings.catch_warnings():  # rare classes are normal, and get a note
                 warnings.filterwarnings("ignore", "The least populated class")
-                splits = list(self._splits(y, np.flatnonzero(labelled), kind, groups))
+                if not self.draws:
+                    splits = list(self._given(task, groups))
+                elif times is None:
+                    splits = list(self._shuffled(task, groups))
+                else:
+                    splits = list(self._in_time(task.rows, times, groups, rng))
         except (ValueError, TypeError, IndexError) as error:
             raise OptionError(
                 f"The rows cannot be split into these folds: {str(error).rstrip('.')}. "
                 "Ask for fewer folds, or give another splitter."
             ) from error
-        splits = [(train[labelled[train]], test[labelled[test]]) for train, test in splits]
-        _check(splits, groups)
-        rng = np.random.default_rng(self.random_state)
-        strata = pd.factorize(y)[0] if kind == "classes" else np.zeros(len(y), int)
-        most = self.max_rows or len(y)
+        _check(splits, groups, times)
+        strata = np.zeros(len(task.y), int) if task.strata is None else task.strata
+        most = self.max_rows or len(task.y)
         return [
             Fold(train, train, test)
             if len(train) <= most
@@ -75,54 +98,92 @@ class Splitting:
             for train, test in splits
         ]
 
-    def _splits(self, y: np.ndarray, rows: np.ndarray, kind: str, groups: Any) -> Iterable[Any]:
+    def _given(self, task: Task, groups: np.ndarray | None) -> Iterator[Split]:
         fixed = isinstance(self.cv, model_selection.PredefinedSplit)
-        if fixed or not (isinstance(self.cv, Integral) or hasattr(self.cv, "split")):
-            every_row = np.arange(len(y))
-            for train, test in self.cv.split() if fixed else self.cv:
-                yield every_row[train], every_row[test]
+        if hasattr(self.cv, "split") and not fixed:
+            yield from _by_splitter(self.cv, task, groups)
             return
-        for repeat in range(self.repeats):
-            splitter = self._splitter(kind, groups is not None, self.random_state + repeat)
-            in_groups = None if groups is None else groups[rows]
-            for train, test in splitter.split(rows[:, None], y[rows], in_groups):
-                yield rows[train], rows[test]
+        every_row = np.arange(len(task.y))
+        for sides in self.cv.split() if fixed else self.cv:
+            train, test = (every_row[side] for side in sides)
+            yield train[np.isin(train, task.rows)], test[np.isin(test, task.rows)]
 
-    def _splitter(self, kind: str, grouped: bool, seed: int) -> Any:
-        if hasattr(self.cv, "split"):
-            return self.cv
+    def _shuffled(self, task: Task, groups: np.ndarray | None) -> Iterator[Split]:
         splitter = {
-            ("classes", False): model_selection.StratifiedKFold,
-            ("classes", True): model_selection.StratifiedGroupKFold,
-            ("numeric", False): model_selection.KFold,
-            ("numeric", True): model_selection.GroupKFold,
-        }[kind, grouped]
-        return splitter(self.cv, shuffle=True, random_state=seed)
+            (True, True): model_selection.KFold,
+            (True, False): model_selection.GroupKFold,
+            (False, True): model_selection.StratifiedKFold,
+            (False, False): model_selection.StratifiedGroupKFold,
+        }[task.strata is None, groups is None]
+        count = len(task.rows) if groups is None else len(np.unique(groups[task.rows]))
+        for seed in range(self.random_state, self.random_state + self.repeats):
+            if groups is None:
+                yield from _by_splitter(splitter(self.cv, shuffle=True, random_state=seed), task)
+            elif count <= max(MANY_GROUPS, self.cv) and count > self.cv:
+                drawn = splitter(self.cv, shuffle=True, random_state=seed)
+                yield from _by_splitter(drawn, task, groups)
+            else:
+                yield from _dealt(task, groups, min(self.cv, count), np.random.default_rng(seed))
+
+    def _in_time(
+        self, rows: np.ndarray, times: np.ndarray, groups: np.ndarray | None, rng: Any
+    ) -> Iterator[Split]:
+        """The blocks of `TimeSeriesSplit`, moved so that rows of one time stay together."""
+        ordered, size = np.sort(times[rows]), len(rows) // (self.cv + 1)
+        if not size or ordered[0] == ordered[-1]:
+            raise ValueError("there are too few different times")
+        second = ordered[np.searchsorted(ordered, ordered[0], side="right")]
+        starts = np.unique(ordered[len(rows) - size * np.arange(1, self.cv + 1)].clip(second))
+        blocks = np.searchsorted(starts, times[rows], side="right")
+        for block in range(1, len(starts) + 1):
+            train, test = rows[blocks < block], rows[blocks == block]
+            if groups is not None:  # a group with rows on both sides gives up those on one
+                both = rng.permutation(np.intersect1d(groups[train], groups[test]))
+                train = train[~np.isin(groups[train], both[1::2])]
+                test = test[~np.isin(groups[test], both[::2])]
+            if len(train) and len(test):
+                yield train, test
 
 
-def _group_numbers(groups: Any, n_rows: int) -> np.ndarray:
-    groups = np.asarray(groups)
-    if groups.shape != (n_rows,):
-        raise InputError(f"groups needs one value for each of {n_rows:,} rows, not {groups.shape}.")
-    numbers = pd.factorize(groups, sort=True)[0]
-    if gaps := np.count_nonzero(numbers < 0):
-        raise InputError(f"groups has gaps in {gaps:,} rows. Give every row a group.")
-    return numbers
+def _by_splitter(splitter: Any, task: Task, groups: np.ndarray | None = None) -> Iterator[Split]:
+    rows = task.rows
+    y = task.target(rows) if task.strata is None else task.strata[rows]
+    for train, test in splitter.split(rows[:, None], y, None if groups is None else groups[rows]):
+        yield rows[train], rows[test]
 
 
-def _check(splits: list[tuple[np.ndarray, np.ndarray]], groups: np.ndarray | None) -> None:
+def _dealt(task: Task, groups: np.ndarray, count: int, rng: Any) -> Iterator[Split]:
+    """Deal the groups to the folds in turn, stratum by stratum."""
+    rows = task.rows
+    _, first, own = np.unique(groups[rows], return_index=True, return_inverse=True)
+    strata = np.zeros(len(first)) if task.strata is None else task.strata[rows[first]]
+    folds = np.argsort(np.lexsort((rng.random(len(first)), strata)))[own] % count
+    for fold in range(count):
+        yield rows[folds != fold], rows[folds == fold]
+
+
+def straddles(groups: np.ndarray, train: np.ndarray, test: np.ndarray) -> bool:
+    return bool(np.isin(groups[test], groups[train]).any())
+
+
+def _check(splits: list[Split], groups: np.ndarray | None, times: np.ndarray | None) -> None:
     if not splits:
-        raise OptionError("cv gave no folds. A generator of folds can be used only once.")
+        raise OptionError("There are no folds. A generator of folds can be used only once.")
     for number, (train, test) in enumerate(splits):
         if not (len(train) and len(test)):
             raise OptionError(f"Fold {number} has no rows on one side. Ask for fewer folds.")
         if np.isin(test, train).any():
             raise OptionError(f"Fold {number} would be scored on rows that it learns from.")
-        if groups is not None and np.isin(groups[test], groups[train]).any():
+        if groups is not None and straddles(groups, train, test):
             raise OptionError(
-                f"Fold {number} has rows of one group on both sides. "
-                "With groups, give cv a number or a splitter such as GroupKFold."
-            )
+                f"Fold {number} has rows of one group on both sides. With ", Option("groups"),
+                ", give ", Option("cv"), " a number or a splitter such as GroupKFold.",
+            )  # fmt: skip
+        if times is not None and times[test].min() < times[train].max():
+            raise OptionError(
+                f"Fold {number} would learn from later rows than it is scored on. With ",
+                Option("order"), ", give ", Option("cv"), " a number.",
+            )  # fmt: skip
 
 
 def _sample(rows: np.ndarray, size: int, strata: np.ndarray, rng: Any) -> np.ndarray:

@@ -2,12 +2,12 @@
 
 import json
 import re
-import unicodedata
 from typing import Any
 
 import pandas as pd
 
-_NUMBER = re.compile(r"[-+]?\d[\d.,/%± e+-]*|–|")
+from featsieve.report.text import numeric_columns, one_line
+
 _LATEX = {
     **{character: "\\" + character for character in "#$%&_{}"},
     **{character: "{" + character + "}" for character in "[]*"},  # options of the \\ before them
@@ -20,20 +20,6 @@ _LATEX = {
     "±": r"$\pm$",
     "–": "--",
 }
-
-
-def one_line(text: object) -> str:
-    """Return `text` with line breaks, control characters and direction marks as spaces."""
-    hidden = {"Cc", "Cf", "Cs", "Zl", "Zp"}
-    return "".join(" " if unicodedata.category(c) in hidden else c for c in str(text))
-
-
-def numeric_columns(frame: pd.DataFrame) -> list[bool]:
-    """Return which columns of formatted cells hold figures, and so align to the right."""
-    return [
-        all(_NUMBER.fullmatch(cell) or cell in ("failed", "nan") for cell in map(str, cells))
-        for _, cells in frame.items()
-    ]
 
 
 def csv(frame: pd.DataFrame) -> str:

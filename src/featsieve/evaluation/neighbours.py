@@ -1,41 +1,55 @@
-"""Nearest neighbours that let equally near rows vote.
+"""Nearest neighbours that take weights, and let equally near rows vote.
 
 A few nominal columns leave many rows at the same distance. scikit-learn takes the first of them,
 so in a file sorted by class a small selection would always predict the first class.
 """
 
-from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.neighbors import NearestNeighbors
 
 MAX_VOTERS = 30
 TOLERANCE = 1e-9
 
 
-class _Shuffled:
-    """Makes the voters a fair sample of a larger tie."""
+class _Neighbours(BaseEstimator):
+    def __init__(self, k: int) -> None:
+        self.k = k
 
-    def fit(self, X: Any, y: np.ndarray) -> Any:
-        order = np.random.default_rng(0).permutation(len(y))
-        return super().fit(X[order], y[order])  # type: ignore[misc]
+    def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        order = np.random.default_rng(0).permutation(len(y))  # a fair sample of a larger tie
+        self._search = NearestNeighbors(n_neighbors=min(MAX_VOTERS, len(y)), algorithm="brute")
+        self._search.fit(X[order])
+        self._answers = y[order]
+        self._weights = np.ones(len(y)) if sample_weight is None else sample_weight[order]
+        return self
 
-
-class _Classifier(_Shuffled, KNeighborsClassifier):
-    pass
-
-
-class _Regressor(_Shuffled, KNeighborsRegressor):
-    pass
-
-
-def neighbours(kind: str, k: int, rows: int) -> Any:
-    """Return k nearest neighbours for a target of this kind; without ties, scikit-learn's own."""
-    model = _Classifier if kind == "classes" else _Regressor
-    return model(min(MAX_VOTERS, rows), weights=partial(_votes, min(k, rows)), algorithm="brute")
+    def _poll(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return, for each row, what its voters say and how much each counts."""
+        distances, voters = self._search.kneighbors(X)
+        squares = distances**2
+        reach = squares[:, [min(self.k, voters.shape[1]) - 1]] * (1 + TOLERANCE) + TOLERANCE
+        return self._answers[voters], self._weights[voters] * (squares <= reach)
 
 
-def _votes(k: int, distances: np.ndarray) -> np.ndarray:
-    squares = distances**2
-    return (squares <= squares[:, [k - 1]] * (1 + TOLERANCE) + TOLERANCE).astype(float)
+class NeighbourClassifier(ClassifierMixin, _Neighbours):
+    def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        self.classes_, numbers = np.unique(y, return_inverse=True)
+        return super().fit(X, numbers, sample_weight)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        answers, votes = self._poll(X)
+        tally = np.zeros((len(votes), len(self.classes_)))
+        np.add.at(tally, (np.arange(len(votes))[:, None], answers), votes)
+        return tally / tally.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class NeighbourRegressor(RegressorMixin, _Neighbours):
+    def predict(self, X: Any) -> np.ndarray:
+        answers, votes = self._poll(X)
+        return np.average(answers, axis=1, weights=votes)

@@ -1,59 +1,90 @@
 """What to run on a table: the methods, the models and the scorer, from what the user gave."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn.base import clone
-from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
 
-from featsieve.catalog import METHODS, make_selector
-from featsieve.errors import OptionError, suggestion
-from featsieve.evaluation.models import DEFAULT_MODELS, DEFAULT_SCORING, MODELS, Model
-from featsieve.evaluation.problem import Problem
-from featsieve.selectors import Selector
+from featsieve.catalog import DEFAULT_METHOD, make_selector
+from featsieve.errors import InputError, Option, OptionError
+from featsieve.evaluation.contenders import TABLE_OPTIONS, Contender, make_contender, read_sizes
+from featsieve.evaluation.folds import Fold
+from featsieve.evaluation.models import Model
+from featsieve.evaluation.scorers import Scorer
+from featsieve.evaluation.study import Study
+from featsieve.evaluation.tasks import Defaults
 
 BASELINE = "all columns"
-
-
-@dataclass(frozen=True)
-class Method:
-    """An unfitted selector."""
-
-    selector: Any
-    encoded: bool = False  # it needs the columns as numbers, without gaps
-    by_name: bool = False  # so its options are those of `compare`
+DEFAULT_METHODS = (DEFAULT_METHOD, "rmfs", "su-p", "fcbf", "cfs", "mrmr")
 
 
 @dataclass(frozen=True)
 class Plan:
     """Everything that is run on each fold of one table."""
 
-    problem: Problem
-    methods: dict[str, Method]
+    study: Study
+    folds: list[Fold]
+    """Those of the study's folds on which the score is defined."""
+    contenders: dict[str, Contender]
     models: dict[str, Model]
     scoring: str
-    scorer: Callable[..., float]
+    scorer: Scorer
+
+    @property
+    def entries(self) -> list[tuple[str, int | None]]:
+        """Each method at each of its sizes, after all columns."""
+        runs = [(name, size) for name, own in self.contenders.items() for size in own.sizes]
+        return [(BASELINE, None), *runs]
 
 
 def make_plan(
-    problem: Problem, methods: Any, classifiers: Any, scoring: Any, options: dict[str, Any]
+    study: Study,
+    defaults: Defaults,
+    methods: Any,
+    classifiers: Any,
+    scoring: Any,
+    options: dict[str, Any],
 ) -> Plan:
     """Turn the arguments of `compare` into objects, refusing mistakes before any work is done."""
-    if classifiers is None:
-        classifiers = DEFAULT_MODELS[problem.kind]
-    methods, classifiers = _named(methods, "methods"), _named(classifiers, "classifiers")
+    task = study.task
+    scoring = defaults.scoring if scoring is None else scoring
+    scorer = scoring if callable(scoring) else task.scorer(str(scoring))
+    scoring = "score" if callable(scoring) else scoring
+    models = _named(defaults.models if classifiers is None else classifiers, "classifiers")
+    if not (folds := [fold for fold in study.folds if task.can_score(scoring, fold.test)]):
+        raise InputError(f"No fold holds out rows that {scoring} can score. Ask for fewer folds.")
+    return Plan(
+        study,
+        folds,
+        _contenders(study, methods, options),
+        {name: task.model(model, study.suits(model)) for name, model in models.items()},
+        scoring,
+        scorer,
+    )
+
+
+def _contenders(study: Study, methods: Any, options: dict[str, Any]) -> dict[str, Contender]:
+    if methods is None:
+        methods = [name for name in DEFAULT_METHODS if _suits(make_selector(name), study, options)]
+    methods = _named(methods, "methods")
     if BASELINE in methods:
         raise OptionError(f"{BASELINE!r} is always compared. Leave it out of the methods.")
-    if options and not any(isinstance(method, str) for method in methods.values()):
-        raise OptionError(f"{next(iter(options))} applies only to methods given by name.")
-    return Plan(
-        problem,
-        {name: _method(method, problem, options) for name, method in methods.items()},
-        {name: _model(model, problem) for name, model in classifiers.items()},
-        *_scorer(DEFAULT_SCORING[problem.kind] if scoring is None else scoring),
-    )
+    if sizes := read_sizes(options.get("n_features")):
+        options = {key: value for key, value in options.items() if key != "n_features"}
+    unheard = [key for key in options if key not in TABLE_OPTIONS]
+    if unheard and not any(isinstance(method, str) for method in methods.values()):
+        raise OptionError(Option(unheard[0]), " applies only to methods given by name.")
+    contenders = {name: make_contender(own, study, options, sizes) for name, own in methods.items()}
+    if sizes and not any(own.sizes == sizes for own in contenders.values()):
+        raise OptionError(
+            Option("n_features"), " lists sizes, but every method already has a size of its own."
+        )
+    return contenders
+
+
+def _suits(selector: Any, study: Study, options: dict[str, Any]) -> bool:
+    return True
 
 
 def _named(given: Any, option: str) -> dict[str, Any]:
@@ -61,10 +92,10 @@ def _named(given: Any, option: str) -> dict[str, Any]:
     if isinstance(given, Mapping):
         entries = [(str(name), entry) for name, entry in given.items()]
     else:
-        single = isinstance(given, str) or not isinstance(given, Iterable)
+        single = isinstance(given, str) or hasattr(given, "fit") or not isinstance(given, Iterable)
         entries = [(_label(entry), entry) for entry in ([given] if single else given)]
     if not entries:
-        raise OptionError(f"{option} is empty. Give at least one.")
+        raise OptionError(Option(option), " is empty. Give at least one.")
     named: dict[str, Any] = {}
     for label, entry in entries:
         name, copy = label, 1
@@ -79,45 +110,3 @@ def _label(entry: Any) -> str:
     if isinstance(entry, Pipeline):
         entry = entry[-1]
     return entry if isinstance(entry, str) else type(entry).__name__
-
-
-def _method(method: Any, problem: Problem, options: dict[str, Any]) -> Method:
-    # A fold has fewer distinct values than the table, and must not read its target differently.
-    shared = {"categorical": problem.categorical, "target": problem.kind}
-    if isinstance(method, str):
-        return Method(make_selector(method, **shared, **options), by_name=True)
-    if isinstance(method, type) or not hasattr(method, "get_support"):
-        raise OptionError(
-            f"{method!r} is not a selector. Give an instance with fit and get_support, "
-            f"or one of {', '.join(METHODS)}."
-        )
-    if not isinstance(method, Selector):
-        return Method(method, encoded=not problem.suits(method))
-    selector = clone(method)
-    given = selector.get_params()
-    unset = {key: value for key, value in shared.items() if str(given[key]) == "auto"}
-    return Method(selector.set_params(**unset))
-
-
-def _model(model: Any, problem: Problem) -> Model:
-    known = MODELS[problem.kind]
-    if isinstance(model, str) and model in known:
-        return known[model]
-    if isinstance(model, str | type) or not hasattr(model, "fit"):
-        task = "classifier" if problem.kind == "classes" else "regressor, for a numeric target,"
-        raise OptionError(
-            f"There is no {task} named {model!r}.{suggestion(model, known)} "
-            f"Give a scikit-learn estimator or one of {', '.join(known)}."
-        )
-    return Model(lambda *_: clone(model), reads="raw" if problem.suits(model) else "scaled")
-
-
-def _scorer(scoring: Any) -> tuple[str, Callable[..., float]]:
-    if callable(scoring):
-        return "score", scoring
-    if not isinstance(scoring, str) or scoring not in get_scorer_names():
-        raise OptionError(
-            f"There is no scorer {scoring!r}.{suggestion(scoring, get_scorer_names())} "
-            "Give one of scikit-learn's names, such as accuracy, balanced_accuracy or r2."
-        )
-    return scoring, get_scorer(scoring)

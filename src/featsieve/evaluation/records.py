@@ -1,82 +1,122 @@
 """From the outcome of every fold to the tidy frames of a `Comparison`."""
 
-from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from featsieve.errors import Message, Option
 from featsieve.evaluation.plan import BASELINE, Plan
 from featsieve.evaluation.results import Comparison
 from featsieve.evaluation.running import FoldResult
+from featsieve.evaluation.tasks import weight_parameter
+from featsieve.report.text import Scale, counted, listing
+from featsieve.selectors.base import Selector
 
-LOPSIDED = 0.8
-FEW_ROWS = 5
 NAMES_IN_A_NOTE = 5
 
 
 def collect(plans: list[Plan], results: dict[str, list[FoldResult]]) -> Comparison:
-    scores, selections, folds, notes = [], [], [], []
+    scores, selections, folds = [], [], []
+    warnings: list[str] = []
+    notes: list[str] = []
     for plan in plans:
-        table = plan.problem.name
-        for number, (fold, result) in enumerate(
-            zip(plan.problem.folds, results[table], strict=True)
-        ):
-            folds.append((table, number, len(fold.fit), len(fold.test), result.guess))
-            for method, outcome in result.outcomes.items():
-                kept = outcome.kept
-                size = np.nan if kept is None else float(len(kept))
+        table, own = plan.study.name, results[plan.study.name]
+        for number, (fold, guess) in enumerate(zip(plan.folds, _guesses(own), strict=True)):
+            folds.append((table, number, len(fold.fit), len(fold.test), guess))
+            for entry, (choice, marks) in own[number].outcomes.items():
+                size = np.nan if choice.kept is None else float(len(choice.kept))
                 selections.append(
-                    (table, method, number, size, outcome.seconds, outcome.error, kept)
+                    (table, *entry, number, size, choice.seconds, choice.error, choice.kept)
                 )
                 for model in plan.models:
-                    score, error = outcome.scores.get(model, np.nan), outcome.errors.get(model, "")
-                    scores.append((table, method, model, number, score, error))
+                    score, error = marks.scores.get(model, np.nan), marks.errors.get(model, "")
+                    scores.append((table, *entry, model, number, score, error))
         prefix = f"{table}: " if len(plans) > 1 else ""
-        notes += [prefix + note for note in _notes(plan, results[table])]
+        warnings += [Message(prefix, warning) for warning in plan.study.warnings]
+        notes += [Message(prefix, note) for note in [*_notes(plan, own), *_warned(plan, own)]]
+    studies = [plan.study for plan in plans]
+    names = {study.name: study.columns.names for study in studies}
+    adjusted = any(len(study.adjusted) for study in studies)
     return Comparison(
-        scores=_frame(scores, "table method classifier fold score error"),
-        selections=_frame(selections, "table method fold size seconds error kept"),
+        scores=_frame(scores, "table method n_features classifier fold score error"),
+        selections=_frame(selections, "table method n_features fold size seconds error kept"),
         folds=_frame(folds, "table fold train_rows test_rows guess"),
         tables=_frame(
-            [(p.problem.name, p.problem.labelled.sum(), p.problem.X.shape[1]) for p in plans],
+            [(study.name, len(study.task.rows), len(study.columns)) for study in studies],
             "table rows columns",
         ),
-        column_names={plan.problem.name: plan.problem.columns.names for plan in plans},
+        column_names=names,
         scoring=plans[0].scoring,
-        notes=notes,
+        notes=[*warnings, *notes],
+        warnings=warnings,
+        leaks={s.name: [names[s.name][column] for column in s.leaks] for s in studies if s.leaks},
+        guess_name="adjustment alone" if adjusted else "guessing",
     )
 
 
 def _frame(rows: list, columns: str) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=columns.split())
+    frame = pd.DataFrame(rows, columns=columns.split())
+    if "n_features" not in frame or frame["n_features"].isna().all():
+        return frame.drop(columns="n_features", errors="ignore")
+    return frame.astype({"n_features": "Int64"})
+
+
+def _guesses(results: list[FoldResult]) -> np.ndarray:
+    """Return each fold's score without any chosen column, under the model that does best so."""
+    scores = pd.DataFrame([result.without_columns.scores for result in results]).dropna(
+        axis=1, how="all"
+    )
+    return (
+        scores[scores.mean().idxmax()].to_numpy() if scores.size else np.full(len(results), np.nan)
+    )
 
 
 def _notes(plan: Plan, results: list[FoldResult]) -> Iterator[str]:
     """Say everything that bears on how far the scores can be trusted."""
-    problem = plan.problem
-    if gaps := np.count_nonzero(~problem.labelled):
-        yield f"{gaps:,} rows have no target and are left out."
-    if fold := next((fold for fold in problem.folds if len(fold.fit) < len(fold.train)), None):
+    study = plan.study
+
+    def named(columns: Any) -> str:
+        names = study.columns.names
+        return listing([names[column] for column in columns], most=NAMES_IN_A_NOTE)
+
+    yield from study.notes
+    if fold := next((fold for fold in plan.folds[::-1] if len(fold.fit) < len(fold.train)), None):
+        yield Message(
+            f"The selectors saw all training rows, up to {len(fold.train):,}, but the models "
+            f"learned from a sample of {len(fold.fit):,} and were scored on {len(fold.test):,} "
+            "a fold. Raise ", Option("max_rows"), " to use more.",
+        )  # fmt: skip
+    if unscored := len(study.folds) - len(plan.folds):
         yield (
-            f"In each fold the selectors saw all {len(fold.train):,} training rows, but the models "
-            f"learned from a sample of {len(fold.fit):,} and were scored on {len(fold.test):,}. "
-            "Raise max_rows to use more."
+            f"{Scale(plan.scoring).name} cannot be taken on the held-out rows of {unscored} of the "
+            f"{len(study.folds)} folds, so the means are over the other {len(plan.folds)}."
         )
-    if (kept := results[0].outcomes[BASELINE].kept) is not None and len(kept) < problem.X.shape[1]:
-        dropped = np.setdiff1d(np.arange(problem.X.shape[1]), kept)
-        known = problem.columns.names
-        names = ", ".join(str(known[i]) for i in dropped[:NAMES_IN_A_NOTE])
-        more = " and more" if len(dropped) > NAMES_IN_A_NOTE else ""
-        yield f'"{BASELINE}" leaves out identifiers: {names}{more}.'
-    if problem.kind == "classes":
-        sizes = pd.Series(problem.y[problem.labelled]).value_counts()
-        if plan.scoring == "accuracy" and (share := sizes.max() / sizes.sum()) >= LOPSIDED:
-            yield f"One class holds {share:.0%} of the rows; score by balanced_accuracy as well."
-        if rare := np.count_nonzero(sizes < FEW_ROWS):
-            yield f"Classes too small to judge (under {FEW_ROWS} rows): {rare} of {len(sizes)}."
-    first_warnings = {
-        name: text for result in results[::-1] for name, text in result.warned.items()
-    }
-    for name, count in Counter(name for result in results for name in result.warned).items():
-        yield f"{name} warned on {count} of {len(results)} folds: {first_warnings[name]}"
+    if len(study.adjusted):
+        yield f"Every model is given {named(study.adjusted)} as well as the kept columns."
+    kept = results[0].outcomes[BASELINE, None][0].kept
+    if kept is not None and len(dropped := np.setdiff1d(study.candidates, kept)):
+        yield f'"{BASELINE}" leaves out identifiers: {named(dropped)}.'
+    if study.data.sample_weight is not None and (deaf := list(_unweighted(plan))):
+        yield f"Weights count in every score, but {listing(deaf)} cannot learn with them."
+    yield from study.task.notes(plan.scoring)
+
+
+def _unweighted(plan: Plan) -> Iterator[str]:
+    for name, contender in plan.contenders.items():
+        if not (isinstance(contender.selector, Selector) or weight_parameter(contender.selector)):
+            yield name
+    yield from (name for name, model in plan.models.items() if model.weighted_by is None)
+
+
+def _warned(plan: Plan, results: list[FoldResult]) -> Iterator[str]:
+    """Pass on each method's and model's first warning, unless the table's own warnings say it."""
+    news: dict[str, list[str]] = {}
+    for result in results:
+        for name, texts in result.warned.items():
+            if fresh := [text for text in texts if text not in plan.study.warnings]:
+                news.setdefault(name, []).append(fresh[0])
+    for name in sorted(news, key=[BASELINE, *plan.contenders, *plan.models].index):
+        folds = f"{len(news[name])} of {counted(len(results), 'fold')}"
+        yield Message(f"{name} warned on {folds}: ", news[name][0])

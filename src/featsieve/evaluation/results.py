@@ -1,15 +1,17 @@
 """`Comparison`: the result of `compare`, and the forms it can be written in."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from featsieve.errors import OptionError, suggestion
+from featsieve.errors import Option, OptionError, suggestion
 from featsieve.evaluation import formats, wording
 from featsieve.evaluation.analysis import Analysis
 from featsieve.io.atomic import write_text
+from featsieve.report.text import one_line
 
 JSON_FORMAT = 1
 PARTS = ("summary", "by_classifier", "scores", "wins", "tests", "frequency", "failures")
@@ -31,13 +33,21 @@ class Comparison(Analysis):
         table, fold, train_rows, test_rows and guess (the score of a model with no columns).
     tables : DataFrame
         table, rows and columns.
+    warnings : list of str
+        What could make every score wrong, such as a probable leak.
+    leaks : dict
+        The names of the probable leaks of each table that has any.
     notes : list of str
-        Whatever bears on how far the scores can be trusted.
+        The warnings, and whatever else bears on how far the scores can be trusted.
+
+    Notes
+    -----
+    If `n_features` was a list, the frames that have a `method` also have its `n_features`.
     """
 
     def verdict(self) -> str:
         """Return the answer in a sentence, and how sure it is in another."""
-        return " ".join(wording.verdict(self))
+        return " ".join(filter(None, [wording.leaks(self), *wording.verdict(self)]))
 
     def to_csv(self, path: str | Path | None = None, part: str = "summary") -> str:
         """Return one frame as CSV, at full precision."""
@@ -62,23 +72,35 @@ class Comparison(Analysis):
         content: dict[str, Any] = {
             "format": JSON_FORMAT,
             "verdict": self.verdict(),
+            "warnings": self.warnings,
             "scoring": self.scoring,
             "notes": self.notes,
             **{name: formats.records(frame) for name, frame in frames.items()},
+            "recommended_size": wording.recommended_sizes(self),
             "friedman": vars(self.friedman()) if self.can_rank else None,
         }
         return _deliver(json.dumps(content, indent=2, allow_nan=False) + "\n", path)
 
-    def to_html(self, path: str | Path | None = None) -> str:
-        """Return the report: one page that needs no other file and no network."""
-        from featsieve.report import comparison_html  # a higher layer, so loaded on demand
+    def to_html(self, path: str | Path | None = None, spell: Callable[[Option], str] = str) -> str:
+        """Return the report: one page that needs no other file and no network.
 
-        return _deliver(comparison_html(self), path)
+        `spell` words an option that a note names. By default it is written as in Python.
+        """
+        from featsieve.evaluation.page import comparison_page  # drawing takes long to import
+        from featsieve.report.html import document
+
+        return _deliver(document(comparison_page(self, spell)), path)
+
+    def _repr_html_(self) -> str:
+        from featsieve.evaluation.page import notebook_page
+        from featsieve.report.html import fragment
+
+        return fragment(notebook_page(self))
 
     def __repr__(self) -> str:
-        table = self._readable("summary").map(formats.one_line).to_string(index=False)
-        notes = [formats.one_line(line) for line in [*self.notes, *wording.failures(self)]]
-        return "\n".join([formats.one_line(self.verdict()), "", table, *notes])
+        table = self._readable("summary").map(one_line).to_string(index=False)
+        top = [*self.warnings, " ".join(wording.verdict(self))]
+        return "\n".join([*map(one_line, top), "", table, *map(one_line, wording.notes(self))])
 
     def _part(self, part: str) -> pd.DataFrame:
         if part not in PARTS:

@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 from featsieve import progress, threads
 from featsieve.errors import FeatsieveWarning
 from featsieve.evaluation.plan import Plan
-from featsieve.evaluation.trial import Outcome, Trial
+from featsieve.evaluation.trial import Marks, Outcomes, Trial
 
 MAX_CELLS_IN_FLIGHT = 250_000_000  # each running fold holds a copy of its training rows
 WORTH_A_NOTE = (FeatsieveWarning, ConvergenceWarning)
@@ -24,10 +24,10 @@ WORTH_A_NOTE = (FeatsieveWarning, ConvergenceWarning)
 
 @dataclass(frozen=True)
 class FoldResult:
-    outcomes: dict[str, Outcome]
-    guess: float
-    warned: dict[str, str]
-    """The first warning of each method or model."""
+    outcomes: Outcomes
+    without_columns: Marks
+    warned: dict[str, list[str]]
+    """What each method or model warned of."""
 
 
 class Runner:
@@ -35,7 +35,7 @@ class Runner:
 
     def __init__(self, plans: list[Plan]) -> None:
         cores = threads.count()
-        self._tasks = [(plan, fold) for plan in plans for fold in plan.problem.folds]
+        self._tasks = [(plan, fold) for plan in plans for fold in plan.folds]
         largest = max(_cells(plan) for plan in plans)
         self._workers = max(1, min(cores, len(self._tasks), MAX_CELLS_IN_FLIGHT // largest))
         self._threads_each = cores // self._workers
@@ -61,12 +61,12 @@ class Runner:
                 self._stopped.set()
         by_table = defaultdict(list)
         for (plan, _), result in zip(self._tasks, results, strict=True):
-            by_table[plan.problem.name].append(result)
+            by_table[plan.study.name].append(result)
         return by_table
 
     def _fold(self, task: int) -> FoldResult:
         plan, fold = self._tasks[task]
-        warned: dict[str, str] = {}
+        warned: dict[str, list[str]] = {}
 
         @contextmanager
         def step(name: str) -> Iterator[None]:
@@ -80,7 +80,7 @@ class Runner:
         one_thread = self._pools.select(user_api="openmp").limit(limits=1)
         with one_thread, threads.limit(self._threads_each), progress.listening(self._hear):
             trial = Trial(plan, fold, step)
-            result = FoldResult(trial.run(), trial.guess(), warned)
+            result = FoldResult(trial.run(), trial.without_columns(), warned)
         self._advance(task, _steps(plan))
         return result
 
@@ -106,7 +106,9 @@ class Runner:
     def _note(self, message: Warning | str, *_: object, **__: object) -> None:
         if isinstance(message, WORTH_A_NOTE) and (step := getattr(self._current, "step", None)):
             name, warned = step
-            warned.setdefault(name, str(message).splitlines()[0])
+            first_line = str(message).splitlines()[0]
+            text = message.message if isinstance(message, FeatsieveWarning) else first_line
+            warned.setdefault(name, []).append(text)
 
 
 class _Stopped(BaseException):
@@ -114,9 +116,11 @@ class _Stopped(BaseException):
 
 
 def _steps(plan: Plan) -> int:
-    return (len(plan.methods) + 1) * (len(plan.models) + 1)
+    return len(plan.entries) * (len(plan.models) + 1) + len(plan.models) * bool(
+        len(plan.study.adjusted)
+    )
 
 
 def _cells(plan: Plan) -> int:
-    X = plan.problem.X
+    X = plan.study.X
     return max(1, X.nnz if sparse.issparse(X) else X.shape[0] * X.shape[1])

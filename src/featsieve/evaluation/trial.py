@@ -2,35 +2,47 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from time import perf_counter
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from featsieve.errors import FeatsieveError, InputError, OptionError
+from featsieve.evaluation.contenders import Contender
 from featsieve.evaluation.folds import Fold
-from featsieve.evaluation.plan import BASELINE, Method, Plan
-from featsieve.evaluation.problem import take
-from featsieve.selectors import Selector
+from featsieve.evaluation.models import Model
+from featsieve.evaluation.plan import Plan
+from featsieve.evaluation.study import take
+from featsieve.evaluation.tasks import weight_parameter
+from featsieve.report.text import Scale
+from featsieve.selectors.base import Selector
 from featsieve.statistics.source import coded_table
-from featsieve.table import Dataset
 from featsieve.table.scheme import Coding
 from featsieve.table.screening import IDENTIFIER
 
+NO_COLUMNS = np.zeros(0, int)
 
-@dataclass
-class Outcome:
-    """What one method did on one fold. A score or a selection that failed has an error instead."""
+
+@dataclass(frozen=True)
+class Choice:
+    """The columns that a method kept on one fold, or why it failed."""
 
     kept: np.ndarray | None = None
     seconds: float = np.nan
     error: str = ""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Each model's score on one set of columns, or why it failed."""
+
     scores: dict[str, float] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
+
+
+Outcomes = dict[tuple[str, int | None], tuple[Choice, Marks]]
 
 
 class Trial:
@@ -39,27 +51,24 @@ class Trial:
     def __init__(
         self, plan: Plan, fold: Fold, step: Callable[[str], AbstractContextManager]
     ) -> None:
-        self.plan, self.problem, self.fold, self.step = plan, plan.problem, fold, step
-        self.training = Dataset(take(self.problem.X, fold.train), self.problem.y[fold.train])
+        self.plan, self.study, self.fold, self.step = plan, plan.study, fold, step
+        self.training = self.study.part(fold.train)
+        self._marks: dict[bytes, Marks] = {}
 
-    def run(self) -> dict[str, Outcome]:
-        outcomes = {name: self._select(name) for name in [BASELINE, *self.plan.methods]}
-        judged: dict[bytes, Outcome] = {}
-        for outcome in outcomes.values():
-            if outcome.kept is None:
-                continue
-            twin = judged.setdefault(outcome.kept.tobytes(), outcome)
-            if twin is outcome:
-                self._judge(outcome, outcome.kept)
-            outcome.scores, outcome.errors = twin.scores, twin.errors
-        return outcomes
+    def run(self) -> Outcomes:
+        choices: dict[tuple[str, int | None], Choice] = {}
+        for name, size in [self.plan.entries[0], *self.plan.entries[:0:-1]]:  # the largest first
+            contender = self.plan.contenders.get(name)
+            with self.step(name):
+                if contender and contender.nested and size != contender.sizes[-1]:
+                    choices[name, size] = _first(choices[name, contender.sizes[-1]], size)
+                else:
+                    choices[name, size] = self._choose(contender, size)
+        return {entry: self._outcome(choices[entry]) for entry in self.plan.entries}
 
-    def guess(self) -> float:
-        """Return the score of always answering with the commonest class, or the mean."""
-        guesser = DummyClassifier() if self.problem.kind == "classes" else DummyRegressor()
-        with suppress(Exception):  # a user's scorer may need more than a guess can give
-            return self._score(guesser, np.zeros((len(self.fold.fit) + len(self.fold.test), 1)))
-        return np.nan
+    def without_columns(self) -> Marks:
+        """Return the scores of a guess, or of models that see the adjusted columns alone."""
+        return self._judged(NO_COLUMNS)
 
     @cached_property
     def _usable(self) -> np.ndarray:
@@ -67,43 +76,57 @@ class Trial:
 
         This codes the fold for all of our methods, so that none is charged the time for it.
         """
-        coding = Coding(self.problem.categorical, 0, self.problem.kind)
-        return np.flatnonzero(coded_table(self.training, coding).scheme.screened != IDENTIFIER)
+        coding = Coding(self.study.categorical, 0, self.study.task.kind)
+        screened = coded_table(self.training, coding).scheme.screened
+        return self.study.candidates[screened[self.study.candidates] != IDENTIFIER]
 
-    def _select(self, name: str) -> Outcome:
-        method = self.plan.methods.get(name)
-        with self.step(name):
-            try:
-                return Outcome(self._usable) if method is None else self._fit(method)
-            except Exception as error:
-                if isinstance(error, OptionError) and method and method.by_name:
-                    raise
-                return Outcome(error=_describe(error))
+    def _choose(self, contender: Contender | None, size: int | None) -> Choice:
+        try:
+            return Choice(self._usable) if contender is None else self._fit(contender, size)
+        except Exception as error:
+            if isinstance(error, OptionError) and contender and contender.by_name:
+                raise
+            return Choice(error=_describe(error))
 
-    def _fit(self, method: Method) -> Outcome:
-        selector = clone(method.selector)
-        origin = np.arange(self.problem.X.shape[1])
+    def _fit(self, contender: Contender, size: int | None) -> Choice:
+        """The columns of our own selectors come in the order picked."""
+        selector, data, origin = contender.at(size), self.training, self.study.candidates
         if isinstance(selector, Selector):
-            arguments: tuple[Any, ...] = (self.training,)
-        elif method.encoded:
-            block = self.problem.block(self._usable, self.fold.train, self.fold.train[:0])
-            matrix, sources = block.scaled()
-            arguments, origin = (matrix, self.training.y), self._usable[sources]
+            start = perf_counter()
+            return Choice(selector.fit(data).selected_, perf_counter() - start)
+        if contender.encoded:
+            X, sources = self.study.block(self._usable, self.fold.train, NO_COLUMNS).scaled()
+            origin = self._usable[sources]
         else:
-            arguments = (self.training.X, self.training.y)
+            X = take(data.X, slice(None), origin)
+        model = Model(lambda _: selector, weighted_by=weight_parameter(selector), ours=False)
         start = perf_counter()
-        selector.fit(*arguments)
-        seconds = perf_counter() - start
-        kept = np.unique(origin[selector.get_support()])
-        if not len(kept):
-            raise InputError("It kept no column.")
-        return Outcome(kept, seconds)
+        model.fitted(X, data.y, data.sample_weight)
+        return Choice(np.unique(origin[selector.get_support()]), perf_counter() - start)
 
-    def _judge(self, outcome: Outcome, kept: np.ndarray) -> None:
-        fit, test = self.fold.fit, self.fold.test
-        block = cache(lambda: self.problem.block(kept, fit, test))
+    def _outcome(self, choice: Choice) -> tuple[Choice, Marks]:
+        if choice.kept is None:
+            return choice, Marks()
+        kept = np.sort(choice.kept)
+        return replace(choice, kept=kept), self._judged(kept)
+
+    def _judged(self, kept: np.ndarray) -> Marks:
+        columns = np.union1d(kept, self.study.adjusted)
+        if (key := columns.tobytes()) not in self._marks:
+            self._marks[key] = self._judge(columns) if len(columns) else self._guess()
+        return self._marks[key]
+
+    def _guess(self) -> Marks:
+        score, blank = np.nan, np.zeros((len(self.fold.fit) + len(self.fold.test), 1))
+        with suppress(Exception):  # a user's scorer may need more than a guess can give
+            score = self._score(self.study.task.guess, blank)
+        return Marks(dict.fromkeys(self.plan.models, score))
+
+    def _judge(self, columns: np.ndarray) -> Marks:
+        fit, test, marks = self.fold.fit, self.fold.test, Marks()
+        block = cache(lambda: self.study.block(columns, fit, test))
         inputs = {
-            "raw": cache(lambda: take(self.problem.X, np.concatenate([fit, test]), kept)),
+            "raw": cache(lambda: take(self.study.X, np.concatenate([fit, test]), columns)),
             "scaled": cache(lambda: block().scaled()[0]),
             "binned": cache(lambda: block().binned()),
         }
@@ -113,20 +136,28 @@ class Trial:
                     X = inputs[model.reads]()
                     if not X.shape[1]:  # nothing in these columns occurs twice
                         X = np.zeros((X.shape[0], 1))
-                    outcome.scores[name] = self._score(model.make(len(fit), X.shape[1]), X)
+                    marks.scores[name] = self._score(model, X)
                 except Exception as error:
-                    outcome.errors[name] = _describe(error)
+                    marks.errors[name] = _describe(error)
+        return marks
 
-    def _score(self, estimator: Any, X: Any) -> float:
-        y, n_fit = self.problem.y, len(self.fold.fit)
-        estimator.fit(take(X, np.arange(n_fit)), y[self.fold.fit])
-        held_out = take(X, np.arange(n_fit, X.shape[0]))
-        score = float(self.plan.scorer(estimator, held_out, y[self.fold.test]))
+    def _score(self, model: Model, X: Any) -> float:
+        study, fit, test = self.study, self.fold.fit, self.fold.test
+        seen, held_out = np.split(np.arange(X.shape[0]), [len(fit)])
+        estimator = model.fitted(take(X, seen), study.task.target(fit), study.weights(fit))
+        weights = {} if (own := study.weights(test)) is None else {"sample_weight": own}
+        score = self.plan.scorer(estimator, take(X, held_out), study.task.target(test), **weights)
         if not np.isfinite(score):
-            raise InputError(f"{self.plan.scoring} is not defined on these held-out rows.")
-        return score
+            name = Scale(self.plan.scoring).name
+            raise InputError(f"The {name} is not defined on these held-out rows.")
+        return float(score)
+
+
+def _first(choice: Choice, size: int | None) -> Choice:
+    return choice if choice.kept is None else replace(choice, kept=choice.kept[:size])
 
 
 def _describe(error: Exception) -> str:
-    message = " ".join(str(error).split())
-    return message if isinstance(error, FeatsieveError) else f"{type(error).__name__}: {message}"
+    if isinstance(error, FeatsieveError):
+        return error.message
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"

@@ -1,5 +1,33 @@
-"""Self-contained HTML reports: figures and tables first, then a template around them."""
+"""Self-contained HTML reports: a plain summary, then figures and tables, then a template."""
 
-from featsieve.report.html import comparison_html, selection_html
+from collections.abc import Callable
+from typing import Any
 
-__all__ = ["comparison_html", "selection_html"]
+from featsieve.errors import Option
+
+__all__ = ["selection_html"]
+
+
+def selection_html(
+    selector: Any,
+    target: object = None,
+    source: object = None,
+    *,
+    spell: Callable[[Option], str] = str,
+) -> str:
+    """Return the report on a fitted selector, as one page that needs no other file.
+
+    Parameters
+    ----------
+    selector : fitted selector
+    target, source : str, optional
+        The names of the target and of the table, for the heading.
+    spell : callable
+        Words an option that a warning names. By default it is written as in Python.
+    """
+    # Drawing takes long to import, and `report.text` is used without it.
+    from featsieve.report.html import document
+    from featsieve.report.selection_page import selection_page
+    from featsieve.report.summaries import SelectionSummary
+
+    return document(selection_page(SelectionSummary.of(selector, spell), target, source))

@@ -1,100 +1,86 @@
 """Figures of a comparison."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from featsieve.errors import OptionError
-from featsieve.evaluation import Comparison, wording
-from featsieve.evaluation.plan import BASELINE
-from featsieve.report.drawing import (
-    ACCENT,
-    FAINT,
-    INK,
-    KEPT,
-    ROW_HEIGHT,
-    canvas,
-    count_axis,
-    label,
-    rows_canvas,
-    styled,
-)
+from featsieve.report.drawing import add_key, canvas, count_axis, figure_of, rows_canvas, styled
+from featsieve.report.palette import FAINT, INK, KEPT, SERIES
+from featsieve.report.summaries import RankSummary, ScoreSummary
+from featsieve.report.text import label, size_text
 
-# Seven colours against six shapes, so that 42 methods all differ, in grey print too.
-_COLOURS = (KEPT, ACCENT, "#2a9d6f", "#e0a100", "#8659b5", "#3bb3d0", "#d46aa8")
-_SHAPES = "oD^vPX"
+_SHAPES = "oD^vPX"  # against seven colours, so that 42 methods all differ, in grey print too
+MOST_TICKS = 10
 
 
 @styled()
-def accuracy_against_size(result: Comparison, table: str | None = None) -> Figure:
-    """Plot each method's score, with its standard error, against the columns it keeps.
-
-    `table` names one of several tables.
-    """
-    names = list(result.tables["table"])
-    if table is None and len(names) == 1:
-        table = names[0]
-    if table not in names:
-        raise OptionError(f"Say which table to plot: {wording.listing(names, 'or')}.")
-    summary = result.summary()
-    summary = summary[summary["table"] == table].dropna(subset="score")
-    selectors = [method for method in result.methods if method != BASELINE]
-    looks = dict(zip(selectors, zip(cycle(_COLOURS), cycle(_SHAPES)), strict=False))
-    figure, axes = canvas(max(3.6, 0.8 + 0.26 * len(summary)))
-    entries = []
-    for row in summary.sort_values("score", ascending=False, kind="stable").itertuples():
-        colour, shape = looks.get(row.method, (INK, "s"))
-        axes.vlines(
-            row.size, row.score - row.std_error, row.score + row.std_error, colour, alpha=0.4
-        )
-        (point,) = axes.plot(row.size, row.score, shape, color=colour, ms=9, mec="white", zorder=3)
-        score = wording.score_text(row.score, result.scoring)
-        entries.append(
-            (point, f"{label(row.method, 22)}: {score} with {wording.size_text(row.size)}")
-        )
-    guess = result.guesses(str(table)).mean()
+def score_against_size(scores: ScoreSummary, ax: Axes | None = None) -> Figure:
+    """A point for each method, or a line if it was run at several sizes."""
+    scale, baseline, chosen = scores.scale, scores.baseline, scores.recommended
+    methods = scores.selections["method"].unique()
+    looks = dict(zip(methods, zip(cycle(SERIES), cycle(_SHAPES)), strict=False))
+    points = scores.selections.dropna(subset="score").sort_values("score", ascending=False)
+    axes = canvas(ax, max(3.6, 1.6 + 0.26 * len(methods)))
+    key: list[tuple[Any, str]] = []
+    for method, own in points.groupby("method", sort=False):
+        line = _series(axes, own.sort_values("size"), *looks[method])
+        best = own.iloc[0]
+        words = f"{scale.text(best['score'])} with {size_text(best['size'])}"
+        key.append((line, f"{label(method, 22)}: {words}"))
+    sizes = list(points["size"])
+    if not np.isnan(baseline["score"]):
+        words = f"all {size_text(baseline['size'])} columns: {scale.text(baseline['score'])}"
+        if chosen is None:
+            key.append((_series(axes, baseline.to_frame().T, INK, "s"), words))
+            sizes.append(baseline["size"])
+        else:  # as a point far to the right, it would squeeze the curves
+            key.append((axes.axhline(baseline["score"], color=INK, linestyle="--", lw=1), words))
+    if chosen is not None:
+        (ring,) = axes.plot(chosen["size"], chosen["score"], "o", ms=16, mfc="none", mec=INK)
+        key.append((ring, f"recommended: {size_text(chosen['size'])}"))
     low, high = axes.get_ylim()
-    if guess > low - (high - low):  # any further down, and it would squash the points together
-        line = axes.axhline(guess, color=FAINT, linestyle=":")
-        entries.append((line, f"guessing: {wording.score_text(guess, result.scoring)}"))
-    if entries:
-        handles, labels = zip(*entries, strict=True)
-        # Labels beside the points would collide wherever methods agree.
-        legend = figure.legend(handles, [""] * len(labels), loc="outside right upper")
-        for text, words in zip(legend.get_texts(), labels, strict=True):
-            text.set_text(words)  # set late, as a legend drops names that start with "_"
-    count_axis(axes, summary["size"].min(), summary["size"].max())
-    if wording.is_share(result.scoring):
+    if scores.guess > low - (high - low):  # any further down, and it would squash the points
+        line = axes.axhline(scores.guess, color=FAINT, linestyle=":")
+        key.append((line, f"{scores.guess_name}: {scale.text(scores.guess)}"))
+    add_key(axes, key, outside=ax is None)
+    count_axis(axes, min(sizes, default=1), max(sizes, default=1))
+    if chosen is not None and len(asked := points["n_features"].dropna().unique()) <= MOST_TICKS:
+        axes.set_xticks([int(size) for size in asked if size <= max(sizes)] or sizes[:1])
+    if scale.in_percent:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(xlabel="columns kept", ylabel=wording.score_name(result.scoring))
-    axes.grid()
-    return figure
+    axes.set(xlabel="columns kept", ylabel=scale.name)
+    axes.grid(True)
+    return figure_of(axes)
+
+
+def _series(axes: Axes, rows: Any, colour: str, shape: str) -> Any:
+    size, score, error = rows[["size", "score", "std_error"]].to_numpy(float).T
+    axes.vlines(size, score - error, score + error, colour, alpha=0.4)
+    style = shape + "-" * (len(rows) > 1)
+    return axes.plot(size, score, style, color=colour, ms=8, mec="white", zorder=3)[0]
 
 
 @styled()
-def critical_difference(result: Comparison) -> Figure:
-    """Plot the mean ranks over tables. A bar joins methods that Nemenyi's test cannot separate."""
-    test = result.friedman()
+def critical_difference(test: RankSummary, ax: Axes | None = None) -> Figure:
     methods, ranks = list(test.ranks), np.array(list(test.ranks.values()))
-    groups = test.groups()
-    figure, axes = rows_canvas(methods)
-    figure.set_figheight(1.3 + 1.3 * ROW_HEIGHT * len(methods))
+    axes = rows_canvas(ax, methods, spacing=1.5)
     rows = np.arange(len(methods))
     axes.plot(ranks, rows, "o", color=KEPT, ms=8, zorder=3)
     for row, rank in enumerate(ranks):
         axes.annotate(f"{rank:.2f}", (rank, row), (8, 0), textcoords="offset points", va="center")
     step = 0.03 * len(methods)
-    for number, group in enumerate(groups, start=1):
+    for number, group in enumerate(test.groups, start=1):
         span = [methods.index(group[0]) - 0.2, methods.index(group[-1]) + 0.2]
         axes.plot([1 - step * (number + 0.5)] * 2, span, color=INK, lw=3, solid_capstyle="butt")
-    reach = ranks[0] + test.critical_difference
-    axes.axvspan(ranks[0], reach, color=KEPT, alpha=0.08, lw=0)
+    axes.axvspan(ranks[0], ranks[0] + test.critical_difference, color=KEPT, alpha=0.08, lw=0)
     axes.set_xticks(rows + 1)
-    axes.set_xlim(1 - step * (len(groups) + 1.5), len(methods) * 1.06)
+    axes.set_xlim(1 - step * (len(test.groups) + 1.5), len(methods) * 1.06)
     axes.set_xlabel(
         f"mean rank over {test.tables} tables (1 is best); "
         f"shaded: the critical difference, {test.critical_difference:.2f}"
     )
-    return figure
+    return figure_of(axes)

@@ -1,24 +1,23 @@
-"""What every figure shares: the style, safe labels, and the way into a page."""
+"""What every figure shares: the style, the axes, the key, and the way into a page."""
 
 import io
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 from markupsafe import Markup
 from matplotlib import font_manager, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
-from rich.cells import cell_len, set_cell_size
 
-from featsieve.evaluation.formats import one_line
+from featsieve.report.palette import DROPPED, FAINT, INK
+from featsieve.report.text import label
 
-KEPT, DROPPED, ACCENT, INK, FAINT = "#1f6fb2", "#b8c0c8", "#c8553d", "#1d2733", "#5d6b79"
 WIDTH = 8.6  # inches
 ROW_HEIGHT = 0.23
-LABEL_CELLS = 30
 _CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "SimHei")
 _STYLE = {
     "text.parse_math": False,  # a column may be named cost_$_a_$
@@ -53,35 +52,42 @@ def _fonts() -> list[str]:
     return ["DejaVu Sans", *(name for name in _CJK_FONTS if name in installed), "sans-serif"]
 
 
-def canvas(height: float = 3.2) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    return figure, figure.add_subplot()
+def canvas(ax: Axes | None, height: float = 3.2) -> Axes:
+    """Return the user's axes, or those of a new figure."""
+    return Figure((WIDTH, height), layout="constrained").add_subplot() if ax is None else ax
 
 
-def rows_canvas(names: Iterable[object]) -> tuple[Figure, Axes]:
+def rows_canvas(ax: Axes | None, names: Iterable[object], spacing: float = 1) -> Axes:
     """Return axes with a row for each name, the first at the top."""
     labels = [label(name) for name in names]
-    figure, axes = canvas(0.9 + ROW_HEIGHT * max(len(labels), 2))
-    axes.set_yticks(range(len(labels)), labels)
+    axes = canvas(ax, 0.9 + spacing * ROW_HEIGHT * max(len(labels), 2))
+    # A user's axes have ticks that were made outside our style.
+    axes.set_yticks(range(len(labels)), labels, parse_math=False, family=_fonts())
     axes.set_ylim(max(len(labels), 1) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
-    return figure, axes
+    axes.set_axisbelow(True)
+    return axes
 
 
-def label(name: object, cells: int = LABEL_CELLS) -> str:
-    """Return the name on one line, cut in the middle, as similar names differ at their ends."""
-    text = one_line(name)
-    if cell_len(text) <= cells:
-        return text
-    tail = set_cell_size(text[::-1], cells // 3).rstrip()[::-1]
-    return f"{set_cell_size(text, cells - cells // 3 - 1).rstrip()}…{tail}"
+def add_key(axes: Axes, entries: list[tuple[Any, str]], outside: bool) -> None:
+    """Add a legend: beside our own figure, or within a user's axes, which have no room beside."""
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if outside else {}
+    legend = axes.legend([handle for handle, _ in entries], [""] * len(entries), **place)
+    for text, (_, words) in zip(legend.get_texts(), entries, strict=True):
+        text.set_text(words)  # set late, as a legend drops names that start with "_"
+
+
+def figure_of(axes: Axes) -> Figure:
+    """Return the whole figure, even if the axes are in a part of it."""
+    return axes.figure.figure
 
 
 def count_axis(axes: Axes, least: float, most: float) -> None:
     """Make the x axis one of counts, logarithmic if they are far apart."""
-    if most > 10 * least:
-        axes.set_xscale("log")
+    if most > 10 * max(least, 1):
+        # A method may keep no column, which a plain logarithm has no place for.
+        axes.set_xscale("log") if least >= 1 else axes.set_xscale("symlog", linthresh=1)
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if most < 200 * least else (1,)))
         axes.xaxis.set_minor_locator(NullLocator())
     else:

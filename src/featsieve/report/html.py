@@ -1,35 +1,27 @@
 """A page's content through the template."""
 
 from functools import cache
-from typing import Any
 
 import jinja2
 
 from featsieve import __version__
-from featsieve.evaluation import Comparison
-from featsieve.evaluation.formats import numeric_columns, one_line
-from featsieve.report.comparison_page import comparison_page
-from featsieve.report.drawing import label, svg
+from featsieve.report.drawing import svg
 from featsieve.report.page import Page
-from featsieve.report.selection_page import selection_page
+from featsieve.report.text import label, numeric_columns, one_line
 
 
-def comparison_html(result: Comparison) -> str:
-    """Return the report on a comparison."""
-    return _render(comparison_page(result))
+def document(page: Page) -> str:
+    """Return a whole HTML file."""
+    return _templates().get_template("document.html").render(page=page, version=__version__)
 
 
-def selection_html(selector: Any, target: object = None, source: object = None) -> str:
-    """Return the report on a fitted selector. `target` and `source` name the column and file."""
-    return _render(selection_page(selector, target, source))
-
-
-def _render(page: Page) -> str:
-    return _template().render(page=page, version=__version__)
+def fragment(page: Page) -> str:
+    """Return an element for a notebook. Its style reaches nothing outside it."""
+    return _templates().get_template("page.html").render(page=page)
 
 
 @cache
-def _template() -> jinja2.Template:
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("featsieve.report"),
         autoescape=True,
@@ -38,4 +30,4 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters.update(svg=svg, label=label, line=one_line, numeric=numeric_columns)
-    return environment.get_template("report.html")
+    return environment

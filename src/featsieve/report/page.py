@@ -1,9 +1,9 @@
 """What a report holds, before any of it is HTML."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -12,19 +12,21 @@ class Section:
 
     title: str
     text: str = ""
-    figure: Figure | None = None
+    figure: Any = None
     table: pd.DataFrame | None = None
     shading: pd.DataFrame | None = None
     """For each cell of the table, how dark its background is, from 0 to 1."""
+    pictures: list[Any] = field(default_factory=list)
     folded: bool = False
     parts: list["Section"] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Page:
-    """A report: the answer first, then the evidence."""
+    """A report: what could make it wrong, then the answer, then the evidence."""
 
     title: str
+    warnings: list[str]
     answer: str
     detail: str
     notes: list[str]

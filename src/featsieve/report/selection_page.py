@@ -1,70 +1,96 @@
-"""The content of the report on one fitted selector."""
+"""The content of the report on one selection."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
-from featsieve.evaluation.wording import figure, listing
 from featsieve.report import selection_plots as plots
-from featsieve.report.drawing import label
 from featsieve.report.page import Page, Section, first_rows
+from featsieve.report.summaries import SelectionSummary, Spectrum
+from featsieve.report.text import ABSENT, capitalised, counted, figure, label, listing
 
 MAX_ROWS = 500
+MAX_NOTEBOOK_ROWS = 30
+FOLDED_PAST = 60
 NAMES_IN_ANSWER = 5
+LEAST_Q = 0.001
+_MEANINGS = {
+    "gain": "The gain is what a column added when it was picked.",
+    "q-value": "The q-value is the false discovery rate at which it shows a signal.",
+    "direction": "The direction says how the target moves as the column grows.",
+    "relevance": "The relevance is what it says about the target on its own.",
+}
 
 
-def selection_page(selector: Any, target: object, source: object) -> Page:
-    columns = selector.explain()
-    kept = columns.iloc[selector.selected_]
-    names = [label(name) for name in kept["column"].head(NAMES_IN_ANSWER)]
-    if len(kept) > len(names):
-        names.append(f"{len(kept) - len(names):,} more")
-    purpose = "" if target is None else f" to predict {label(target, 60)}"
-    answer = (
-        f"{type(selector).__name__} keeps {len(kept):,} of {len(columns):,} columns{purpose}: "
-        f"{listing(names)}."
-    )
+def selection_page(selection: SelectionSummary, target: object, source: object) -> Page:
     title = "Feature selection" + ("" if source is None else f" on {source}")
-    notes = ["The target was read as a number."] * (selector.target_kind_ == "numeric")
-    sections = [*_figures(selector, columns), _kept(kept), *_dropped(columns[~columns["kept"]])]
-    return Page(title, answer, selector.stop_, notes, sections)
+    sections = [
+        *_kept(selection, MAX_ROWS),
+        *_figures(selection),
+        *_dropped(selection.columns[~selection.columns["kept"]]),
+        Section("Method", selection.settings),
+    ]
+    return Page(title, selection.warnings, _answer(selection, target), selection.stop, [], sections)
 
 
-def _figures(selector: Any, columns: pd.DataFrame) -> Iterator[Section]:
-    yield Section(
-        "Selection path",
-        "The kept columns in the order picked, with the method's criterion at each pick.",
-        plots.path(selector),
-    )
-    yield Section(
-        "Relevance",
-        "What each column says about the target on its own.",
-        plots.relevance(selector),
-    )
+def notebook_page(selection: SelectionSummary) -> Page:
+    """The top of the report, short enough for the output of a cell."""
+    sections = list(_kept(selection, MAX_NOTEBOOK_ROWS))
+    answer = _answer(selection, None)
+    return Page(selection.settings, selection.warnings, answer, selection.stop, [], sections)
+
+
+def _answer(selection: SelectionSummary, target: object) -> str:
+    kept = list(selection.kept["column"])
+    names = [*map(label, kept[:NAMES_IN_ANSWER]), *kept[NAMES_IN_ANSWER:]]
+    count = f"{len(kept):,}" if kept else "none"
+    answer = f"{selection.method} keeps {count} of {counted(len(selection.columns), 'column')}"
+    if target is not None:
+        targets = target if isinstance(target, list) else [target]
+        answer += f" to predict {listing([label(name, 60) for name in targets], most=3)}"
+    return f"{answer}: {listing(names, most=NAMES_IN_ANSWER)}." if kept else f"{answer}."
+
+
+def _kept(selection: SelectionSummary, most: int) -> Iterator[Section]:
+    if selection.kept.empty:
+        return
+    shown, cut = first_rows(selection.kept, most)
+    table = _cells(shown)
+    table.insert(0, "pick", range(1, len(shown) + 1))
+    text = " ".join(meaning for heading, meaning in _MEANINGS.items() if heading in table)
+    yield Section(f"Kept columns ({len(selection.kept):,})", text + cut, table=table)
+
+
+def _figures(selection: SelectionSummary) -> Iterator[Section]:
+    columns = selection.columns
+    if len(selection.kept) > 1:
+        text = "The kept columns in the order picked, with the method's criterion at each pick."
+        yield Section("Selection path", text, plots.path(selection))
+    text = "What each column says about the target on its own."
+    yield Section("Relevance", text, plots.relevance(selection))
     if len(columns) > plots.MAX_ROWS:
         text = "Where the kept columns stand among all of them."
-        yield Section("Relevance of every column", text, plots.relevance_profile(selector))
+        yield Section("Relevance of every column", text, plots.relevance_profile(selection))
     if (columns["reason"] == "redundant").any():
         text = "Each kept column on the left makes the dropped columns on its right redundant."
-        yield Section("Which column stands for which", text, plots.redundancy(selector))
+        yield Section("Which column stands for which", text, plots.redundancy(selection))
     if (columns["missing_share"] > 0).any():
-        yield Section(
-            "Gaps", "No row was dropped for a gap in these columns.", plots.gaps(selector)
-        )
-    if len(getattr(selector, "eigenvalues_", ())):
-        text = "Eigenvalues above the edge are more than a table of pure noise would give."
-        yield Section("Spectrum", text, plots.spectrum(selector))
-    if len(getattr(selector, "correlations_", ())):
+        text = "No row was dropped for a gap in these columns."
+        yield Section("Gaps", text, plots.gaps(selection))
+    if spectrum := selection.spectrum:
+        yield Section("Spectrum", _about(spectrum), plots.spectrum(spectrum))
+    if len(selection.correlations):
         text = "How far the two halves of the columns repeat each other, strongest pair first."
-        yield Section("Canonical correlations", text, plots.correlations(selector))
+        yield Section("Canonical correlations", text, plots.correlations(selection.correlations))
 
 
-def _kept(kept: pd.DataFrame) -> Section:
-    shown, cut = first_rows(kept, MAX_ROWS)
-    table = _cells(shown, score=shown["score"].map(lambda score: figure(score, "z.4f")))
-    table.insert(0, "pick", range(1, len(shown) + 1))
-    return Section(f"Kept columns ({len(kept):,})", cut, table=table, folded=len(kept) > 60)
+def _about(spectrum: Spectrum) -> str:
+    reading = "the published method" if spectrum.published else "a variant of the published method"
+    return (
+        f"RMFS judges how alike the columns are by the {counted(spectrum.rank, 'eigenvalue')} "
+        "above its edge. The edge is the method's working threshold and no test of chance: "
+        f"a table of pure noise can give eigenvalues above it. This run used {reading}."
+    )
 
 
 def _dropped(dropped: pd.DataFrame) -> Iterator[Section]:
@@ -76,25 +102,38 @@ def _dropped(dropped: pd.DataFrame) -> Iterator[Section]:
         ["screened", "relevance"], ascending=False, kind="stable"
     )
     shown, cut = first_rows(ordered, MAX_ROWS)
+    table = _cells(shown)
+    gain = " The gain is what a column would add to the kept ones." * ("gain" in table)
     yield Section(
         f"Dropped columns ({len(dropped):,})",
-        f"{'; '.join(counts).capitalize()}.{cut}",
-        table=_cells(shown),
-        folded=len(dropped) > 60,
+        f"{capitalised('; '.join(counts))}.{gain}{cut}",
+        table=table,
+        folded=len(dropped) > FOLDED_PAST,
     )
 
 
-def _cells(columns: pd.DataFrame, **figures: pd.Series) -> pd.DataFrame:
+def _cells(columns: pd.DataFrame) -> pd.DataFrame:
+    """Return rows of `explain` as text, without the headings under which nothing stands."""
+    columns = columns.reindex(
+        columns=columns.columns.union(["gain", "q_value", "direction", "remark"])
+    )
     reasons = [
-        reason if pd.isna(related) or related == "" else f"{reason} ({related})"
+        reason if related is None or related is pd.NA else f"{reason} ({related})"
         for reason, related in zip(columns["reason"], columns["related_to"], strict=True)
     ]
-    return pd.DataFrame(
+    cells = pd.DataFrame(
         {
-            "column": columns["column"],
-            **figures,
+            "gain": columns["gain"].map(lambda value: figure(value, "z.4f")),
+            "q-value": columns["q_value"].map(_q_text),
+            "direction": columns["direction"].fillna(""),
             "relevance": columns["relevance"].map(lambda value: figure(value, "z.4f")),
             "gaps": columns["missing_share"].map(lambda share: f"{share:.1%}" if share else ""),
             "reason": reasons,
+            "remark": columns["remark"].fillna(""),
         }
     )
+    return pd.concat([columns["column"], cells.loc[:, ~cells.isin(["", ABSENT]).all()]], axis=1)
+
+
+def _q_text(q: float) -> str:
+    return f"< {LEAST_Q}" if q < LEAST_Q else figure(q, ".3f")
