@@ -9,6 +9,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from featsieve import Comparison, InputError, OptionError
+from featsieve.report.text import Scale
 
 WOBBLE = np.array([0.01, -0.01, 0.02, -0.02, 0.0])
 HOSTILE = "=1+1|<b>*a*_[x](y)$&%#\\\x1b[31m血压"
@@ -81,6 +82,50 @@ def test_tests_cover_every_pair(result):
 )
 def test_the_verdict_claims_no_more_than_the_folds_show(means, verdict):
     assert verdict in comparison(means).verdict()
+
+
+def at_sizes(means):
+    """One method, with the given mean at each size."""
+    result = comparison({"all columns": 0.8, **means})
+    for frame in (result.scores, result.selections):
+        sizes = pd.to_numeric(frame["method"], errors="coerce")
+        frame.insert(2, "n_features", sizes)
+        frame["method"] = np.where(sizes.isna(), "all columns", "m")
+    return result
+
+
+@pytest.mark.parametrize(
+    ("means", "size", "words"),
+    [
+        (
+            {1: 0.7, 2: 0.8895, 3: 0.9},
+            2,
+            "within one standard error of the best score, 90.0% ± 1.1",
+        ),
+        ({1: 0.7, 2: 0.8893, 3: 0.9}, 3, "try larger ones"),
+        ({1: 0.9, 2: 0.7, 3: 0.9}, 1, "No size scores better"),
+        ({1: np.nan, 2: 0.9, 3: 0.7}, 2, "Keep 2 of 4 columns"),
+    ],
+)
+def test_the_recommended_size_is_the_least_within_one_standard_error(means, size, words):
+    """The standard error here is 0.01061."""
+    assert at_sizes(means).recommended_size() == size
+    assert words in at_sizes(means).verdict()
+
+
+@pytest.mark.parametrize(
+    ("scoring", "name", "score", "error", "texts"),
+    [
+        ("roc_auc", "ROC AUC", 0.74123, 0.006523, ("0.741", "0.007")),
+        ("r2", "R²", -0.00012, 0.006523, ("0.000", "0.007")),
+        ("f1_macro", "F1 macro", 1.0, 0.0, ("1.000", "0.000")),
+        ("neg_log_loss", "negative log loss", -0.04567, 0.006523, ("-0.0457", "0.0065")),
+        ("neg_max_error", "negative max error", -12345.6, 652.3, ("-12,346", "652")),
+    ],
+)
+def test_an_error_has_the_decimals_of_its_score(scoring, name, score, error, texts):
+    scale = Scale(scoring)
+    assert (scale.name, scale.text(score), scale.error_text(error, score)) == (name, *texts)
 
 
 def test_ranks_need_several_tables_and_put_a_failure_last(result):

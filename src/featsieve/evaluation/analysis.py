@@ -297,7 +297,7 @@ def _by_entry(frame: pd.DataFrame) -> pd.DataFrame:
     if "n_features" not in frame:
         return frame
     runs = zip(frame["method"], frame["n_features"], strict=True)
-    return frame.assign(method=[name if pd.isna(n) else f"{name} at {n}" for name, n in runs])
+    return frame.assign(method=[name if pd.isna(n) else f"{name} at {n:.0f}" for name, n in runs])
 
 
 def _check_known(name: str, known: Any, what: str) -> None:

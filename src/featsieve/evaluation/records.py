@@ -60,7 +60,7 @@ def _frame(rows: list, columns: str) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=columns.split())
     if "n_features" not in frame or frame["n_features"].isna().all():
         return frame.drop(columns="n_features", errors="ignore")
-    return frame.astype({"n_features": "Int64"})
+    return frame.astype({"n_features": float})
 
 
 def _guesses(results: list[FoldResult]) -> np.ndarray:
