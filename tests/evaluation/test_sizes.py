@@ -31,7 +31,7 @@ def test_the_scores_at_each_size_equal_those_of_separate_pipelines():
     )
     scores = result.scores.groupby(["method", "n_features"])["score"].agg(list)
     assert len(scores) == 3 * len(methods)
-    for (name, size), own in scores.items():
+    for (name, size), own in scores.rename(int, level="n_features").items():
         selector = SelectKBest(k=size) if name == "anova" else make_selector(name, n_features=size)
         expected = cross_val_score(make_pipeline(selector, LogisticRegression()), X, y, cv=FOLDS)
         assert own == pytest.approx(expected), (name, size)
