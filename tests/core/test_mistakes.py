@@ -18,7 +18,6 @@ BAD_DATA = {
     "one class and gaps": (X, [1.0, np.nan] * 15, "only one class"),
     "no target": (X, None, "target y is None"),
     "only gaps in the target": (X, [None] * 30, "No row has"),
-    "two targets": (X, X[:, :2], "one column"),
     "a name as the target": (FRAME, "a", "one column"),
     "lengths": (X, Y[1:], "30 rows and y has 29"),
     "one row": (X[:1], Y[:1], "one class"),

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from featsieve import ReliefF
-from featsieve.statistics.rough import RoughDistances
+from featsieve.statistics.relief.rounded_distances import RoundedDistances
 
 pytestmark = pytest.mark.filterwarnings("ignore:No column shows")
 
@@ -90,7 +90,7 @@ def test_rough_distances_keep_within_their_error(n_numbers, n_levels, gaps):
     points[:2, :n_numbers] = [[0], [1]]  # the longest distance there can be
     points[rng.random(points.shape) < gaps] = np.nan
     nominal = np.array(kinds) > 0
-    rough = RoughDistances(7, nominal, 3.0 * nominal, 0.75 * nominal if gaps else None)
+    rough = RoundedDistances(7, nominal, 3.0 * nominal, 0.75 * nominal if gaps else None)
     rough.fill(0, points)
     exact = [
         [sum(map(difference, a, b, kinds)) for b in points.tolist()] for a in points[:3].tolist()
@@ -101,7 +101,7 @@ def test_rough_distances_keep_within_their_error(n_numbers, n_levels, gaps):
 
 def test_level_numbers_beyond_16_bits_widen_the_error():
     points = np.array([[1.0], [65_537.0]])
-    rough = RoughDistances(2, np.array([True]), points[1], None)
+    rough = RoundedDistances(2, np.array([True]), points[1], None)
     rough.fill(0, points)
     assert rough(points)[0, 1] / rough.unit == pytest.approx(1, abs=rough.error)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from featsieve.statistics.information import Statistics
-from featsieve.statistics.neighbours import Probes, weighted_differences
+from featsieve.statistics.relief.neighbours import Probes, weighted_differences
 
 
 def weighed_columns(stats: Statistics) -> np.ndarray:

@@ -12,7 +12,7 @@ from featsieve.catalog import METHODS, make_selector
 from featsieve.errors import Option, OptionError
 from featsieve.evaluation.study import Study
 from featsieve.selectors.base import Selector
-from featsieve.table.columns import find_columns
+from featsieve.table.columns import column_positions
 
 SIZE_PARAMETERS = ("n_features", "k", "n_features_to_select")
 # These describe the table, so they hold for the user's own instances of our selectors too.
@@ -88,5 +88,5 @@ def _is_default(selector: Any, key: str, given: dict[str, Any]) -> bool:
 
 def _is_nested(selector: Selector, study: Study, least: int) -> bool:
     """A size may not cut through the columns that must be kept, or a set that stays together."""
-    forced = find_columns(selector.keep, study.columns.header, len(study.columns), "keep")
+    forced = column_positions(selector.keep, study.columns.header, len(study.columns), "keep")
     return selector.nested and selector.together is None and len(forced) <= least

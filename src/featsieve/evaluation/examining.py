@@ -14,9 +14,9 @@ from featsieve.evaluation.tasks import Amounts, Classes
 from featsieve.report.text import counted
 from featsieve.selectors.options import TargetKind, check_choice
 from featsieve.table import Dataset, read_columns, target_kind
-from featsieve.table.columns import find_columns
+from featsieve.table.columns import column_positions
 from featsieve.table.reading import as_frame, as_matrix, is_dask
-from featsieve.table.target import as_series, read_weights
+from featsieve.table.series import as_series, read_weights
 
 MANY_COLUMNS = 200
 
@@ -56,7 +56,7 @@ def examine(
     folds = splitting.folds(
         task, _numbers(groups, len(y), "groups"), _numbers(order, len(y), "order")
     )
-    adjusted = find_columns(adjust, columns.header, len(columns), "adjust")
+    adjusted = column_positions(adjust, columns.header, len(columns), "adjust")
     candidates = np.setdiff1d(np.arange(len(columns)), adjusted)
     data = Dataset(X, y, weights, names=names)
     return Study(

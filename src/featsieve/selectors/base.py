@@ -26,7 +26,7 @@ from featsieve.selectors.options import (
     check_number,
 )
 from featsieve.statistics.information import Statistics
-from featsieve.table.columns import find_columns
+from featsieve.table.columns import column_positions
 from featsieve.table.reading import as_frame, is_dask, is_sparse
 
 
@@ -133,7 +133,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
     def _fit(self, stats: Statistics) -> None:
         scheme = stats.scheme
-        keep = find_columns(self.keep, scheme.header, len(scheme), "keep").tolist()
+        keep = column_positions(self.keep, scheme.header, len(scheme), "keep").tolist()
         # A screened column is kept on request, but nothing can be conditioned on it.
         aside = [column for column in keep if not scheme.usable[column]]
         size = self._size(int(scheme.usable.sum()) + len(aside), len(keep))

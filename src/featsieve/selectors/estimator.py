@@ -56,7 +56,7 @@ class TableEstimator(BaseEstimator):
             table = coded_table(data, coding)
             yield table
         self._header = header = table.scheme.header
-        self.target_kind_, self.n_features_in_ = table.target_kind, len(table.scheme)
+        self.target_kind_, self.n_features_in_ = table.scheme.target.kind, len(table.scheme)
         self.__dict__.pop("feature_names_in_", None)
         if header is not None and header.inferred_type == "string":
             self.feature_names_in_ = np.asarray(header, object)

@@ -9,7 +9,7 @@ from featsieve.errors import OptionError
 from featsieve.selectors.options import check_number
 from featsieve.statistics.correlation import affordable
 from featsieve.statistics.information import Statistics
-from featsieve.table.columns import find_columns
+from featsieve.table.columns import column_positions
 
 
 def find_views(stats: Statistics, views: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -20,7 +20,7 @@ def find_views(stats: Statistics, views: Any) -> tuple[np.ndarray, np.ndarray]:
         return cca.halves(allowed)
     if isinstance(views, str) or not np.iterable(views) or len(views := list(views)) != 2:
         raise OptionError("views must be two lists of columns.")
-    first, second = (find_columns(view, scheme.header, len(scheme), "views") for view in views)
+    first, second = (column_positions(view, scheme.header, len(scheme), "views") for view in views)
     if not (len(first) and len(second)) or np.isin(first, second).any():
         raise OptionError("Each of the two views needs a column, and they may share none.")
     return first[np.isin(first, allowed)], second[np.isin(second, allowed)]

@@ -28,6 +28,7 @@ class Statistics:
 
     def __init__(self, scheme: Scheme, provider: Provider, missing: str) -> None:
         self.scheme, self.provider = scheme, provider
+        self.target = scheme.target
         self.n_classes = len(scheme.class_weights)
         self.live = np.flatnonzero(scheme.live)
         self.shares = gap_shares(scheme, missing)

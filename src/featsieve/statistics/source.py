@@ -8,14 +8,13 @@ from featsieve.table import Dataset
 from featsieve.table.coding import code_table
 from featsieve.table.reading import is_dask, read_columns
 from featsieve.table.scheme import Coding, Scheme
-from featsieve.table.target import read_target
+from featsieve.table.study import Study, named_columns, read_labels
 
 
 @dataclass
 class CodedTable:
     scheme: Scheme
     provider: Provider
-    target_kind: str
     fine: "CodedTable | None" = None
 
 
@@ -32,9 +31,11 @@ def coded_table(data: Dataset, coding: Coding) -> CodedTable:
     else:
         progress.report("coding columns")
         columns = read_columns(data.X, coding.categorical, names=data.names)
-        rows, target = read_target(data.y, data.sample_weight, columns.n_rows, coding.target)
-        coded = code_table(columns, rows, coding.binnings)
-        tables = [CodedTable(scheme, LocalProvider(part), target.kind) for scheme, part in coded]
+        named = named_columns(data, columns.header, len(columns))
+        labels = read_labels(data, named, columns.n_rows)
+        study = Study.learn(labels, coding.target, named)
+        coded = code_table(columns, study.target.rows(labels, study.scale), study, coding.binnings)
+        tables = [CodedTable(scheme, LocalProvider(part)) for scheme, part in coded]
     table = replace(tables[0], fine=tables[1] if coding.fine_bins else None)
     data.coded.append((coding, table))
     return table

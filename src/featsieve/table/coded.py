@@ -12,7 +12,7 @@ from featsieve.kernels import counting
 from featsieve.kernels.jit import aligned, read_only
 from featsieve.kernels.layout import gather_lines
 from featsieve.table.columns import Columns
-from featsieve.table.target import Rows
+from featsieve.table.rows import Rows
 
 MAX_PACKED_LEVELS = 17  # more would take over twice the room of the bytes
 

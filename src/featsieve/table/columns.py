@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.errors import OptionError, suggestion
+from featsieve.errors import Option, OptionError, suggestion
 from featsieve.kernels.layout import GAP
 
 KINDS = NUMBER, DATE, DURATION, BOOLEAN, CATEGORY, TEXT = range(6)
@@ -112,7 +112,7 @@ def column_names(header: Any, count: int) -> list[Any]:
     return [f"x{j}" for j in range(count)] if header is None else list(header)
 
 
-def find_columns(wanted: Any, header: Any, count: int, option: str) -> np.ndarray:
+def column_positions(wanted: Any, header: Any, count: int, option: str) -> np.ndarray:
     """The positions of the columns that an option gives by name, by position or as a mask."""
     if wanted is None:
         return np.zeros(0, int)
@@ -121,7 +121,9 @@ def find_columns(wanted: Any, header: Any, count: int, option: str) -> np.ndarra
         items = [wanted]
     if any(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != count:
-            raise OptionError(f"{option} is a mask of {len(items)}, but there are {count} columns.")
+            raise OptionError(
+                Option(option), f" is a mask of {len(items)}, but there are {count} columns."
+            )
         return np.flatnonzero(items)
     named = any(not isinstance(item, int | np.integer) for item in items)
     by_name = {name: j for j, name in enumerate(column_names(header, count))} if named else {}
@@ -129,10 +131,14 @@ def find_columns(wanted: Any, header: Any, count: int, option: str) -> np.ndarra
     for item in items:
         if isinstance(item, int | np.integer):
             if not -count <= item < count:
-                raise OptionError(f"{option} has position {item}, but there are {count} columns.")
+                raise OptionError(
+                    Option(option), f" has position {item}, but there are {count} columns."
+                )
             positions.append(int(item) % count)
         elif isinstance(item, Hashable) and item in by_name:
             positions.append(by_name[item])
         else:
-            raise OptionError(f"{option} names no column: {item!r}.{suggestion(item, by_name)}")
+            raise OptionError(
+                Option(option), f" names no column: {item!r}.{suggestion(item, by_name)}"
+            )
     return np.array(list(dict.fromkeys(positions)), int)

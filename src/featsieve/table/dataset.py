@@ -14,5 +14,7 @@ class Dataset:
     X: Any
     y: Any
     sample_weight: Any = None
+    groups: Any = None  # an array, or a column of X by name or position
+    order: Any = None
     names: Any = field(default=None, kw_only=True)  # for a matrix, which cannot carry its own
     coded: list[tuple[Any, Any]] = field(default_factory=list, init=False)

@@ -14,9 +14,9 @@ from featsieve.kernels.sorting import sort_lines
 from featsieve.table.coded import DensePart, Part, zeroed_codes
 from featsieve.table.columns import Block, Columns
 from featsieve.table.frames import VIEW_ROWS
+from featsieve.table.rows import Rows
 from featsieve.table.scheme import Findings
 from featsieve.table.screening import merged_levels
-from featsieve.table.target import Rows
 
 CHUNK_CELLS = 1 << 17  # of floats in one job, so that the sort stays in the cache
 CHUNK_BYTES = 1 << 20

@@ -8,14 +8,17 @@ import pandas as pd
 from featsieve.table.coding import code_table
 from featsieve.table.columns import KIND_NAMES
 from featsieve.table.reading import read_columns
+from featsieve.table.rows import Rows
 from featsieve.table.screening import SCREEN_NAMES
-from featsieve.table.target import Rows
+from featsieve.table.study import Study
+from featsieve.table.target import Classes
 
 
 def describe(X: Any, categorical: Any = "auto") -> pd.DataFrame:
     """One row a column: its kind, share of gaps, distinct values, and why it is screened out."""
     columns = read_columns(X, categorical)
-    ((scheme, _),) = code_table(columns, Rows.group(np.zeros(columns.n_rows), 1, None), [1])
+    rows = Rows.group(np.zeros(columns.n_rows), 1, None)
+    ((scheme, _),) = code_table(columns, rows, Study(Classes(None, 0, pd.Index([0]))), [1])
     return pd.DataFrame(
         {
             "column": columns.names,

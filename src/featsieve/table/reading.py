@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve import threads
-from featsieve.errors import InputError, OptionError
+from featsieve.errors import InputError, Option, OptionError
 from featsieve.table import values as typed
 from featsieve.table.columns import (
     BOOLEAN,
@@ -14,7 +14,7 @@ from featsieve.table.columns import (
     NUMBER,
     Block,
     Columns,
-    find_columns,
+    column_positions,
 )
 from featsieve.table.frames import Groups, arrow_groups, pandas_groups
 
@@ -133,11 +133,12 @@ def _forced_nominal(categorical: Any, header: Any, count: int) -> np.ndarray:
     if isinstance(categorical, str):
         if categorical not in ("auto", "all"):
             raise OptionError(
-                f"categorical must be 'auto', 'all' or a list of columns, not {categorical!r}."
+                Option("categorical"),
+                f" must be 'auto', 'all' or a list of columns, not {categorical!r}.",
             )
         return np.full(count, categorical == "all")
     forced = np.zeros(count, bool)
-    forced[find_columns(categorical, header, count, "categorical")] = True
+    forced[column_positions(categorical, header, count, "categorical")] = True
     return forced
 
 

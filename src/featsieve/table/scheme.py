@@ -10,6 +10,7 @@ from featsieve.kernels.search import locate
 from featsieve.table import screening
 from featsieve.table.coded import level_totals, running
 from featsieve.table.columns import NUMBER, Columns
+from featsieve.table.study import Study
 
 
 class Findings:
@@ -69,7 +70,9 @@ class Scheme:
         n_rows: int,
         found: Findings,
         margins: np.ndarray,
+        study: Study,
     ) -> None:
+        self.target = study.target
         self.header, self.kinds, self.nominal = columns.header, columns.kinds, columns.nominal
         self.origins = columns.origins
         self.levels = levels = found.levels
@@ -87,6 +90,7 @@ class Scheme:
         populated = levels - np.bincount(vacant, minlength=len(levels))
         self.distinct = np.where(found.distinct > 0, found.distinct, populated - self.has_gaps)
         self.screened = self._screen(found.spans, columns.integers)
+        self.screened[list(study.aside)] = list(study.aside.values())
         self.usable = self.screened == screening.USABLE
         self.live = self.usable & (populated > 1)  # usable, and left with something to count
         for j in np.flatnonzero(

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from featsieve.kernels.layout import GAP
-from featsieve.table.target import Rows
+from featsieve.table.rows import Rows
 
-USABLE, CONSTANT, EMPTY, IDENTIFIER = range(4)
-SCREEN_NAMES = np.array(["", "constant", "empty", "identifier"])
+USABLE, CONSTANT, EMPTY, IDENTIFIER, GROUPS, ORDER, ADJUSTED = range(7)
+SCREEN_NAMES = np.array(
+    ["", "constant", "empty", "identifier", "used as groups", "used as order", "adjusted for"]
+)
 MANY_LEVELS = 32  # a nominal column with more must prove that it beats chance
 
 

@@ -11,9 +11,9 @@ from featsieve.kernels.layout import GAP
 from featsieve.kernels.mdl import MAX_CUTS
 from featsieve.table.coded import Part, SparsePart, running
 from featsieve.table.columns import Columns
+from featsieve.table.rows import Rows
 from featsieve.table.scheme import Findings
 from featsieve.table.screening import merged_levels
-from featsieve.table.target import Rows
 
 CHUNK_ENTRIES = 1 << 18
 

@@ -54,7 +54,7 @@ def as_numbers(column: pd.Series, kind: int, origin: int | None = None) -> tuple
             column = column.astype("Int64" if min(present) < 0 else "UInt64")
         else:
             column = column.astype(object).where(column.notna(), np.nan).astype(float)
-    if kind != NUMBER:
+    if kind in (DATE, DURATION):
         times = column.to_numpy()
         zero = np.zeros(1, np.int64).view(times.dtype)
         return (times - zero) / np.timedelta64(1, "s"), 0
@@ -138,3 +138,14 @@ def level_blocks(positions: np.ndarray, values: np.ndarray) -> Iterator[Block]:
             return
     for position, column in zip(positions, values.T, strict=True):
         yield level_block(position, column.astype(np.promote_types(column.dtype, np.int8)))
+
+
+def label_keys(labels: Any) -> np.ndarray:
+    """A float for each label that every partition agrees on, whatever its dtype there."""
+    labels = pd.Index(labels)
+    if labels.inferred_type in ("boolean", "floating", "mixed-integer-float"):
+        return np.asarray(labels, float)
+    if labels.inferred_type == "integer" and max(map(abs, labels), default=0) <= 2**53:
+        return np.asarray(labels, float)
+    text = np.asarray(labels.astype(str), object)
+    return np.asarray((pd.util.hash_array(text, categorize=False) >> 11).astype(float))

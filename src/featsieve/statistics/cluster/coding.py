@@ -17,25 +17,29 @@ from featsieve.statistics.cluster.partitions import aligned, table_partitions
 from featsieve.statistics.cluster.provider import ClusterProvider, constant, merged, task
 from featsieve.statistics.cluster.sketch import Sketch
 from featsieve.statistics.cluster.survey import Survey, join_surveys, keyed_lines, survey
-from featsieve.statistics.cluster.target import Classes, Labels, learn_classes
+from featsieve.statistics.cluster.target import ClusterLabels, detached_labels
 from featsieve.statistics.provider import total
 from featsieve.table import Dataset, screening
 from featsieve.table.coded import DensePart, running, zeroed_codes
 from featsieve.table.columns import Block, Columns
 from featsieve.table.reading import read_columns
+from featsieve.table.rows import Rows
 from featsieve.table.scheme import Coding, Findings, Scheme
-from featsieve.table.target import Rows
+from featsieve.table.series import column_of
+from featsieve.table.study import ROLES, Study, named_columns
+from featsieve.table.target import Labels
 
 
 @dataclass
 class _Reader:
     coding: Coding
     survey: Survey
-    classes: Classes
+    study: Study
 
-    def read(self, X: Any, labels: Labels) -> tuple[Columns, Rows]:
+    def read(self, X: Any, labels: Labels, offset: int) -> tuple[Columns, Rows]:
         origins = self.survey.columns.origins
-        return read_columns(X, self.coding.categorical, origins), self.classes.rows(labels)
+        rows = self.study.target.rows(labels, self.study.scale, offset)
+        return read_columns(X, self.coding.categorical, origins), rows
 
 
 @dataclass
@@ -61,12 +65,18 @@ class _MovablePart(DensePart):
         self.codes[self.levels > 1] = state["codes"]
 
 
-def code_partitions(data: Dataset, coding: Coding) -> list[tuple[Scheme, ClusterProvider, str]]:
-    """For each binning, the scheme, the parts and the kind of the target."""
+def code_partitions(data: Dataset, coding: Coding) -> list[tuple[Scheme, ClusterProvider]]:
+    """For each binning, the scheme and the parts."""
     tables = table_partitions(data.X)
-    y = aligned(data.y, "y", data.X, tables)
-    weights = aligned(data.sample_weight, "sample_weight", data.X, tables)
-    labels = [task(Labels, *pair) for pair in zip(y, weights, strict=True)]
+    named = named_columns(data, getattr(data.X, "columns", None), data.X.shape[1])
+    given = [
+        [task(column_of, X, named[name]) for X in tables]
+        if name in named
+        else aligned(getattr(data, name), name, data.X, tables)
+        for name in ("y", "sample_weight", *ROLES)
+    ]
+    # A shuffle orders its rows anew each time it runs, so every pass reads X and these together.
+    labels = [task(detached_labels, *own) for own in zip(*given, strict=True)]
 
     def surveyed(origins: dict[int, int] | None) -> Any:
         options = constant(coding.categorical), constant(origins)
@@ -74,32 +84,31 @@ def code_partitions(data: Dataset, coding: Coding) -> list[tuple[Scheme, Cluster
         return merged(found, join_surveys)
 
     progress.report("reading partitions", 0, 3)
-    whole, *labels = dask.persist(surveyed(None), *labels)  # together, so files are read once
+    whole, *held = dask.persist(surveyed(None), *labels)  # together, so files are read once
     if (found := whole.compute()) is None:
         raise InputError("The table has no rows with a target and a weight above zero.")
     if found.columns.origins:  # each partition chose its own
         found = surveyed(found.columns.origins).compute()
-    classes = learn_classes(labels, coding.target)
-    reader = constant(_Reader(coding, found, classes))
+    study = Study.learn(ClusterLabels(held), coding.target, named)
+    reader = constant(_Reader(coding, found, study))
     numbers, sizes = zip(*found.parts, strict=True)
+    offsets = running(np.array(sizes)).tolist()
+    pieces = [(tables[n], labels[n], offset) for n, offset in zip(numbers, offsets, strict=False)]
 
     progress.report("reading partitions", 1, 3)
-    counts = merged([task(_count, reader, tables[n], labels[n]) for n in numbers], operator.add)
+    counts = merged([task(_count, reader, *piece) for piece in pieces], operator.add)
     plans = dask.compute(*(task(_plan, reader, counts, n_bins) for n_bins in coding.binnings))
 
     progress.report("reading partitions", 2, 3)
-    offsets, shared = running(np.array(sizes)).tolist(), constant(plans)
-    coded = [
-        task(_code, reader, shared, tables[n], labels[n], offset)
-        for n, offset in zip(numbers, offsets, strict=False)
-    ]
+    shared = constant(plans)
+    coded = [task(_code, reader, shared, *piece) for piece in pieces]
     held = dask.persist(*(parts[number] for parts in coded for number in range(len(plans))))
     results = []
     for number, plan in enumerate(plans):
         provider = ClusterProvider(held[number :: len(plans)])
         margins = total(provider, operator.attrgetter("margins"))
-        scheme = Scheme(found.columns, offsets[-1], plan.found, margins)
-        results.append((scheme, provider, classes.target.kind))
+        scheme = Scheme(found.columns, offsets[-1], plan.found, margins, study)
+        results.append((scheme, provider))
     return results
 
 
@@ -108,8 +117,8 @@ def _grid_starts(found: Survey) -> np.ndarray:
     return running(np.array([max(len(sketch.values), 1) + 1 for sketch in found.sketches]))
 
 
-def _count(reader: _Reader, X: Any, labels: Labels) -> np.ndarray:
-    (columns, rows), starts = reader.read(X, labels), _grid_starts(reader.survey)
+def _count(reader: _Reader, X: Any, labels: Labels, offset: int) -> np.ndarray:
+    (columns, rows), starts = reader.read(X, labels, offset), _grid_starts(reader.survey)
     counts, cells = np.zeros((starts[-1], rows.n_classes)), np.empty(len(rows), np.int64)
     for j, line in keyed_lines(columns, rows.order):
         locate(line, reader.survey.sketches[j].values[:-1], cells)
@@ -152,7 +161,7 @@ def _cut(j: int, sketch: Sketch, table: np.ndarray, n_bins: int, found: Findings
 def _code(
     reader: _Reader, plans: list[_Plan], X: Any, labels: Labels, offset: int
 ) -> list[DensePart]:
-    columns, rows = reader.read(X, labels)
+    columns, rows = reader.read(X, labels, offset)
     tables = [zeroed_codes(len(columns), len(rows)) for _ in plans]
     blocks = [block for block in columns.blocks if not block.nominal]
     renumbered = (reader.survey.columns.nominal | columns.nominal) & reader.coding.with_values

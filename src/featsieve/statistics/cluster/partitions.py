@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from featsieve.errors import InputError
 from featsieve.statistics.cluster.provider import constant, task
 from featsieve.table.reading import is_dask
-from featsieve.table.target import as_series
+from featsieve.table.series import as_columns
 
 
 def table_partitions(X: Any) -> list[Any]:
@@ -38,7 +39,8 @@ def aligned(values: Any, name: str, X: Any, tables: list[Any]) -> list[Any]:
                 "Dask frame, or repartition them alike."
             )
         return found
-    values = as_series(values, name)
+    if not isinstance(values, np.ndarray):
+        values = pd.concat(as_columns(values), axis=1)
     known = getattr(X, "chunks", [[np.nan]])[0]
     lengths = (
         task(list, [task(len, t) for t in tables]).compute() if np.isnan(sum(known)) else known
@@ -46,4 +48,5 @@ def aligned(values: Any, name: str, X: Any, tables: list[Any]) -> list[Any]:
     if sum(lengths) != len(values):
         raise InputError(f"X has {sum(lengths)} rows but {name} has {len(values)} values.")
     ends = np.cumsum(lengths)
-    return [constant(values.iloc[end - n : end]) for n, end in zip(lengths, ends, strict=True)]
+    rows = getattr(values, "iloc", values)
+    return [constant(rows[end - n : end]) for n, end in zip(lengths, ends, strict=True)]

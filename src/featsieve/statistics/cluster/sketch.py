@@ -1,10 +1,8 @@
 """A column's distinct values over all partitions: all of them, or a fair sample if too many."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from featsieve.kernels.cuts import grid_span
 from featsieve.kernels.hashing import sift, write_hashes
@@ -74,14 +72,3 @@ class Sketch:
             return span
         # A sample vouches only for a grid so full that repeats would have shown in it.
         return max(span, self.present) if 24 * span < self.limit * self.present else 0.0
-
-
-def label_keys(labels: Any) -> np.ndarray:
-    """A float for each label that every partition agrees on, whatever its dtype there."""
-    labels = pd.Index(labels)
-    if labels.inferred_type in ("boolean", "floating", "mixed-integer-float"):
-        return np.asarray(labels, float)
-    if labels.inferred_type == "integer" and max(map(abs, labels), default=0) <= 2**53:
-        return np.asarray(labels, float)
-    text = np.asarray(labels.astype(str), object)
-    return np.asarray((pd.util.hash_array(text, categorize=False) >> 11).astype(float))

@@ -8,11 +8,12 @@ import numpy as np
 
 from featsieve import threads
 from featsieve.errors import InputError
-from featsieve.statistics.cluster.sketch import EXACT_LEVELS, EXACT_NUMBERS, Sketch, label_keys
-from featsieve.statistics.cluster.target import Labels
+from featsieve.statistics.cluster.sketch import EXACT_LEVELS, EXACT_NUMBERS, Sketch
 from featsieve.table.columns import KIND_NAMES, Block, Columns
 from featsieve.table.dense import CHUNK_CELLS, float_lines
 from featsieve.table.reading import read_columns
+from featsieve.table.target import Labels
+from featsieve.table.values import label_keys
 
 
 @dataclass
@@ -53,9 +54,9 @@ def _dense_blocks(columns: Columns) -> Iterator[Block]:
 def survey(
     number: int, X: Any, labels: Labels, categorical: Any, origins: dict[int, int] | None
 ) -> Survey | None:
-    if len(labels.y) != X.shape[0]:
+    if len(labels) != X.shape[0]:
         raise InputError(
-            f"In partition {number}, X has {X.shape[0]} rows but y has {len(labels.y)}. "
+            f"In partition {number}, X has {X.shape[0]} rows but y has {len(labels)}. "
             "Take both from one Dask frame, or repartition them alike."
         )
     if not len(order := np.flatnonzero(labels.counted)):

@@ -1,90 +1,64 @@
-"""Classes and weights, decided over all partitions."""
+"""The labels of all partitions, from which the target is learned."""
 
 import operator
-from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from featsieve.kernels.search import locate
 from featsieve.statistics.cluster.provider import constant, merged, task
 from featsieve.statistics.cluster.sketch import EXACT_LEVELS, Sketch
-from featsieve.table import target as local
+from featsieve.statistics.provider import Work
 from featsieve.table import values as typed
 from featsieve.table.columns import BOOLEAN
+from featsieve.table.target import Labels
+from featsieve.table.target.labels import Tally
+from featsieve.table.target.single import too_many_classes
 
 
-class Labels:
-    """One partition's target and weights, which stay on the workers."""
-
-    def __init__(self, y: Any, sample_weight: Any) -> None:
-        # Copies, because a view would keep the whole partition in memory.
-        self.y = local.as_series(y, "y").reset_index(drop=True).copy()
-        self.weights = copy(local.read_weights(sample_weight, len(self.y)))
-        self.counted = self.y.notna().to_numpy()
-        if self.weights is not None:
-            self.counted = self.counted & (self.weights > 0)
-
-    @property
-    def masses(self) -> np.ndarray:
-        return np.asarray(self.counted * (1.0 if self.weights is None else self.weights))
-
-    @cached_property
-    def numbers(self) -> np.ndarray:
-        return typed.as_numbers(self.y, typed.kind_of(self.y), origin=0)[0]
+def detached_labels(*given: Any) -> Labels:
+    """Labels that may stay on a worker: a view would keep the whole partition in memory."""
+    labels = Labels(*given)
+    for outcome in labels.outcomes:
+        outcome.values = outcome.values.reset_index(drop=True).copy()
+        outcome.levels = outcome.levels[0].copy(), outcome.levels[1]
+    return labels
 
 
 @dataclass
-class Classes:
-    """Turns any partition's labels into rows."""
+class ClusterLabels:
+    parts: list[Any]
 
-    target: local.Target
-    scale: float
-    on_grid: bool  # are the target's values the edges of fine bins?
+    def total(self, work: Work, *arguments: Any, merge: Work = operator.add) -> Any:
+        shared = [constant(argument) for argument in arguments]
+        return merged([task(work, part, *shared) for part in self.parts], merge).compute()
 
-    def rows(self, labels: Labels) -> local.Rows:
-        if self.on_grid:
-            numbers = _on_grid(labels, self.target.values.to_numpy())
-        else:
-            numbers = self.target.values.get_indexer(labels.y)
-        classes = np.where(labels.counted, self.target.classes[numbers], -1)
-        weights = None if labels.weights is None else labels.weights * self.scale
-        return local.Rows.group(classes, self.target.n_classes, weights)
+    def tally(self, outcome: int) -> Tally:
+        found = self.total(_tally, outcome, merge=_join)
+        if found.values is not None:
+            return Tally(found.values, found.counts)
+        if found.sketch is None:
+            raise too_many_classes(f"over {EXACT_LEVELS:,}")
+        grid = found.sketch.values
+        return Tally(pd.Index(grid), self.total(_histogram, outcome, grid), on_grid=True)
 
 
 @dataclass
 class _Tally:
     values: pd.Index | None  # None once there are too many to list
     counts: np.ndarray
-    sketch: Sketch | None  # None unless the target is ordered
-    moments: np.ndarray
-    gaps: int
+    sketch: Sketch | None  # None unless the outcome is ordered
 
 
-def learn_classes(labels: list[Any], kind: str) -> Classes:
-    tally = merged([task(_tally, part) for part in labels], _join).compute()
-    scale, values, counts = local.weight_scale(tally.moments), tally.values, tally.counts
-    if values is None:
-        if tally.sketch is None or kind == "classes":
-            raise local.too_many_classes(f"over {EXACT_LEVELS:,}")
-        values, grid = pd.Index(tally.sketch.values), constant(tally.sketch.values)
-        counts = merged([task(_histogram, part, grid) for part in labels], operator.add).compute()
-        kind = "numeric"
-    target = local.learn_target(values, counts * scale, kind)
-    local.warn_of_gaps(tally.gaps)
-    return Classes(target, scale, tally.values is None)
-
-
-def _tally(labels: Labels) -> _Tally:
-    _, values, counts = local.count_values(labels.y, labels.masses)
-    ordered = not labels.counted.any() or typed.kind_of(labels.y) < BOOLEAN
-    numbers = labels.numbers[labels.counted] if ordered and labels.counted.any() else np.zeros(0)
-    sketch = Sketch.of(numbers, EXACT_LEVELS) if ordered else None
-    moments, gaps = local.weight_moments(labels.masses), int(labels.y.isna().sum())
-    return _limited(_Tally(values[counts > 0], counts[counts > 0], sketch, moments, gaps))
+def _tally(labels: Labels, position: int) -> _Tally:
+    outcome, own = labels.outcomes[position], labels.tally(position)
+    sketch = None
+    if not labels.counted.any():
+        sketch = Sketch.of(np.zeros(0), EXACT_LEVELS)
+    elif typed.kind_of(outcome.values) < BOOLEAN:
+        sketch = Sketch.of(outcome.numbers()[labels.counted], EXACT_LEVELS)
+    return _limited(_Tally(own.values, own.counts, sketch))
 
 
 def _join(left: _Tally, right: _Tally) -> _Tally:
@@ -97,8 +71,7 @@ def _join(left: _Tally, right: _Tally) -> _Tally:
             values = pd.CategoricalIndex(values)
         counts = np.bincount(places, np.append(left.counts, right.counts))
     sketch = left.sketch + right.sketch if left.sketch and right.sketch else None
-    moments, gaps = left.moments + right.moments, left.gaps + right.gaps
-    return _limited(_Tally(values, counts, sketch, moments, gaps))
+    return _limited(_Tally(values, counts, sketch))
 
 
 def _limited(tally: _Tally) -> _Tally:
@@ -107,9 +80,6 @@ def _limited(tally: _Tally) -> _Tally:
     return tally
 
 
-def _on_grid(labels: Labels, grid: np.ndarray) -> np.ndarray:
-    return locate(labels.numbers, grid[:-1]).clip(max=len(grid) - 1)
-
-
-def _histogram(labels: Labels, grid: np.ndarray) -> np.ndarray:
-    return np.bincount(_on_grid(labels, grid), labels.masses, len(grid))
+def _histogram(labels: Labels, position: int, grid: np.ndarray) -> np.ndarray:
+    cells = np.searchsorted(grid[:-1], labels.outcomes[position].numbers())
+    return np.bincount(cells, labels.masses, len(grid))

@@ -11,7 +11,7 @@ from featsieve.kernels.coarse import PANEL
 from featsieve.kernels.jit import aligned
 from featsieve.statistics.features import finite_range
 from featsieve.statistics.information import Statistics
-from featsieve.statistics.rough import RoughDistances
+from featsieve.statistics.relief.rounded_distances import RoundedDistances
 from featsieve.table.coded import Part, SparsePart
 
 Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]  # probes, rows and factors
@@ -49,7 +49,7 @@ class DenseSpace:
     def __init__(self, part: Part, metric: Metric) -> None:
         self.unknown, width = metric.unknown, len(metric.columns)
         self.points = aligned(len(part.rows), width, float)
-        self.rough = RoughDistances(
+        self.rough = RoundedDistances(
             len(part.rows), metric.nominal, metric.high - metric.low, self.unknown
         )
         self.unit, self.error = self.rough.unit, self.rough.error

@@ -14,9 +14,9 @@ import numpy as np
 from featsieve import progress, threads
 from featsieve.kernels.coarse import PROBES
 from featsieve.kernels.nearest import farthest_needed, smallest, within
-from featsieve.statistics import spaces
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.provider import total
+from featsieve.statistics.relief import points
 from featsieve.table.coded import Part
 
 TIE = 1e-11  # of the distance
@@ -56,7 +56,7 @@ def weighted_differences(
     `factors` weighs each probe and class. Also returns the total weight of the probes.
     """
     provider, order = stats.provider, np.argsort(stats.scheme.nominal[columns], kind="stable")
-    space = provider.each(spaces.space_of, spaces.Metric.learn(stats, columns[order]))
+    space = provider.each(points.space_of, points.Metric.learn(stats, columns[order]))
 
     def radius(shortlist: Any, n_groups: int) -> np.ndarray:
         distances, masses = total(
@@ -91,7 +91,7 @@ def weighted_differences(
     return weights, mass
 
 
-def _probes(part: Part, space: spaces.Space, numbers: np.ndarray) -> Probes:
+def _probes(part: Part, space: points.Space, numbers: np.ndarray) -> Probes:
     numbers = numbers[(numbers >= part.offset) & (numbers < part.offset + len(part.rows))]
     slots: Any = numbers - part.offset
     if len(slots) and slots[-1] - slots[0] == len(slots) - 1:
@@ -99,12 +99,12 @@ def _probes(part: Part, space: spaces.Space, numbers: np.ndarray) -> Probes:
     return Probes(space.points[slots], numbers, part.rows.classes[slots], part.rows.masses[slots])
 
 
-def _doubt(space: spaces.Space, distances: np.ndarray) -> np.ndarray:
+def _doubt(space: points.Space, distances: np.ndarray) -> np.ndarray:
     """How far apart two rough distances may be, and yet the exact ones tie or change places."""
     return 2 * space.error + 4 * TIE * (1 + distances)
 
 
-def _shortlist(part: Part, space: spaces.Space, probes: Probes, count: int) -> _Shortlist:
+def _shortlist(part: Part, space: points.Space, probes: Probes, count: int) -> _Shortlist:
     rows, n_probes = part.rows, len(probes.numbers)
 
     def near(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -127,7 +127,7 @@ def _shortlist(part: Part, space: spaces.Space, probes: Probes, count: int) -> _
 
 
 def _sharpen(
-    part: Part, space: spaces.Space, probes: Probes, shortlist: _Shortlist, radius: np.ndarray
+    part: Part, space: points.Space, probes: Probes, shortlist: _Shortlist, radius: np.ndarray
 ) -> _Shortlist:
     if not space.error:
         return shortlist
@@ -162,7 +162,7 @@ def _masses(part: Part, shortlist: _Shortlist, radius: np.ndarray) -> np.ndarray
 
 def _differences(
     part: Part,
-    space: spaces.Space,
+    space: points.Space,
     probes: Probes,
     shortlist: _Shortlist,
     radius: np.ndarray,

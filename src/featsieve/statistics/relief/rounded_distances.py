@@ -14,7 +14,7 @@ MOST_STEPS = 65_534
 LEVELS = 65_535  # higher level numbers wrap around, and may then seem equal
 
 
-class RoughDistances:
+class RoundedDistances:
     """For points whose numbers, scaled to [0, 1], come before their level numbers."""
 
     def __init__(

@@ -1,0 +1,1 @@
+"""ReliefF's search for the nearest rows of each class."""
