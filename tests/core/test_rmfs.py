@@ -33,10 +33,11 @@ def test_as_published(rows, columns, classes, missing):
 def test_the_spectrum_of_rows(rows, columns, classes, missing):
     X, y = levels(rows, rows, columns, classes, gaps=0.2)
     table = Table(X, y, missing=missing)
-    _, eigenvalues, edge, rank = rmfs.denoised_correlations(table, rmfs.informative(table))
+    _, eigenvalues, _, used = rmfs.denoised_correlations(table, rmfs.informative(table))
     found = RMFS(categorical="all", missing=missing).fit(X, y)
     assert padded(found.eigenvalues_, len(eigenvalues)) == pytest.approx(eigenvalues, abs=1e-9)
-    assert (found.noise_edge_, found.rank_) == pytest.approx((edge, rank))
+    assert found.n_components_ == used
+    assert found.rank_ == (eigenvalues > found.noise_edge_).sum()
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
@@ -59,6 +60,22 @@ def test_the_refinement(rows, columns, classes, size):
     assert found.selected_.tolist() == expected
 
 
-def test_most_of_a_noisy_spectrum_lies_under_the_edge():
-    found = RMFS(categorical="all").fit(*levels(0, 400, 80))
-    assert 1 <= found.rank_ <= 20
+@pytest.mark.parametrize("rarer", [0.5, 0.1])
+@pytest.mark.parametrize("strength", [0.0, 0.3])
+@pytest.mark.filterwarnings("ignore:No column shows")
+def test_the_edge_is_what_unrelated_columns_give(rarer, strength):
+    rng = np.random.default_rng(0)
+    y = rng.random(1_500) < rarer
+    shared = rng.normal(size=(1_500, 1)) * strength
+    X = (rng.normal(size=(1_500, 150)) + shared * (1 + y[:, None]) > 0).astype(int)
+    found = RMFS(categorical="all").fit(X, y)
+    noise = RMFS(categorical="all").fit(rng.permuted(X, axis=0), y)
+    assert found.noise_edge_ == pytest.approx(noise.eigenvalues_[0], rel=0.1)
+    assert (found.eigenvalues_[0] > 1.2 * found.noise_edge_) == bool(strength)
+
+
+def test_the_output_says_which_form_is_the_published_one():
+    X, y = levels(0, 200, 12)
+    for options in ({}, {"n_features": 3}, {"refine": True}):
+        assert "the published method is augment='copies'" in RMFS(**options).fit(X, y).stop_
+    assert "changed" not in RMFS(augment="copies").fit(X, y).stop_

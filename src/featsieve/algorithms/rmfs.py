@@ -18,24 +18,28 @@ JITTER = 1e-6  # lets the correlations of exact copies be inverted
 class Spectrum:
     columns: np.ndarray
     eigenvalues: np.ndarray
-    noise_edge: float
+    noise_edge: float  # the largest eigenvalue of unrelated columns
+    cutoff: float  # the eigenvalues above it are used
     factors: np.ndarray  # columns x eigenvalues; the correlations are `factors @ factors.T`
 
+    def above(self, level: float) -> int:
+        return int(np.count_nonzero(self.eigenvalues > level + TOLERANCE))
+
     @property
-    def rank(self) -> int:
-        return int(np.count_nonzero(self.eigenvalues > self.noise_edge + TOLERANCE))
+    def used(self) -> int:
+        return self.above(self.cutoff)
 
     @property
     def denoised(self) -> np.ndarray:
         """The factors of the correlations without their noise."""
-        return np.ascontiguousarray(self.factors[:, : self.rank])
+        return np.ascontiguousarray(self.factors[:, : self.used])
 
 
 def _informative(stats: Statistics) -> np.ndarray:
     return np.flatnonzero(stats.relevance > TOLERANCE)
 
 
-NO_SPECTRUM = Spectrum(np.zeros(0, int), np.zeros(0), 0.0, np.zeros((0, 0)))
+NO_SPECTRUM = Spectrum(np.zeros(0, int), np.zeros(0), 0.0, 0.0, np.zeros((0, 0)))
 
 
 def spectrum_of_copies(stats: Statistics) -> Spectrum:
@@ -50,12 +54,13 @@ def spectrum_of_copies(stats: Statistics) -> Spectrum:
     vectors, singular, _ = np.linalg.svd(unit, full_matrices=False)
     t, k = stats.scheme.usable.sum(), stats.n_classes
     width = k * np.ceil(t**2 / stats.scheme.total / k)
-    return Spectrum(columns, singular**2, float(1 + np.sqrt(t / width)) ** 2, vectors * singular)
+    edge = float(1 + np.sqrt(t / width)) ** 2
+    return Spectrum(columns, singular**2, edge, edge, vectors * singular)
 
 
 def by_importance(stats: Statistics, request: Request, spectrum: Spectrum) -> Picks:
     """As published: as many columns as there are eigenvalues above the edge."""
-    rank = max(spectrum.rank, 1)
+    rank = max(spectrum.used, 1)
     factors = spectrum.factors[:, :rank]
     loading = np.abs(factors / np.sqrt(spectrum.eigenvalues[:rank].clip(TOLERANCE))).sum(axis=1)
     overlap = np.zeros(len(factors))
@@ -65,7 +70,7 @@ def by_importance(stats: Statistics, request: Request, spectrum: Spectrum) -> Pi
     importance[spectrum.columns] = loading / overlap.clip(TOLERANCE) * (overlap > TOLERANCE)
     size = request.size or max(rank, len(request.keep))
     picks = top(importance * stats.relevance, spectrum.columns, replace(request, size=size))
-    picks.stop = f"Eigenvalues above the noise edge: {spectrum.rank}."
+    picks.stop = f"Eigenvalues above the published edge: {spectrum.used}."
     return picks
 
 
@@ -77,11 +82,32 @@ def spectrum_of_rows(stats: Statistics) -> Spectrum:
     features = LookupFeatures.standardised(tables, tables.fill_gaps(tables.pointwise()))
     eigenvalues, factors = correlation.spectrum(stats, features)
     spread = (1 + np.sqrt(len(columns) / stats.scheme.total)) ** 2
-    spectrum, rank = Spectrum(columns, eigenvalues, float(spread), factors), 0
-    while rank < spectrum.rank < len(columns):  # noise has only the variance that the signal leaves
-        rank = spectrum.rank
-        spectrum.noise_edge = float(spread * eigenvalues[rank:].sum() / (len(columns) - rank))
+    spectrum, used = (
+        Spectrum(
+            columns, eigenvalues, _noise_edge(stats, tables, features), float(spread), factors
+        ),
+        0,
+    )
+    while used < spectrum.used < len(columns):  # noise has only the variance that the signal leaves
+        used = spectrum.used
+        spectrum.cutoff = float(spread * eigenvalues[used:].sum() / (len(columns) - used))
     return spectrum
+
+
+def _noise_edge(stats: Statistics, tables: LevelTables, features: LookupFeatures) -> float:
+    """Marchenko and Pastur's edge, for rows whose variance depends on their class.
+
+    The rows of a rare class carry more evidence, so they act as fewer rows. With classes of equal
+    variance this is (1 + sqrt(columns / rows))².
+    """
+    t, n = len(features.columns), stats.scheme.total
+    shares = (tables.raw_counts * features.lookup**2).sum(axis=0) / (t * n)  # of all the variance
+    crowding = t * shares / stats.scheme.class_weights
+    if not crowding.any():
+        return 0.0
+    # The edge is the least value of the inverse of the law's Stieltjes transform.
+    m = np.sin(np.linspace(0, np.pi / 2, 2_001)[1:-1]) ** 2 / crowding.max()
+    return float((1 / m + (shares / (1 - np.outer(m, crowding))).sum(axis=1)).min())
 
 
 def by_pivoting(stats: Statistics, request: Request, spectrum: Spectrum, min_gain: float) -> Picks:

@@ -85,11 +85,12 @@ def _figures(selection: SelectionSummary) -> Iterator[Section]:
 
 
 def _about(spectrum: Spectrum) -> str:
-    reading = "the published method" if spectrum.published else "a variant of the published method"
+    above = counted(spectrum.rank, "eigenvalue")
+    if spectrum.published:
+        return f"The published method uses the {above} above its edge, which is no test of chance."
     return (
-        f"RMFS judges how alike the columns are by the {counted(spectrum.rank, 'eigenvalue')} "
-        "above its edge. The edge is the method's working threshold and no test of chance: "
-        f"a table of pure noise can give eigenvalues above it. This run used {reading}."
+        f"The columns' correlations have {above} above what unrelated columns would give. "
+        "This run used a changed form of RMFS, not the published method."
     )
 
 

@@ -100,8 +100,8 @@ def spectrum(found: Spectrum, ax: Axes | None = None) -> Figure:
     key = [
         (axes.plot(shown[part] + 1, values[shown[part]], "o", color=colour, ms=4)[0], name)
         for part, colour, name in [
-            (above, KEPT, f"used ({found.rank:,})"),
-            (~above, DROPPED, "set aside"),
+            (above, KEPT, f"above ({found.rank:,})"),
+            (~above, DROPPED, "below"),
         ]
     ]
     key.append((axes.axhline(edge, color=ACCENT, linestyle="--"), f"edge ({edge:.3g})"))

@@ -142,7 +142,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         picks = self._select(stats, request)
         self.scores_ = self._relevance(stats)
 
-        self.stop_ = picks.stop if size is None else f"n_features asks for {self.n_features}."
+        self.stop_: str = picks.stop if size is None else f"n_features asks for {self.n_features}."
         if not self._found_signal(stats, picks):
             self._warn("No column shows a signal beyond chance, so the selection may be noise.")
             if size is None:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from featsieve.algorithms import rmfs
 from featsieve.algorithms.picks import Picks, Request
+from featsieve.errors import Message, Option
 from featsieve.selectors.base import Selector
 from featsieve.selectors.options import (
     Binning,
@@ -72,9 +73,11 @@ class RMFS(Selector):
     eigenvalues_ : ndarray of float
         The spectrum of the columns' correlations, falling.
     noise_edge_ : float
-        The largest eigenvalue that noise would give.
+        The largest eigenvalue that unrelated columns would give. With "copies", the published edge.
     rank_ : int
         How many eigenvalues are above the edge.
+    n_components_ : int
+        How many were used. With "rows" that may be more: a strong signal leaves noise less room.
     stop_ : str
         Why this many columns were kept.
     warnings_ : list of str
@@ -155,12 +158,18 @@ class RMFS(Selector):
             return rmfs.by_pivoting(stats, request, spectrum, min_gain)
 
         if self.refine:
-            size = request.size or (max(spectrum.rank, len(request.keep), 1) if copies else None)
+            size = request.size or (max(spectrum.used, len(request.keep), 1) if copies else None)
             larger = pick(replace(request, size=size and 2 * size), self.min_gain / 3)
             wanted = replace(request, size=size)
             picks = rmfs.refined(stats, wanted, spectrum, larger, self.min_gain / 6)
         else:
             picks = pick(request, self.min_gain)
         self.eigenvalues_, self.noise_edge_ = spectrum.eigenvalues, spectrum.noise_edge
-        self.rank_ = spectrum.rank
+        self.rank_, self.n_components_ = spectrum.above(spectrum.noise_edge), spectrum.used
         return picks
+
+    def _fit(self, stats: Statistics) -> None:
+        super()._fit(stats)
+        if self.augment != "copies":
+            note = " This is a changed form of RMFS; the published method is "
+            self.stop_ = Message(self.stop_, note, Option("augment", "copies"), ".")
