@@ -146,7 +146,7 @@ def test_a_sparse_file_keeps_its_names(cli):
         (f"{SELECT} --bins 1", "--bins must be"),
         (f"{SELECT} --missing guess", "missing must be"),
         (f"{SELECT} -k 1 --keep age,sex", "-k is 1, but --keep names 2"),
-        (f"{SELECT} --keep age --exclude age", "Cannot keep 'age'"),
+        (f"{SELECT} --keep age --exclude age", "'age' cannot be both kept and excluded"),
         (f"{SELECT} --exclude 1-17", "no column to choose from"),
         (f"{SELECT} --weight sex", "not numbers"),
         (f"{SELECT} --weight bmi", "--weight must be finite"),

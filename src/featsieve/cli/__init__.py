@@ -12,7 +12,8 @@ from featsieve.cli.compare import compare
 from featsieve.cli.discretize import discretize
 from featsieve.cli.inspect import inspect
 from featsieve.cli.select import select
-from featsieve.cli.terminal import in_flags, note, warnings_as_notes
+from featsieve.cli.spelling import in_flags
+from featsieve.cli.terminal import note, warnings_as_notes
 from featsieve.errors import FeatsieveError
 
 USER_MISTAKE = 2

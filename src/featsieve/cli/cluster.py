@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from featsieve import progress
-from featsieve.cli.loading import load_table, read_settings
+from featsieve.cli.opening import load_table, read_settings
 from featsieve.cli.terminal import note
 from featsieve.errors import LimitError, OptionError
 

@@ -11,7 +11,7 @@ import typer
 
 from featsieve import catalog, progress
 from featsieve.cli import flags
-from featsieve.cli.loading import Problem, load_problem
+from featsieve.cli.opening import load_roles
 from featsieve.cli.outputs import check_outputs
 from featsieve.cli.terminal import note, show, show_table, showing_progress
 from featsieve.errors import FeatsieveWarning, Option, OptionError
@@ -29,11 +29,11 @@ def _flag(metavar: str, help: str, *names: str) -> Any:
 
 
 @flags.with_reading_flags
+@flags.with_column_flags()
 def compare(
     files: Annotated[
         list[str], typer.Argument(metavar="FILE...", help="One or more tables, as for select.")
     ],
-    target: flags.Target = None,
     methods: Annotated[
         str | None, _flag("A,B", f"Any of {', '.join(catalog.METHODS)}; or all.")
     ] = None,
@@ -42,9 +42,6 @@ def compare(
     ] = None,
     folds: Annotated[int, _flag("N", "How many folds.")] = 10,
     repeats: Annotated[int, _flag("N", "How many times the folds are drawn.")] = 1,
-    groups: Annotated[
-        str | None, _flag("COLUMN", "Rows with one value here stay in one fold.")
-    ] = None,
     scoring: Annotated[
         str | None, _flag("NAME", "A scikit-learn scorer, such as balanced_accuracy.")
     ] = None,
@@ -68,11 +65,8 @@ def compare(
     ] = None,
     report: Annotated[Path | None, typer.Option(help="Write an HTML report.")] = None,
     as_json: flags.Json = False,
-    categorical: flags.Categorical = None,
-    exclude: flags.Exclude = None,
-    keep: flags.Keep = None,
-    target_kind: flags.TargetKind = None,
     *,
+    columns: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
     """Cross-validate selection methods against each other and against all columns."""
@@ -84,18 +78,19 @@ def compare(
         "classifiers": _names(classifiers),
         "n_features": _sizes(n_features),
         "missing": missing,
-        "target": target_kind,
     }
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
 
     with showing_progress():
         from featsieve import evaluation
 
-        roles: dict[str, Any] = {"categorical": categorical, "exclude": exclude, "keep": keep}
-        problems, tables = {}, {}
-        for name, file in _table_names(files).items():
-            problem, own = _set_groups_aside(load_problem(file, reading, target, **roles), groups)
-            problems[name], tables[name] = problem, (problem.X, problem.y, own)
+        loaded = {
+            name: load_roles(file, reading, columns) for name, file in _table_names(files).items()
+        }
+        tables = {
+            name: (roles.X, roles.y, roles.options | roles.fit_arguments)
+            for name, roles in loaded.items()
+        }
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FeatsieveWarning)  # the result repeats them
             result = evaluation.compare(
@@ -109,7 +104,7 @@ def compare(
                 **options,
             )
         # A sparse matrix cannot carry its names.
-        result.column_names = {name: problem.features for name, problem in problems.items()}
+        result.column_names = {name: roles.features for name, roles in loaded.items()}
         if report:
             progress.report("drawing the report")
             result.to_html(report)
@@ -147,25 +142,6 @@ def _table_names(files: list[str]) -> dict[str, str]:
         raise OptionError("A file is given twice, which would count its result twice.")
     short = {"standard input" if file == "-" else Path(file).name: file for file in files}
     return short if len(short) == len(files) else {file: file for file in files}
-
-
-def _set_groups_aside(problem: Problem, groups: str | None) -> tuple[Problem, dict[str, Any]]:
-    """Return the problem without the column of groups, and its own options for `compare`."""
-    from featsieve.io.names import find_column
-
-    if problem.weight is not None:
-        note(f"Note: compare counts every row once, and ignores the weights in {problem.weight}.")
-    if groups is None:
-        return problem, problem.column_options
-    column = find_column(groups, problem.table.names)
-    if column == problem.target or column in problem.keep:
-        raise OptionError(f"{column!r} holds the groups, so it cannot be the target or be kept.")
-    problem = replace(
-        problem,
-        features=[name for name in problem.features if name != column],
-        categorical=[name for name in problem.categorical if name != column],
-    )
-    return problem, {**problem.column_options, "groups": problem.table.column(column)}
 
 
 def _show(result: Comparison) -> None:

@@ -6,7 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from featsieve.cli import flags
-from featsieve.cli.loading import load_problem
+from featsieve.cli.opening import load_roles
 from featsieve.cli.outputs import check_outputs, save_table
 from featsieve.cli.terminal import note, show, show_json, show_table, showing_progress
 
@@ -15,16 +15,13 @@ if TYPE_CHECKING:
 
 
 @flags.with_reading_flags
+@flags.with_column_flags("target", "target_kind", "weight", "categorical", "exclude")
 def discretize(
     file: flags.File,
-    target: flags.Target = None,
     output: flags.Output = None,
     as_json: flags.Json = False,
-    categorical: flags.Categorical = None,
-    exclude: flags.Exclude = None,
-    weight: flags.Weight = None,
-    target_kind: flags.TargetKind = None,
     *,
+    columns: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
     """Cut numbers and dates into bins by the MDL rule of Fayyad and Irani."""
@@ -34,30 +31,26 @@ def discretize(
 
         from featsieve import MDLDiscretizer
 
-        problem = load_problem(
-            file, reading, target, categorical=categorical, exclude=exclude, weight=weight
-        )
-        X = problem.table.take(problem.features) if output else problem.X
-        kind: Any = target_kind or "auto"
-        discretizer = MDLDiscretizer(target=kind, **problem.column_options)
-        discretizer.fit(X, problem.y, sample_weight=problem.sample_weight)
+        roles = load_roles(file, reading, columns)
+        X = roles.table.take(roles.features) if output else roles.X
+        discretizer = MDLDiscretizer(**roles.options).fit(X, roles.y, **roles.fit_arguments)
         kinds = {name: dtype.kind for name, dtype in getattr(X, "dtypes", {}).items()}
         cuts = {
             name: _in_own_units(points, kinds.get(name))
-            for name, points in zip(problem.features, discretizer.cuts_, strict=True)
+            for name, points in zip(roles.features, discretizer.cuts_, strict=True)
             if points is not None
         }
         if output:
             binned = discretizer.transform(X)
             bins = {name: pa.array(binned[name]).cast(pa.int32()) for name in cuts}
-            names = [*problem.features, *problem.carried]
-            labels = [*cuts, *problem.labels(discretizer.target_kind_)]
-            save_table(output, problem.table, names, labels, bins)
+            names = [*roles.features, *roles.carried]
+            labels = [*cuts, *roles.labels(discretizer.target_kind_)]
+            save_table(output, roles.table, names, labels, bins)
 
     if as_json:
-        show_json({"target": problem.target, "cuts": cuts})
+        show_json({"target": roles.targets[0], "cuts": cuts})
     else:
-        _show(cuts, len(problem.features))
+        _show(cuts, len(roles.features))
     if output:
         note(f"Wrote {output}")
 

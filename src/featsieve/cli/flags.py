@@ -27,26 +27,36 @@ File = Annotated[
         "a folder or quoted pattern of Parquet or CSV parts; - for standard input.",
     ),
 ]
-Target = Annotated[
-    str | None,
-    _column("--target", "-t", help="The column to predict: a name, a position from 1, or last."),
-]
-Categorical = Annotated[
-    list[str] | None, _columns(help="Columns whose numbers are labels, not amounts; or all.")
-]
-Exclude = Annotated[list[str] | None, _columns(help="Columns to leave out.")]
-Keep = Annotated[list[str] | None, _columns(help="Columns to keep whatever their score.")]
-Weight = Annotated[str | None, _column(help="The column that holds each row's weight.")]
-TargetKind = Annotated[
-    str | None,
-    _flag("Columns", metavar="classes|numeric", help="Whether the target is labels or an amount."),
-]
 OUTPUT = typer.Option(
     "--output", "-o", help="Write the table: .csv, .tsv, .parquet, .feather, .xlsx or .arff."
 )
 Output = Annotated[Path | None, OUTPUT]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
+# Each is the parameter of `assign_roles` of the same name.
+_COLUMN_FLAGS: dict[str, tuple[Any, Any]] = {
+    "target": (
+        list[str],
+        _column(
+            "--target",
+            "-t",
+            help="The column to predict: a name, a position from 1, or last. Repeat it for several.",
+        ),
+    ),
+    "event": (str, _column(help="Whether the event happened at the target's time (survival).")),
+    "target_kind": (
+        str,
+        _column(metavar="classes|numeric", help="Whether the target is labels or an amount."),
+    ),
+    "weight": (str, _column(help="The column that holds each row's weight.")),
+    "groups": (str, _column(help="Rows with one value here belong together, as one patient's.")),
+    "order": (str, _column(help="The column that puts the rows in order of time.")),
+    "categorical": (list[str], _columns(help="Columns whose numbers are labels; or all.")),
+    "exclude": (list[str], _columns(help="Columns to leave out.")),
+    "keep": (list[str], _columns(help="Columns to keep whatever their score.")),
+    "adjust": (list[str], _columns(help="Columns to allow for, such as age; never selected.")),
+    "together": (list[str], _columns(help="Columns that are kept or dropped as one; repeatable.")),
+}
 # Each is the `read_table` option of the same name.
 _READING_FLAGS: dict[str, tuple[Any, Any]] = {
     "format": (
@@ -74,14 +84,23 @@ _READING_FLAGS: dict[str, tuple[Any, Any]] = {
 
 def with_reading_flags(command: Command) -> Command:
     """Give `command` the reading flags; those that were set reach it as the dict `reading`."""
+    return _with_flags(command, "reading", _READING_FLAGS)
 
+
+def with_column_flags(*names: str) -> Callable[[Command], Command]:
+    """Give a command these column flags, or all; those that were set reach it as `columns`."""
+    chosen = {name: _COLUMN_FLAGS[name] for name in names or _COLUMN_FLAGS}
+    return lambda command: _with_flags(command, "columns", chosen)
+
+
+def _with_flags(command: Command, group: str, flags: dict[str, tuple[Any, Any]]) -> Command:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        flags = {name: arguments.pop(name) for name in _READING_FLAGS}
-        command(**arguments, reading={k: value for k, value in flags.items() if value is not None})
+        values = {name: arguments.pop(name) for name in flags}
+        command(**arguments, **{group: {k: v for k, v in values.items() if v is not None}})
 
     parameters = inspect.signature(command, eval_str=True).parameters
-    own = [p for p in parameters.values() if p.name != "reading"]
+    own = [parameter for parameter in parameters.values() if parameter.name != group]
     added = [
         inspect.Parameter(
             name,
@@ -89,7 +108,7 @@ def with_reading_flags(command: Command) -> Command:
             default=None,
             annotation=Annotated[kind | None, option],
         )
-        for name, (kind, option) in _READING_FLAGS.items()
+        for name, (kind, option) in flags.items()
     ]
     run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}

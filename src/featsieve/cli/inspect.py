@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from featsieve.cli import flags
-from featsieve.cli.loading import Problem, assign_roles, load_table, nominal_columns
+from featsieve.cli.opening import load_table
+from featsieve.cli.roles import Roles, assign_roles, nominal_columns
 from featsieve.cli.terminal import percent, show, show_json, show_table, showing_progress
 
 if TYPE_CHECKING:
@@ -24,28 +25,27 @@ _REMARKS = {"identifier": "suspected identifier", "constant": "constant", "empty
 
 
 @flags.with_reading_flags
+@flags.with_column_flags("target", "categorical")
 def inspect(
     file: flags.File,
-    target: flags.Target = None,
-    categorical: flags.Categorical = None,
     everything: Annotated[
         bool, typer.Option("--all", help=f"List every column, not only {MOST_COLUMNS_SHOWN}.")
     ] = False,
     as_json: flags.Json = False,
     *,
+    columns: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
     """Show each column's kind, gaps and levels; with --target, flag suspected leaks."""
     with showing_progress():
         # Stray words are what a first look should report, not stop at.
-        table = load_table(file, {"stray_words": "gap", **reading}, categorical or ())
-        problem = None
-        if target or table.target:
-            problem = assign_roles(table, target, categorical=categorical)
-        columns = _describe(table, categorical or [])
-        if problem:
-            _add_predictive_shares(columns, problem)
-            target = problem.target
+        categorical, target = columns.get("categorical", []), None
+        table = load_table(file, {"stray_words": "gap", **reading}, categorical)
+        found = _describe(table, categorical)
+        if "target" in columns or table.target:
+            roles = assign_roles(table, **columns)
+            _add_predictive_shares(found, roles)
+            target = roles.targets[0]
 
     if as_json:
         show_json(
@@ -53,11 +53,11 @@ def inspect(
                 "n_rows": table.n_rows,
                 "decisions": table.decisions,
                 "target": target,
-                "columns": json.loads(columns.to_json(orient="records")),
+                "columns": json.loads(found.to_json(orient="records")),
             }
         )
     else:
-        _show(columns, table.n_rows, target, everything)
+        _show(found, table.n_rows, target, everything)
 
 
 def _describe(table: Table, categorical: list[str]) -> pd.DataFrame:
@@ -70,11 +70,11 @@ def _describe(table: Table, categorical: list[str]) -> pd.DataFrame:
     return columns.assign(column=table.names)
 
 
-def _add_predictive_shares(columns: pd.DataFrame, problem: Problem) -> None:
+def _add_predictive_shares(columns: pd.DataFrame, roles: Roles) -> None:
     from featsieve.selectors.ig import InfoGain
 
-    gain = problem.fit(InfoGain())
-    shares = dict(zip(problem.features, gain.scores_ / gain.target_entropy_, strict=True))
+    gain = roles.fit(InfoGain())
+    shares = dict(zip(roles.features, gain.scores_ / gain.target_entropy_, strict=True))
     columns["explains"] = columns["column"].map(shares)
     columns["suspicious"] = columns["explains"] >= SUSPICIOUS_SHARE
 

@@ -14,7 +14,8 @@ import typer
 from featsieve import catalog, progress
 from featsieve.cli import flags
 from featsieve.cli.cluster import opened_table
-from featsieve.cli.loading import Problem, assign_roles, lenient_columns
+from featsieve.cli.opening import lenient_columns
+from featsieve.cli.roles import Roles, assign_roles
 from featsieve.cli.outputs import check_outputs, save_table
 from featsieve.cli.selection_result import selection_result, show_selection
 from featsieve.cli.terminal import (
@@ -25,7 +26,7 @@ from featsieve.cli.terminal import (
 from featsieve.cli.warming import compile_sieve_ahead
 from featsieve.errors import OptionError
 
-_COLUMN_OPTIONS = ("categorical", "keep")
+_COLUMN_OPTIONS = ("categorical", "keep", "adjust", "together")
 
 
 def _method_flag(*names: str, **settings: Any) -> Any:
@@ -33,9 +34,9 @@ def _method_flag(*names: str, **settings: Any) -> Any:
 
 
 @flags.with_reading_flags
+@flags.with_column_flags()
 def select(
     file: flags.File,
-    target: flags.Target = None,
     method: Annotated[
         str, _method_flag("--method", "-m", metavar="NAME", help=", ".join(catalog.METHODS) + ".")
     ] = catalog.DEFAULT_METHOD,
@@ -49,11 +50,6 @@ def select(
     ] = None,
     report: Annotated[Path | None, typer.Option(help="Write an HTML report.")] = None,
     as_json: flags.Json = False,
-    categorical: flags.Categorical = None,
-    exclude: flags.Exclude = None,
-    keep: flags.Keep = None,
-    weight: flags.Weight = None,
-    target_kind: flags.TargetKind = None,
     binning: Annotated[
         str | None, _method_flag(metavar="mdl|quantile", help="How numbers are cut into bins.")
     ] = None,
@@ -76,6 +72,7 @@ def select(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
     *,
+    columns: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
     """Choose the columns that predict a target."""
@@ -84,7 +81,7 @@ def select(
         raise OptionError("MDL chooses its own number of bins. Give --bins or --binning mdl.")
     shared = {
         "n_features": n_features,
-        "target": target_kind,
+        "target": columns.get("target_kind"),
         "binning": binning or (None if bins is None else "quantile"),
         "n_bins": bins,
         "missing": missing,
@@ -94,20 +91,19 @@ def select(
     options = {name: value for name, value in shared.items() if value is not None}
     options |= map(_parse_setting, settings or ())
 
-    roles: dict[str, Any] = {"categorical": categorical, "exclude": exclude, "keep": keep}
     opened = opened_table(
-        file, reading, lenient_columns(roles), scheduler=scheduler, jobs=jobs, output=output
+        file, reading, lenient_columns(columns), scheduler=scheduler, jobs=jobs, output=output
     )
 
     stack = ExitStack()
     ahead = partial(compile_sieve_ahead, stack) if method == "sieve" else None
     with showing_progress(ahead), stack:
         selector = catalog.make_selector(method, **options)
-        problem = assign_roles(stack.enter_context(opened), target, weight=weight, **roles)
+        roles = assign_roles(stack.enter_context(opened), **columns)
         progress.report("selecting")
-        explanation = problem.fit(selector).explain()
-        result = selection_result(method, options, selector, problem, explanation)
-        _write(problem, selector, result, output, save, report)
+        explanation = roles.fit(selector).explain()
+        result = selection_result(method, options, selector, roles, explanation)
+        _write(roles, selector, result, output, save, report)
 
     if as_json:
         show_json(result)
@@ -142,7 +138,7 @@ def _parse_setting(setting: str) -> tuple[str, Any]:
 
 
 def _write(
-    problem: Problem,
+    roles: Roles,
     selector: Any,
     result: dict[str, Any],
     output: Path | None,
@@ -159,12 +155,12 @@ def _write(
         from featsieve.report import selection_html
 
         progress.report("drawing the report")
-        texts[report] = selection_html(selector, target=problem.target, source=result["source"])
+        texts[report] = selection_html(selector, target=roles.targets[0], source=result["source"])
     with ExitStack() as drafts:
         for path, text in texts.items():
             draft = drafts.enter_context(atomic_write(path))
             draft.write(text.encode(errors="replace"))
             draft.flush()
         if output:
-            names = [*result["selected"], *problem.carried]
-            save_table(output, problem.table, names, problem.labels(selector.target_kind_))
+            names = [*result["selected"], *roles.carried]
+            save_table(output, roles.table, names, roles.labels(selector.target_kind_))

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from featsieve import __version__
-from featsieve.cli.loading import Problem
-from featsieve.cli.terminal import in_flags, percent, show, show_table
+from featsieve.cli.roles import Roles
+from featsieve.cli.spelling import in_flags
+from featsieve.cli.terminal import percent, show, show_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,26 +19,26 @@ MOST_DROPPED_LISTED = 10_000
 
 
 def selection_result(
-    method: str, options: dict[str, Any], selector: Any, problem: Problem, explanation: pd.DataFrame
+    method: str, options: dict[str, Any], selector: Any, roles: Roles, explanation: pd.DataFrame
 ) -> dict[str, Any]:
     from featsieve.io.selection import FORMAT
 
     listed = explanation.iloc[
         [*selector.selected_, *_dropped(explanation).index[:MOST_DROPPED_LISTED]]
     ]
-    selected = [problem.features[position] for position in selector.selected_]
+    selected = [roles.features[position] for position in selector.selected_]
     return {
         "format": FORMAT,
         "featsieve": __version__,
         "method": method,
         "options": options,
-        "source": Path(problem.table.source).name,
-        "n_rows": problem.table.n_rows,
-        "n_candidates": len(problem.features),
-        "target": problem.target,
+        "source": Path(roles.table.source).name,
+        "n_rows": roles.table.n_rows,
+        "n_candidates": len(roles.features),
+        "target": roles.targets[0],
         "target_kind": selector.target_kind_,
-        "weight": problem.weight,
-        "categorical": [name for name in selected if name in problem.categorical],
+        "weight": roles.weight,
+        "categorical": [name for name in selected if name in roles.categorical],
         "selected": selected,
         "stop": in_flags(selector.stop_),
         "columns": json.loads(listed.to_json(orient="records")),

@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from featsieve.cli.spelling import in_flags
 from featsieve.errors import FeatsieveWarning
 from featsieve.progress import Listener, listening
 
@@ -20,24 +21,6 @@ FIRST_RUN = "Compiling numerical routines. Each is compiled only the first time 
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-# The library's messages name its parameters.
-_FLAGS = {
-    r"\bn_features(?= (?:is|asks|must))": "-k",
-    r"\bn_bins(?= must)": "--bins",
-    r"\bn_jobs(?= (?:must|cannot))": "--jobs",
-    r"\btarget='(classes|numeric)'": r"--target-kind \1",
-    r"^target(?= must)": "--target-kind",
-    r"^sample_weight": "--weight",
-    r"\b(?<=in )keep(?=\.)|\bkeep(?= names)": "--keep",
-}
-
-
-def in_flags(message: object) -> str:
-    """A message of the library, in the terms of the command line."""
-    text = str(message)
-    for parameter, flag in _FLAGS.items():
-        text = re.sub(parameter, flag, text)
-    return text
 
 
 def printable(text: object) -> str:

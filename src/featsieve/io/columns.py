@@ -13,7 +13,7 @@ from featsieve.errors import FeatsieveWarning
 from featsieve.io.decimals import settle_numbers
 from featsieve.io.frames import assemble_frame
 from featsieve.io.grid import Grid, without
-from featsieve.io.names import find_columns
+from featsieve.io.names import resolve_names
 from featsieve.io.numbers import GAPS, NUMBER_GAPS, PlainNumbers, plain_numbers
 from featsieve.io.options import DECIMAL_NAMES, ReadOptions
 from featsieve.io.unusual import Column, Context, are_ordinary_words
@@ -35,7 +35,7 @@ def typed_frame(
         return typed_frame(
             replace(grid, numbers=None, mark="."), names, options, separator, decisions
         )
-    lenient = set(names if options.lenient == "all" else find_columns(options.lenient, names))
+    lenient = set(names if options.lenient == "all" else resolve_names(options.lenient, names))
 
     others = _columns_of_words(grid, plain, context.gaps)
     unusual = np.flatnonzero((plain.n_words > 0) | plain.is_inexact | (plain.n_numbers == 0))

@@ -53,7 +53,7 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_ALIKE).split())
 
 
-def find_column(wanted: str, names: Sequence[str], what: str = "column") -> str:
+def resolve_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
     """Resolve a name, or else a position: from 1, negative from the end, "first" or "last"."""
     if (name := match_name(wanted, names)) is not None:
         return name
@@ -71,7 +71,7 @@ def find_column(wanted: str, names: Sequence[str], what: str = "column") -> str:
     return names[position - 1 if position > 0 else position]
 
 
-def find_columns(lists: Iterable[str], names: Sequence[str]) -> list[str]:
+def resolve_names(lists: Iterable[str], names: Sequence[str]) -> list[str]:
     """Resolve comma-separated lists of names, positions and ranges of positions such as 3-7."""
     found: list[str] = []
     for listed in lists:
@@ -81,5 +81,5 @@ def find_columns(lists: Iterable[str], names: Sequence[str]) -> list[str]:
             if span and wanted not in names and int(span[1]) <= int(span[2]) <= len(names):
                 found += names[int(span[1]) - 1 : int(span[2])]
             else:
-                found.append(find_column(wanted, names))
+                found.append(resolve_name(wanted, names))
     return list(dict.fromkeys(found))

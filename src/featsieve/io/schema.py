@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from featsieve.errors import InputError
 from featsieve.io.grid import without
-from featsieve.io.names import find_columns
+from featsieve.io.names import resolve_names
 from featsieve.io.numbers import GAPS
 from featsieve.io.options import ReadOptions
 from featsieve.io.tables import DenseTable
@@ -44,7 +44,7 @@ class Schema:
         if not parts:
             raise InputError(f"Cannot read {source}. It has no rows of data.")
         first, names = parts[0], list(parts[0].dtypes)
-        lenient = set(names if options.lenient == "all" else find_columns(options.lenient, names))
+        lenient = set(names if options.lenient == "all" else resolve_names(options.lenient, names))
         schema = cls(dict.fromkeys(names), set(), first.decisions)
         seen_in: dict[str, str] = {}
         for part in parts:

@@ -13,7 +13,7 @@ from featsieve.io.grid import grid_of_records
 from featsieve.io.heading import first_table_row
 from featsieve.io.layout import table_of_grid
 from featsieve.io.limits import check_memory, check_unpacked_size
-from featsieve.io.names import find_column
+from featsieve.io.names import resolve_name
 from featsieve.io.options import ReadOptions
 from featsieve.io.source import damage_reported
 from featsieve.io.tables import DenseTable
@@ -83,7 +83,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | int | None) -> Any:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
     if wanted is not None:
-        names = [find_column(str(wanted), book.sheet_names, "sheet")]
+        names = [resolve_name(str(wanted), book.sheet_names, "sheet")]
     sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
     return max(sheets, key=lambda sheet: sheet.height * sheet.width)
 

@@ -1,0 +1,173 @@
+"""From the column flags, as the user typed them, to what a selector's `fit` takes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from featsieve.errors import InputError, OptionError
+
+if TYPE_CHECKING:
+    from featsieve.io.tables import Table
+
+ALL = "all"
+
+
+@dataclass(frozen=True)
+class Roles:
+    """A table, and what each of its columns is for."""
+
+    table: Table
+    targets: list[str]
+    event: str | None
+    weight: str | None
+    groups: str | None
+    order: str | None
+    features: list[str]  # the candidates, and the columns to adjust for
+    categorical: list[str]
+    keep: list[str]
+    adjust: list[str]
+    together: list[list[str]]
+    target_kind: str | None
+
+    @property
+    def X(self) -> Any:
+        """The features: a DataFrame, or a SciPy matrix if the file is sparse."""
+        return self.table.features(self.features)
+
+    @property
+    def outcomes(self) -> list[str]:
+        """The names of the columns of `y`."""
+        return self.targets if self.event is None else [*self.targets, self.event]
+
+    @property
+    def y(self) -> Any:
+        names = self.outcomes
+        return self.table.column(names[0]) if len(names) == 1 else self.table.take(names)
+
+    @property
+    def fit_arguments(self) -> dict[str, Any]:
+        """Those of `sample_weight`, `groups` and `order` that were named, as columns."""
+        named = {"sample_weight": self.weight, "groups": self.groups, "order": self.order}
+        return {role: self.table.column(name) for role, name in named.items() if name is not None}
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The parameters of a selector that these roles set, with columns as positions in `X`."""
+        lists = {"categorical": self.categorical, "keep": self.keep, "adjust": self.adjust}
+        options: dict[str, Any] = {"target": self.target_kind} if self.target_kind else {}
+        if any(lists.values()) or self.together:
+            at = {name: position for position, name in enumerate(self.features)}
+            options |= {role: [at[name] for name in own] for role, own in lists.items() if own}
+            if self.together:
+                options["together"] = [[at[name] for name in own] for own in self.together]
+        return options
+
+    @property
+    def carried(self) -> list[str]:
+        """The columns that go with the kept ones into an output; the target comes last."""
+        named = (*self.adjust, self.groups, self.order, self.weight, *self.outcomes)
+        return list(dict.fromkeys(name for name in named if name is not None))
+
+    def labels(self, target_kind: str) -> list[str]:
+        """The columns that are nominal even if they hold numbers."""
+        return self.categorical + self.targets * (target_kind == "classes")
+
+    def fit(self, selector: Any) -> Any:
+        from featsieve.table import Dataset
+
+        X = self.X
+        names = None if hasattr(X, "columns") else self.features
+        data = Dataset(X, self.y, **self.fit_arguments, names=names)
+        return selector.set_params(**self.options).fit(data)
+
+
+def assign_roles(
+    table: Table,
+    *,
+    target: Sequence[str] = (),
+    event: str | None = None,
+    target_kind: str | None = None,
+    weight: str | None = None,
+    groups: str | None = None,
+    order: str | None = None,
+    categorical: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    adjust: Sequence[str] = (),
+    together: Sequence[str] = (),
+) -> Roles:
+    """Resolve the column flags against the table's names."""
+    from featsieve.io.names import resolve_name, resolve_names
+
+    targets = _targets(table, target)
+    event, weight, groups, order = (
+        None if name is None else resolve_name(name, table.names)
+        for name in (event, weight, groups, order)
+    )
+    excluded, kept, adjusted = (resolve_names(own, table.names) for own in (exclude, keep, adjust))
+    sets = [resolve_names([listed], table.names) for listed in together]
+    table.weight = weight = weight or table.weight
+    if weight is not None and table.column(weight).dtype.kind not in "iuf":
+        raise InputError(f"The weights in {weight!r} are not numbers. Check --weight.")
+
+    outcomes = {"the target": targets, "the event": [event]}
+    aside = {"the weight": [weight], "the groups": [groups], "the order": [order]}
+    _refuse_clashes(outcomes, outcomes | aside | {"adjusted for": adjusted})
+    _refuse_clashes({"adjusted for": adjusted}, aside | {"excluded": excluded})
+    aside = outcomes | aside | {"excluded": excluded}
+    in_sets = {"in a set of --together": [name for names in sets for name in names]}
+    _refuse_clashes({"kept": kept} | in_sets, aside | {"adjusted for": adjusted})
+
+    left_out = {name for names in aside.values() for name in names}
+    features = [name for name in table.names if name not in left_out]
+    if len(features) == len(adjusted):
+        raise InputError(
+            f"{table.source} has no column to choose from besides {targets[0]!r}. "
+            "If it should have, check --separator and --exclude."
+        )
+    labels = [name for name in nominal_columns(table, categorical) if name not in left_out]
+    kind = _target_kind(target_kind, targets, event)
+    return Roles(
+        table, targets, event, weight, groups, order, features, labels, kept, adjusted, sets, kind
+    )
+
+
+def nominal_columns(table: Table, categorical: Sequence[str]) -> list[str]:
+    """The columns whose numbers are labels, by the file's word or the user's."""
+    from featsieve.io.names import resolve_names
+
+    if list(categorical) == [ALL]:
+        return table.names
+    return list(dict.fromkeys(table.coded + resolve_names(categorical, table.names)))
+
+
+def _targets(table: Table, wanted: Sequence[str]) -> list[str]:
+    from featsieve.io.names import listing, resolve_names
+
+    # svmlight and MATLAB files say which column is the target, but people call it many things.
+    if table.target and all(name.casefold() in ("y", "label", "target") for name in wanted):
+        return [table.target]
+    if targets := resolve_names(wanted, [name for name in table.names if name != table.weight]):
+        return targets
+    raise OptionError(
+        f"Say which column to predict with --target. The columns are {listing(table.names)}."
+    )
+
+
+def _target_kind(given: str | None, targets: list[str], event: str | None) -> str | None:
+    if event is None:
+        return given
+    if len(targets) > 1:
+        raise OptionError("--event goes with one --target, which holds the times.")
+    if given not in (None, "survival"):
+        raise OptionError(f"--event makes the target a survival time, so it cannot be {given}.")
+    return "survival"
+
+
+def _refuse_clashes(roles: dict[str, Any], others: dict[str, Any]) -> None:
+    for role, names in roles.items():
+        for other, taken in others.items():
+            if role != other and (both := sorted({*names} & {*taken} - {None})):
+                raise OptionError(f"{both[0]!r} cannot be both {role} and {other}.")
