@@ -71,7 +71,7 @@ def test_a_sparse_file_keeps_its_names(table, capsys):
         (["-k", "0"], "must be a whole number"),
         (["--report", "one.csv"], "never overwritten"),
         (["-o", "r.docx"], ".tex"),
-        (["--groups", "y"], "cannot be the target"),
+        (["--groups", "y"], "both the target and the groups"),
         (["./one.csv"], "given twice"),
     ],
 )

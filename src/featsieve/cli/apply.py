@@ -7,8 +7,8 @@ import typer
 
 from featsieve.cli import flags
 from featsieve.cli.opening import load_table
-from featsieve.cli.roles import ALL
 from featsieve.cli.outputs import check_outputs, save_table
+from featsieve.cli.roles import ALL
 from featsieve.cli.terminal import note, showing_progress
 from featsieve.errors import InputError, suggestion
 

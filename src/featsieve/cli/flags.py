@@ -40,7 +40,7 @@ _COLUMN_FLAGS: dict[str, tuple[Any, Any]] = {
         _column(
             "--target",
             "-t",
-            help="The column to predict: a name, a position from 1, or last. Repeat it for several.",
+            help="The column to predict: a name, a position from 1, or last. Repeatable.",
         ),
     ),
     "event": (str, _column(help="Whether the event happened at the target's time (survival).")),

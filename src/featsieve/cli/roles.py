@@ -113,7 +113,7 @@ def assign_roles(
         raise InputError(f"The weights in {weight!r} are not numbers. Check --weight.")
 
     outcomes = {"the target": targets, "the event": [event]}
-    aside = {"the weight": [weight], "the groups": [groups], "the order": [order]}
+    aside: dict[str, Any] = {"the weight": [weight], "the groups": [groups], "the order": [order]}
     _refuse_clashes(outcomes, outcomes | aside | {"adjusted for": adjusted})
     _refuse_clashes({"adjusted for": adjusted}, aside | {"excluded": excluded})
     aside = outcomes | aside | {"excluded": excluded}

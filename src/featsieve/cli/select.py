@@ -15,8 +15,8 @@ from featsieve import catalog, progress
 from featsieve.cli import flags
 from featsieve.cli.cluster import opened_table
 from featsieve.cli.opening import lenient_columns
-from featsieve.cli.roles import Roles, assign_roles
 from featsieve.cli.outputs import check_outputs, save_table
+from featsieve.cli.roles import Roles, assign_roles
 from featsieve.cli.selection_result import selection_result, show_selection
 from featsieve.cli.terminal import (
     note,
