@@ -37,7 +37,7 @@ def test_the_catalogue_has_every_selector_and_nothing_else():
 def test_the_docstring_lists_the_parameters_and_attributes(kind):
     assert entries(kind, "Parameters") == list(inspect.signature(kind).parameters)
     fitted = kind().fit(*load_wine(return_X_y=True, as_frame=True))
-    learned = {name for name in vars(fitted) if re.fullmatch("[a-z].*_", name)}
+    learned = {name for name in dir(fitted) if re.fullmatch("[a-z].*_", name)}
     assert set(entries(kind, "Attributes")) == learned
     assert "References\n" in kind.__doc__
 

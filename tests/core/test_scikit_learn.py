@@ -4,8 +4,10 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
-from core.samples import assert_same_fit, mixed, numbers
+from core.samples import LIBRARIES, assert_same_fit, mixed, numbers
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.model_selection import GridSearchCV
@@ -13,7 +15,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline
 from sklearn.utils import estimator_checks
 
-from featsieve import FCBF, MRMR, CCAFusion, MDLDiscretizer, Sieve
+from featsieve import FCBF, MRMR, CCAFusion, InputError, MDLDiscretizer, Sieve
 from featsieve.catalog import METHODS, make_selector
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
@@ -114,3 +116,55 @@ def test_inverse_transform_takes_a_mixed_frame():
     restored, kept = fitted.inverse_transform(fitted.transform(X)), fitted.get_support()
     assert restored.loc[:, kept].equals(X.loc[:, kept])
     assert (restored.loc[:, ~kept] == 0).all(axis=None)
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+@pytest.mark.parametrize("library", ["polars", "arrow"])
+def test_set_output_converts_between_libraries_with_the_dtypes(library, output):
+    X, y = mixed()
+    names = ["float", "text", "count", "flag", "grade", "date"]
+    selector = FCBF(6, keep=names).set_output(transform=output)
+    out = selector.fit_transform(LIBRARIES[library](X), y)
+    assert type(out).__module__.startswith(output)
+    out = out if output == "pandas" else out.to_pandas()
+    assert [dtype.kind for dtype in out.dtypes] == ["f", "O", "i", "b", "O", "M"]
+    pd.testing.assert_frame_equal(out.astype(str), X[names].astype(str))
+
+
+@pytest.mark.parametrize("estimator", [MRMR(2), MDLDiscretizer()], ids=repr)
+def test_a_record_batch_is_checked_and_returned_as_one(estimator):
+    X, y = mixed()
+    batch = pa.RecordBatch.from_pandas(X[["float", "count", "flag"]], preserve_index=False)
+    fitted = clone(estimator).fit(batch, y)
+    assert isinstance(fitted.transform(batch), pa.RecordBatch)
+    with pytest.raises(InputError, match="same order"):
+        fitted.transform(batch.select([2, 1, 0]))
+
+
+def test_groups_and_order_are_routed_as_metadata():
+    X, y = numbers(0, 120)
+    groups, order = np.arange(120) // 4, np.arange(120)[::-1]
+    with config_context(enable_metadata_routing=True):
+        selector = MRMR(2).set_fit_request(groups=True, order="time")
+        pipeline = Pipeline([("select", selector), ("model", GaussianNB())])
+        assert_same_fit(
+            pipeline.fit(X, y, groups=groups, time=order)[0],
+            MRMR(2).fit(X, y, groups=groups, order=order),
+        )
+        with pytest.raises(InputError, match="groups"):
+            pipeline.fit(X, y, groups=groups[1:], time=order)
+        with pytest.raises(InputError, match="order"):
+            pipeline.fit(X, y, groups=groups, time=order[1:])
+
+
+def test_a_target_that_classes_cannot_stand_for_is_taken_or_refused_by_name(make):
+    X, y = numbers(0, 120)
+    selector, name = make(target="survival"), type(make()).__name__
+    times = np.column_stack([np.exp(X[:, 0]), y > 0])
+    if selector.takes_any_target:
+        assert selector.fit(X[:, 1:], times).target_kind_ == "survival"
+    else:
+        with pytest.raises(InputError, match=f"{name} cannot take a censored target"):
+            selector.fit(X, times)
+    labels = np.column_stack([y == 0, y == 1])
+    assert make().fit(X, labels).target_kind_ == "several"

@@ -93,14 +93,14 @@ def test_keep_cannot_exceed_n_features(make):
 def test_explain_agrees_with_the_fitted_attributes(make):
     X, y = mixed()
     found = make().fit(X, y)
-    table = found.explain()
+    table, related = found.explain(), ["redundant", "displaced", "informative as a pair"]
     assert table["column"].tolist() == list(X)
     assert table["kept"].tolist() == found.get_support().tolist()
     assert table["rank"].dropna().sort_values().index.tolist() == found.selected_.tolist()
     np.testing.assert_array_equal(table["score"][found.selected_], found.path_)
     np.testing.assert_array_equal(table["relevance"], found.scores_)
     np.testing.assert_allclose(table["missing_share"], X.isna().mean())
-    assert table["related_to"].notna().tolist() == (table["reason"] == "redundant").tolist()
+    assert table["related_to"].notna().tolist() == table["reason"].isin(related).tolist()
     assert set(table["related_to"].dropna()) <= set(picked(found))
     assert found.stop_.endswith(".")
 

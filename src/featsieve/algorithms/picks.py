@@ -33,6 +33,7 @@ class Picks:
     q_values: np.ndarray | None = None
     directions: np.ndarray | None = None  # 1 if the target rises with it, -1 if it falls, else 0
     remarks: dict[int, str] = field(default_factory=dict)
+    explained: float | None = None  # the share of the target; by default gains over entropy
     found_signal: bool | None = None
 
     def __len__(self) -> int:

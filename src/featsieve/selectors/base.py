@@ -2,6 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import narwhals as nw
@@ -10,10 +11,10 @@ import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from featsieve.algorithms.picks import Picks, Request, ranking
+from featsieve.algorithms.picks import Picks, Request
 from featsieve.errors import FeatsieveWarning, InputError, Message, Option, OptionError
 from featsieve.kernels.mdl import MAX_CUTS
-from featsieve.selectors.estimator import TableEstimator
+from featsieve.selectors.estimator import TableEstimator, as_dataset
 from featsieve.selectors.explanation import Explanation
 from featsieve.selectors.options import (
     Binning,
@@ -25,9 +26,12 @@ from featsieve.selectors.options import (
     check_choice,
     check_number,
 )
+from featsieve.selectors.sizing import Selection
 from featsieve.statistics.information import Statistics
-from featsieve.table.columns import column_positions
+from featsieve.statistics.leaks import find_leaks, leak_warnings
+from featsieve.table.columns import column_names
 from featsieve.table.reading import as_frame, is_dask, is_sparse
+from featsieve.table.scheme import Scheme
 
 
 class Selector(SelectorMixin, TableEstimator, ABC):
@@ -35,6 +39,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
     criterion: ClassVar[str]
     weighs_redundancy: ClassVar[bool] = True
+    may_keep_nothing: ClassVar[bool] = False
     nested = False  # are the picks at a smaller `n_features` the first ones at a larger?
 
     def __init__(
@@ -77,29 +82,71 @@ class Selector(SelectorMixin, TableEstimator, ABC):
     def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
         return stats.any_signal if picks.found_signal is None else picks.found_signal
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Select columns of X, which may be an array, a sparse matrix or a frame, for target y."""
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        groups: Any = None,
+        order: Any = None,
+    ) -> Self:
+        """Select the columns of X that tell about y.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, frame or Dataset
+            The table as it is, with its text, dates and gaps. It is never changed.
+        y : array or frame
+            Classes or a number. Some selectors also take a time and an event, or several targets.
+        sample_weight : array, optional
+            How many rows each row stands for.
+        groups : array, or the name of a column of X, optional
+            Rows that belong together, such as one patient's visits.
+        order : array, or the name of a column of X, optional
+            The time of each row. Drift that columns share with the target is then no signal.
+
+        Returns
+        -------
+        Selector
+            The same selector, fitted.
+        """
         check_number("n_features", self.n_features, 1, whole=True, optional=True)
         check_number("n_bins", self.n_bins, 2, MAX_CUTS + 1, whole=True)
         check_choice("binning", self.binning, Binning)
         check_choice("missing", self.missing, Missing)
         self._check()
+        if self.adjust is not None:
+            raise OptionError(f"{type(self).__name__} cannot honour ", Option("adjust"), ".")
         self.warnings_: list[Message] = []
-        self.leaks_ = np.zeros(0, int)
-        for name in ("adjust", "together"):
-            if getattr(self, name) is not None:
-                raise OptionError(f"{type(self).__name__} cannot honour ", Option(name), ".")
         n_bins = int(self.n_bins) if self.binning == "quantile" else 0
-        with self._coded(X, y, sample_weight, n_bins, self.verbose) as table:
+        with self._coded(
+            as_dataset(X, y, sample_weight, groups, order), n_bins, self.verbose
+        ) as table:
             stats = Statistics(table.scheme, table.provider, self.missing)
             if table.fine:
                 stats.fine = Statistics(table.fine.scheme, table.fine.provider, self.missing)
             self._fit(stats)
             stats.fine = None  # the explanation holds on to `stats`
+        for message in self.warnings_:
+            warnings.warn(FeatsieveWarning(message), stacklevel=2)
         return self
 
+    @property
+    def explained_(self) -> float:
+        """The share of the target's entropy that the gains of the kept columns add up to."""
+        check_is_fitted(self, "selected_")
+        return self._explanation.settled().explained
+
     def explain(self) -> pd.DataFrame:
-        """One row for each column of the table: whether it was kept, and why."""
+        """Say why each column was kept or dropped.
+
+        Returns
+        -------
+        DataFrame
+            One row for each column of the table, with `column`, `kept`, `rank`, `score`,
+            `relevance`, `missing_share`, `reason`, `related_to`, `gain`, `q_value`, `direction`
+            and `remark`.
+        """
         check_is_fitted(self, "selected_")
         return self._explanation.frame(self.selected_, self.path_, self.scores_)
 
@@ -109,7 +156,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         if hasattr(X, "iloc"):
             return X.iloc[:, kept]
         if (frame := None if is_dask(X) else as_frame(X)) is not None:
-            return frame.select(nw.nth(kept.tolist())).to_native()
+            return self._as_output(frame.select(nw.nth(kept.tolist())), X)
         return (X.tocsr() if is_sparse(X) and X.format != "csc" else X)[:, kept]
 
     def inverse_transform(self, X: Any) -> Any:
@@ -133,63 +180,60 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
     def _fit(self, stats: Statistics) -> None:
         scheme = stats.scheme
-        keep = column_positions(self.keep, scheme.header, len(scheme), "keep").tolist()
-        # A screened column is kept on request, but nothing can be conditioned on it.
-        aside = [column for column in keep if not scheme.usable[column]]
-        size = self._size(int(scheme.usable.sum()) + len(aside), len(keep))
-        room = None if size is None else size - len(aside)
-        request = Request(room, [column for column in keep if column not in aside])
-        picks = self._select(stats, request)
+        selection = Selection.asked(scheme, self.n_features, self.keep, self.together)
+        leaks = find_leaks(stats)
+        self.leaks_ = np.array(list(leaks), int)
+        self.warnings_ += leak_warnings(leaks, scheme)
+        picks = self._pick(stats, selection)
         self.scores_ = self._relevance(stats)
 
-        self.stop_: str = picks.stop if size is None else f"n_features asks for {self.n_features}."
+        self.stop_: str = picks.stop
+        if selection.size is not None:
+            self.stop_ = Message("The size was set by ", Option("n_features", self.n_features), ".")
         if not self._found_signal(stats, picks):
-            self._warn("No column shows a signal beyond chance, so the selection may be noise.")
-            if size is None:
-                size, self.stop_ = max(len(keep), 1), "No column shows a signal beyond chance."
-        columns, scores = [*aside, *picks.columns][:size], [*[0.0] * len(aside), *picks.scores]
-        added = self._next_best(stats, columns, (size or 1) - len(columns))
-        self.selected_ = np.array([*columns, *added], int)
-        self.path_ = np.array([*scores[: len(columns)], *[np.nan] * len(added)])
+            self._fall_back(selection, picks, scheme)
+        selection.top_up(stats, selection.size or int(not self.may_keep_nothing))
+        self._check_size(selection, scheme)
+        self.selected_ = np.array(selection.columns, int)
+        self.path_ = np.array(list(selection.scores.values()), float)
         self.target_entropy_ = stats.class_entropy
-        self._explanation = Explanation(
-            stats, self.selected_, keep, added, picks, self.weighs_redundancy
-        )
+        self._explanation = Explanation(stats, selection, picks, leaks, self.weighs_redundancy)
+
+    def _pick(self, stats: Statistics, selection: Selection) -> Picks:
+        request = selection.request(stats.scheme, [])
+        selection.take(stats.scheme, picks := self._select(stats, request))
+        if request.size and selection.passed_over:  # their places go to the method's next picks
+            longer = replace(request, size=request.size + len(selection.sets))
+            selection.take(stats.scheme, picks := self._select(stats, longer))
+        return picks
+
+    def _fall_back(self, selection: Selection, picks: Picks, scheme: Scheme) -> None:
+        """With no signal, keep only what was asked for, or else the best single column."""
+        if selection.size is None:
+            self.stop_ = "No column shows a signal beyond chance."
+            count = int(not (selection.named or self.may_keep_nothing))
+            selection.take(scheme, picks, count)
+        empty = self.may_keep_nothing and not (selection.size or selection.named)
+        outcome = "none is kept" if empty else "the selection may be noise"
+        self._warn(f"No column shows a signal beyond chance, so {outcome}.")
+
+    def _check_size(self, selection: Selection, scheme: Scheme) -> None:
+        if self.n_features is None:
+            return
+        asked, count = (Option("n_features"), f" is {self.n_features}"), len(selection.scores)
+        if selection.size != self.n_features:
+            usable = "1 column is" if count == 1 else f"{count} columns are"
+            self._warn(*asked, f", but only {usable} usable, so all of those are kept.")
+        elif not count:
+            raise OptionError(*asked, ", but each set of ", Option("together"), " is larger.")
+        elif selection.passed_over or count < self.n_features:
+            names = column_names(scheme.header, len(scheme))
+            which = [f"the set of {names[column]!r}" for column in selection.passed_over]
+            self._warn(
+                *asked, f", which leaves no room for {[*which, 'a further set'][0]}. ",
+                "Each column of a set of ", Option("together"), " counts.",
+            )  # fmt: skip
 
     def _warn(self, *parts: str | Option) -> None:
+        """Add to the warnings that `fit` issues when it is done."""
         self.warnings_.append(Message(*parts))
-        warnings.warn(FeatsieveWarning(*parts), stacklevel=4)
-
-    def _size(self, available: int, kept: int) -> int | None:
-        if not available:
-            raise InputError(
-                "Every column is constant, empty or an identifier, so there is nothing to "
-                "select. To use such a column anyway, name it in ",
-                Option("keep"),
-                ".",
-            )
-        if self.n_features is None:
-            return None
-        if self.n_features < kept:
-            raise OptionError(
-                Option("n_features"),
-                f" is {self.n_features}, but ",
-                Option("keep"),
-                f" names {kept} columns.",
-            )
-        if self.n_features > available:
-            self._warn(
-                Option("n_features"),
-                f" is {self.n_features}, but only {available} columns are usable, so all of "
-                "those are kept.",
-            )
-        return min(int(self.n_features), available)
-
-    def _next_best(self, stats: Statistics, chosen: list[int], count: int) -> list[int]:
-        """More columns: by relevance, then by the gain of the best cut that MDL turned down."""
-        if count <= 0:
-            return []
-        others = stats.scheme.usable.copy()
-        others[chosen] = False
-        merit = np.where(stats.relevance > 0, stats.relevance + 64, stats.scheme.split_gain)
-        return list(ranking(merit, np.flatnonzero(others), count).tolist())

@@ -79,6 +79,8 @@ class CCAReduct(RoughSetReduct):
         Positions of the columns with any significance.
     stop_ : str
         Why this many columns were kept.
+    explained_ : float
+        The share of the target's entropy that the kept columns explain.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int

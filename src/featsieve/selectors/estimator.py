@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -16,8 +17,18 @@ from featsieve.selectors.options import Categorical, TargetKind, check_choice, c
 from featsieve.statistics.source import CodedTable, coded_table
 from featsieve.table import Dataset
 from featsieve.table.columns import column_names
+from featsieve.table.frames import to_pandas
 from featsieve.table.reading import as_frame, as_matrix, is_dask
 from featsieve.table.scheme import Coding
+
+
+def as_dataset(X: Any, *labels: Any) -> Dataset:
+    """The arguments of `fit`, as one."""
+    if not isinstance(X, Dataset):
+        return Dataset(X, *labels)
+    if any(given is not None for given in labels):
+        raise OptionError("A Dataset has its own y, weights, groups and order, so pass it alone.")
+    return X
 
 
 class TableEstimator(BaseEstimator):
@@ -27,15 +38,14 @@ class TableEstimator(BaseEstimator):
     target: TargetKind
     n_jobs: int | None
     fine_bins: ClassVar[int] = 0
+    takes_any_target: ClassVar[bool] = False  # or only one for which classes can stand
 
     def _reads_values(self) -> bool:
         """Does it need the columns' values, and not only their codes?"""
         return False
 
     @contextmanager
-    def _coded(
-        self, X: Any, y: Any, sample_weight: Any, n_bins: int = 0, verbose: bool = False
-    ) -> Iterator[CodedTable]:
+    def _coded(self, data: Dataset, n_bins: int = 0, verbose: bool = False) -> Iterator[CodedTable]:
         """Code the table, note its columns as scikit-learn does, and set the threads."""
         check_choice("target", self.target, TargetKind)
         check_number("n_jobs", self.n_jobs, -1024, 1024, whole=True, optional=True)
@@ -43,9 +53,6 @@ class TableEstimator(BaseEstimator):
             raise OptionError(
                 Option("n_jobs"), " cannot be 0. Use 1 for one thread, or -1 for all cores."
             )
-        if isinstance(X, Dataset) and not (y is None and sample_weight is None):
-            raise OptionError("A Dataset has its own y and weights, so pass it alone.")
-        data = X if isinstance(X, Dataset) else Dataset(X, y, sample_weight)
         with ExitStack() as stack:
             stack.enter_context(threads.limit(self.n_jobs))
             if verbose:
@@ -54,6 +61,11 @@ class TableEstimator(BaseEstimator):
                 self.categorical, n_bins, self.target, self.fine_bins, self._reads_values()
             )
             table = coded_table(data, coding)
+            if not (table.scheme.target.faithful or self.takes_any_target):
+                raise InputError(
+                    f"{type(self).__name__} cannot take {table.scheme.target.description}, as it "
+                    "only counts classes. Sieve and AllRelevant can."
+                )
             yield table
         self._header = header = table.scheme.header
         self.target_kind_, self.n_features_in_ = table.scheme.target.kind, len(table.scheme)
@@ -79,6 +91,10 @@ class TableEstimator(BaseEstimator):
         if isinstance(X, pd.DataFrame) and X.columns.equals(self._header):
             return X  # much quicker than scikit-learn's check, on a wide frame
         outline = X
+        if not is_dask(X) and (frame := as_frame(X)) is not None:
+            outline = pd.DataFrame(
+                np.empty((0, len(names := frame.collect_schema().names()))), columns=names
+            )
         if is_dask(X):
             outline = X._meta if hasattr(X, "columns") else np.empty((0, X.shape[1]))
         if isinstance(outline, pd.DataFrame) and outline.columns.inferred_type != "string":
@@ -93,6 +109,21 @@ class TableEstimator(BaseEstimator):
         if self._header is None and isinstance(X, pd.DataFrame):
             return X.set_axis(column_names(None, X.shape[1]), axis=1)  # as the output is named
         return X
+
+    def _as_output(self, frame: Any, X: Any) -> Any:
+        """A narwhals frame as the type of X, or as `set_output` asks.
+
+        scikit-learn would convert it through one array, and lose the dtypes.
+        """
+        own = getattr(self, "_sklearn_output_config", {})
+        wanted = own.get("transform", get_config()["transform_output"])
+        if wanted == "default":
+            native = frame.to_native()
+            if type(X).__name__ != "RecordBatch":
+                return native
+            return type(X).from_arrays([a.combine_chunks() for a in native], schema=native.schema)
+        frame = frame.collect() if hasattr(frame, "collect") else frame
+        return frame.to_polars() if wanted == "polars" else to_pandas(frame.to_arrow())
 
     def _check_labels(self, labels: pd.Index) -> None:
         """scikit-learn checks only labels that are all text."""

@@ -57,6 +57,8 @@ class FCBF(Selector):
         The symmetric uncertainty of each pick.
     stop_ : str
         Why this many columns were kept.
+    explained_ : float
+        The share of the target's entropy that the kept columns explain.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int

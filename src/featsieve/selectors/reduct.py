@@ -73,6 +73,8 @@ class RoughSetReduct(Selector):
         Positions of the columns with any significance.
     stop_ : str
         Why this many columns were kept.
+    explained_ : float
+        The share of the target's entropy that the kept columns explain.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int
@@ -154,5 +156,5 @@ class RoughSetReduct(Selector):
 
     def _fit(self, stats: Statistics) -> None:
         super()._fit(stats)
-        known = self.path_[-1]
+        known = self.path_[-1] if self.together is None else np.nan
         self.dependency_ = dependency(stats, self.selected_) if np.isnan(known) else float(known)

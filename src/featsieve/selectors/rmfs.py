@@ -80,6 +80,8 @@ class RMFS(Selector):
         How many were used. With "rows" that may be more: a strong signal leaves noise less room.
     stop_ : str
         Why this many columns were kept.
+    explained_ : float
+        The share of the target's entropy that the kept columns explain.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int

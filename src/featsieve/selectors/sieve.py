@@ -65,6 +65,8 @@ class Sieve(Selector):
         The held-out information after each pick, in bits.
     stop_ : str
         Why this many columns were kept.
+    explained_ : float
+        The share of the target's entropy that the kept columns explain.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int

@@ -46,6 +46,8 @@ class SymmetricUncertainty(InfoGain):
         The symmetric uncertainty of each pick.
     stop_ : str
         Why this many columns were kept.
+    explained_ : float
+        The share of the target's entropy that the kept columns explain.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int

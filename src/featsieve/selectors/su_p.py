@@ -72,6 +72,8 @@ class SUP(Selector):
         The threshold that was used; NaN if each column had its own.
     stop_ : str
         Why this many columns were kept.
+    explained_ : float
+        The share of the target's entropy that the kept columns explain.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int

@@ -43,7 +43,7 @@ def arrow_groups(frame: Any) -> Groups:
             yield positions, matrix
     if len(left := np.flatnonzero(rest)):
         table = (frame if rest.all() else frame[:, left.tolist()]).to_arrow()
-        for positions, group in pandas_groups(_to_pandas(table)):
+        for positions, group in pandas_groups(to_pandas(table)):
             yield left[positions], group
 
 
@@ -74,7 +74,7 @@ def _arrow_numbers(table: Any) -> Groups:
                 continue
 
 
-def _to_pandas(table: Any) -> pd.DataFrame:
+def to_pandas(table: Any) -> pd.DataFrame:
     # Nullable dtypes keep whole numbers with gaps exact; the rest converts in blocks.
     nullable = {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}
     gapped = {column.type for column in table.columns if column.null_count}

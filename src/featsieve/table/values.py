@@ -89,6 +89,8 @@ def factorize(column: Any) -> tuple[np.ndarray, Any]:
         levels, labels = pd.factorize(column)
     except (TypeError, NotImplementedError):  # lists, dicts and the like count as their text
         levels, labels = pd.factorize(pd.Series(column, dtype=object).map(str, na_action="ignore"))
+    if len(labels) == 2 and isinstance(labels[0], bool | np.bool_) and labels[0]:
+        return np.where(levels < 0, -1, 1 - levels), labels[::-1]  # false is the lower
     return levels, labels
 
 

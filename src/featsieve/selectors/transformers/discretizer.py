@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from featsieve.errors import InputError
-from featsieve.selectors.estimator import TableEstimator
+from featsieve.selectors.estimator import TableEstimator, as_dataset
 from featsieve.selectors.options import Categorical, TargetKind
 from featsieve.table.columns import Columns
 from featsieve.table.reading import as_frame, is_dask, is_sparse, read_columns
@@ -67,7 +67,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the cuts of each numeric column of X for target y."""
-        with self._coded(X, y, sample_weight) as table:
+        with self._coded(as_dataset(X, y, sample_weight)) as table:
             self._cuts, self._origins = table.scheme.cuts(), table.scheme.origins
         self.cuts_ = list(self._cuts)
         for column, origin in self._origins.items():
@@ -102,7 +102,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             nw.new_series(names[j], line, backend=frame.implementation).fill_nan(None)
             for j, line in zip(numeric, bins.T, strict=True)
         ]
-        return frame.with_columns(series).to_native()
+        return self._as_output(frame.with_columns(series), X)
 
     def _transform_part(self, part: Any) -> Any:
         return self.transform(part) if len(part) else part

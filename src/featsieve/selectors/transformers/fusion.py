@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from featsieve import threads
 from featsieve.algorithms import cca
 from featsieve.errors import InputError
-from featsieve.selectors.estimator import TableEstimator
+from featsieve.selectors.estimator import TableEstimator, as_dataset
 from featsieve.selectors.options import Categorical, ColumnSets, TargetKind
 from featsieve.selectors.transformers.discretizer import require_numbers
 from featsieve.selectors.views import check_canonical, find_views
@@ -104,7 +104,7 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
             raise InputError("CCAFusion needs a table in memory. Fit it on a sample of X.")
         if unsupervised := y is None:
             y = np.arange(read_columns(X).n_rows) % 2  # any classes will do for numbers
-        with self._coded(X, y, sample_weight, n_bins=1) as table:
+        with self._coded(as_dataset(X, y, sample_weight), n_bins=1) as table:
             scheme, stats = table.scheme, Statistics(table.scheme, table.provider, "category")
             first, second = find_views(stats, self.views)
             if not (len(first) and len(second)):
@@ -160,6 +160,10 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
                 "missing_share": missing_share,
                 "reason": reasons,
                 "related_to": None,
+                "gain": np.nan,
+                "q_value": np.nan,
+                "direction": "",
+                "remark": "",
             }
         )
 

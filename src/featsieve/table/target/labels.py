@@ -30,7 +30,7 @@ class Outcome:
                 return array, pd.Index(np.arange(top + 1))
         levels, labels = typed.factorize(y)
         categorical = isinstance(y.dtype, pd.CategoricalDtype)
-        return levels, pd.CategoricalIndex(labels) if categorical else pd.Index(labels)
+        return levels, pd.Index(labels, dtype=y.dtype if categorical else None)
 
     @property
     def gaps(self) -> np.ndarray:

@@ -1,0 +1,115 @@
+"""The one check for columns that probably hold the answer: probable leaks."""
+
+import numpy as np
+
+from featsieve.errors import Message
+from featsieve.statistics.chance import FALSE_DISCOVERY_RATE
+from featsieve.statistics.directions import class_heights
+from featsieve.statistics.information import Statistics
+from featsieve.statistics.levels import LevelTables
+from featsieve.table.columns import column_names
+from featsieve.table.scheme import Scheme
+
+NEAR_COPY = 0.85  # of the target's entropy: what is left of a copy with one label in 50 wrong
+NEAR_RANKS = 0.95  # of the variance of an ordered target's bins, whose edges blur a near copy
+ROWS_A_LEVEL = 3  # with fewer, any column's levels would all but name the class
+MANY_ROWS = 200  # in fewer, a strong column leaves its outer bins pure by luck
+RARELY = 0.02  # a class lacks a mark if it has it at under this share of the highest rate
+OFTEN = 0.25  # and the others must have it at least this often
+SURPRISE = 25.0  # nats: chance would not keep so many marked rows out of those classes
+TRACE = 0.05  # of the target's entropy: a column that tells less is harmless
+MANY_AMOUNTS = 20  # distinct values; with fewer a column is a code, and one class may well own some
+FEW_CLASSES = 4  # among more, it is ordinary for a measurement to be flat in some
+MOST_WARNINGS = 3
+
+
+def find_leaks(stats: Statistics) -> dict[int, str]:
+    """What makes each probable leak suspect, the most telling column first."""
+    shares = stats.relevance / stats.class_entropy
+    found = _telling_gaps(stats) | _one_sided_amounts(stats, shares) | _near_copies(stats, shares)
+    return dict(sorted(found.items(), key=lambda item: (-round(shares[item[0]], 9), item[0])))
+
+
+def leak_warnings(leaks: dict[int, str], scheme: Scheme) -> list[Message]:
+    """One warning for each of the first leaks. The last also names the others."""
+    names = column_names(scheme.header, len(scheme)) if leaks else []
+    texts = [
+        f"Column {names[column]!r} is a probable leak: {why}. Leave it out unless it is known "
+        "before the target is."
+        for column, why in list(leaks.items())[:MOST_WARNINGS]
+    ]
+    if others := [repr(names[column]) for column in list(leaks)[MOST_WARNINGS:]]:
+        more = f" and {len(others) - 10:,} more" * (len(others) > 10)
+        texts[-1] += f" The same goes for {', '.join(others[:10])}{more}."
+    return list(map(Message, texts))
+
+
+def _near_copies(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
+    scheme = stats.scheme
+    columns = np.flatnonzero(shares >= 0.5)
+    columns = columns[scheme.levels[columns] * ROWS_A_LEVEL <= scheme.total]
+    if not len(columns):
+        return {}
+    near = shares[columns] >= NEAR_COPY
+    if stats.n_classes > 2 and (heights := class_heights(stats)) is not None:
+        near |= _explained_variance(stats, columns, heights) >= NEAR_RANKS
+    if stats.n_classes == 2:  # bins that ignore the target leave a perfect cut inside one of them
+        tables = LevelTables(stats, columns)
+        mixed = tables.by_column(tables.raw_counts.all(axis=1).astype(int))
+        near |= (scheme.n_cuts[columns] >= 3) & (mixed <= 1) & (scheme.total >= MANY_ROWS)
+    if near.any():
+        near &= stats.q_values[columns] <= FALSE_DISCOVERY_RATE
+    return dict.fromkeys(columns[near].tolist(), "alone it all but gives the target")
+
+
+def _explained_variance(stats: Statistics, columns: np.ndarray, centred: np.ndarray) -> np.ndarray:
+    tables, weights = LevelTables(stats, columns), stats.scheme.class_weights
+    between = (tables.raw_counts @ centred) ** 2 / np.where(tables.totals > 0, tables.totals, 1)
+    return np.asarray(tables.by_column(between) / (weights @ centred**2))
+
+
+def _telling_gaps(stats: Statistics) -> dict[int, str]:
+    """Columns that are filled in, or wiped, only once the outcome is known."""
+    scheme = stats.scheme
+    columns = np.flatnonzero(scheme.live & scheme.has_gaps)
+    gaps = scheme.margins[scheme.starts[columns + 1] - 1]
+    sides = {"empty": gaps, "filled": scheme.class_weights - gaps}
+    return {
+        column: f"it is {side} only for some values of the target"
+        for side, counts in sides.items()
+        for column in columns[_confined(stats, counts)].tolist()
+    }
+
+
+def _one_sided_amounts(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
+    """The same where 0 stands in for the gap: the amounts are cut off from one common value."""
+    scheme = stats.scheme
+    if stats.n_classes > FEW_CLASSES and not stats.target.ordered:
+        return {}
+    columns = np.flatnonzero(shares >= TRACE)
+    columns = columns[(scheme.n_cuts[columns] > 0) & (scheme.distinct[columns] >= MANY_AMOUNTS)]
+    starts = scheme.starts[columns]
+    filled = (
+        scheme.class_weights
+        - scheme.margins[scheme.starts[columns + 1] - 1] * scheme.has_gaps[columns, None]
+    )
+    found = np.zeros(len(columns), bool)
+    for end in (starts, starts + scheme.n_cuts[columns]):
+        amounts = filled - scheme.margins[end]
+        count = amounts.sum(axis=1)
+        one_value = (scheme.distinct[columns] <= count + 1) & (
+            count <= 2 * scheme.distinct[columns]
+        )
+        found |= one_value & _confined(stats, amounts)
+    return dict.fromkeys(columns[found].tolist(), "it varies only for some values of the target")
+
+
+def _confined(stats: Statistics, marked: np.ndarray) -> np.ndarray:
+    """For each line of counts by class: are these rows common in some classes, and in no other?"""
+    scheme = stats.scheme
+    rates, count = marked / scheme.class_weights, marked.sum(axis=1)
+    lacking = rates <= RARELY * rates.max(axis=1, keepdims=True)
+    room = (~lacking @ scheme.class_weights).clip(1e-12)
+    surprise = count * np.log(scheme.total / room)
+    telling = surprise >= TRACE * np.log(2) * stats.class_entropy * scheme.total
+    return np.asarray((count >= OFTEN * room) & (surprise >= SURPRISE) & telling)

@@ -1,0 +1,89 @@
+"""Columns that hold the answer are named, and honest strong ones are not."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from core.samples import explained, table_t
+
+from featsieve import FeatsieveWarning, InfoGain
+
+ROWS = 1_000
+rng = np.random.default_rng(0)
+HONEST = pd.DataFrame(rng.normal(size=(ROWS, 5))).add_prefix("x")
+AMOUNT = (HONEST.x0 + HONEST.x1 + rng.normal(size=ROWS)).to_numpy()
+FLAG, SOME, PAID = AMOUNT > 0.8, rng.random(ROWS), rng.lognormal(size=ROWS)
+GRADE = np.array(list("abc"))[np.digitize(AMOUNT, [-1, 1])]
+LEAKS = {
+    "a copy": (FLAG, FLAG),
+    "a copy in words": (GRADE, np.char.upper(GRADE)),
+    "a copy with a few mistakes": (FLAG, FLAG ^ (SOME < 0.01)),
+    "the number that the classes were cut from": (FLAG, AMOUNT),
+    "filled in after the outcome": (FLAG, np.where(FLAG, PAID, np.nan)),
+    "filled in for some of one class": (FLAG, np.where(FLAG & (SOME < 0.4), PAID, np.nan)),
+    "text for one class of three": (GRADE, np.where(GRADE == "a", "closed", None)),
+    "wiped for some of one class": (FLAG, np.where(FLAG & (SOME < 0.6), np.nan, PAID)),
+    "zero until the outcome": (FLAG, PAID * FLAG * (SOME < 0.6)),
+    "a number in other units": (AMOUNT, np.exp(AMOUNT)),
+    "a number, a little blurred": (AMOUNT, AMOUNT + 0.15 * rng.normal(size=ROWS)),
+    "filled in above a level": (AMOUNT, np.where(AMOUNT > 1, PAID, np.nan)),
+}
+
+
+@pytest.mark.parametrize("kind", LEAKS)
+def test_a_leak_is_named_first(kind):
+    y, column = LEAKS[kind]
+    with pytest.warns(FeatsieveWarning) as caught:
+        found = InfoGain(9).fit(HONEST.assign(late=column), y)
+    assert found.leaks_.tolist() == [5]
+    assert found.warnings_[0].startswith("Column 'late' is a probable leak")
+    assert [str(warning.message) for warning in caught] == found.warnings_
+    assert explained(found, "remark")["late"].startswith("probable leak")
+
+
+@pytest.mark.parametrize("kind", ["filled in after the outcome", "a copy"])
+def test_every_selector_checks(make, kind):
+    y, column = LEAKS[kind]
+    with pytest.warns(FeatsieveWarning, match="'late' is a probable leak"):
+        assert make().fit(HONEST.assign(late=column), y).leaks_.tolist() == [5]
+
+
+@pytest.mark.parametrize(
+    "options", [{"missing": "fill"}, {"missing": "ignore"}, {"binning": "quantile"}]
+)
+@pytest.mark.parametrize(
+    "kind", ["a copy", "filled in after the outcome", "the number that the classes were cut from"]
+)
+def test_the_check_does_not_depend_on_how_columns_are_counted(kind, options):
+    y, column = LEAKS[kind]
+    with pytest.warns(FeatsieveWarning, match="'late' is a probable leak"):
+        InfoGain(**options).fit(HONEST.assign(late=column), y)
+
+
+@pytest.mark.parametrize("classes", [2, 7])
+def test_a_clock_or_a_counter_in_a_sorted_file(classes):
+    counter = np.r_[0, np.arange(139)]
+    X = pd.DataFrame({"counter": counter, "at": pd.date_range("2024", periods=140, freq="h")})
+    with pytest.warns(FeatsieveWarning, match="probable leak"):
+        found = InfoGain().fit(X, np.arange(classes).repeat(140 // classes))
+    assert sorted(found.leaks_) == [0, 1]
+
+
+def test_many_leaks_make_few_warnings():
+    X = pd.DataFrame({f"copy{j}": FLAG for j in range(30)})
+    with pytest.warns(FeatsieveWarning):
+        found = InfoGain().fit(X, FLAG)
+    assert (len(found.leaks_), len(found.warnings_)) == (30, 3)
+    assert found.warnings_[-1].endswith("'copy12' and 17 more.")
+
+
+def test_strong_honest_columns_are_no_leaks():
+    X = HONEST.assign(
+        strong=AMOUNT + 0.6 * np.random.default_rng(1).normal(size=ROWS),
+        more_often_empty=np.where(np.where(FLAG, 0.7, 0.2) > SOME, np.nan, PAID),
+    )
+    both = (HONEST.x0 > 0) & (HONEST.x1 > 0)
+    with warnings.catch_warnings(action="error"):
+        for table, y in [(X, FLAG), (X, GRADE), (X, AMOUNT), (HONEST, both), table_t(100)]:
+            assert not len(InfoGain().fit(table, y).leaks_)

@@ -1,0 +1,131 @@
+"""Each claim of `explain`, checked against a naive measurement."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from core.samples import explained, table_t
+from scipy.stats import spearmanr
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, mutual_info_score
+
+from featsieve import CMIM, FCBF, MRMR, SUP, InfoGain, ReliefF
+
+pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
+
+
+def planted(seed, rows=1_500):
+    """a, b and weak drive y. The twin repeats a, and the cousin is a little like it."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(rows, 14))).add_prefix("noise")
+    X = X.rename(columns={"noise0": "a", "noise1": "b", "noise2": "weak"})
+    y = 2 * X.a - 1.5 * X.b + 0.6 * X.weak + rng.logistic(size=rows) > 0
+    X["twin"] = 10 * X.a + rng.normal(size=rows)
+    X["cousin"] = 0.35 * X.a + rng.normal(size=rows) > 0
+    for j in range(4):
+        X[f"noise_level{j}"] = rng.integers(3 + 3 * j, size=rows).astype(str)
+    return X, y
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_every_reason_is_borne_out(make, seed):
+    X, y = planted(seed)
+    for found in (make().fit(X, y), make(n_features=12).fit(X, y)):
+        told = found.explain().set_index("column")
+        for name, other in told["related_to"][told["reason"] == "redundant"].items():
+            assert abs(spearmanr(X[name], X[other])[0]) > 0.7
+        adding = told[told["reason"] == "adds information"]
+        assert (adding["gain"] > 0).all()
+        noise = told[told.index.str.startswith("noise")]
+        assert "adds information" not in set(noise["reason"][noise["q_value"] > 0.05])
+        assert (noise["gain"].fillna(0) < 0.01).all()
+        assert told["gain"][told["kept"]].notna().sum() > 0
+        assert (told["q_value"][told["reason"] == "no signal"] > 0.05).all()
+        assert told["direction"][["a", "b", "twin"]].tolist() == ["rises", "falls", "rises"]
+        assert 0 < found.explained_ < 0.55  # the true model explains 0.47
+
+
+def test_a_column_that_fcbf_drops_for_an_unlike_one_is_displaced():
+    told = FCBF().fit(*planted(0)).explain().set_index("column")
+    assert told.loc["cousin", "reason"] == "displaced"
+    assert told.loc["cousin", "related_to"] in ("a", "twin")
+    assert "redundant" in set(told["reason"][["a", "twin"]])
+
+
+def test_dropped_columns_are_told_apart_by_what_they_would_add():
+    X, y = planted(0, 4_000)
+    told = CMIM(2).fit(X.drop(columns="twin"), y).explain().set_index("column")
+    assert told["reason"][["weak", "cousin"]].tolist() == ["below the cut", "adds too little"]
+    assert told.loc["weak", "gain"] > 0.01
+    assert told.loc["cousin", "gain"] == 0
+
+
+def test_noise_that_su_p_keeps_is_called_what_it_is():
+    told = SUP().fit(*planted(0)).explain()
+    noise = told[told["kept"] & told["column"].str.startswith("noise")]
+    assert len(noise)
+    assert set(zip(noise["reason"], noise["remark"], strict=True)) == {
+        ("no measurable gain", "within chance")
+    }
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_gains_agree_with_a_logistic_regression_on_new_rows(seed, classes):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(4, size=(24_000, 5))
+    X[:, 1] = np.where(rng.random(len(X)) < 0.5, X[:, 0], X[:, 1])
+    logits = sum(rng.normal(size=(4, classes))[X[:, j]] for j in range(3))
+    y = np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
+    seen, new = slice(6_000), slice(6_000, None)
+    found = MRMR(5, categorical="all").fit(X[seen], y[seen])
+    losses = [log_loss(y[new], np.tile(np.bincount(y) / len(y), (18_000, 1)))]
+    for count in range(1, 6):
+        flags = np.eye(4)[X[:, found.selected_[:count]]].reshape(len(X), -1)
+        model = LogisticRegression().fit(flags[seen], y[seen])
+        losses.append(log_loss(y[new], model.predict_proba(flags[new])))
+    gains = found.explain()["gain"][found.selected_]
+    assert gains.tolist() == pytest.approx(-np.diff(losses) / np.log(2), abs=0.02, rel=0.2)
+    assert found.explained_ == pytest.approx(1 - losses[-1] / losses[0], abs=0.04)
+
+
+def test_gains_are_conditional_information_where_cells_are_full():
+    X, y = table_t(200)
+    gains = explained(CMIM(4).fit(X.assign(copy=X.a), y), "gain")
+    assert gains.tolist() == pytest.approx([0.5488, 0.4512, 0, 0], abs=0.005)
+
+
+@pytest.mark.parametrize("order", [2, 3])
+def test_columns_that_matter_only_together_have_their_gain(order):
+    X = np.random.default_rng(0).integers(2, size=(600, 6)) > 0
+    y = X[:, :order].sum(axis=1) % 2
+    assert mutual_info_score(X[:, 0], y) < 0.01
+    found = ReliefF(order).fit(X, y)
+    assert found.explained_ > 0.95
+    assert ("informative as a pair" in set(explained(found))) == (order == 2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_explains_nothing_however_it_was_searched(seed):
+    rng = np.random.default_rng(seed)
+    found = CMIM(10).fit(rng.normal(size=(60, 1_000)), np.arange(60) % 2)
+    assert found.explained_ == 0
+
+
+def test_directions():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(4_000, 4)), columns=["up", "down", "bowl", "noise"])
+    flag, word = rng.random((2, 4_000)) < 0.5
+    flag[0] = True
+    y = X.up - X.down + X.bowl**2 - flag + word + rng.normal(size=4_000) / 2
+    X = X.assign(flag=flag, word=np.where(word, "b", "a"), up=X.up.mask(y > 3.5))
+    X["nullable"] = pd.array(flag, "boolean")
+    X["day"] = pd.Timestamp("2020") + pd.to_timedelta(X.down * 100, unit="D")
+    expected = ["rises", "falls", "", "", "falls", "", "falls", "falls"]
+    high = y > y.median()
+    later_is_high = pd.Categorical.from_codes(high.astype(int), ["mild", "grave"], ordered=True)
+    for target in (y, high, np.where(high, "yes", "no"), np.where(high, 7, -1), later_is_high):
+        for rows in (np.arange(4_000), np.argsort(~high, kind="stable")):
+            found = InfoGain().fit(X.iloc[rows], pd.Series(target).array[rows])
+            assert explained(found, "direction").tolist() == expected
+    names = pd.qcut(y, 3, labels=["x", "y", "z"]).astype(str)
+    assert set(explained(InfoGain().fit(X, names), "direction")) == {""}
