@@ -129,3 +129,10 @@ def test_directions():
             assert explained(found, "direction").tolist() == expected
     names = pd.qcut(y, 3, labels=["x", "y", "z"]).astype(str)
     assert set(explained(InfoGain().fit(X, names), "direction")) == {""}
+
+
+def test_numbers_that_only_relieff_sees_are_not_called_chance():
+    X = np.random.default_rng(0).normal(size=(500, 6))
+    told = ReliefF(3).fit(X, X[:, 0] * X[:, 1] > 0).explain()
+    assert set(told["remark"][:2]) == {"stands out only beside other columns"}
+    assert told["remark"][2:][told["kept"]].tolist() == ["within chance"]

@@ -50,6 +50,9 @@ class Reasons:
         if gains is None:
             others = np.flatnonzero(dropped & signal & scheme.live)
             gains, partners = _measure(stats, selected, others)
+            partners |= picks.partners
+            # The method vouches for these, but they have no bins in which to measure a gain.
+            gains[[j for j in {*picks.remarks, *picks.partners} if not scheme.live[j]]] = np.nan
         share = np.nansum(gains[selected]) / stats.class_entropy
 
         found = cls(
@@ -67,7 +70,8 @@ class Reasons:
             found._of_dropped(dropped & signal, selection, picks)
         found.reasons[~scheme.usable] = SCREEN_NAMES.astype(object)[scheme.screened[~scheme.usable]]
         found._of_kept(stats, selection, partners, weighs_redundancy)
-        noise = selected[(scheme.usable & ~signal & ~(gains > 0))[selected]]
+        noise = selected[(scheme.usable & ~signal & (gains <= 0))[selected]]
+        noise = noise[related[noise] < 0]
         found._remark({column: f"probable leak: {why}" for column, why in leaks.items()})
         found._remark(picks.remarks)
         found._remark(dict.fromkeys(noise.tolist(), "within chance"))

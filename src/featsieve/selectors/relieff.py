@@ -149,11 +149,11 @@ class ReliefF(Selector):
         n_neighbors = min(int(self.n_neighbors), max(n_rows, round(stats.scheme.total)))
         self.scores_ = relieff(stats, n_neighbors, probes)
         columns = ranking(stats.relevance, weighed_columns(stats))  # relevance breaks ties
-        if request.size is not None:
-            return top(self.scores_, columns, request)
         with_signal = self._has_signal(stats)
         picks = top(self.scores_, columns, default_request(request, with_signal))
         picks.stop = default_stop(with_signal)
+        hidden = np.flatnonzero(with_signal & ~stats.has_signal).tolist()
+        picks.remarks = dict.fromkeys(hidden, "stands out only beside other columns")
         return picks
 
     def _relevance(self, stats: Statistics) -> np.ndarray:
