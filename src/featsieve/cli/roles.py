@@ -112,7 +112,7 @@ def assign_roles(
     if weight is not None and table.column(weight).dtype.kind not in "iuf":
         raise InputError(f"The weights in {weight!r} are not numbers. Check --weight.")
 
-    outcomes = {"the target": targets, "the event": [event]}
+    outcomes: dict[str, Any] = {"the target": targets, "the event": [event]}
     aside: dict[str, Any] = {"the weight": [weight], "the groups": [groups], "the order": [order]}
     _refuse_clashes(outcomes, outcomes | aside | {"adjusted for": adjusted})
     _refuse_clashes({"adjusted for": adjusted}, aside | {"excluded": excluded})
