@@ -1,4 +1,4 @@
-"""A module imports only from its own package or a lower layer."""
+"""A module imports only from its own package or a lower layer, and never in a cycle."""
 
 import ast
 import subprocess
@@ -32,22 +32,20 @@ PARTS = sorted(
 )
 
 
-def imports(node, package, function=None):
-    """Each dotted name that is imported under `node`, with the function that imports it."""
-    if isinstance(node, ast.Import):
-        yield from ((alias.name, function) for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        module = resolve_name("." * node.level + (node.module or ""), package)
-        yield from ((f"{module}.{alias.name}", function) for alias in node.names)
-    for child in ast.iter_child_nodes(node):
-        yield from imports(child, package, node.name if type(node) is ast.FunctionDef else function)
+def imports(path, root):
+    """Each dotted name that the file imports, also inside functions."""
+    package = ".".join(path.relative_to(root.parent).parts[:-1])
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 def imports_of(root, part):
     for path in [*root.glob(f"{part}.py"), *root.glob(f"{part}/**/*.py")]:
-        package = ".".join(path.relative_to(root.parent).parts[:-1])
-        for name, function in imports(ast.parse(path.read_text("utf-8")), package):
-            yield path.name, name.split("."), function
+        yield from ((path.name, name.split(".")) for name in imports(path, root))
 
 
 def is_allowed(part, other):
@@ -62,20 +60,20 @@ def test_every_part_has_a_layer():
 def test_imports_go_downwards(part):
     upwards = [
         (file, ".".join(name))
-        for file, name, function in imports_of(SOURCE, part)
+        for file, name in imports_of(SOURCE, part)
         if name[0] == "featsieve" and not is_allowed(part, [*name, "__init__"][1])
     ]
     assert not upwards
 
 
 def test_algorithms_know_neither_frames_nor_scikit_learn():
-    libraries = {name[0] for _, name, _ in imports_of(SOURCE, "algorithms")}
+    libraries = {name[0] for _, name in imports_of(SOURCE, "algorithms")}
     assert "numpy" in libraries
     assert not libraries & {"pandas", "sklearn"}
 
 
 def test_the_naive_versions_share_no_code_with_the_package():
-    libraries = {name[0] for _, name, _ in imports_of(TESTS, "naive")}
+    libraries = {name[0] for _, name in imports_of(TESTS, "naive")}
     assert "numpy" in libraries
     assert not libraries & {"featsieve", "core"}
 
