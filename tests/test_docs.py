@@ -1,37 +1,115 @@
-"""Every example in the README and the docs runs, and every link between pages holds."""
+"""Every example in the README and the docs runs, and every link between pages holds.
 
+A block fenced as `output` shows what the block before it prints, warnings included. To write
+those anew, run `python tests/test_docs.py`, or `python tests/test_docs.py PAGE...` for some pages.
+"""
+
+import contextlib
+import io
+import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
+import textwrap
+import warnings
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+from featsieve import FeatsieveWarning
+
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+BLOCK = re.compile(r"^```(python|sh|output)\n(.*?)^```", re.M | re.S)
+COMMAND = re.compile(r"(?:^|bin/)featsieve (.*)|^python (examples/.*)", re.M)
+DECIMAL = re.compile(r"(-?\d+\.\d+)")
+WIDTH = 100
 
 
-def blocks(page):
-    return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+def run_python(code, namespace):
+    def show(message, category, *_):
+        if issubclass(category, FeatsieveWarning):
+            print(f"{category.__name__}: {message}")
+
+    wide = pd.option_context("display.width", WIDTH, "display.max_columns", None)
+    with contextlib.redirect_stdout(io.StringIO()) as printed, warnings.catch_warnings(), wide:
+        warnings.simplefilter("always", FeatsieveWarning)
+        warnings.showwarning = show
+        exec(code, namespace)
+    return printed.getvalue()
 
 
-@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
-    namespace = {"__name__": "__main__"}
-    for language, code in blocks(page):
-        if language == "python":
-            exec(compile(code, page.name, "exec"), namespace)
-        for arguments in re.findall(r"(?:^|bin/)featsieve (.*)", code * (language == "sh"), re.M):
-            command = [sys.executable, "-m", "featsieve", *shlex.split(arguments, comments=True)]
-            done = subprocess.run(command, capture_output=True, text=True)
-            assert done.returncode == 0, done.stderr
+def run_shell(code):
+    printed = ""
+    for ours, script in COMMAND.findall(code.replace("\\\n", " ")):
+        done = subprocess.run(
+            [sys.executable, "-u", *shlex.split(script or f"-m featsieve {ours}", comments=True)],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            env=os.environ | {"COLUMNS": str(WIDTH), "PYTHONUTF8": "1"},
+        )
+        assert done.returncode == 0, done.stdout
+        printed += done.stdout
+    return printed
+
+
+def outputs(page):
+    """Run a page's examples; return each `output` block with what should stand in it."""
+    found, printed, namespace = [], "", {"__name__": "__main__"}
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        shutil.copytree(ROOT / "examples", "examples")
+        for block in BLOCK.finditer(page.read_text("utf-8")):
+            if block[1] == "python":
+                printed = run_python(compile(block[2], page.name, "exec"), namespace)
+            elif block[1] == "sh":
+                printed = run_shell(block[2])
+            else:
+                lines = printed.strip("\n").splitlines()
+                folded = (textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in lines)
+                found.append((block, "\n".join(folded) + "\n"))
+    return found
+
+
+def agree(shown, printed):
+    """Whether the texts are the same but for spaces, and a last decimal that machines vary in."""
+    ours, theirs = (DECIMAL.split(" ".join(text.split())) for text in (shown, printed))
+    return ours[::2] == theirs[::2] and all(
+        abs(float(a) - float(b)) < 1.5 * 10 ** -len(a.partition(".")[2])
+        for a, b in zip(ours[1::2], theirs[1::2], strict=True)
+    )
+
+
+def has_examples(page):
+    return BLOCK.search(page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
+def test_the_examples_run_and_print_what_is_shown(page):
+    for block, printed in outputs(page):
+        assert agree(block[2], printed), f"Run python tests/test_docs.py. It prints:\n{printed}"
+
+
+def test_a_stale_output_is_noticed():
+    assert agree("age  0.741\n", "age 0.742")
+    assert not any(
+        agree("age 0.741 3", new) for new in ("age 0.743 3", "bmi 0.741 3", "age 0.741 4")
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_hold(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+if __name__ == "__main__":
+    for page in [Path(name).resolve() for name in sys.argv[1:]] or PAGES:
+        if "```output" in (text := page.read_text("utf-8")):
+            for block, printed in reversed(outputs(page)):
+                text = text[: block.start(2)] + printed + text[block.end(2) :]
+            page.write_text(text, "utf-8")

@@ -10,13 +10,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from featsieve.errors import OptionError, suggestion
 from featsieve.evaluation import Comparison
 from featsieve.evaluation.page import rank_summary, score_summary
 from featsieve.report import comparison_plots, selection_plots
+from featsieve.report.pictures import pictures
 from featsieve.report.summaries import SelectionSummary, Spectrum, fitted
 
 __all__ = [
     "accuracy_against_size",
+    "breakdown",
     "correlations",
     "critical_difference",
     "gaps",
@@ -27,6 +30,17 @@ __all__ = [
     "score_against_size",
     "spectrum",
 ]
+
+
+def breakdown(selector: Any, column: Any = None, *, ax: Axes | None = None) -> Figure:
+    """Plot the target against the ranges or levels of a kept column; by default the first."""
+    cells = SelectionSummary.of(selector).breakdown
+    known = list(cells["column"].unique())
+    if not known or (column is not None and column not in known):
+        what = "any column" if column is None else repr(column)
+        raise OptionError(f"The selector has no breakdown of {what}.{suggestion(column, known)}")
+    own = cells[cells["column"].isin([known[0] if column is None else column])]
+    return selection_plots.breakdown(pictures(own)[0], ax)
 
 
 def relevance(selector: Any, *, ax: Axes | None = None) -> Figure:

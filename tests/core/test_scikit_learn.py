@@ -99,7 +99,8 @@ def test_a_pickle_explains_and_transforms(make):
 
 
 def test_a_pickle_holds_no_rows(make):
-    short, tall = (len(pickle.dumps(make().fit(*numbers(0, rows)))) for rows in (100, 1500))
+    selector = make().set_params(keep=range(10))  # each kept column has a small summary
+    short, tall = (len(pickle.dumps(selector.fit(*numbers(0, rows)))) for rows in (400, 1800))
     assert tall < short + 1000
 
 

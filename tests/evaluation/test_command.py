@@ -39,6 +39,25 @@ def test_json_equals_the_library_s_result(table, capsys):
     assert scores == pytest.approx(expected.scores["score"].tolist())
 
 
+def test_sizes_weights_and_order_equal_the_library_s(table, capsys):
+    table.assign(w=np.arange(90) % 3 + 1).to_csv("one.csv", index=False)
+    flags = ["-k", "1,3", "--weight", "w", "--order", "site"]
+    found = json.loads(run(capsys, "one.csv", "-t", "y", "--json", *flags)[1])
+    how = {"methods": ["fcbf", "ig"], "classifiers": "nb", "cv": 3, "n_features": [1, 3]}
+    y, weights = table.pop("y"), np.arange(90) % 3 + 1
+    expected = compare(table, y, sample_weight=weights, order="site", **how)
+    assert [row["score"] for row in found["scores"]] == pytest.approx(
+        list(expected.scores["score"])
+    )
+    assert found["recommended_size"] == {"one.csv": expected.recommended_size()}
+
+
+def test_notes_name_options_as_flags(table, capsys, tmp_path):
+    err = run(capsys, "one.csv", "-t", "y", "--max-rows", "20", "--report", "r.html")[2]
+    assert "Raise --max-rows" in err
+    assert "Raise --max-rows" in (tmp_path / "r.html").read_text("utf-8")
+
+
 def test_it_prints_the_verdict_and_writes_its_files(table, capsys, tmp_path):
     status, out, err = run(capsys, "one.csv", "-t", "y", "--report", "r.html", "-o", "r.tex")
     assert status == 0
@@ -69,6 +88,7 @@ def test_a_sparse_file_keeps_its_names(table, capsys):
         (["--methods", "seive"], "Did you mean 'sieve'"),
         (["--folds", "1"], "number of folds"),
         (["-k", "0"], "must be a whole number"),
+        (["-k", "2,x"], "-k takes a number"),
         (["--report", "one.csv"], "never overwritten"),
         (["-o", "r.docx"], ".tex"),
         (["--groups", "y"], "both the target and the groups"),

@@ -14,9 +14,9 @@ from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.model_selection import PredefinedSplit, StratifiedKFold
 
 from featsieve import FeatsieveWarning, InputError, OptionError, compare, progress
-from featsieve.evaluation import encoding, study
+from featsieve.evaluation import cases, encoding
 from featsieve.evaluation.folds import Splitting
-from featsieve.evaluation.tasks import Classes
+from featsieve.evaluation.tasks import Classification
 
 QUICK = {"methods": ["fcbf"], "classifiers": ["nb", "knn"], "cv": 3}
 
@@ -73,7 +73,7 @@ def test_threads_and_the_index_change_nothing_and_the_table_is_untouched(table):
     before = X.copy()
     alone = compare(X, y, n_jobs=1, **QUICK)
     shuffled_index = pd.Index(np.arange(120)[::-1])
-    together = compare(X.set_axis(shuffled_index), pd.Series(y), n_jobs=3, **QUICK)
+    together = compare(X.set_axis(shuffled_index), y, n_jobs=3, **QUICK)
     assert scores(alone) == scores(together)
     pd.testing.assert_frame_equal(X, before)
 
@@ -106,7 +106,7 @@ def test_a_wide_sparse_table_is_never_made_dense(monkeypatch):
     y = np.arange(200) % 2
     noise = sparse.random(200, 3_000, density=0.002, random_state=rng)
     X = sparse.hstack([np.column_stack([y, 1 - y]), noise])
-    monkeypatch.setattr(study, "MAX_DENSE_CELLS", 10_000)
+    monkeypatch.setattr(cases, "MAX_DENSE_CELLS", 10_000)
     widths, scaled = [], encoding.DenseBlock.scaled
     monkeypatch.setattr(
         encoding.DenseBlock, "scaled", lambda b: widths.append(b.values.shape[1]) or scaled(b)
@@ -154,16 +154,18 @@ def test_rows_without_a_target_join_no_fold(table, cv):
 
 def test_groups_stay_on_one_side_and_repeats_differ():
     y, groups = np.arange(120) % 2, np.arange(120) // 6
-    folds = Splitting(4, 2, None, 0).folds(Classes(y, np.arange(120)), groups)
-    assert len({fold.test.tobytes() for fold in folds}) == 8
-    assert not any(set(groups[fold.train]) & set(groups[fold.test]) for fold in folds)
+    folds = Splitting(4, 2, None, 0).split(Classification(y, np.arange(120)), groups)
+    assert len({test.tobytes() for _, test in folds}) == 8
+    assert not any(set(groups[train]) & set(groups[test]) for train, test in folds)
 
 
-def test_a_tall_table_is_sampled_for_the_models_only(table):
+@pytest.mark.parametrize(("evenly", "sizes"), [(False, [100, 1]), (True, [96, 4])])
+def test_a_tall_table_is_sampled_for_the_models_only(table, evenly, sizes):
     y = (np.arange(3_000) < 6).astype(int)
-    for fold in Splitting(3, 1, 100, 0).folds(Classes(y, np.arange(3_000))):
+    splitting, task = Splitting(3, 1, 100, 0), Classification(y, np.arange(3_000))
+    for fold in splitting.sampled(splitting.split(task), task, evenly):
         assert len(fold.train) == 2_000
-        assert np.bincount(y[fold.fit]).tolist() == [100, 1]
+        assert np.bincount(y[fold.fit]).tolist() == sizes
         assert np.isin(fold.fit, fold.train).all()
         assert not np.isin(fold.test, fold.train).any()
     assert "sample of 40" in compare(*table, max_rows=40, **QUICK).notes[0]
@@ -185,6 +187,7 @@ def test_progress_runs_from_nothing_to_all(table):
     reports = []
     with progress.listening(lambda *report: reports.append(report)):
         compare(*table, n_jobs=2, **QUICK)
+    reports = [report for report in reports if report[0] == "comparing"]
     done = [done for _, done, _ in reports]
     assert done == sorted(done)
     assert (reports[0], reports[-1]) == (("comparing", 0, 18), ("comparing", 18, 18))
@@ -244,8 +247,8 @@ def test_a_wrong_option_is_refused_clearly(table, options, message):
         (None, "values of the target"),
         ("signal", "values of the target"),
         (["a"] * 120, "target"),
-        ([0, 1] * 7, "120 rows but the target has 14"),
-        (np.zeros((120, 2)), "one column"),
+        ([0, 1] * 7, "120 rows and y has 14"),
+        (np.zeros((120, 2, 2)), "shape"),
     ],
 )
 def test_a_wrong_target_is_refused_clearly(table, y, message):

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 from rich.cells import cell_len
 from sklearn.feature_selection import SelectKBest
 
@@ -93,6 +94,41 @@ def test_selection_report_shows_names_as_text(table, method, extra):
     assert {*AWKWARD} <= {*page.texts["td"]} & {*page.texts["text"]}
 
 
+def test_a_report_opens_with_the_leak_then_the_kept_columns_and_a_picture_of_each(table):
+    X, y = table
+    X = X.assign(paid=np.where(y, np.arange(400) % 7, np.nan))
+    selector = featsieve.InfoGain(4).fit(X, y)
+    html = selection_html(selector)
+    page, kept = Parsed(html), selector.explain().iloc[selector.selected_]
+    assert "paid" in page.texts["li"][0]
+    assert html.index("<li>") < html.index("<h1>") < html.index("<table") < html.index("<svg")
+    assert page.texts["th"][:5] == ["pick", "column", "gain", "q-value", "direction"]
+    assert {f"{kept['gain'].iloc[0]:.4f}", kept["remark"].iloc[0]} <= {*page.texts["td"]}
+    assert page.texts["b"][::2] == [label(name.strip(), 60) for name in kept["column"]]
+
+
+def test_the_relevance_figure_holds_every_kept_column(table):
+    X, y = table
+    weakest = list(X.columns[-2:])
+    for selector in (featsieve.InfoGain(3, keep=weakest), featsieve.InfoGain(35)):
+        shown = plot.relevance(selector.fit(X, y)).axes[0].get_yticklabels()
+        marked = {text.get_text() for text in shown if text.get_color() == KEPT}
+        assert marked == set(map(label, selector.get_feature_names_out()))
+
+
+def test_a_notebook_shows_the_result_once_there_is_one(table, several):
+    selector = featsieve.FCBF()
+    assert "keeps" not in selector._repr_mimebundle_()["text/html"]
+    html = selector.fit(*table)._repr_mimebundle_()["text/html"]
+    assert html == selector._repr_html_()
+    assert Parsed(html).texts["h1"][0].startswith("FCBF keeps")
+    for shown in (html, several._repr_html_()):
+        assert_inert(shown)
+        assert not Parsed(shown).tags & {"html", "body"}
+        rules = re.findall(r"^\s*([^@\s}][^{\n]*) {", Parsed(shown).texts["style"][0], re.M)
+        assert {rule.split()[0] for rule in rules} == {".featsieve"}
+
+
 def test_a_report_on_a_bare_array_with_no_signal():
     rng = np.random.default_rng(0)
     for method in ("sieve", "rmfs", "cca-reduct", "relieff"):
@@ -151,15 +187,28 @@ def drawn_texts(figure):
     return drawn
 
 
-@pytest.mark.parametrize("name", plot.__all__)
-def test_labels_neither_overlap_nor_leave_the_figure(table, several, name):
+def subject_of(name, table, several):
     subjects = {
         "accuracy_against_size": lambda: (several, AWKWARD[0]),
         "score_against_size": lambda: (several, AWKWARD[1]),
         "critical_difference": lambda: (several,),
         "correlations": lambda: (featsieve.CCAFusion().fit(*table),),
     }
-    arguments = subjects.get(name, lambda: (featsieve.RMFS().fit(*table),))()
+    return subjects.get(name, lambda: (featsieve.RMFS().fit(*table),))()
+
+
+@pytest.mark.parametrize("name", plot.__all__)
+def test_a_figure_is_drawn_on_the_axes_that_are_given(table, several, name):
+    figure = Figure()
+    other, axes = figure.subfigures(2)[1].subplots(2)
+    assert getattr(plot, name)(*subject_of(name, table, several), ax=axes) is figure
+    assert (axes.has_data(), other.has_data()) == (True, False)
+    figure.draw_without_rendering()  # a name with $ in it must not be read as a formula
+
+
+@pytest.mark.parametrize("name", plot.__all__)
+def test_labels_neither_overlap_nor_leave_the_figure(table, several, name):
+    arguments = subject_of(name, table, several)
     with matplotlib.rc_context({"font.size": 30}):  # the user's own settings must not matter
         figure = getattr(plot, name)(*arguments)
     drawn = drawn_texts(figure)

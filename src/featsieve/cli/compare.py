@@ -12,6 +12,7 @@ from featsieve import catalog, progress
 from featsieve.cli import flags
 from featsieve.cli.opening import load_roles
 from featsieve.cli.outputs import check_outputs
+from featsieve.cli.spelling import in_flags, spell
 from featsieve.cli.terminal import note, show, show_table, showing_progress
 from featsieve.errors import FeatsieveWarning, Option, OptionError
 
@@ -37,13 +38,11 @@ def compare(
         str | None, _flag("A,B", f"Any of {', '.join(catalog.METHODS)}; or all.")
     ] = None,
     classifiers: Annotated[
-        str | None, _flag("A,B", "Any of 1nn, knn, cart, nb, svm, linear, boost.")
+        str | None, _flag("A,B", "The models: any of 1nn, knn, cart, nb, svm, linear, boost.")
     ] = None,
     folds: Annotated[int, _flag("N", "How many folds.")] = 10,
     repeats: Annotated[int, _flag("N", "How many times the folds are drawn.")] = 1,
-    scoring: Annotated[
-        str | None, _flag("NAME", "A scikit-learn scorer, such as balanced_accuracy.")
-    ] = None,
+    scoring: Annotated[str | None, _flag("NAME", "A scikit-learn scorer, such as roc_auc.")] = None,
     n_features: Annotated[
         str | None,
         _flag(
@@ -56,7 +55,7 @@ def compare(
     missing: Annotated[
         str | None, _flag("RULE", "How gaps count: category, ignore, fill or entropy.")
     ] = None,
-    max_rows: Annotated[int, _flag("N", "Rows that a classifier learns from; 0 for all.")] = 5_000,
+    max_rows: Annotated[int, _flag("N", "Rows that a model learns from; 0 for all.")] = 5_000,
     jobs: Annotated[int | None, _flag("N", "Threads; all by default.")] = None,
     seed: Annotated[int, _flag("N", "Seeds the folds.")] = 0,
     output: Annotated[
@@ -73,7 +72,7 @@ def compare(
     if output and output.suffix.lower() not in _WRITERS:
         raise OptionError(f"Cannot write {output}: use one of {', '.join(_WRITERS)}.")
     given = {
-        "methods": list(catalog.METHODS) if methods == "all" else _names(methods),
+        "methods": methods if methods == "all" else _names(methods),
         "classifiers": _names(classifiers),
         "n_features": _sizes(n_features),
         "missing": missing,
@@ -87,7 +86,11 @@ def compare(
             name: load_roles(file, reading, columns) for name, file in _table_names(files).items()
         }
         tables = {
-            name: (roles.X, roles.y, roles.options | roles.fit_arguments)
+            name: (
+                roles.X,
+                roles.y,
+                roles.options | roles.fit_arguments | {"names": roles.features},
+            )
             for name, roles in loaded.items()
         }
         with warnings.catch_warnings():
@@ -102,14 +105,14 @@ def compare(
                 random_state=seed,
                 **options,
             )
-        # A sparse matrix cannot carry its names.
-        result.column_names = {name: roles.features for name, roles in loaded.items()}
         if report:
             progress.report("drawing the report")
-            result.to_html(report)
+            result.to_html(report, spell)
         if output:
             getattr(result, _WRITERS[output.suffix.lower()])(output)
 
+    for warning in result.warnings:
+        (note if as_json else show)(f"Warning: {in_flags(warning)}")
     if as_json:
         print(result.to_json(), end="")
     else:
@@ -120,14 +123,14 @@ def compare(
 
 
 def _names(listed: str | None) -> list[str] | None:
-    return None if listed is None else listed.lower().replace(",", " ").split()
+    return None if listed is None else listed.lower().replace("，", " ").replace(",", " ").split()
 
 
 def _sizes(listed: str | None) -> int | list[int] | None:
     if listed is None:
         return None
     try:
-        sizes = [int(size) for size in listed.replace("，", ",").replace(",", " ").split()]
+        sizes = [int(size) for size in _names(listed) or ()]
     except ValueError:
         raise OptionError(
             Option("n_features"), f" takes a number, or a list such as 2,4,8; not {listed!r}."
@@ -163,5 +166,5 @@ def _show_cells(cells: pd.DataFrame) -> None:
 def _show_notes(result: Comparison) -> None:
     from featsieve.evaluation import wording
 
-    for line in [*result.notes, *wording.failures(result)]:
-        note(f"Note: {line}")
+    for line in wording.notes(result):
+        note(f"Note: {in_flags(line)}")

@@ -9,13 +9,13 @@ from typing import Any
 from featsieve import progress, threads
 from featsieve.errors import FeatsieveError, FeatsieveWarning, InputError, Option, OptionError
 from featsieve.evaluation import wording
+from featsieve.evaluation.cases import Case
 from featsieve.evaluation.examining import examine
 from featsieve.evaluation.folds import Splitting
 from featsieve.evaluation.plan import Plan, make_plan
 from featsieve.evaluation.records import collect
 from featsieve.evaluation.results import Comparison
 from featsieve.evaluation.running import Runner
-from featsieve.evaluation.study import Study
 from featsieve.evaluation.tasks import Defaults
 from featsieve.report.text import listing
 from featsieve.selectors.options import Categorical, ColumnList, ColumnSets, TargetKind
@@ -137,31 +137,31 @@ def _plans(
     splitting: Splitting,
     judging: tuple[Any, Any, Any],
 ) -> list[Plan]:
-    studies = []
+    cases = []
     for name, (X, y, own) in tables.items():
         options = shared | own
         reading = {key: options.pop(key) for key in _READING if key in options}
         with _naming(name, len(tables) > 1):
-            studies.append(
+            cases.append(
                 (examine(name, X, y, splitting, options.get("adjust"), **reading), options)
             )
-    defaults, plans = _common_defaults([study for study, _ in studies]), []
-    for study, options in studies:
-        with _naming(study.name, len(tables) > 1):
-            plans.append(make_plan(study, defaults, *judging, options))
+    defaults, plans = _common_defaults([case for case, _ in cases]), []
+    for case, options in cases:
+        with _naming(case.name, len(tables) > 1):
+            plans.append(make_plan(case, splitting, defaults, *judging, options))
     if any(plan.entries != plans[0].entries for plan in plans):
         raise OptionError("Every table needs the same list in ", Option("n_features"), ".")
     return plans
 
 
-def _common_defaults(studies: list[Study]) -> Defaults:
+def _common_defaults(cases: list[Case]) -> Defaults:
     """Scores can be averaged over tables only if they are of one kind."""
-    if len(kinds := dict.fromkeys(study.task.description for study in studies)) > 1:
+    if len(kinds := dict.fromkeys(case.task.description for case in cases)) > 1:
         raise InputError(
             f"The tables have {listing(list(kinds))}, so their scores cannot be averaged. "
             "Compare them apart, or say with ", Option("target"), " how to read them all.",
         )  # fmt: skip
-    return max((study.task.defaults for study in studies), key=lambda own: own.insists)
+    return max((case.task.defaults for case in cases), key=lambda own: own.insists)
 
 
 def _tables(X: Any, y: Any) -> dict[str, tuple[Any, Any, dict[str, Any]]]:

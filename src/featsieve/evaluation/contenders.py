@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from featsieve.catalog import METHODS, make_selector
 from featsieve.errors import Option, OptionError
-from featsieve.evaluation.study import Study
+from featsieve.evaluation.cases import Case
 from featsieve.selectors.base import Selector
 from featsieve.table.columns import column_positions
 
@@ -48,10 +48,9 @@ def read_sizes(n_features: Any) -> tuple[int, ...]:
 
 
 def make_contender(
-    method: Any, study: Study, options: dict[str, Any], sizes: tuple[int, ...]
+    method: Any, case: Case, options: dict[str, Any], sizes: tuple[int, ...]
 ) -> Contender:
-    # A fold has fewer distinct values than the table, and must not read its target differently.
-    options = {**options, "categorical": study.categorical, "target": study.task.kind}
+    options = options | case.reading
     if by_name := isinstance(method, str):
         selector = make_selector(method, **options)
     elif isinstance(method, Selector):
@@ -66,13 +65,23 @@ def make_contender(
             f"or one of {', '.join(METHODS)}."
         )
     ours, sized = isinstance(selector, Selector), sizes and _open_size(selector)
+    if ours and not can_select(selector, case):
+        raise OptionError(
+            f"{type(selector).__name__} cannot take {case.task.description}. Leave it out of ",
+            Option("methods"),
+            ".",
+        )
     return Contender(
         selector,
         sizes if sized else (None,),
-        nested=bool(sized) and ours and _is_nested(selector, study, sizes[0]),
-        encoded=not ours and not study.suits(selector),
+        nested=bool(sized) and ours and _is_nested(selector, case, sizes[0]),
+        encoded=not ours and not case.suits(selector),
         by_name=by_name,
     )
+
+
+def can_select(selector: Selector, case: Case) -> bool:
+    return selector.takes_any_target or case.faithful
 
 
 def _open_size(selector: Any) -> str:
@@ -86,7 +95,7 @@ def _is_default(selector: Any, key: str, given: dict[str, Any]) -> bool:
     return parameter is not None and np.array_equal(np.array(given[key], object), parameter.default)
 
 
-def _is_nested(selector: Selector, study: Study, least: int) -> bool:
+def _is_nested(selector: Selector, case: Case, least: int) -> bool:
     """A size may not cut through the columns that must be kept, or a set that stays together."""
-    forced = column_positions(selector.keep, study.columns.header, len(study.columns), "keep")
+    forced = column_positions(selector.keep, case.columns.header, len(case.columns), "keep")
     return selector.nested and selector.together is None and len(forced) <= least

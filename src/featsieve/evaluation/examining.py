@@ -1,5 +1,6 @@
-"""From what the user gave to a `Study`: read the table as the selectors do, then draw the folds."""
+"""From what the user gave to a `Case`: read the table as the selectors do, then draw the folds."""
 
+import warnings
 from typing import Any
 
 import narwhals as nw
@@ -7,16 +8,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from featsieve.errors import InputError
+from featsieve.errors import FeatsieveWarning, InputError
+from featsieve.evaluation.cases import Case
 from featsieve.evaluation.folds import Splitting
-from featsieve.evaluation.study import Study
-from featsieve.evaluation.tasks import Amounts, Classes
+from featsieve.evaluation.targets import make_task
 from featsieve.report.text import counted
 from featsieve.selectors.options import TargetKind, check_choice
-from featsieve.table import Dataset, read_columns, target_kind
+from featsieve.statistics.information import Statistics
+from featsieve.statistics.leaks import find_leaks, leak_warnings
+from featsieve.statistics.source import coded_table
+from featsieve.table import Dataset, read_columns
 from featsieve.table.columns import column_positions
 from featsieve.table.reading import as_frame, as_matrix, is_dask
-from featsieve.table.series import as_series, read_weights
+from featsieve.table.scheme import Coding
+from featsieve.table.study import named_columns, read_labels
+from featsieve.table.target import Labels
 
 MANY_COLUMNS = 200
 
@@ -30,50 +36,56 @@ def examine(
     *,
     categorical: Any,
     target: str,
-    sample_weight: Any = None,
-    groups: Any = None,
-    order: Any = None,
-    names: Any = None,
-) -> Study:
-    """Check a table and its target, and draw the folds."""
-    X = _indexable(X)
-    columns = read_columns(X, categorical, names=names)
+    **beside: Any,
+) -> Case:
+    """Check a table and its target, and draw the folds. `beside` holds the rest of a `Dataset`."""
     if y is None or isinstance(y, str):
         raise InputError("compare needs the values of the target: compare(X, y).")
-    values = as_series(y, "The target")
-    if len(values) != X.shape[0]:
-        raise InputError(f"The table has {X.shape[0]:,} rows but the target has {len(values):,}.")
     check_choice("target", target, TargetKind)
-    weights = read_weights(sample_weight, len(values))
-    kind = target_kind(values, target)
-    rows = np.flatnonzero(values.notna() & (True if weights is None else weights > 0))
-    labels = _labels(values.iloc[rows], kind)
-    y = np.zeros(len(values), labels.dtype)  # rows with no target keep their place but join no fold
-    y[rows] = labels
-    task = Classes(y, rows, weights) if kind == Classes.kind else Amounts(y, rows)
-    gaps = int(values.isna().sum())
-    warnings = [f"Left out for having no target: {counted(gaps, 'row')}."] * bool(gaps)
-    folds = splitting.folds(
-        task, _numbers(groups, len(y), "groups"), _numbers(order, len(y), "order")
-    )
-    adjusted = column_positions(adjust, columns.header, len(columns), "adjust")
-    candidates = np.setdiff1d(np.arange(len(columns)), adjusted)
-    data = Dataset(X, y, weights, names=names)
-    return Study(
-        name, data, task, categorical, columns, candidates, adjusted, folds, [], warnings, []
+    data = Dataset(_indexable(X), y, **beside)
+    columns = read_columns(data.X, categorical, names=data.names)
+    named = named_columns(data, columns.header, len(columns))
+    labels = read_labels(data, named, columns.n_rows)
+    with warnings.catch_warnings():
+        warnings.simplefilter(
+            "ignore", FeatsieveWarning
+        )  # of rows with no target, as is said below
+        table = coded_table(data, Coding(categorical, target=target))
+    stats = Statistics(table.scheme, table.provider, "category")
+    task, leaks = make_task(stats.target, labels), find_leaks(stats)
+    adjusted = np.sort(column_positions(adjust, columns.header, len(columns), "adjust"))
+    gaps = f"{counted(labels.n_gaps, 'row')} with no target took no part."
+    groups = _group_numbers(labels)
+    return Case(
+        name=name,
+        data=_by_position(data, labels, named),
+        task=task,
+        faithful=stats.target.faithful,
+        reading={"categorical": categorical, "target": task.read_as or target},
+        columns=columns,
+        candidates=np.setdiff1d(np.arange(len(columns)), [*adjusted, *named.values()]),
+        adjusted=adjusted,
+        splits=splitting.split(task, groups, labels.times),
+        leaks=list(leaks),
+        warnings=[*leak_warnings(leaks, table.scheme), *[gaps] * bool(labels.n_gaps)],
+        notes=[],
     )
 
 
-def _numbers(values: Any, n_rows: int, option: str) -> np.ndarray | None:
-    if values is None:
+def _group_numbers(labels: Labels) -> np.ndarray | None:
+    """A row without a group is a group by itself, as it is for the selectors."""
+    if labels.groups is None:
         return None
-    values = np.asarray(values)
-    if values.shape != (n_rows,):
-        raise InputError(f"{option} needs one value for each of {n_rows:,} rows.")
-    numbers = pd.factorize(values, sort=True)[0]
-    if gaps := np.count_nonzero(numbers < 0):
-        raise InputError(f"{option} has gaps in {gaps:,} rows.")
-    return numbers
+    numbers = pd.factorize(labels.groups, sort=True)[0]
+    return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
+
+
+def _by_position(data: Dataset, labels: Labels, named: dict[str, int]) -> Dataset:
+    """Return the data in a form from which a fold can take its rows."""
+    y = pd.concat([own.values.reset_index(drop=True) for own in labels.outcomes], axis=1)
+    y = y.set_axis(data.X.index) if isinstance(data.X, pd.DataFrame) else y
+    roles = {"groups": labels.groups, "order": labels.times, **named}
+    return Dataset(data.X, y, labels.weights, **roles, names=data.names)
 
 
 def _indexable(X: Any) -> Any:
@@ -86,16 +98,3 @@ def _indexable(X: Any) -> Any:
     if is_dask(X) or isinstance(frame, nw.LazyFrame):
         raise InputError("compare needs the table in memory. Collect it, or a sample of it, first.")
     return as_matrix(X) if frame is None else X
-
-
-def _labels(values: pd.Series, kind: str) -> np.ndarray:
-    """Return the target in a form that scikit-learn takes, with the user's labels where it can."""
-    labels = np.asarray(values.astype(object).infer_objects())
-    if kind == "numeric":
-        numbers = read_columns(pd.DataFrame({"target": labels})).floats(np.arange(1))[:, 0]
-        if np.isinf(numbers).any():
-            raise InputError("The target holds an infinity, which no regressor can predict.")
-        return numbers
-    if labels.dtype.kind == "f" and np.all((labels == labels.round()) & (abs(labels) < 2**53)):
-        return labels.astype(np.int64)
-    return labels if labels.dtype.kind in "biu" else labels.astype(str)

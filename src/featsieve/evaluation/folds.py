@@ -57,9 +57,9 @@ class Splitting:
         """Whether the folds are ours to draw, and not the user's own."""
         return isinstance(self.cv, Integral)
 
-    def folds(
+    def split(
         self, task: Task, groups: np.ndarray | None = None, times: np.ndarray | None = None
-    ) -> list[Fold]:
+    ) -> list[Split]:
         """Split the task's rows, given a number for each row's group and for its time.
 
         Positions count all rows of the table.
@@ -85,6 +85,11 @@ class Splitting:
                 "Ask for fewer folds, or give another splitter."
             ) from error
         _check(splits, groups, times)
+        return splits
+
+    def sampled(self, splits: list[Split], task: Task, evenly: bool) -> list[Fold]:
+        """Limit the rows that the models see. Classes keep their shares, unless `evenly`."""
+        rng = np.random.default_rng(self.random_state)
         strata = np.zeros(len(task.y), int) if task.strata is None else task.strata
         most = self.max_rows or len(task.y)
         return [
@@ -92,8 +97,8 @@ class Splitting:
             if len(train) <= most
             else Fold(
                 train,
-                _sample(train, most, strata, rng),
-                _sample(test, most // HELD_OUT_SHARE, strata, rng),
+                _sample(train, most, strata, evenly, rng),
+                _sample(test, most // HELD_OUT_SHARE, strata, evenly, rng),
             )
             for train, test in splits
         ]
@@ -119,7 +124,7 @@ class Splitting:
         for seed in range(self.random_state, self.random_state + self.repeats):
             if groups is None:
                 yield from _by_splitter(splitter(self.cv, shuffle=True, random_state=seed), task)
-            elif count <= max(MANY_GROUPS, self.cv) and count > self.cv:
+            elif self.cv < count <= MANY_GROUPS:
                 drawn = splitter(self.cv, shuffle=True, random_state=seed)
                 yield from _by_splitter(drawn, task, groups)
             else:
@@ -186,11 +191,13 @@ def _check(splits: list[Split], groups: np.ndarray | None, times: np.ndarray | N
             )  # fmt: skip
 
 
-def _sample(rows: np.ndarray, size: int, strata: np.ndarray, rng: Any) -> np.ndarray:
-    """Draw about `size` of the rows, with every class at its share and none left out."""
+def _sample(rows: np.ndarray, size: int, strata: np.ndarray, evenly: bool, rng: Any) -> np.ndarray:
+    """Draw about `size` of the rows, with no class left out."""
     if len(rows) <= size:
         return rows
     shuffled = rng.permutation(rows)
     classes = pd.Series(strata[shuffled]).groupby(strata[shuffled])
+    if evenly:
+        return np.sort(shuffled[np.argsort(classes.cumcount().to_numpy(), kind="stable")[:size]])
     quota = np.maximum(np.round(classes.transform("size") * size / len(rows)), 1)
     return np.sort(shuffled[classes.cumcount() < quota])

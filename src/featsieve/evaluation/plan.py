@@ -2,17 +2,24 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from featsieve.catalog import DEFAULT_METHOD, make_selector
+from featsieve.catalog import DEFAULT_METHOD, METHODS, make_selector
 from featsieve.errors import InputError, Option, OptionError
-from featsieve.evaluation.contenders import TABLE_OPTIONS, Contender, make_contender, read_sizes
-from featsieve.evaluation.folds import Fold
+from featsieve.evaluation.cases import Case
+from featsieve.evaluation.contenders import (
+    TABLE_OPTIONS,
+    Contender,
+    can_select,
+    make_contender,
+    read_sizes,
+)
+from featsieve.evaluation.folds import Fold, Splitting
 from featsieve.evaluation.models import Model
 from featsieve.evaluation.scorers import Scorer
-from featsieve.evaluation.study import Study
 from featsieve.evaluation.tasks import Defaults
 
 BASELINE = "all columns"
@@ -23,9 +30,9 @@ DEFAULT_METHODS = (DEFAULT_METHOD, "rmfs", "su-p", "fcbf", "cfs", "mrmr")
 class Plan:
     """Everything that is run on each fold of one table."""
 
-    study: Study
+    case: Case
     folds: list[Fold]
-    """Those of the study's folds on which the score is defined."""
+    """Those of the case's folds on which the score is defined."""
     contenders: dict[str, Contender]
     models: dict[str, Model]
     scoring: str
@@ -39,7 +46,8 @@ class Plan:
 
 
 def make_plan(
-    study: Study,
+    case: Case,
+    splitting: Splitting,
     defaults: Defaults,
     methods: Any,
     classifiers: Any,
@@ -47,26 +55,30 @@ def make_plan(
     options: dict[str, Any],
 ) -> Plan:
     """Turn the arguments of `compare` into objects, refusing mistakes before any work is done."""
-    task = study.task
+    task = case.task
     scoring = defaults.scoring if scoring is None else scoring
     scorer = scoring if callable(scoring) else task.scorer(str(scoring))
     scoring = "score" if callable(scoring) else scoring
+    if case.data.sample_weight is not None and not _takes_weights(scorer):
+        raise OptionError("With weights, a scoring function must take sample_weight.")
     models = _named(defaults.models if classifiers is None else classifiers, "classifiers")
-    if not (folds := [fold for fold in study.folds if task.can_score(scoring, fold.test)]):
+    if not (splits := [split for split in case.splits if task.can_score(scoring, split[1])]):
         raise InputError(f"No fold holds out rows that {scoring} can score. Ask for fewer folds.")
     return Plan(
-        study,
-        folds,
-        _contenders(study, methods, options),
-        {name: task.model(model, study.suits(model)) for name, model in models.items()},
+        case,
+        # ROC AUC does not depend on the classes' shares, so a sample can hold all of a rare one.
+        splitting.sampled(splits, task, evenly=scoring == "roc_auc"),
+        _contenders(case, methods, options),
+        {name: task.model(model, case.suits(model)) for name, model in models.items()},
         scoring,
         scorer,
     )
 
 
-def _contenders(study: Study, methods: Any, options: dict[str, Any]) -> dict[str, Contender]:
-    if methods is None:
-        methods = [name for name in DEFAULT_METHODS if _suits(make_selector(name), study, options)]
+def _contenders(case: Case, methods: Any, options: dict[str, Any]) -> dict[str, Contender]:
+    if methods is None or (isinstance(methods, str) and methods == "all"):
+        known = DEFAULT_METHODS if methods is None else METHODS
+        methods = [name for name in known if can_select(make_selector(name), case)]
     methods = _named(methods, "methods")
     if BASELINE in methods:
         raise OptionError(f"{BASELINE!r} is always compared. Leave it out of the methods.")
@@ -75,7 +87,7 @@ def _contenders(study: Study, methods: Any, options: dict[str, Any]) -> dict[str
     unheard = [key for key in options if key not in TABLE_OPTIONS]
     if unheard and not any(isinstance(method, str) for method in methods.values()):
         raise OptionError(Option(unheard[0]), " applies only to methods given by name.")
-    contenders = {name: make_contender(own, study, options, sizes) for name, own in methods.items()}
+    contenders = {name: make_contender(own, case, options, sizes) for name, own in methods.items()}
     if sizes and not any(own.sizes == sizes for own in contenders.values()):
         raise OptionError(
             Option("n_features"), " lists sizes, but every method already has a size of its own."
@@ -83,8 +95,9 @@ def _contenders(study: Study, methods: Any, options: dict[str, Any]) -> dict[str
     return contenders
 
 
-def _suits(selector: Any, study: Study, options: dict[str, Any]) -> bool:
-    return True
+def _takes_weights(scorer: Scorer) -> bool:
+    parameters = signature(scorer).parameters.values()
+    return any(own.name == "sample_weight" or own.kind is own.VAR_KEYWORD for own in parameters)
 
 
 def _named(given: Any, option: str) -> dict[str, Any]:

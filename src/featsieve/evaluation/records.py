@@ -22,7 +22,7 @@ def collect(plans: list[Plan], results: dict[str, list[FoldResult]]) -> Comparis
     warnings: list[str] = []
     notes: list[str] = []
     for plan in plans:
-        table, own = plan.study.name, results[plan.study.name]
+        table, own = plan.case.name, results[plan.case.name]
         for number, (fold, guess) in enumerate(zip(plan.folds, _guesses(own), strict=True)):
             folds.append((table, number, len(fold.fit), len(fold.test), guess))
             for entry, (choice, marks) in own[number].outcomes.items():
@@ -34,30 +34,32 @@ def collect(plans: list[Plan], results: dict[str, list[FoldResult]]) -> Comparis
                     score, error = marks.scores.get(model, np.nan), marks.errors.get(model, "")
                     scores.append((table, *entry, model, number, score, error))
         prefix = f"{table}: " if len(plans) > 1 else ""
-        warnings += [Message(prefix, warning) for warning in plan.study.warnings]
+        warnings += [Message(prefix, warning) for warning in plan.case.warnings]
         notes += [Message(prefix, note) for note in [*_notes(plan, own), *_warned(plan, own)]]
-    studies = [plan.study for plan in plans]
-    names = {study.name: study.columns.names for study in studies}
-    adjusted = any(len(study.adjusted) for study in studies)
+    cases = [plan.case for plan in plans]
+    names = {case.name: case.columns.names for case in cases}
+    adjusted = any(len(case.adjusted) for case in cases)
     return Comparison(
         scores=_frame(scores, "table method n_features classifier fold score error"),
         selections=_frame(selections, "table method n_features fold size seconds error kept"),
         folds=_frame(folds, "table fold train_rows test_rows guess"),
         tables=_frame(
-            [(study.name, len(study.task.rows), len(study.columns)) for study in studies],
+            [(case.name, len(case.task.rows), len(case.columns)) for case in cases],
             "table rows columns",
         ),
         column_names=names,
         scoring=plans[0].scoring,
         notes=[*warnings, *notes],
         warnings=warnings,
-        leaks={s.name: [names[s.name][column] for column in s.leaks] for s in studies if s.leaks},
+        leaks={s.name: [names[s.name][column] for column in s.leaks] for s in cases if s.leaks},
         guess_name="adjustment alone" if adjusted else "guessing",
     )
 
 
 def _frame(rows: list, columns: str) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=columns.split())
+    if "error" in frame:  # as objects, messages keep their options for a front end to spell
+        frame["error"] = pd.DataFrame(rows, columns=frame.columns, dtype=object)["error"]
     if "n_features" not in frame or frame["n_features"].isna().all():
         return frame.drop(columns="n_features", errors="ignore")
     return frame.astype({"n_features": float})
@@ -75,32 +77,32 @@ def _guesses(results: list[FoldResult]) -> np.ndarray:
 
 def _notes(plan: Plan, results: list[FoldResult]) -> Iterator[str]:
     """Say everything that bears on how far the scores can be trusted."""
-    study = plan.study
+    case = plan.case
 
     def named(columns: Any) -> str:
-        names = study.columns.names
+        names = case.columns.names
         return listing([names[column] for column in columns], most=NAMES_IN_A_NOTE)
 
-    yield from study.notes
+    yield from case.notes
     if fold := next((fold for fold in plan.folds[::-1] if len(fold.fit) < len(fold.train)), None):
         yield Message(
             f"The selectors saw all training rows, up to {len(fold.train):,}, but the models "
             f"learned from a sample of {len(fold.fit):,} and were scored on {len(fold.test):,} "
             "a fold. Raise ", Option("max_rows"), " to use more.",
         )  # fmt: skip
-    if unscored := len(study.folds) - len(plan.folds):
+    if unscored := len(case.splits) - len(plan.folds):
         yield (
             f"{Scale(plan.scoring).name} cannot be taken on the held-out rows of {unscored} of the "
-            f"{len(study.folds)} folds, so the means are over the other {len(plan.folds)}."
+            f"{len(case.splits)} folds, so the means are over the other {len(plan.folds)}."
         )
-    if len(study.adjusted):
-        yield f"Every model is given {named(study.adjusted)} as well as the kept columns."
+    if len(case.adjusted):
+        yield f"Every model is given {named(case.adjusted)} as well as the kept columns."
     kept = results[0].outcomes[BASELINE, None][0].kept
-    if kept is not None and len(dropped := np.setdiff1d(study.candidates, kept)):
+    if kept is not None and len(dropped := np.setdiff1d(case.candidates, kept)):
         yield f'"{BASELINE}" leaves out identifiers: {named(dropped)}.'
-    if study.data.sample_weight is not None and (deaf := list(_unweighted(plan))):
+    if case.data.sample_weight is not None and (deaf := list(_unweighted(plan))):
         yield f"Weights count in every score, but {listing(deaf)} cannot learn with them."
-    yield from study.task.notes(plan.scoring)
+    yield from case.task.notes(plan.scoring)
 
 
 def _unweighted(plan: Plan) -> Iterator[str]:
@@ -115,7 +117,7 @@ def _warned(plan: Plan, results: list[FoldResult]) -> Iterator[str]:
     news: dict[str, list[str]] = {}
     for result in results:
         for name, texts in result.warned.items():
-            if fresh := [text for text in texts if text not in plan.study.warnings]:
+            if fresh := [text for text in texts if text not in plan.case.warnings]:
                 news.setdefault(name, []).append(fresh[0])
     for name in sorted(news, key=[BASELINE, *plan.contenders, *plan.models].index):
         folds = f"{len(news[name])} of {counted(len(results), 'fold')}"

@@ -61,7 +61,7 @@ class Runner:
                 self._stopped.set()
         by_table = defaultdict(list)
         for (plan, _), result in zip(self._tasks, results, strict=True):
-            by_table[plan.study.name].append(result)
+            by_table[plan.case.name].append(result)
         return by_table
 
     def _fold(self, task: int) -> FoldResult:
@@ -117,10 +117,10 @@ class _Stopped(BaseException):
 
 def _steps(plan: Plan) -> int:
     return len(plan.entries) * (len(plan.models) + 1) + len(plan.models) * bool(
-        len(plan.study.adjusted)
+        len(plan.case.adjusted)
     )
 
 
 def _cells(plan: Plan) -> int:
-    X = plan.study.X
+    X = plan.case.X
     return max(1, X.nnz if sparse.issparse(X) else X.shape[0] * X.shape[1])

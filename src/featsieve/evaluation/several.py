@@ -14,7 +14,7 @@ from featsieve.errors import Option, OptionError
 from featsieve.evaluation import scorers
 from featsieve.evaluation.models import Model
 from featsieve.evaluation.scorers import Scorer
-from featsieve.evaluation.tasks import Amounts, Classes, Defaults, Task
+from featsieve.evaluation.tasks import Classification, Defaults, Regression, Task
 
 MODELS = ("linear", "boost")  # few, as each is fitted for every target
 
@@ -41,12 +41,12 @@ def _columns(y: pd.DataFrame) -> list[np.ndarray]:
 
 
 @dataclass(eq=False)
-class Several(Task):
+class MultiTarget(Task):
     """`y` is a frame, and `parts` holds the task of each of its columns."""
 
     parts: list[Task]
 
-    kind, description = "auto", "several targets"
+    description = "several targets"
 
     @property
     def guess(self) -> Model:  # type: ignore[override]
@@ -63,7 +63,9 @@ class Several(Task):
 
     @property
     def defaults(self) -> Defaults:
-        return replace(Amounts.defaults if self._mixed else self._leading.defaults, models=MODELS)
+        return replace(
+            Regression.defaults if self._mixed else self._leading.defaults, models=MODELS
+        )
 
     @property
     def strata(self) -> np.ndarray | None:
@@ -90,14 +92,16 @@ class Several(Task):
         )
 
     def scorer(self, name: str) -> Scorer:
-        if self._mixed and name != Amounts.defaults.scoring:
+        if self._mixed and name != Regression.defaults.scoring:
             raise OptionError(
                 f"Labels and numbers together are scored by r2, not by {name!r}. Leave ",
                 Option("scoring"),
                 " out, or compare the targets apart.",
             )
         each = [
-            scorers.r2_of_classes if self._mixed and type(part) is Classes else part.scorer(name)
+            scorers.r2_of_classes
+            if self._mixed and type(part) is Classification
+            else part.scorer(name)
             for part in self.parts
         ]
 

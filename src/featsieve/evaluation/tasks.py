@@ -39,7 +39,8 @@ class Task:
     y: Any
     rows: np.ndarray
 
-    kind: ClassVar[str]
+    read_as: ClassVar[str | None] = None
+    """The `target` that selectors are told, where a fold's fewer values could mislead them."""
     description: ClassVar[str]
     models: ClassVar[dict[str, Model]]
     guess: ClassVar[Model]
@@ -95,10 +96,10 @@ def weight_parameter(estimator: Any) -> str | None:
 
 
 @dataclass(eq=False)
-class Classes(Task):
+class Classification(Task):
     weights: np.ndarray | None = None
 
-    kind, description = "classes", "classes"
+    description = "classes"
     models, guess = CLASSIFIERS, Model(lambda _: DummyClassifier())
 
     @cached_property
@@ -146,14 +147,14 @@ class Classes(Task):
             )
 
 
-class Amounts(Task):
-    kind, description = "numeric", "a numeric target"
+class Regression(Task):
+    read_as, description = "numeric", "a numeric target"
     models, guess = REGRESSORS, Model(lambda _: DummyRegressor())
     defaults = Defaults("r2", ("knn", "cart", "linear", "svm", "boost"))
 
 
-class Survival(Task):
-    kind, description = "survival", "a censored target"
+class TimeToEvent(Task):
+    read_as, description = "survival", "a censored target"
     models, guess = SURVIVAL_MODELS, Model(lambda _: RelativeRate(DummyRegressor()))
     defaults = Defaults("concordance", ("linear", "boost"))
 

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from featsieve.errors import FeatsieveError, InputError, OptionError
+from featsieve.evaluation.cases import take
 from featsieve.evaluation.contenders import Contender
 from featsieve.evaluation.folds import Fold
 from featsieve.evaluation.models import Model
 from featsieve.evaluation.plan import Plan
-from featsieve.evaluation.study import take
 from featsieve.evaluation.tasks import weight_parameter
 from featsieve.report.text import Scale
 from featsieve.selectors.base import Selector
@@ -51,8 +51,8 @@ class Trial:
     def __init__(
         self, plan: Plan, fold: Fold, step: Callable[[str], AbstractContextManager]
     ) -> None:
-        self.plan, self.study, self.fold, self.step = plan, plan.study, fold, step
-        self.training = self.study.part(fold.train)
+        self.plan, self.case, self.fold, self.step = plan, plan.case, fold, step
+        self.training = self.case.part(fold.train)
         self._marks: dict[bytes, Marks] = {}
 
     def run(self) -> Outcomes:
@@ -76,9 +76,9 @@ class Trial:
 
         This codes the fold for all of our methods, so that none is charged the time for it.
         """
-        coding = Coding(self.study.categorical, 0, self.study.task.kind)
+        coding = Coding(**self.case.reading)
         screened = coded_table(self.training, coding).scheme.screened
-        return self.study.candidates[screened[self.study.candidates] != IDENTIFIER]
+        return self.case.candidates[screened[self.case.candidates] != IDENTIFIER]
 
     def _choose(self, contender: Contender | None, size: int | None) -> Choice:
         try:
@@ -90,18 +90,18 @@ class Trial:
 
     def _fit(self, contender: Contender, size: int | None) -> Choice:
         """The columns of our own selectors come in the order picked."""
-        selector, data, origin = contender.at(size), self.training, self.study.candidates
+        selector, data, origin = contender.at(size), self.training, self.case.candidates
         if isinstance(selector, Selector):
             start = perf_counter()
             return Choice(selector.fit(data).selected_, perf_counter() - start)
         if contender.encoded:
-            X, sources = self.study.block(self._usable, self.fold.train, NO_COLUMNS).scaled()
+            X, sources = self.case.block(self._usable, self.fold.train, NO_COLUMNS).scaled()
             origin = self._usable[sources]
         else:
             X = take(data.X, slice(None), origin)
         model = Model(lambda _: selector, weighted_by=weight_parameter(selector), ours=False)
         start = perf_counter()
-        model.fitted(X, data.y, data.sample_weight)
+        model.fitted(X, self.case.task.target(self.fold.train), data.sample_weight)
         return Choice(np.unique(origin[selector.get_support()]), perf_counter() - start)
 
     def _outcome(self, choice: Choice) -> tuple[Choice, Marks]:
@@ -111,7 +111,7 @@ class Trial:
         return replace(choice, kept=kept), self._judged(kept)
 
     def _judged(self, kept: np.ndarray) -> Marks:
-        columns = np.union1d(kept, self.study.adjusted)
+        columns = np.union1d(kept, self.case.adjusted)
         if (key := columns.tobytes()) not in self._marks:
             self._marks[key] = self._judge(columns) if len(columns) else self._guess()
         return self._marks[key]
@@ -119,14 +119,14 @@ class Trial:
     def _guess(self) -> Marks:
         score, blank = np.nan, np.zeros((len(self.fold.fit) + len(self.fold.test), 1))
         with suppress(Exception):  # a user's scorer may need more than a guess can give
-            score = self._score(self.study.task.guess, blank)
+            score = self._score(self.case.task.guess, blank)
         return Marks(dict.fromkeys(self.plan.models, score))
 
     def _judge(self, columns: np.ndarray) -> Marks:
         fit, test, marks = self.fold.fit, self.fold.test, Marks()
-        block = cache(lambda: self.study.block(columns, fit, test))
+        block = cache(lambda: self.case.block(columns, fit, test))
         inputs = {
-            "raw": cache(lambda: take(self.study.X, np.concatenate([fit, test]), columns)),
+            "raw": cache(lambda: take(self.case.X, np.concatenate([fit, test]), columns)),
             "scaled": cache(lambda: block().scaled()[0]),
             "binned": cache(lambda: block().binned()),
         }
@@ -142,11 +142,11 @@ class Trial:
         return marks
 
     def _score(self, model: Model, X: Any) -> float:
-        study, fit, test = self.study, self.fold.fit, self.fold.test
+        case, fit, test = self.case, self.fold.fit, self.fold.test
         seen, held_out = np.split(np.arange(X.shape[0]), [len(fit)])
-        estimator = model.fitted(take(X, seen), study.task.target(fit), study.weights(fit))
-        weights = {} if (own := study.weights(test)) is None else {"sample_weight": own}
-        score = self.plan.scorer(estimator, take(X, held_out), study.task.target(test), **weights)
+        estimator = model.fitted(take(X, seen), case.task.target(fit), case.weights(fit))
+        weights = {} if (own := case.weights(test)) is None else {"sample_weight": own}
+        score = self.plan.scorer(estimator, take(X, held_out), case.task.target(test), **weights)
         if not np.isfinite(score):
             name = Scale(self.plan.scoring).name
             raise InputError(f"The {name} is not defined on these held-out rows.")

@@ -99,17 +99,18 @@ def table_verdict(result: Analysis, table: str) -> tuple[str, str]:
         return "No method ran on every fold.", "The failures say why."
     recommended, best = result.recommendation(table) if result.has_sizes else (None, None)
     chosen = summary.loc[recommended or ranked.index[0]]
-    score, baseline = scale.text(chosen["score"]), summary.loc[BASELINE]
-    against = f", against {scale.text(baseline['score'])} with all" * pd.notna(baseline["score"])
+    score = scale.text(chosen["score"])
     of_all = f"of {counted(len(result.column_names[table]), 'column')}"
     if recommended:
         size = result.recommended_size(table=table)
-        answer = f"Keep {size:,} {of_all}: with {size:,}, {chosen['method']} scores {score}"
-        answer += f" {scale.name}{against}."
+        answer = f"Keep {size:,} {of_all}: {chosen['method']} then scores {score} {scale.name}"
     else:
         verb = "leads the selectors, at" if len(ranked) > 1 else "scores"
         answer = f"{chosen.name} {verb} {score} {scale.name} with {size_text(chosen['size'])}"
-        answer += f" {of_all}{against}{' of them' * bool(against)}."
+        answer += f" {of_all}"
+    if pd.notna(baseline := summary.at[BASELINE, "score"]):
+        answer += f", against {scale.text(baseline)} with all of them"
+    answer += "."
     if len(result.fold_scores(table)) < 2:
         return answer, "One fold cannot say how sure that is."
     if result.no_better_than_guessing(table):
@@ -124,9 +125,7 @@ def table_verdict(result: Analysis, table: str) -> tuple[str, str]:
 def _about_sizes(result: Analysis, table: str, recommended: str, best: str) -> str:
     scale, summary = Scale(result.scoring), result.by_entry(table)
     score, error = summary.loc[best, ["score", "std_error"]]
-    found = "No smaller size is within one standard error of that."
-    if summary.at[recommended, "n_features"] == summary["n_features"].min():
-        found = "No size scores better."
+    found = "No size scores better."
     if recommended != best:
         found = (
             f"That is within one standard error of the best score, {scale.text(score)} ± "

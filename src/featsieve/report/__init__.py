@@ -5,7 +5,7 @@ from typing import Any
 
 from featsieve.errors import Option
 
-__all__ = ["selection_html"]
+__all__ = ["notebook_html", "selection_html"]
 
 
 def selection_html(
@@ -31,3 +31,12 @@ def selection_html(
     from featsieve.report.summaries import SelectionSummary
 
     return document(selection_page(SelectionSummary.of(selector, spell), target, source))
+
+
+def notebook_html(selector: Any) -> str:
+    """Return the top of that report, as an element that a notebook can show."""
+    from featsieve.report.html import fragment
+    from featsieve.report.selection_page import notebook_page
+    from featsieve.report.summaries import SelectionSummary
+
+    return fragment(notebook_page(SelectionSummary.of(selector)))

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from featsieve.report.pictures import Picture
+
 
 @dataclass(frozen=True)
 class Section:
@@ -16,7 +18,7 @@ class Section:
     table: pd.DataFrame | None = None
     shading: pd.DataFrame | None = None
     """For each cell of the table, how dark its background is, from 0 to 1."""
-    pictures: list[Any] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
     folded: bool = False
     parts: list["Section"] = field(default_factory=list)
 

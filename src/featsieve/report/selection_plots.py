@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from featsieve.report.drawing import add_key, canvas, count_axis, figure_of, rows_canvas, styled
 from featsieve.report.palette import ACCENT, DROPPED, FAINT, KEPT
+from featsieve.report.pictures import Picture
 from featsieve.report.summaries import SelectionSummary, Spectrum
 from featsieve.report.text import label
 
@@ -88,6 +89,23 @@ def gaps(selection: SelectionSummary, ax: Axes | None = None) -> Figure:
     cut = f" (the {MAX_ROWS} with most, of {len(columns):,} columns)" * (len(columns) > MAX_ROWS)
     axes = _bars(ax, columns.head(MAX_ROWS), "missing_share", f"rows with a gap{cut}")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return figure_of(axes)
+
+
+@styled()
+def breakdown(picture: Picture, ax: Axes | None = None) -> Figure:
+    axes = rows_canvas(ax, (line.name for line in picture.lines), spacing=1.2)
+    for row, line in enumerate(picture.lines):
+        starts, ends, colours = zip(*line.bars, strict=True)
+        axes.barh(row, np.subtract(ends, starts), 0.7, starts, color=colours)
+    if picture.overall is None:
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        key = [(Patch(color=colour), label(name)) for name, colour in picture.key]
+        add_key(axes, key, outside=ax is None)
+    else:
+        axes.axvline(picture.overall, color=FAINT, lw=1)
+    axes.set_xlabel(label(picture.measure, 80), parse_math=False)
+    axes.set_title(label(picture.title, 60), parse_math=False)
     return figure_of(axes)
 
 

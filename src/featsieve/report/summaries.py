@@ -46,6 +46,8 @@ class SelectionSummary:
     warnings: list[str]
     columns: pd.DataFrame
     kept: pd.DataFrame
+    breakdown: pd.DataFrame
+    explained: float
     spectrum: Spectrum | None
     correlations: np.ndarray
 
@@ -58,9 +60,11 @@ class SelectionSummary:
             settings=" ".join(repr(selector).split()),
             criterion=selector.criterion,
             stop=Message(selector.stop_).worded(spell),
-            warnings=[Message(text).worded(spell) for text in getattr(selector, "warnings_", [])],
+            warnings=[Message(text).worded(spell) for text in selector.warnings_],
             columns=columns,
             kept=columns.iloc[selected],
+            breakdown=selector.breakdown(),
+            explained=selector.explained_,
             spectrum=Spectrum.of(selector) if len(getattr(selector, "eigenvalues_", ())) else None,
             correlations=np.asarray(getattr(selector, "correlations_", ())),
         )

@@ -41,8 +41,8 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def listing(names: Sequence[object], last: str = "and", most: int | None = None) -> str:
-    """Return "a, b and c", or "a, b and 7 more" if there are more than `most`."""
-    shown = [str(name) for name in names[:most]]
+    """Return "a, b and c", or "a, b and 7 more" if that saves naming some beyond `most`."""
+    shown = [str(name) for name in (names if len(names) - 1 == most else names[:most])]
     *others, final = shown + [f"{len(names) - len(shown):,} more"] * (len(names) > len(shown))
     return f"{', '.join(others)} {last} {final}" if others else final
 

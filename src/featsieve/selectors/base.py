@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from featsieve.algorithms.picks import Picks, Request
 from featsieve.errors import FeatsieveWarning, InputError, Message, Option, OptionError
 from featsieve.kernels.mdl import MAX_CUTS
+from featsieve.report import notebook_html
 from featsieve.selectors.estimator import TableEstimator, as_dataset
 from featsieve.selectors.explanation import Explanation
 from featsieve.selectors.options import (
@@ -27,6 +28,7 @@ from featsieve.selectors.options import (
     check_number,
 )
 from featsieve.selectors.sizing import Selection
+from featsieve.statistics.breakdown import Breakdown
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.leaks import find_leaks, leak_warnings
 from featsieve.table.columns import column_names
@@ -150,6 +152,19 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         check_is_fitted(self, "selected_")
         return self._explanation.frame(self.selected_, self.path_, self.scores_)
 
+    def breakdown(self) -> pd.DataFrame:
+        """The target within a few ranges or levels of each kept column, as the report draws it.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `column`, `bin`, `target` and `measure`, with its `value` in that bin
+            and `overall`. `rows` is the size of the bin, and `view` says if the bins are those of
+            a date's hour, say. It covers 100 columns, and on a long table `is_estimate` is true.
+        """
+        check_is_fitted(self, "selected_")
+        return self._breakdown.frame()
+
     def transform(self, X: Any) -> Any:
         """The kept columns in the table's order, with their type and values untouched."""
         X, kept = self._like_fitted(X), np.sort(self.selected_)
@@ -171,6 +186,14 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+    def _repr_html_inner(self) -> str:
+        return notebook_html(self) if hasattr(self, "selected_") else super()._repr_html_inner()
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted selector shows its result in place of scikit-learn's diagram."""
+        html = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self), **html}
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self, "selected_")
@@ -198,6 +221,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         self.path_ = np.array(list(selection.scores.values()), float)
         self.target_entropy_ = stats.class_entropy
         self._explanation = Explanation(stats, selection, picks, leaks, self.weighs_redundancy)
+        self._breakdown = Breakdown(stats, self.selected_)
 
     def _pick(self, stats: Statistics, selection: Selection) -> Picks:
         request = selection.request(stats.scheme, [])

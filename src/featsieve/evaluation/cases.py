@@ -11,24 +11,27 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, get_tags
 
 from featsieve.evaluation.encoding import MAX_DENSE_CELLS, DenseBlock, SparseBlock
-from featsieve.evaluation.folds import Fold
+from featsieve.evaluation.folds import Split
 from featsieve.evaluation.tasks import Task
 from featsieve.table import Columns, Dataset
 
 
 @dataclass(frozen=True)
-class Study:
+class Case:
     """A table with its target, split into folds."""
 
     name: str
     data: Dataset
     task: Task
-    categorical: Any
+    faithful: bool
+    """Whether classes can stand for the target, as most selectors need."""
+    reading: dict[str, Any]
+    """The options `categorical` and `target`, the same for every fold."""
     columns: Columns
     candidates: np.ndarray
     """The columns to choose from: all but those of `groups`, `order` and `adjust`."""
     adjusted: np.ndarray
-    folds: list[Fold]
+    splits: list[Split]
     leaks: list[int]
     warnings: list[str]
     notes: list[str]
@@ -45,9 +48,9 @@ class Study:
         by_row = {
             name: values[rows]
             for name in ("sample_weight", "groups", "order")
-            if isinstance(values := getattr(self.data, name, None), np.ndarray)
+            if isinstance(values := getattr(self.data, name), np.ndarray)
         }
-        return replace(self.data, X=take(self.X, rows), y=self.task.target(rows), **by_row)
+        return replace(self.data, X=take(self.X, rows), y=self.data.y.iloc[rows], **by_row)
 
     def suits(self, estimator: Any) -> bool:
         """Whether a user's estimator can take the columns as they are, or needs them encoded."""
@@ -55,7 +58,7 @@ class Study:
             return False
         if isinstance(estimator, Pipeline):
             return True
-        if not (isinstance(self.categorical, str) and self.categorical == "auto"):
+        if not np.array_equal(self.reading["categorical"], "auto"):
             return False
         gaps = hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.allow_nan
         try:
