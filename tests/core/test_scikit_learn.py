@@ -129,7 +129,9 @@ def test_set_output_converts_between_libraries_with_the_dtypes(library, output):
     assert type(out).__module__.startswith(output)
     out = out if output == "pandas" else out.to_pandas()
     assert [dtype.kind for dtype in out.dtypes] == ["f", "O", "i", "b", "O", "M"]
-    pd.testing.assert_frame_equal(out.astype(str), X[names].astype(str))
+    pd.testing.assert_frame_equal(
+        out.astype(str).mask(out.isna()), X[names].astype(str).mask(X.isna())
+    )
 
 
 @pytest.mark.parametrize("estimator", [MRMR(2), MDLDiscretizer()], ids=repr)

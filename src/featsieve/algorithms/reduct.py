@@ -15,7 +15,6 @@ from featsieve.statistics.information import Statistics
 class Reduct:
     picks: Picks
     significance: np.ndarray
-    full_dependency: float
 
 
 def reduct(
@@ -50,7 +49,7 @@ def reduct(
     if prune:
         picks = _pruned(start, picks, len(request.keep), goal)
     picks.stop = f"The kept columns resolve {blocks.dependency:.1%} of the rows; all, {full:.1%}."
-    return Reduct(picks, significance, full)
+    return Reduct(picks, significance)
 
 
 def dependency(stats: Statistics, columns: Iterable[int]) -> float:

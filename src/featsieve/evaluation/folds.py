@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sklearn
 from sklearn import model_selection
 
 from featsieve.errors import Message, Option, OptionError
 from featsieve.evaluation.tasks import Task
 
 HELD_OUT_SHARE = 5  # of `max_rows`, one in this many held-out rows is scored
+# Before 1.8, StratifiedGroupKFold gives groups of equal size the same folds under every seed.
+SHUFFLES_GROUPS = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8)
 MANY_GROUPS = 2_000  # scikit-learn places each group in Python; this many even out by themselves
 
 Split = tuple[np.ndarray, np.ndarray]
@@ -124,7 +127,7 @@ class Splitting:
         for seed in range(self.random_state, self.random_state + self.repeats):
             if groups is None:
                 yield from _by_splitter(splitter(self.cv, shuffle=True, random_state=seed), task)
-            elif self.cv < count <= MANY_GROUPS:
+            elif self.cv < count <= MANY_GROUPS and SHUFFLES_GROUPS:
                 drawn = splitter(self.cv, shuffle=True, random_state=seed)
                 yield from _by_splitter(drawn, task, groups)
             else:

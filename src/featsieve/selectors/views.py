@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from featsieve.algorithms import cca
-from featsieve.errors import OptionError
+from featsieve.errors import Option, OptionError
 from featsieve.selectors.options import check_number
 from featsieve.statistics.correlation import affordable
 from featsieve.statistics.information import Statistics
@@ -19,10 +19,12 @@ def find_views(stats: Statistics, views: Any) -> tuple[np.ndarray, np.ndarray]:
     if views is None:
         return cca.halves(allowed)
     if isinstance(views, str) or not np.iterable(views) or len(views := list(views)) != 2:
-        raise OptionError("views must be two lists of columns.")
+        raise OptionError(Option("views"), " must be two lists of columns.")
     first, second = (column_positions(view, scheme.header, len(scheme), "views") for view in views)
     if not (len(first) and len(second)) or np.isin(first, second).any():
-        raise OptionError("Each of the two views needs a column, and they may share none.")
+        raise OptionError(
+            "Each of the two ", Option("views"), " needs a column, and they may share none."
+        )
     return first[np.isin(first, allowed)], second[np.isin(second, allowed)]
 
 

@@ -122,7 +122,7 @@ def _ends(part: Part, columns: np.ndarray) -> np.ndarray:
     if part.raw is not None and part.raw.sparse is not None:
         stored = part.raw.sparse[:, columns][part.rows.order]
         stored.data[np.isinf(stored.data)] = np.nan
-        return np.stack([stored.nanmin(axis=0).toarray(), -stored.nanmax(axis=0).toarray()])
+        return np.vstack([stored.nanmin(axis=0).toarray(), -stored.nanmax(axis=0).toarray()])
 
     def ends(blocks: list[slice]) -> np.ndarray:
         low, high = np.full(len(columns), np.inf), np.full(len(columns), -np.inf)

@@ -75,6 +75,13 @@ def _arrow_numbers(table: Any) -> Groups:
 
 
 def to_pandas(table: Any) -> pd.DataFrame:
+    import pyarrow as pa
+
+    for j, kind in enumerate(table.schema.types):
+        # polars numbers categories without a sign, which older versions of pyarrow refuse.
+        if pa.types.is_dictionary(kind) and pa.types.is_unsigned_integer(kind.index_type):
+            signed = pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
+            table = table.set_column(j, table.field(j).name, table[j].cast(signed))
     # Nullable dtypes keep whole numbers with gaps exact; the rest converts in blocks.
     nullable = {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}
     gapped = {column.type for column in table.columns if column.null_count}
