@@ -5,6 +5,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
+from featsieve.algorithms.picks import Request
+from featsieve.algorithms.signal import sampled
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.source import coded_table
 from featsieve.table import Dataset
@@ -100,3 +102,9 @@ def assert_same_fit(one, other):
     assert one.selected_.tolist() == other.selected_.tolist()
     np.testing.assert_allclose(one.scores_, other.scores_, atol=1e-9)
     np.testing.assert_allclose(one.path_, other.path_, atol=1e-8)
+
+
+def sample_of(X, y, weights=None, **coding):
+    table = coded_table(Dataset(X, y, weights), Coding(**coding))
+    stats = Statistics(table.scheme, table.provider, "category")
+    return sampled(stats, Request(None, []), 10_000, 0)

@@ -1,66 +1,34 @@
-"""Sieve against its definition, and on planted problems."""
+"""Sieve on planted problems."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from core.samples import numbers
-from naive import sieve as naive
-from scipy import stats
 
 from featsieve import FeatsieveWarning, Sieve
-from featsieve.algorithms.picks import Request
-from featsieve.algorithms.sieve.candidates import Candidates
-from featsieve.statistics.information import Statistics
-from featsieve.statistics.source import coded_table
-from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
 
-SEEDS = range(3)
-
-
-def both_codings(X, y):
-    table = coded_table(Dataset(X, y), Coding(fine_bins=12))
-    return [Statistics(coded.scheme, coded.provider, "category") for coded in (table, table.fine)]
+SEEDS = range(2)
 
 
 def picks(X, y, **options):
     return Sieve(**options).fit(X, y).selected_.tolist()
 
 
-@pytest.mark.parametrize(
-    ("seed", "classes", "gaps"), [(0, 2, 0), (1, 3, 0), (2, 5, 0), (3, 3, 0.2)]
-)
-def test_the_path_is_the_held_out_information(seed, classes, gaps):
-    X, y = numbers(seed, 70, 4, classes, gaps)
-    X[:, 3] = np.floor(X[:, 3]).clip(0, 2)
-    columns = [naive.Column(x, nominal=j == 3) for j, x in enumerate(X.T)]
-    expected = [naive.information(columns[:count], y) for count in range(1, 5)]
-    found = Sieve(categorical=[3], keep=[0, 1, 2, 3]).fit(X, y)
-    assert found.path_ == pytest.approx(expected, abs=1e-6)
+def draw(rng, logits):
+    return rng.random(len(logits)) < 1 / (1 + np.exp(-np.asarray(logits)))
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_each_pick_gives_the_most_information(seed):
-    rng, y = np.random.default_rng(seed), np.arange(90) % 3
-    X = rng.normal(size=(90, 5)) + np.array([rng.permutation(3) for _ in range(5)]).T[y]
-    columns, chosen = [naive.Column(x, nominal=False) for x in X.T], []
-    for _ in range(3):
-        others = [j for j in range(5) if j not in chosen]
-        values = [naive.information([columns[i] for i in [*chosen, j]], y) for j in others]
-        chosen.append(others[np.argmax(values)])
-    assert picks(X, y, n_features=3) == chosen
+@pytest.fixture(params=SEEDS)
+def rng(request):
+    return np.random.default_rng(request.param)
 
 
-def test_pairs_are_found_exactly_when_their_interaction_beats_chance():
-    outcomes = []
-    for seed in range(12):
-        rng = np.random.default_rng(seed)
-        X = rng.normal(size=(300, 4))
-        y = ((X[:, 0] * X[:, 1] > 0) ^ (rng.random(300) < 0.385)).astype(int)
-        statistic = naive.interaction(*(naive.Column(x, False) for x in X.T[:2]), y)
-        expected = stats.chi2.sf(statistic, 1) * 6 < 0.005
-        assert (len(Candidates(*both_codings(X, y), Request(None, []), 0).pairs) == 1) == expected
-        outcomes.append(expected)
-    assert 2 < sum(outcomes) < 10
+@pytest.fixture(params=["number", "classes"])
+def observe(request, rng):
+    """Makes a target of either kind from its mean, or its log odds."""
+    if request.param == "classes":
+        return lambda signal: draw(rng, signal)
+    return lambda signal: signal + 1.5 * rng.normal(size=len(signal))
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -112,18 +80,17 @@ def test_on_noise_it_warns_and_keeps_one_column(seed, shape):
         assert len(picks(X, np.arange(len(X)) % 2)) == 1
 
 
-def test_n_features_cuts_or_extends_the_same_path():
+def test_n_features_gives_that_many():
     X, y = numbers(0, 300, 30)
     own = Sieve().fit(X, y)
     size = len(own.selected_)
     assert size > 2
     assert (np.diff(own.path_) > 0).all()
-    assert "must add" in own.stop_
+    assert "would have to add" in own.stop_
     for wanted in (2, size + 3):
         asked, shared = Sieve(wanted).fit(X, y), min(wanted, size)
         assert len(asked.selected_) == len(asked.path_) == wanted
-        np.testing.assert_array_equal(asked.selected_[:shared], own.selected_[:shared])
-        np.testing.assert_array_equal(asked.path_[:shared], own.path_[:shared])
+        assert asked.path_[shared - 1] >= own.path_[shared - 1] - 1e-6
 
 
 def test_a_sampled_fit_ignores_row_order_and_counts_weights_as_rows():
@@ -139,3 +106,133 @@ def test_a_numeric_target_with_a_curved_effect():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1_000, 50))
     assert sorted(picks(X, X[:, 3] ** 2 + X[:, 8] + 0.3 * rng.normal(size=1_000))) == [3, 8]
+
+
+def test_it_keeps_small_terms_beside_large_ones(rng):
+    X = rng.normal(size=(1_000, 12))
+    assert picks(X, X[:, :4] @ [30, 5, 1, 0.3] + 0.5 * rng.normal(size=1_000)) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("rows", [800, 4_000])
+def test_the_difference_of_near_copies_can_be_all_the_signal(rng, observe, rows):
+    X = rng.normal(size=(rows, 20))
+    y = observe(2 * X[:, 7])
+    X[:, 7] = X[:, 3] + 0.02 * X[:, 7]
+    assert sorted(picks(X, y)) == [3, 7]
+
+
+@pytest.mark.parametrize("rows", [900, 5_000])
+@pytest.mark.parametrize("code", [-9, 0.5, 999])
+def test_a_special_code_is_seen_wherever_it_lies(rng, observe, rows, code):
+    X, special = rng.normal(size=(rows, 6)), rng.random(rows) < 0.04
+    y = observe(X[:, 0] - 1 + 6 * special)
+    X[special, 1] = code
+    assert sorted(picks(X, y)) == [0, 1]
+
+
+def test_a_column_that_matters_only_through_a_kept_one(rng, observe):
+    X = rng.normal(size=(4_000, 15))
+    y = observe(X[:, :4] @ [1.5, 1, 1, 1] + X[:, 0] * X[:, 9])
+    assert sorted(picks(X, y)) == [0, 1, 2, 3, 9]
+
+
+def test_a_product_beside_strong_main_effects(rng):
+    X = rng.normal(size=(2_000, 40))
+    y = 8 * X[:, 0] + X[:, 20] * X[:, 30] + rng.normal(size=2_000)
+    assert sorted(picks(X, y)) == [0, 20, 30]
+
+
+@pytest.mark.parametrize("rows", [1_200, 4_000])
+def test_a_first_pick_goes_once_its_parts_are_in(rng, observe, rows):
+    X = rng.normal(size=(rows, 8))
+    y = observe(2 * (X[:, 1] + X[:, 2]))
+    X[:, 0] = X[:, 1] + X[:, 2] + 0.8 * X[:, 0]
+    assert picks(X, y, n_features=1) == [0]
+    assert sorted(picks(X, y, n_features=2)) == sorted(picks(X, y)) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("part", "remark"), [("hour", "hour of day"), ("day_of_week", "weekday"), ("month", "month")]
+)
+def test_a_date_is_read_through_its_parts(rng, observe, part, remark):
+    X = pd.DataFrame(rng.normal(size=(3_000, 3)), columns=list("abc"))
+    X["when"] = pd.Timestamp("1965") + pd.to_timedelta(rng.integers(1e9, size=3_000), unit="s")
+    fitted = Sieve().fit(X, observe(X["a"] + 2 * (getattr(X["when"].dt, part) % 3 == 0)))
+    assert list(fitted.get_feature_names_out()) == ["a", "when"]
+    assert fitted.explain()["remark"].tolist() == ["", "", "", f"through its {remark}"]
+
+
+@pytest.mark.parametrize("count", [12, 150])
+def test_whole_numbers_are_labels_only_if_they_behave_so(rng, observe, count):
+    X = rng.integers(count, size=(3_000, 4)) * 37
+    effects = rng.permutation(np.linspace(-2, 2, count))
+    fitted = Sieve().fit(X, observe(effects[X[:, 0] // 37] + np.sin(X[:, 1] / count / 8)))
+    assert sorted(fitted.selected_) == [0, 1]
+    assert fitted.explain()["remark"].tolist() == ["read as labels", "", "", ""]
+
+
+def test_new_rows_confirm_what_many_levels_are_worth(rng):
+    effects = rng.normal(size=2_000)
+    levels, new_levels = rng.integers(2_000, size=(2, 6_000))
+    y, new_y = (effects[own] + rng.normal(size=6_000) for own in (levels, new_levels))
+    means = np.bincount(levels, y, 2_000) / (np.bincount(levels, minlength=2_000) + 1)
+    confirmed = np.log2(new_y.var() / np.mean((new_y - means[new_levels]) ** 2)) / 2
+    claimed = Sieve().fit(pd.DataFrame({"zip": levels.astype(str)}), y).path_[0]
+    assert 0.75 * confirmed < claimed < 1.1 * confirmed
+
+
+def test_the_data_say_whether_a_target_s_order_matters(rng):
+    X = rng.normal(size=(600, 10))
+    counts = rng.poisson(np.exp(1.2 + 0.4 * X[:, 0] + 0.3 * X[:, 1]))
+    assert Sieve().fit(X, counts).target_kind_ == "numeric"
+    assert Sieve(target="classes").fit(X, counts).target_kind_ == "classes"
+    for labels in (np.arange(10), 7 * np.arange(60) + 100):
+        classes = rng.integers(len(labels), size=600)
+        moved = X + 2 * rng.normal(size=(len(labels), 10))[classes]
+        assert Sieve(2).fit(moved, labels[classes]).target_kind_ == "classes"
+
+
+def test_the_path_of_a_number_is_in_bits(rng):
+    X = rng.normal(size=(5_000, 4))
+    fitted = Sieve().fit(X, X[:, :2] @ [2, 1] + rng.normal(size=5_000))
+    assert fitted.path_ == pytest.approx(np.log2([3, 6]) / 2, abs=0.06)
+    assert fitted.explained_ == pytest.approx(5 / 6, abs=0.02)
+    assert fitted.explain()["direction"].tolist() == ["rises", "rises", "", ""]
+    assert Sieve(min_gain=0.6).fit(X, X[:, :2] @ [2, 1] + X[:, 3]).selected_.tolist() == [0]
+
+
+def test_a_wild_value_does_not_hide_the_signal(rng):
+    X = rng.normal(size=(1_000, 6))
+    y = X[:, 0] + 0.5 * X[:, 1] + rng.normal(size=1_000)
+    y[0], X[1, 0], X[2, 1] = 1e12, 1e300, -np.inf
+    assert picks(X, y) == [0, 1]
+
+
+def test_more_rows_are_drawn_when_the_signal_is_weak():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120_000, 8)).astype(np.float32)
+    assert sorted(picks(X, 0.02 * X[:, :4].sum(axis=1) + rng.normal(size=len(X)))) == [0, 1, 2, 3]
+
+
+def test_a_censored_target_ignores_what_only_drives_the_censoring(rng):
+    X = rng.normal(size=(1_500, 12))
+    life, end = rng.exponential(np.exp([X[:, :2] @ [-0.7, 0.5], 1.5 * X[:, 5]]))
+    y = np.rec.fromarrays([life <= end, np.minimum(life, end)], names="event,time")
+    fitted = Sieve().fit(X, y)
+    assert (fitted.selected_.tolist(), fitted.target_kind_) == ([0, 1], "survival")
+    assert fitted.explain()["direction"].tolist()[:2] == ["falls", "rises"]
+
+
+def test_several_targets_each_get_their_columns(rng):
+    X = rng.normal(size=(1_000, 20))
+    y = {"size": X[:, 3] ** 2 + X[:, 0] / 2, "flag": draw(rng, 2 * X[:, 8])}
+    y["kind"] = np.array(list("abc"))[np.digitize(X[:, 15] + rng.normal(size=1_000), [-1, 1])]
+    assert sorted(picks(X, pd.DataFrame(y))) == [0, 3, 8, 15]
+
+
+def test_a_set_is_judged_as_one(rng, observe):
+    X, kind = rng.normal(size=(3_000, 12)), rng.integers(6, size=3_000)
+    X[:, 6:] = np.eye(6)[kind]
+    y, dummies = observe(X[:, 0] + 0.5 * X[:, 1] + 3 * (kind == 2)), [list(range(6, 12))]
+    assert sorted(picks(X, y, together=dummies)) == [0, 1, *dummies[0]]
+    assert picks(X, y, together=dummies, n_features=2) == [0, 1]

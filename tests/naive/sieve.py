@@ -1,16 +1,13 @@
-"""Sieve's criterion, with each row really taken out and every model built again."""
+"""Sieve's models, with each row or fold really taken out and every model built again."""
 
 from math import exp, isnan, log2, sqrt
 from statistics import NormalDist
 
 import numpy as np
 
-from naive import binning
 
-
-def normal_scores(x):
-    """Each row's standardised normal score by its quantile bin; NaN for a gap."""
-    bins = np.array(binning.bins(x, binning.quantile_cuts(x, 12)), float)
+def normal_scores(bins):
+    """Each row's standardised normal score by its bin; NaN for a gap."""
     present = bins[~np.isnan(bins)]
     ranks = [((present < b).sum() + (present == b).sum() / 2) / len(present) for b in present]
     scores, out = np.array([NormalDist().inv_cdf(rank) for rank in ranks]), bins.copy()
@@ -19,7 +16,7 @@ def normal_scores(x):
 
 
 class Column:
-    """Gaps here are at random, so they tell neither model anything."""
+    """Each value is a bin. Gaps here are at random, so they tell neither model anything."""
 
     def __init__(self, x, nominal):
         self.values, self.nominal = (x if nominal else normal_scores(x)), nominal
@@ -67,9 +64,59 @@ def information(columns, y):
     return (bayes_bits(columns, y) + neighbour_bits(columns, y)) / 2
 
 
-def interaction(a, b, y):
-    """How much the covariance of two columns' upper halves differs between the classes."""
-    a, b = (column.values > 1e-9 for column in (a, b))
-    sizes = np.bincount(y)
-    covariances = np.array([np.cov(a[y == c], b[y == c], bias=True)[0, 1] for c in set(y)])
-    return 16 * sizes @ (covariances - np.average(covariances, weights=sizes)) ** 2
+def ridge_residuals(design, penalties, targets, masses, folds):
+    """Each fold's residuals under the penalised least squares of the other folds."""
+    design, residuals = design - np.average(design, axis=0, weights=masses), targets.copy()
+    for fold in set(folds):
+        train, roots = folds != fold, np.sqrt(masses[folds != fold])[:, None]
+        left = np.vstack([design[train] * roots, np.diag(np.sqrt(penalties))])
+        right = np.vstack([targets[train] * roots, np.zeros((len(penalties), targets.shape[1]))])
+        residuals[~train] -= design[~train] @ np.linalg.lstsq(left, right)[0]
+    return residuals
+
+
+def splits(codes, kind, residuals, masses, noise):
+    """Each way to send rows to the right, with its charge. A gap is the last code."""
+    last = codes.max()
+    if kind == "nominal":
+        for line in residuals.T:
+            mean = np.average(line, weights=masses) if masses.any() else 0
+            below = [u for u in set(codes) if (masses * (line - mean))[codes == u].sum() < -1e-4]
+            yield ~np.isin(codes, below), max(len(set(codes[masses > 0])) - 2, 0) * noise
+        return
+    for cut in range(last):
+        yield codes > cut, 0
+    for cut in range(last * (kind == "gapped")):
+        yield (codes > cut) & (codes != last), 0
+
+
+def boosted_residuals(codes, kinds, residuals, masses, train, depth, trees, rate, least, chance):
+    """What boosting on the `train` rows leaves of at most three columns of residuals."""
+
+    def value(rows):
+        return masses[rows & train] @ residuals[rows & train] / (masses[rows & train].sum() + least)
+
+    def worth(rows):
+        mass = masses[rows & train].sum()
+        return (value(rows) ** 2).sum() * (mass + least) if mass >= least else -np.inf
+
+    def leaves(rows, depth, loss):
+        best, chosen = chance * loss, None
+        for line, kind in zip(codes, kinds, strict=True) if depth else ():
+            own = masses * (rows & train)
+            for right, charge in splits(line, kind, residuals, own, 0.3 * loss):
+                gain = worth(rows & right) + worth(rows & ~right) - worth(rows) - charge
+                if gain > best * (1 + 1e-6):
+                    best, chosen = gain, right
+        if chosen is None:
+            return [rows]
+        return leaves(rows & chosen, depth - 1, loss) + leaves(rows & ~chosen, depth - 1, loss)
+
+    residuals = residuals.copy()
+    for _ in range(trees):
+        loss = ((residuals * masses[:, None]) ** 2).sum() / len(masses)
+        if len(found := leaves(np.ones(len(masses), bool), depth, loss)) == 1:
+            break
+        for rows in found:
+            residuals[rows] -= rate * value(rows)
+    return residuals

@@ -1,5 +1,6 @@
 """What a method is asked for, what it answers, and the one tie rule."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -35,6 +36,9 @@ class Picks:
     remarks: dict[int, str] = field(default_factory=dict)
     explained: float | None = None  # the share of the target; by default gains over entropy
     found_signal: bool | None = None
+    luck: np.ndarray | None = None  # the gain that each column could owe to chance
+    measure: Callable[[], dict[int, float]] | None = None  # more gains, if they are asked for
+    target_kind: str | None = None  # if it read the target in its own way
 
     def __len__(self) -> int:
         return len(self.columns)

@@ -122,6 +122,23 @@ def short_dot(typing: Any, left: Any, left_at: Any, right: Any, right_at: Any, s
 
 
 @intrinsic
+def add_bundle(typing: Any, out: Any, at: Any, source: Any, row: Any, factor: Any) -> Any:
+    """`out[at] += factor * source[row]`, for matrices whose rows are LANES float32 values."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        target, added = (
+            vector_at(
+                builder, data_of(context, builder, kind, array), builder.mul(i, WORD(LANES)), LANES
+            )
+            for kind, array, i in ((out, *args[:2]), (source, *args[2:4]))
+        )
+        scaled = builder.fmul(builder.load(added, align=4), spread(builder, args[4], LANES))
+        builder.store(builder.fadd(builder.load(target, align=4), scaled), target, align=4)
+
+    return types.void(out, types.int64, source, types.int64, types.float32), build
+
+
+@intrinsic
 def equal_bits(typing: Any, codes: Any, offset: Any, code: Any) -> Any:
     """One bit for each of the 64 bytes at `offset`: is it `code`?"""
 

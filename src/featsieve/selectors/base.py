@@ -125,10 +125,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
             as_dataset(X, y, sample_weight, groups, order), n_bins, self.verbose
         ) as table:
             stats = Statistics(table.scheme, table.provider, self.missing)
-            if table.fine:
-                stats.fine = Statistics(table.fine.scheme, table.fine.provider, self.missing)
             self._fit(stats)
-            stats.fine = None  # the explanation holds on to `stats`
         for message in self.warnings_:
             warnings.warn(FeatsieveWarning(message), stacklevel=2)
         return self
@@ -219,6 +216,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         self._check_size(selection, scheme)
         self.selected_ = np.array(selection.columns, int)
         self.path_ = np.array(list(selection.scores.values()), float)
+        self.target_kind_ = picks.target_kind or self.target_kind_
         self.target_entropy_ = stats.class_entropy
         self._explanation = Explanation(stats, selection, picks, leaks, self.weighs_redundancy)
         self._breakdown = Breakdown(stats, self.selected_)

@@ -37,7 +37,6 @@ class TableEstimator(BaseEstimator):
     categorical: Categorical
     target: TargetKind
     n_jobs: int | None
-    fine_bins: ClassVar[int] = 0
     takes_any_target: ClassVar[bool] = False  # or only one for which classes can stand
 
     def _reads_values(self) -> bool:
@@ -57,18 +56,17 @@ class TableEstimator(BaseEstimator):
             stack.enter_context(threads.limit(self.n_jobs))
             if verbose:
                 stack.enter_context(progress.listening(self._print_progress))
-            coding = Coding(
-                self.categorical, n_bins, self.target, self.fine_bins, self._reads_values()
-            )
+            coding = Coding(self.categorical, n_bins, self.target, with_values=self._reads_values())
             table = coded_table(data, coding)
             if not (table.scheme.target.faithful or self.takes_any_target):
                 raise InputError(
                     f"{type(self).__name__} cannot take {table.scheme.target.description}, as it "
                     "only counts classes. Sieve and AllRelevant can."
                 )
+            self.target_kind_ = table.scheme.target.kind
             yield table
         self._header = header = table.scheme.header
-        self.target_kind_, self.n_features_in_ = table.scheme.target.kind, len(table.scheme)
+        self.n_features_in_ = len(table.scheme)
         self.__dict__.pop("feature_names_in_", None)
         if header is not None and header.inferred_type == "string":
             self.feature_names_in_ = np.asarray(header, object)

@@ -53,6 +53,11 @@ class Reasons:
             partners |= picks.partners
             # The method vouches for these, but they have no bins in which to measure a gain.
             gains[[j for j in {*picks.remarks, *picks.partners} if not scheme.live[j]]] = np.nan
+        elif picks.measure:
+            gains, measured = gains.copy(), picks.measure()
+            gains[list(measured)] = list(measured.values())
+        if picks.luck is not None:  # as everywhere, what chance could give is no gain
+            gains = np.where(gains <= picks.luck, gains.clip(max=0), gains)
         share = np.nansum(gains[selected]) / stats.class_entropy
 
         found = cls(

@@ -16,24 +16,24 @@ from featsieve.selectors.options import (
 )
 from featsieve.statistics.information import Statistics
 
-FINE_BINS = 12
-
 
 class Sieve(Selector):
     """The default: few columns that predict well, and a size of its own choosing.
 
-    Adds the column, or the pair of columns, that tells most about rows that are left out, and stops
-    when none adds enough. The search reads numbers in 12 quantile bins; `binning` decides `scores_`
-    and the tests of chance.
+    It adds the column, or the pair, that tells most about rows that its models have not seen,
+    drops a pick that a later one makes needless, and stops when no column adds enough. The models
+    are ridge regression and boosted trees and, on a short table of classes, naive Bayes and a
+    vote of neighbours. `binning` changes only `scores_`.
 
     Parameters
     ----------
     n_features : int, optional
         How many columns to keep. By default until no column adds enough.
-    min_gain : float, default=0.0048
-        The bits that a column must add. It is scaled down for a target of under one bit.
+    min_gain : float, optional
+        The bits that a column must add beyond luck. By default 0.5% of what has been learned,
+        and at most 0.005.
     random_state : int, Generator or None, default=0
-        Seeds the choice of the rows that are scored in a long table.
+        Seeds the folds, and the choice of rows in a long table.
     categorical : "auto", "all" or list of columns, default="auto"
         Which columns are nominal, besides text, categories and booleans.
     binning : {"mdl", "quantile"}, default="mdl"
@@ -96,13 +96,13 @@ class Sieve(Selector):
     """
 
     criterion = "held-out information (bits)"
-    fine_bins = FINE_BINS
+    takes_any_target = True
 
     def __init__(
         self,
         n_features: int | None = None,
         *,
-        min_gain: float = 0.0048,
+        min_gain: float | None = None,
         random_state: Seed = 0,
         categorical: Categorical = "auto",
         binning: Binning = "mdl",
@@ -124,12 +124,9 @@ class Sieve(Selector):
         self.random_state = random_state
 
     def _check(self) -> None:
-        check_number("min_gain", self.min_gain, 0)
+        check_number("min_gain", self.min_gain, 0, optional=True)
         generator(self.random_state)
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
-        assert stats.fine is not None
         seed = int(generator(self.random_state).integers(1 << 62))
-        picks, saw_signal = sieve(stats, stats.fine, request, self.min_gain, seed)
-        picks.found_signal = saw_signal
-        return picks
+        return sieve(stats, request, self.min_gain, seed)

@@ -24,8 +24,6 @@ class Statistics:
     array of columns and either one other column or an array of as many.
     """
 
-    fine: "Statistics | None" = None  # the same table in quantile bins, if the method asked
-
     def __init__(self, scheme: Scheme, provider: Provider, missing: str) -> None:
         self.scheme, self.provider = scheme, provider
         self.target = scheme.target

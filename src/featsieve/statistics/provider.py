@@ -17,6 +17,10 @@ Work = Callable[..., Any]
 class Provider(Protocol):
     remote: bool  # is a round so slow that it pays to ask for more than may be needed?
 
+    @property
+    def valued(self) -> "Provider":
+        """The same parts with all their raw values, and perhaps without their codes."""
+
     def gather(
         self,
         work: Work,
@@ -38,6 +42,10 @@ class LocalProvider:
 
     def __init__(self, part: Part) -> None:
         self.part = part
+
+    @property
+    def valued(self) -> "LocalProvider":
+        return self
 
     def gather(
         self,

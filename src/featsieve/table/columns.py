@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from featsieve.errors import Option, OptionError, suggestion
-from featsieve.kernels.layout import GAP
+from featsieve.kernels.jit import read_only
+from featsieve.kernels.layout import GAP, gather_floats
 
 KINDS = NUMBER, DATE, DURATION, BOOLEAN, CATEGORY, TEXT = range(6)
 KIND_NAMES = np.array(["number", "date", "duration", "boolean", "category", "text"])
@@ -105,6 +106,29 @@ class Columns:
         for floats, at in found:
             out[:, at] = floats
         return out
+
+    def lines(self, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The same as a line a column, which is quicker where neighbouring columns are wanted."""
+        if self.sparse is not None:
+            return np.ascontiguousarray(self.floats(positions, rows).T)
+        out = np.empty((len(positions), len(rows)))
+        for block, own, at in self._locate(positions):
+            if block.nominal or (np.diff(own) != 1).any():
+                out[at] = block.floats(own, rows).T
+            else:
+                out[at] = float_lines(block.values[:, own[0] : own[-1] + 1], rows)
+        return out
+
+
+def float_lines(
+    values: np.ndarray, order: np.ndarray, room: np.ndarray | None = None
+) -> np.ndarray:
+    """A rows x columns matrix of numbers as float64 lines, with the rows in `order`."""
+    if values.dtype not in (np.float32, np.float64):
+        values = values.astype(np.float64)
+    lines = np.empty((values.shape[1], len(order))) if room is None else room[: values.shape[1]]
+    gather_floats(read_only(values), order, lines)
+    return lines
 
 
 def column_names(header: Any, count: int) -> list[Any]:

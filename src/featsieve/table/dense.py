@@ -12,7 +12,7 @@ from featsieve.kernels.jit import read_only
 from featsieve.kernels.simd import TILE
 from featsieve.kernels.sorting import sort_lines
 from featsieve.table.coded import DensePart, Part, zeroed_codes
-from featsieve.table.columns import Block, Columns
+from featsieve.table.columns import Block, Columns, float_lines
 from featsieve.table.frames import VIEW_ROWS
 from featsieve.table.rows import Rows
 from featsieve.table.scheme import Findings
@@ -52,17 +52,6 @@ def _joined(blocks: list[Block]) -> list[Block]:
         lines = np.concatenate([block.values.T for block in short])
         kept.append(Block(np.concatenate([block.positions for block in short]), lines.T))
     return kept
-
-
-def float_lines(
-    values: np.ndarray, order: np.ndarray, room: np.ndarray | None = None
-) -> np.ndarray:
-    """A rows x columns matrix of numbers as float64 lines, with the rows in `order`."""
-    if values.dtype not in (np.float32, np.float64):
-        values = values.astype(np.float64)
-    lines = np.empty((values.shape[1], len(order))) if room is None else room[: values.shape[1]]
-    layout.gather_floats(read_only(values), order, lines)
-    return lines
 
 
 def _code_numbers(coders: list["_Coder"], block: Block, span: slice, table: np.ndarray) -> None:

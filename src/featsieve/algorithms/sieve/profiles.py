@@ -1,99 +1,136 @@
-"""What Sieve knows of each column by itself."""
+"""What the classifiers know of each view by itself."""
 
-import math
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
+from featsieve.algorithms.sieve import config
 from featsieve.kernels.heldout import level_distances, likelihood_lifts
 from featsieve.kernels.simd import LANES
 from featsieve.statistics.chance import log_tail
-from featsieve.statistics.information import Statistics
-from featsieve.statistics.levels import LevelTables
-from featsieve.statistics.sample import hashed
-
-SMOOTHING = 0.7  # in normal scores, before it narrows with the rows in a class
-SHRINKAGE = 30.0  # rows of no information that each class starts with
-TELLING_GAPS = np.log(0.01)
+from featsieve.statistics.sample import Sample
+from featsieve.statistics.sample.drawing import quotas
+from featsieve.table.coded import running
 
 
 def padded(n_classes: int) -> int:
     return -(-n_classes // LANES) * LANES
 
 
-class Profiles(LevelTables):
-    """Where the levels of some columns lie, and what each says about the class."""
+@dataclass
+class ClassRows:
+    """Rows of a sample, grouped by class. Each class keeps its whole mass; all add up to 1."""
 
-    def __init__(self, stats: Statistics, columns: np.ndarray) -> None:
-        from scipy.special import ndtri
+    sample: Sample
+    rows: np.ndarray
+    classes: np.ndarray
+    masses: np.ndarray
+    priors: np.ndarray
 
-        super().__init__(stats, columns)
-        self.class_weights = stats.scheme.class_weights
-        self.bounds = np.append(self.starts, len(self.counts))
-        self.ordered = ~self.by_level(stats.scheme.nominal[columns])
-        self.ordered[self.gaps] = False
+    @classmethod
+    def of(cls, sample: Sample, size: int) -> "ClassRows":
+        classes, masses = sample.response.classes, sample.response.masses
+        assert classes is not None
+        order, counts = np.lexsort((sample.keys, classes)), np.bincount(classes)
+        firsts = zip(running(counts), quotas(counts, size), strict=False)
+        rows = np.concatenate([order[first : first + count] for first, count in firsts])
+        priors = np.bincount(classes, masses) / len(masses)
+        scales = priors / np.bincount(classes[rows], masses[rows])
+        return cls(sample, rows, classes[rows], masses[rows] * scales[classes[rows]], priors)
 
-        mass = self.totals * self.ordered
-        below = mass.cumsum() - mass
-        present = self.by_level(np.maximum(self.by_column(mass), 1e-300))
-        ranks = (below - self.by_level(below[self.starts]) + mass / 2) / present
-        scores = ndtri(ranks.clip(1e-4, 1 - 1e-4))
-        scores -= self.by_level(self.by_column(scores * mass)) / present
-        scores /= np.sqrt(self.by_level(self.by_column(scores**2 * mass)) / present + 1e-12)
-        self.positions = np.where(self.ordered, scores, np.nan)
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        return running(np.bincount(self.classes))
+
+    def lines(self, places: np.ndarray) -> np.ndarray:
+        return self.sample.views.codes[places].take(self.rows, axis=1)
+
+    def bits(self, likelihood: np.ndarray) -> np.ndarray:
+        """From the mean log of the probability given to each row's class."""
+        return np.asarray(likelihood / np.log(2) + self.sample.response.entropy)
+
+
+class Profiles:
+    """Where the levels of some views lie, and what each says about the class."""
+
+    def __init__(self, everyone: ClassRows, places: np.ndarray) -> None:
+        sample, views = everyone.sample, everyone.sample.views
+        self.places, self.lines = places, everyone.lines(places)
+        self.bounds, self.class_sizes = running(views.levels[places]), np.diff(everyone.bounds)
+        self.starts = self.bounds[:-1]
+        levels = np.repeat(views.starts[places] - self.starts, views.levels[places])
+        levels += np.arange(len(levels))
+        self.positions = np.where(sample.ordered[levels], sample.scores[levels], np.nan)
+        self.gaps = self.bounds[1:][views.has_gaps[places]] - 1
+        k = len(self.class_sizes)
+        cells = (self.lines + self.starts[:, None]) * k + everyone.classes
+        self.counts = np.bincount(cells.ravel(), minlength=len(levels) * k).reshape(-1, k) * 1.0
 
     @cached_property
     def lifts(self) -> np.ndarray:
         """See `likelihood_lifts`."""
-        width = SMOOTHING * self.class_weights.mean() ** -0.2
-        k = len(self.class_weights)
+        width, k = config.SMOOTHING * self.class_sizes.mean() ** -0.2, len(self.class_sizes)
         lifts = np.ones((len(self.counts), 2, padded(k)))
         likelihood_lifts(
-            self.counts, self.bounds, self.positions, width, SHRINKAGE, np.zeros(k), lifts
+            self.counts, self.bounds, self.positions, width, config.SHRINKAGE, np.zeros(k), lifts
         )
-        if self.shares is None:
-            lifts[self.blurred] = 1
-            return lifts
-        logs = self.fill_gaps(np.log(lifts).reshape(len(lifts), -1))
-        return np.asarray(np.exp(logs).reshape(lifts.shape))
+        lifts[self.blurred] = 1
+        return lifts
 
     @cached_property
     def blurred(self) -> np.ndarray:
-        """The gap levels, except those that count as a category and go with the class."""
-        counts, blurred = self.raw_counts[self.gaps], np.zeros(len(self.counts), bool)
-        if not len(counts):
-            return blurred
-        share = counts.sum(axis=1, keepdims=True) / self.class_weights.sum()
-        expected = share * self.class_weights
-        statistic = ((counts - expected) ** 2 / (expected * (1 - share))).sum(axis=1)
-        telling = log_tail(len(self.class_weights) - 1, statistic) < TELLING_GAPS
-        blurred[self.gaps] = ~telling | (self.shares is not None)
+        """The gap levels, except those that go with the class."""
+        counts, blurred = self.counts[self.gaps], np.zeros(len(self.counts), bool)
+        if len(counts):
+            share = counts.sum(axis=1, keepdims=True) / self.class_sizes.sum()
+            expected = share * self.class_sizes
+            statistic = ((counts - expected) ** 2 / (expected * (1 - share) + 1e-9)).sum(axis=1)
+            blurred[self.gaps] = (
+                log_tail(len(self.class_sizes) - 1, statistic) >= config.TELLING_GAPS
+            )
         return blurred
 
-    def levels(self, place: int) -> slice:
-        return slice(self.bounds[place], self.bounds[place + 1])
+    def distances(self, at: int) -> np.ndarray:
+        """The squared distances between the levels of one view."""
+        levels = slice(self.bounds[at], self.bounds[at + 1])
+        return level_distances(self.positions[levels], self.blurred[levels])
 
-    def distances(self, place: int) -> np.ndarray:
-        """The squared distances between the levels of one column."""
-        return level_distances(self.positions[self.levels(place)], self.blurred[self.levels(place)])
 
-    def trend(self) -> np.ndarray:
-        """How far the classes' mean positions differ in each column; chi-squared by chance."""
-        counts = self.raw_counts * self.ordered[:, None]
-        sums = self.by_column(counts * np.nan_to_num(self.positions)[:, None])
-        return np.asarray((sums**2 / np.maximum(self.by_column(counts), 1e-300)).sum(axis=1))
+class Library:
+    """What the classifiers learn about views in one search, whichever are kept."""
 
-    def upper_half(self) -> np.ndarray:
-        """Marks the levels above the median, or the most frequent level of a nominal column."""
-        weight = self.totals + self.fingerprints() / 2.0**74  # ties cannot go by name
-        modal = weight == self.by_level(np.maximum.reduceat(weight, self.starts))
-        nominal = self.by_level(self.by_column(self.ordered) == 0)
-        return np.asarray(np.where(nominal, modal, self.positions > 1e-9))
+    def __init__(self, sample: Sample) -> None:
+        self.everyone = ClassRows.of(sample, len(sample))
+        self.few = few = ClassRows.of(sample, config.NEIGHBOUR_ROWS)
+        self.promise = np.zeros(len(sample.views))  # how the neighbours last rated each view
+        self.profile = cache(lambda view, rows=self.everyone: Profiles(rows, np.array([view])))
+        self.profiles = lru_cache(1)(lambda pool, rows=self.everyone: Profiles(rows, pool.places))
+        self._signatures: dict[int, np.ndarray] = {}
+        n = len(few.rows)
+        shifts = np.unique(np.linspace(1, n // 2, max(config.ROW_PAIRS // n, 2)).astype(int))
+        left = np.tile(np.arange(n), len(shifts))
+        self._row_pairs = few.rows[np.stack([left, (left + shifts.repeat(n)) % n])]
 
-    def fingerprints(self) -> np.ndarray:
-        """A hash of each level that is the same however levels, classes and columns are named."""
-        shares = self.raw_counts / self.class_weights.sum()
-        content = np.sqrt(shares) @ np.sqrt(self.class_weights / self.class_weights.sum())
-        content += np.pi * (shares**2).sum(axis=1) + np.nan_to_num(self.positions)
-        content += math.e * self.by_level(self.by_column(content**2))
-        return hashed(content.astype(np.float32))
+    def likeness(self, profiles: Profiles, views: list[int]) -> np.ndarray:
+        """The correlation of the distances that each of `profiles` and of `views` put between rows.
+
+        That is the squared correlation for normal values, and needs no order of levels.
+        """
+        own = [self._signature(profiles, at) for at in range(len(profiles.places))]
+        others = [self._signature(self.profile(view), 0) for view in views]
+        return np.asarray(np.einsum("ji,pi->jp", own, others))
+
+    def repeats(self, profiles: Profiles, views: list[int]) -> np.ndarray:
+        """Marks the profiles that are nearly the same as one of `views`."""
+        nominal = self.few.sample.views.nominal[profiles.places]
+        limits = np.where(nominal, config.SAME_LEVELS, config.SAME_NUMBERS)
+        return np.asarray((self.likeness(profiles, views).max(axis=1) if views else 0) > limits)
+
+    def _signature(self, profiles: Profiles, at: int) -> np.ndarray:
+        if (view := int(profiles.places[at])) not in self._signatures:
+            left, right = self.few.sample.views.codes[view].take(self._row_pairs)
+            distances = profiles.distances(at)[left, right]
+            distances -= distances.mean()
+            self._signatures[view] = distances / (np.sqrt(distances @ distances) + 1e-9)
+        return self._signatures[view]

@@ -1,158 +1,259 @@
-"""Sieve's forward search."""
+"""Sieve's search: forward, with a step back where a later pick makes an earlier one needless."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from featsieve import progress, threads
-from featsieve.algorithms.picks import Picks, Request, best, ranking
-from featsieve.algorithms.sieve.candidates import Candidates
-from featsieve.algorithms.sieve.models import Bayes, Neighbours, Step
-from featsieve.algorithms.sieve.pairs import Likeness
-from featsieve.statistics.information import Statistics
-
-POOL, POOL_CELLS = 1_000, 1 << 20
-SHORTLIST = 32
-PICK_COST = 0.5 / np.log(2)  # bits over the whole table, as for a parameter fitted to it
+from featsieve.algorithms.picks import Request, ranking
+from featsieve.algorithms.sieve import config
+from featsieve.algorithms.sieve.classifiers import Classifiers
+from featsieve.algorithms.sieve.panel import Judge, Panel, Pool, Step, Views
+from featsieve.algorithms.sieve.prospects import Prospects
+from featsieve.algorithms.sieve.regression import Regression
 
 
-def sieve(
-    stats: Statistics, fine: Statistics, request: Request, min_gain: float, seed: int
-) -> tuple[Picks, bool]:
-    """Return the picks, and whether any column or pair shows a signal beyond chance.
-
-    `fine` is the same table as `stats`, with its numbers in quantile bins.
-    """
-    if not len(fine.live) and not request.keep:
-        return Picks(), False
-    candidates = Candidates(stats, fine, request, seed)
-    # A rare class leaves little to learn, so its columns are held to less.
-    needed = min_gain * min(fine.class_entropy, 1) + PICK_COST / fine.scheme.total
-    needed *= candidates.dilution
-    search, columns = _Search(candidates, needed), candidates.columns.tolist()
-    picks = Picks(stop="Every other column repeats a kept one, or there is none.")
-
-    def take(step: Step) -> None:
-        for place, information in zip(step.places, search.take(step), strict=True):
-            picks.add(columns[place], information)
-        if len(step.places) == 2:
-            first, second = picks.columns[-2:]
-            picks.partners |= {first: second, second: first}
-
-    for column in request.keep:
-        take(Step((columns.index(column),), 0.0))
-    while len(picks) < (request.size or len(columns)) and (step := search.next_step()):
-        progress.report("selecting", len(picks), request.size)
-        if step.gain < search.needed and len(picks):
-            if request.size is None:
-                picks.stop = (
-                    f"The next column would add {max(step.gain, 0):.4f} bits on held-out rows, "
-                    f"and a column must add {needed:.4f}."
-                )
-                break
-            search.needed = -np.inf
-        take(step)
-    picks.stands_for = {columns[a]: columns[b] for a, b in search.repeats.items()}
-    return picks, candidates.show_signal
+@dataclass(frozen=True)
+class Trial:
+    step: Step
+    panel: Panel
+    gain: float
+    margin: float  # for each pick, beyond luck
 
 
-class _Search:
-    """Naive Bayes scores a pool of the columns at each step, and the neighbours a shortlist."""
+class Search:
+    """A pick is a view, or the first views of all columns in a set that goes together."""
 
-    def __init__(self, candidates: Candidates, needed: float) -> None:
-        self.candidates, self.needed = candidates, needed
-        self.bayes = Bayes.of_no_columns(candidates.stats, candidates.rows)
-        self.neighbours = Neighbours.of_no_columns(candidates.stats, candidates.few_rows)
-        self.likeness = Likeness(candidates.few_rows)
-        self.open = np.ones(len(candidates.columns), bool)
-        self.promise = np.zeros(len(self.open))  # how the neighbours last rated each column
-        self.pair_gains = dict.fromkeys(candidates.pairs, np.inf)
-        self.repeats: dict[int, int] = {}
-        self.pool, self.pool_is_fresh = np.zeros(0, int), False
+    def __init__(self, prospects: Prospects, request: Request, min_gain: float | None) -> None:
+        self.prospects, self.size, self.min_gain = prospects, request.size, min_gain
+        self.sample = sample = prospects.sample
+        self.sets = {c: sample.views_of(columns) for columns in request.together for c in columns}
+        self.open = ~np.isin(sample.views.columns, request.given)
+        self.trust = np.ones(len(self.open))  # how each view's last trial compared with its hint
+        self.pair_margins = dict.fromkeys(prospects.pairs, np.inf)
+        self.partners: dict[int, int] = {}
+        self.needs: dict[Views, tuple[float, float]] = {}  # by pick: its gain, and its worth then
+        self.dismissed: set[int] = set()
+        self.seen: dict[frozenset[int], float] = {}
+        self.panel, self.trials = self._first_panel(), dict[Step, Trial]()
+        self.baseline = self.panel.information
+        kept = sample.views_of(request.keep)
+        self._adopt(self.panel.plus(Step(kept)) if kept else self.panel)
+        self.pool_size = int(np.clip(config.POOL_CELLS // len(sample), *config.POOL))
+        self._fill_pool(-prospects.signal.by_view)
 
-    def take(self, step: Step) -> list[float]:
-        """Add the step's columns, and return the information after each."""
-        path = []
-        for place in step.places:
-            profile = self.candidates.profile(place)
-            self.bayes = self.bayes.plus(place, profile)
-            if step.for_neighbours:
-                self.neighbours = self.neighbours.plus(place, profile)
-            self.likeness.add_pick(place, profile)
-            self.open[place], self.pool_is_fresh = False, False
-            path.append(self._information())
-        return path
+    @property
+    def needed(self) -> float:
+        """What a pick must add beyond luck."""
+        learned = np.clip(self.panel.information - self.baseline, 0, config.MOST_LEARNED)
+        relative = config.RELATIVE_GAIN * learned * self.prospects.dilution
+        return float(relative if self.min_gain is None else self.min_gain)
 
-    def next_step(self) -> Step | None:
-        """The best column or pair. Before giving up it looks beyond the pool."""
-        step, fallback = self._best_in_pool()
-        while (not step or step.gain < self.needed) and self._refill():
-            step, fallback = self._best_in_pool()
-        for pair, last_gain in self.pair_gains.items():
-            if step and self.open[list(pair)].all() and not last_gain < step.gain >= self.needed:
-                step = max(step, self._pair_step(pair), key=lambda step: step.gain)
-        if step and step.gain < self.needed and fallback and fallback.gain >= self.needed:
-            return fallback
-        return step
+    def run(self) -> Trial | None:
+        """Search, and return the step that was turned down last."""
+        while trial := self._next_trial():
+            progress.report("selecting", self._count(self.panel), self.size)
+            count, weak = self._count(trial.panel), trial.margin < self.needed
+            if weak and self.size and count == self._count(self.panel):
+                self.open[list(trial.step.views)] = False  # a useless reading of a kept column
+                del self.trials[trial.step]
+            elif count > self.size if self.size else weak and self._count(self.panel):
+                if not self._swap(trial):
+                    return trial
+            else:
+                self._take(trial)
+                while not weak and self._drop_needless():
+                    pass
+        return None
 
-    def _information(self) -> float:
-        return (self.bayes.information + self.neighbours.information) / 2
-
-    def _pair_step(self, pair: tuple[int, int]) -> Step:
-        first, second = ((place, self.candidates.profile(place)) for place in pair)
-        by_bayes = self.bayes.plus(*first).plus(*second).information
-        by_neighbours = self.neighbours.plus(*first).information_with(*second)
-        gain = (by_bayes + by_neighbours) / 2 - self._information()
-        self.pair_gains[pair] = gain / 2
-        return Step(pair, gain / 2)
-
-    def _best_in_pool(self) -> tuple[Step | None, Step | None]:
-        """The best column for both models, and the best for naive Bayes alone.
-
-        Neighbours weigh all picks alike, so a weak column beside a strong one can only blur them.
-        It may still join naive Bayes, if it gains more there than the best of mere noise would.
-        """
-        candidates, at = self.candidates, np.flatnonzero(self.open[self.pool])
-        by_bayes = np.zeros(len(self.open))
-        if len(at):
-            by_bayes[self.pool[at]] = self.bayes.gains(self.pool[at], self.pool_profiles, at)
-        while len(places := self._shortlist(by_bayes / 2 - candidates.charges)):
-            profiles = candidates.profiles(places)
-            if repeats := self.likeness.repeats(places, profiles):
-                self.repeats |= repeats
-                self.open[list(repeats)], self.pool_is_fresh = False, False
-                continue
-            by_neighbours = self.neighbours.gains(places, profiles)
-            self.promise[places] = by_neighbours - np.median(by_neighbours)
-            both = (by_bayes[places] + by_neighbours) / 2 - candidates.charges[places]
-            alone = by_bayes[places] - candidates.charges[places] - candidates.luck
-            return (
-                Step((int(places[best(both)]),), both.max()),
-                Step((int(places[best(alone)]),), alone.max(), for_neighbours=False),
+    def attempt(self, step: Step) -> Trial:
+        """Try a step, with all the columns that must come with it."""
+        if step not in self.trials:
+            picks = self._picks(step.views)
+            panel = self.panel.plus(replace(step, views=sum(picks, ())))
+            gain = panel.information - self.panel.information
+            self.trials[step] = Trial(
+                step, panel, gain, self.prospects.margin(step, gain, len(picks))
             )
-        return None, None
+        return self.trials[step]
 
-    def _shortlist(self, scores: np.ndarray) -> np.ndarray:
-        pool = self.pool[self.open[self.pool]]
-        size = int(np.clip((1 << 21) // self.neighbours.distances.size, SHORTLIST, 4 * SHORTLIST))
-        promising = ranking(self.promise, pool[self.promise[pool] > 1e-9], size // 3)
-        paired = pool[self.candidates.paired[pool]]
-        return np.unique(np.concatenate([ranking(scores, pool, size), promising, paired]))
+    def _first_panel(self) -> Panel:
+        sample, long = self.sample, self.prospects.long
+        judges: list[tuple[float, Judge]] = []
+        if long > 0:
+            judges.append((long, Regression.of_no_views(sample)))
+        if long < 1:
+            judges.append((1 - long, Classifiers.of_no_views(sample)))
+        weights, members = zip(*sorted(judges, key=lambda own: -own[0]), strict=True)
+        panel = Panel(members, weights)
+        return panel.plus(Step(sample.given)) if sample.given else panel
+
+    def _count(self, panel: Panel) -> int:
+        columns = self.sample.views.columns
+        return len({*columns[list(panel.views)]} - {*columns[list(self.sample.given)]})
+
+    def _picks(self, views: Views) -> list[Views]:
+        columns, taken = self.sample.views.columns, set(self.panel.views)
+        picks = []
+        for view in views:
+            if view not in taken:
+                mates = self.sets.get(int(columns[view]), ())
+                picks.append((view, *(v for v in mates if v not in taken and v != view)))
+                taken.update(picks[-1])
+        return picks
+
+    def _adopt(self, panel: Panel) -> None:
+        gone = set(self.panel.views) - set(panel.views)
+        self.open[list(gone - self.dismissed)] = True  # one more chance, so that the search ends
+        self.open[list(panel.views)] = False
+        self.dismissed |= gone
+        self.needs = {pick: need for pick, need in self.needs.items() if pick[0] in panel.views}
+        self.seen[frozenset(panel.views)] = panel.information
+        self.panel, self.trials, self.pool_is_fresh = panel, {}, False
+
+    def _take(self, trial: Trial, instead: Panel | None = None) -> None:
+        picks = self._picks(trial.step.views)
+        if len(picks) == 2:
+            self.partners |= {picks[0][0]: picks[1][0], picks[1][0]: picks[0][0]}
+        self.needs |= dict.fromkeys(picks, (trial.gain, np.nan))
+        self._adopt(instead or trial.panel)
+
+    def _drop_needless(self) -> bool:
+        smaller = self._without_weakest(self.panel, list(self.needs), config.SUSPECT * self.needed)
+        if smaller and self.panel.information - smaller.information < self.needed / 2:
+            self._adopt(smaller)
+            return True
+        return False
+
+    def _swap(self, trial: Trial) -> bool:
+        """Take a step that is too weak or has no room, if it is better than an earlier pick."""
+        picks = [*self.needs, *self._picks(trial.step.views)]
+        other = self._without_weakest(trial.panel, picks, config.SUSPECT * trial.margin)
+        if not other or self._count(other) > self._count(self.panel):
+            return False
+        if other.information - self.panel.information <= trial.gain - trial.margin:
+            return False
+        self._take(trial, other)
+        return True
+
+    def _without_weakest(self, panel: Panel, picks: list[Views], most: float) -> Panel | None:
+        """The panel less the earlier pick that seems to add least, if that may be under `most`.
+
+        A pick's gain is taken to have shrunk as a cheap measure of its worth has.
+        """
+        guesses = {}
+        for pick, worth in zip(picks, panel.judges[0].worths(picks) if picks else (), strict=True):
+            gain, then = self.needs.get(pick, (np.inf, 0))
+            if np.isnan(then):
+                self.needs[pick] = gain, worth
+            elif gain < np.inf and pick != picks[-1] and not np.isnan(worth):
+                guesses[pick] = gain * min(worth / max(then, 1e-9), 1), worth
+        if not guesses or guesses[weakest := min(guesses, key=guesses.__getitem__)][0] >= most:
+            return None
+        smaller = panel.without(weakest)
+        self.needs[weakest] = max(panel.information - smaller.information, 0), guesses[weakest][1]
+        return smaller
+
+    def _next_trial(self) -> Trial | None:
+        """The best view or pair. Before it gives up, it looks further afield."""
+        self._race(thorough=False)
+        for pair, last_margin in self.pair_margins.items():
+            if self._fits(pair) and not last_margin < self._margin() >= self.needed:
+                self.pair_margins[pair] = self.attempt(pair).margin
+        if self._margin() < self.needed and (self._refill() or self.prospects.long):
+            self._race(thorough=True)
+        if self._margin() < self.needed:
+            for judge in self.panel.judges:
+                for step in filter(self._fits, judge.last_resorts(self.pool, self._wanted())):
+                    if step.faint and self.attempt(step).margin < self.needed:
+                        del self.trials[step]
+                    else:
+                        self.attempt(step)
+        if self._margin() < self.needed and (second := self._second_opinion()):
+            return second
+        return max(self.trials.values(), key=lambda trial: trial.margin, default=None)
+
+    def _margin(self) -> float:
+        return max((trial.margin for trial in self.trials.values()), default=-np.inf)
+
+    def _fits(self, step: Step) -> bool:
+        """A single column may exceed the size, to be swapped in."""
+        columns, views = self.sample.views.columns, sum(self._picks(step.views), ())
+        new = len({*columns[list(views)]} - {*columns[list(self.panel.views)]})
+        has_room = new < 2 or not self.size or self._count(self.panel) + new <= self.size
+        return has_room and bool(self.open[list(step.views)].all())
+
+    def _wanted(self) -> np.ndarray:
+        wanted = self.open.copy()
+        for views in set(self.sets.values()):
+            wanted[list(views)] &= self._fits(Step(views[:1]))
+        return np.flatnonzero(wanted[self.pool.places])
+
+    def _race(self, thorough: bool) -> None:
+        """Try views by falling hint, for as long as one could win."""
+        pool, tried = self.pool, [step.views[0] for step in self.trials]
+        wanted = self._wanted()
+        if not len(wanted := wanted[~np.isin(pool.places[wanted], tried)]):
+            return
+        hints = self.panel.hints(pool, wanted, thorough)
+        ratings = hints * self.trust[pool.places]
+        for views in set(self.sets.values()):  # each member speaks for its set
+            members = np.isin(pool.places, views)
+            ratings[members] += ratings[members].clip(0).sum() - ratings[members].clip(0)
+        ratings -= pool.charges
+        most = max(judge.finalists for judge in self.panel.judges)
+        for count, at in enumerate(ranking(ratings, wanted, most).tolist()):
+            beaten = count >= config.SURE_FINALISTS and ratings[at] < self._margin()
+            hopeless = ratings[at] < config.HOPE * self.needed and (thorough or not self.size)
+            if beaten or (hopeless and self.trials):
+                return
+            view = int(pool.places[at])
+            if self._fits(Step((view,))):
+                gain = self.attempt(Step((view,))).gain
+                if most > 1 and hints[at] > 0:
+                    self.trust[view] = np.clip(gain / hints[at], *config.TRUST)
+
+    def _second_opinion(self) -> Trial | None:
+        """Where only the classifiers sit, ridge and trees take over if they surely know better."""
+        response = self.sample.response
+        if self.prospects.long or response.columns.shape[1] > config.SECOND_OPINION_CLASSES:
+            return None
+        first, trials = self.panel, self.trials
+        self.panel, self.trials = Panel((Regression.of_no_views(self.sample),), (1.0,)), {}
+        self.panel = self.panel.plus(Step(first.views)) if first.views else self.panel
+        self._race(thorough=True)
+        for step in filter(
+            self._fits, self.panel.judges[0].last_resorts(self.pool, self._wanted())
+        ):
+            self.attempt(step)
+        trial = max(self.trials.values(), key=lambda trial: trial.margin, default=None)
+        sure = config.SECOND_OPINION * np.log2(len(self.open)) / response.evidence
+        sure = self.needed + max(sure, config.SECOND_OPINION_SHARE * first.information)
+        if trial and min(trial.margin, trial.panel.information - first.information) > sure:
+            self.prospects.long, self.seen = 1.0, {}
+            self.needs = dict.fromkeys(self.needs, (0.0, np.nan))
+            return trial
+        self.panel, self.trials = first, trials
+        return None
+
+    def _fill_pool(self, ratings: np.ndarray) -> None:
+        places = np.sort(ranking(ratings, np.flatnonzero(self.open), self.pool_size))
+        self.pool, self.pool_is_fresh = Pool(places, self.prospects.charges[places]), True
 
     def _refill(self) -> bool:
-        """Pool the columns that add most to naive Bayes now, unless that would change nothing."""
-        candidates, wanted = self.candidates, self.open.copy()
-        if (left := self.pool[self.open[self.pool]]).size:
-            wanted &= candidates.charges == 0  # the others had their chance at the first scan
-            wanted[left] = True
-        pool = np.flatnonzero(wanted)
-        if self.pool_is_fresh or len(pool) == len(left):
+        """Pool the views that promise most now, so that copies of one signal crowd out no other."""
+        wanted, charges = self.open.copy(), self.prospects.charges
+        wanted[self.pool.places] = False
+        if not self.prospects.long and self.open[self.pool.places].any():
+            wanted &= ~self.prospects.unproven  # the classifiers see no more in them than before
+        if self.pool_is_fresh or not wanted.any():
             return False
-        if len(pool) > (size := min(POOL, POOL_CELLS // len(candidates.rows.classes))):
-            gains = threads.run(
-                lambda places: self.bayes.gains(places, candidates.profiles(places)),
-                candidates.batches(pool),
+        wanted[self.pool.places] = self.open[self.pool.places]
+        everyone, ratings = np.flatnonzero(wanted), np.full(len(wanted), -1e9)
+        for span in threads.spans(len(everyone), self.pool_size):
+            pool = Pool(everyone[span], charges[everyone[span]])
+            ratings[pool.places] = (
+                self.panel.hints(pool, np.arange(len(pool.places))) - pool.charges
             )
-            scores = -candidates.charges
-            scores[pool] += np.concatenate(gains) / 2
-            pool = np.union1d(ranking(scores, pool, size), pool[candidates.paired[pool]])
-        self.pool, self.pool_profiles, self.pool_is_fresh = pool, candidates.profiles(pool), True
+        self._fill_pool(ratings)
         return True

@@ -65,6 +65,17 @@ class _MovablePart(DensePart):
         self.codes[self.levels > 1] = state["codes"]
 
 
+class _Valued:
+    """A partition's raw values, with keys for its levels that all partitions agree on."""
+
+    def __init__(self, reader: _Reader, X: Any, labels: Labels, offset: int) -> None:
+        (columns, self.rows), self.offset = reader.read(X, labels, offset), offset
+        keyed = keyed_lines(columns, np.arange(columns.n_rows), columns.nominal)
+        blocks = [block for block in columns.blocks if not block.nominal]
+        blocks += [Block(np.array([j]), line[:, None].copy()) for j, line in keyed]
+        self.raw = replace(columns, blocks=blocks, kinds=reader.survey.columns.kinds)
+
+
 def code_partitions(data: Dataset, coding: Coding) -> list[tuple[Scheme, ClusterProvider]]:
     """For each binning, the scheme and the parts."""
     tables = table_partitions(data.X)
@@ -103,9 +114,10 @@ def code_partitions(data: Dataset, coding: Coding) -> list[tuple[Scheme, Cluster
     shared = constant(plans)
     coded = [task(_code, reader, shared, *piece) for piece in pieces]
     held = dask.persist(*(parts[number] for parts in coded for number in range(len(plans))))
+    valued = [task(_Valued, reader, *piece) for piece in pieces]
     results = []
     for number, plan in enumerate(plans):
-        provider = ClusterProvider(held[number :: len(plans)])
+        provider = ClusterProvider(held[number :: len(plans)], valued)
         margins = total(provider, operator.attrgetter("margins"))
         scheme = Scheme(found.columns, offsets[-1], plan.found, margins, study)
         results.append((scheme, provider))

@@ -61,8 +61,13 @@ class _Slot(int):
 class ClusterProvider:
     remote = True
 
-    def __init__(self, parts: Sequence[Any]) -> None:
-        self.parts = parts
+    def __init__(self, parts: Sequence[Any], valued_parts: Sequence[Any] = ()) -> None:
+        """`valued_parts` are not held anywhere: each round reads them again."""
+        self.parts, self.valued_parts = parts, valued_parts
+
+    @property
+    def valued(self) -> "ClusterProvider":
+        return ClusterProvider(self.valued_parts)
 
     def gather(
         self,

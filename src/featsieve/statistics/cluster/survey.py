@@ -9,8 +9,8 @@ import numpy as np
 from featsieve import threads
 from featsieve.errors import InputError
 from featsieve.statistics.cluster.sketch import EXACT_LEVELS, EXACT_NUMBERS, Sketch
-from featsieve.table.columns import KIND_NAMES, Block, Columns
-from featsieve.table.dense import CHUNK_CELLS, float_lines
+from featsieve.table.columns import KIND_NAMES, Block, Columns, float_lines
+from featsieve.table.dense import CHUNK_CELLS
 from featsieve.table.reading import read_columns
 from featsieve.table.target import Labels
 from featsieve.table.values import label_keys

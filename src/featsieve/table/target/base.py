@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from featsieve.table.responses import Response
 from featsieve.table.rows import Rows
 from featsieve.table.target.labels import Labels
 
@@ -29,6 +30,14 @@ class Target(ABC):
     @abstractmethod
     def outcomes(self, labels: Labels) -> np.ndarray:
         """The target as a rows x outcomes matrix of floats, finite where the row counts."""
+
+    @abstractmethod
+    def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
+        """What a model fits to some rows. Their classes may be numbered anew."""
+
+    def whole_numbers(self, classes: np.ndarray, outcomes: np.ndarray) -> np.ndarray | None:
+        """Some rows' values, if it is open whether they are labels or a quantity."""
+        return None
 
     def rows(self, labels: Labels, scale: float = 1.0, offset: int = 0) -> Rows:
         """The rows that count, with their weights times `scale`."""

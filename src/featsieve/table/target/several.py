@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from featsieve.table.responses import Indicators, Quantities, Response, normal_scores
 from featsieve.table.target.base import Target
 from featsieve.table.target.labels import AllLabels, Labels
 from featsieve.table.target.single import Classes, Number
@@ -42,6 +43,18 @@ class Several(Target):
     def outcomes(self, labels: Labels) -> np.ndarray:
         own = (p.outcomes(labels) if p.ordered else p.classes(labels) for p in self.parts)
         return np.column_stack(list(own)).astype(float)
+
+    def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
+        """Each number's normal scores and each label's indicators, or their first axes."""
+        blocks = [
+            normal_scores(line, masses)[:, None]
+            if part.ordered
+            else Indicators(np.unique(line, return_inverse=True)[1], masses).columns
+            for part, line in zip(self.parts, outcomes.T, strict=True)
+        ]
+        response = Quantities.of_many(np.hstack(blocks), masses)
+        response.kind = self.kind
+        return response
 
     def classes(self, labels: Labels, offset: int = 0) -> np.ndarray:
         return np.searchsorted(self.cells, _cells(labels, self.parts, self.axes))

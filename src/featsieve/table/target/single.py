@@ -11,6 +11,7 @@ from featsieve.kernels.cuts import Entries
 from featsieve.kernels.information import XLOGX
 from featsieve.table import values as typed
 from featsieve.table.columns import BOOLEAN
+from featsieve.table.responses import Indicators, Quantities, Response
 from featsieve.table.target.base import Target
 from featsieve.table.target.labels import Labels, Tally
 
@@ -41,6 +42,12 @@ class Classes(Target):
     def outcomes(self, labels: Labels) -> np.ndarray:
         return np.zeros((len(labels), 0))
 
+    def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
+        return Indicators(classes, masses)
+
+    def whole_numbers(self, classes: np.ndarray, outcomes: np.ndarray) -> np.ndarray | None:
+        return None if self.numbers is None else self.numbers[classes]
+
 
 @dataclass(eq=False)
 class Number(Target):
@@ -51,6 +58,7 @@ class Number(Target):
     cuts: np.ndarray  # a number equal to a cut is in the lower class
     origin: int
     finite_range: tuple[float, float]
+    may_be_labels: bool = False
 
     kind, description, ordered = "numeric", "a numeric target", True
 
@@ -64,6 +72,12 @@ class Number(Target):
         numbers = labels.outcomes[self.position].numbers(self.origin)
         low, high = self.finite_range
         return np.nan_to_num(numbers, posinf=high, neginf=low)[:, None]
+
+    def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
+        return Quantities.of_number(outcomes[:, 0], masses)
+
+    def whole_numbers(self, classes: np.ndarray, outcomes: np.ndarray) -> np.ndarray | None:
+        return outcomes[:, 0] if self.may_be_labels else None
 
 
 def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes | Number:
@@ -95,7 +109,9 @@ def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes |
     entries = Entries(numbers[order], np.zeros(0), counts[order].astype(float), ends[0], ends[1], 1)
     splits = entries.split(np.clip([round(counts.sum() ** (1 / 3))], 2, 10), XLOGX)[0]
     finite = np.append(entries.values[np.isfinite(entries.values)], [0.0] * (len(values) < 3))
-    return Number(name, position, entries.values[splits - 1], origin, (finite.min(), finite.max()))
+    cuts, whole = entries.values[splits - 1], (numbers == np.floor(numbers)).all()
+    open_ = bool(kind == "auto" and whole and len(values) <= MAX_CLASSES)
+    return Number(name, position, cuts, origin, (finite.min(), finite.max()), open_)
 
 
 def _classes(tally: Tally, name: Any, position: int, numbers: np.ndarray | None) -> Classes:

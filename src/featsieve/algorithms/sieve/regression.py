@@ -1,0 +1,104 @@
+"""The judge of long tables and of numbers: ridge regression, and boosted trees."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from featsieve import threads
+from featsieve.algorithms.picks import ranking
+from featsieve.algorithms.sieve import config
+from featsieve.algorithms.sieve.panel import Pool, Step, Views
+from featsieve.algorithms.sieve.ridge import Ridge
+from featsieve.algorithms.sieve.screen import Screen
+from featsieve.algorithms.sieve.trees import boosted, split_gains
+from featsieve.statistics.sample import Sample
+from featsieve.statistics.sample.pairs import interactions
+
+
+@dataclass
+class Regression:
+    """Its information is the mean of the ridge's and of the better model's.
+
+    Users follow with either kind of model, and trees that lose to the ridge only add noise.
+    """
+
+    sample: Sample
+    ridge: Ridge
+    screen: Callable[[Pool], Screen]
+    views: Views = ()
+    tried: dict[Views, Ridge] = field(default_factory=dict)
+
+    finalists = config.FINALISTS
+
+    @classmethod
+    def of_no_views(cls, sample: Sample) -> "Regression":
+        ridge = Ridge.of_no_views(sample)
+        return cls(sample, ridge, lru_cache(1)(lambda pool: Screen(ridge.terms, pool.places)))
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """Of the trees."""
+        linear, columns = self.ridge.residuals, self.sample.response.columns
+        start = columns + config.HEAD_START * (linear - columns)
+        return boosted(self.sample, np.array(self.views), start) if self.views else linear
+
+    @cached_property
+    def information(self) -> float:
+        by_trees = self.sample.response.information(self.residuals)
+        return (self.ridge.information + max(by_trees, self.ridge.information)) / 2
+
+    def plus(self, step: Step) -> "Regression":
+        ridge = self.tried.get(step.views) or self.ridge.plus(step.views)
+        return Regression(self.sample, ridge, self.screen, self.views + step.views)
+
+    def without(self, views: Views) -> "Regression":
+        left = tuple(view for view in self.views if view not in views)
+        return Regression(self.sample, self.ridge.only(left), self.screen, left)
+
+    def hints(self, pool: Pool, wanted: np.ndarray, thorough: bool) -> np.ndarray:
+        """Screen the pool against both models' residuals, and try the best in the ridge."""
+        sample, places, ridge = self.sample, pool.places, self.ridge
+        linear = self.screen(pool).gains(ridge)
+        if (nominal := sample.views.nominal[places]).any():
+            by_levels = split_gains(sample, places[nominal], ridge.residuals, [None])
+            linear[nominal] = np.maximum(linear[nominal], by_levels / config.ONE_SPLIT)
+        curved = split_gains(sample, places, self.residuals, [None, *self._cells(thorough)])
+        shortlist = ranking((linear + curved) / 2 - pool.charges, wanted, config.RIDGE_SHORTLIST)
+        ridge.lines  # noqa: B018 - once, before the threads need them
+        linear[shortlist] = threads.run(self._ridge_gain, places[shortlist].tolist())
+        return np.asarray((linear + np.maximum(linear, curved)) / 2)
+
+    def last_resorts(self, pool: Pool, wanted: np.ndarray) -> list[Step]:
+        """The best pair for the ridge, and pairs whose product explains what the trees leave."""
+        if len(wanted) < 2:
+            return []
+        sample, response = self.sample, self.sample.response
+        pair, gain = self.screen(pool).best_pair(self.ridge, wanted)
+        steps = [Step(pair, searched=True)] * bool(gain > 2 * np.log2(len(wanted)) / len(sample))
+        if self.views and response.classes is None:  # classes were searched as they are
+            pairs, log_p = interactions(
+                sample, pool.places[wanted], response.effects(self.residuals)
+            )
+            steps += [Step(tuple(pair)) for pair in pairs[log_p < config.SURE_PAIR][:2].tolist()]
+        return steps
+
+    def worths(self, sets: list[Views]) -> np.ndarray:
+        return np.array([self.ridge.worth(views) for views in sets])
+
+    def _ridge_gain(self, view: int) -> float:
+        if (view,) not in self.tried:
+            self.tried[view,] = self.ridge.plus((view,))
+        return self.tried[view,].information - self.ridge.information
+
+    def _cells(self, thorough: bool) -> list[np.ndarray]:
+        """Ways to divide the rows, within which a view may matter differently."""
+        if not self.views:
+            return []
+        predicted = self.sample.response.columns[:, 0] - self.residuals[:, 0]
+        edges = np.quantile(predicted[:: len(predicted) // 512 + 1], config.PREDICTION_CELLS)
+        partners = self.views[: config.MOST_PARTNERS] if thorough else self.views[-2:]
+        halves = self.sample.normal_lines(np.array(partners)) > 0
+        pairs = (2 * two[0] + two[-1] for two in np.split(halves, range(2, len(halves), 2)))
+        return [np.sum([predicted > edge for edge in edges], axis=0), *pairs]

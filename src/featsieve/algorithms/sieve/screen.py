@@ -1,0 +1,53 @@
+"""What the values of many views would add to a ridge, from products and with no fit."""
+
+import numpy as np
+
+from featsieve.algorithms.picks import ranking
+from featsieve.algorithms.sieve import config
+from featsieve.algorithms.sieve.ridge import Ridge, Terms
+
+
+class Screen:
+    """The values of some views, and their products with each view that a ridge has had."""
+
+    def __init__(self, terms: Terms, places: np.ndarray) -> None:
+        self.roots = roots = terms.roots.astype(np.float32)
+        self.places, self.values = places, terms.sample.views.values[places]
+        self.values *= roots
+        self.sums = self.values @ roots
+        self.squares = np.einsum("ji,ji->j", self.values, self.values) - self.sums**2 / len(roots)
+        self.moments = self.values @ terms.targets.T.astype(np.float32)
+        self.floor = config.RIDGE + 1e-5 * len(roots)  # float32 can tell no less from nothing
+        self.known: dict[int, np.ndarray] = {}
+
+    def gains(self, ridge: Ridge) -> np.ndarray:
+        """In bits, for each view once all that the ridge has is taken out of it."""
+        shared, sums = self._left(ridge)
+        spreads = self.squares - np.einsum("jd,jd->j", shared @ ridge.inverse, shared)
+        return np.asarray((sums**2).sum(axis=1) / (spreads.clip(0) + self.floor))
+
+    def best_pair(self, ridge: Ridge, wanted: np.ndarray) -> tuple[tuple[int, int], float]:
+        """The two views that add most beyond what each adds alone, as near copies can; and that."""
+        alone, n = self.gains(ridge), len(self.roots)
+        at = np.sort(ranking(alone, wanted, int(np.sqrt(config.PAIR_PRODUCTS / n))))
+        shared, sums = (own[at] for own in self._left(ridge))
+        values = self.values[at]
+        gram = values @ values.T - np.outer(self.sums[at], self.sums[at]) / n
+        gram = gram - shared @ ridge.inverse @ shared.T
+        spreads, products = gram.diagonal().clip(0) + self.floor, sums @ sums.T
+        both = np.outer(products.diagonal(), spreads)
+        room = np.maximum(np.outer(spreads, spreads) - gram**2, self.floor * spreads.max())
+        extra = np.triu(
+            (both + both.T - 2 * gram * products) / room - alone[at] - alone[at, None], 1
+        )
+        first, second = np.unravel_index(extra.argmax(), extra.shape)
+        return (int(self.places[at[first]]), int(self.places[at[second]])), extra[first, second]
+
+    def _left(self, ridge: Ridge) -> tuple[np.ndarray, np.ndarray]:
+        """The views' products with the ridge's lines, and with its residuals in roots of bits."""
+        views = dict.fromkeys(ridge.owners.tolist())
+        for view in views.keys() - self.known.keys():
+            self.known[view] = self.values @ ridge.lines[ridge.owners == view].T.astype(np.float32)
+        shared = np.hstack([np.zeros((len(self.places), 0)), *(self.known[view] for view in views)])
+        sums = self.moments - shared @ ridge.slopes[-1]
+        return shared, sums * np.sqrt(ridge.bits_per_loss / len(self.roots))

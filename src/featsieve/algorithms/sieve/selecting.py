@@ -1,0 +1,90 @@
+"""Sieve from end to end: draw enough rows, search, and say what was found."""
+
+import numpy as np
+
+from featsieve.algorithms.picks import Picks, Request, ranking
+from featsieve.algorithms.sieve import config
+from featsieve.algorithms.sieve.panel import Step
+from featsieve.algorithms.sieve.prospects import Prospects
+from featsieve.algorithms.sieve.search import Search, Trial
+from featsieve.algorithms.signal import describe, sampled
+from featsieve.statistics.information import Statistics
+
+
+def sieve(stats: Statistics, request: Request, min_gain: float | None, seed: int) -> Picks:
+    """Search a sample of the rows. If luck hid gains that would count, search a larger one."""
+    if not stats.scheme.usable.any():
+        return Picks(found_signal=False)
+
+    def search(rows: int) -> tuple[Search, Trial | None]:
+        sample = sampled(stats, request, rows, seed)
+        found = Search(Prospects(sample, int(stats.scheme.usable.sum())), request, min_gain)
+        return found, found.run()
+
+    found, refused = search(config.ROWS)
+    shortfall = found.prospects.luck / max(found.needed, 1e-9)
+    filled = request.size and refused and refused.margin >= found.needed
+    if not (found.sample.whole or filled) and shortfall > 1:
+        found, refused = search(int(min(2 * shortfall * config.ROWS, config.MOST_ROWS)))
+    return _picks(stats, found, refused)
+
+
+def _picks(stats: Statistics, search: Search, refused: Trial | None) -> Picks:
+    sample, prospects = search.sample, search.prospects
+    columns, readings = sample.views.columns.tolist(), sample.views.readings
+    path = _path(search)
+    picks = Picks(list(path), list(path.values()), _stop(search, refused))
+    gains = np.full(len(stats.scheme), np.nan)
+    gains[picks.columns] = np.diff([0, *picks.scores])
+    picks.partners = {columns[a]: columns[b] for a, b in search.partners.items()}
+    first = sample.first_columns
+    q_values = prospects.q_values(gains[first])
+    describe(picks, stats, sample, prospects.signal, q_values)
+    for column in picks.columns:
+        picks.remarks.pop(column, None)
+        views = (view for view in search.panel.views if columns[view] == column)
+        if remark := "; ".join(dict.fromkeys(filter(None, readings[list(views)]))):
+            picks.remarks[column] = remark
+    picks.found_signal = prospects.shows_signal(q_values)
+    picks.explained = float(np.clip(sample.response.explained(max([0, *picks.scores[-1:]])), 0, 1))
+    picks.luck = np.zeros(len(gains))
+    picks.luck[first] = (prospects.charges - prospects.costs)[: len(first)]
+    picks.gains, picks.measure = gains, lambda: _dropped_gains(search, picks.columns)
+    return picks
+
+
+def _path(search: Search) -> dict[int, float]:
+    """The information after each kept column, with all of its readings."""
+    panel, columns, path = search.panel, search.sample.views.columns, {}
+    kept = [view for view in panel.views if view not in search.sample.given]
+    later: tuple[int, ...] = ()
+    for column in reversed(dict.fromkeys(columns[kept].tolist())):
+        if (information := search.seen.get(frozenset(panel.views) - set(later))) is None:
+            panel, later = panel.without(later), ()
+            information = panel.information
+        path[column] = information - search.baseline
+        later += tuple(view for view in kept if columns[view] == column)
+    return dict(reversed(path.items()))
+
+
+def _stop(search: Search, refused: Trial | None) -> str:
+    if refused is None:
+        return "No other column is left."
+    return (
+        f"The best column left would add {max(refused.gain, 0):.4f} bits on held-out rows, and "
+        f"would have to add {max(refused.gain - refused.margin, 0) + search.needed:.4f}."
+    )
+
+
+def _dropped_gains(search: Search, kept: list[int]) -> dict[int, float]:
+    """What each of the dropped columns that show most would add to the kept ones."""
+    sample, signal = search.sample, search.prospects.signal
+    dropped = ~np.isin(sample.first_columns, [*kept, *sample.views.columns[list(sample.given)]])
+    places = ranking(-signal.by_view[signal.best_views], np.flatnonzero(dropped), config.MEASURED)
+    steps = [Step((view,)) for view in signal.best_views[places].tolist()]
+    columns, gains = sample.views.columns, dict[int, float]()
+    for step in [*search.trials, *steps]:
+        if len(step.views) == 1 and (column := int(columns[step.views[0]])) not in kept:
+            gains[column] = max(search.attempt(step).gain, gains.get(column, -np.inf))
+            search.trials.pop(step)
+    return gains

@@ -1,0 +1,58 @@
+"""Boosted trees on the views' bins, which take over from a part of the ridge's prediction."""
+
+import numpy as np
+
+from featsieve import threads
+from featsieve.algorithms.sieve import config
+from featsieve.kernels import trees
+from featsieve.statistics.sample import Sample
+from featsieve.statistics.sample.views import bundled, unbundled
+from featsieve.table.coded import running
+
+
+def boosted(sample: Sample, views: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """What trees leave of the residuals `start`, in each row when its fold is left out."""
+    n, masses = len(sample), sample.response.masses
+    starts, kinds = running(sample.views.levels[views]), sample.views.kinds[views]
+    levels = np.ascontiguousarray((sample.views.codes[views] + starts[:-1, None].astype("u2")).T)
+    bundles, out = bundled(start * masses[:, None], masses), np.empty(start.shape[::-1])
+    inner = 4 << int(np.searchsorted(config.DEEPER_FROM, n))
+    bounds = sample.bounds[:: 4 if n > config.TWO_FOLDS_FROM else 2].tolist()
+
+    def fit(fold: int) -> None:
+        low, high, residuals = bounds[fold], bounds[fold + 1], bundles.copy()
+        trees.boost(
+            levels, starts, kinds, residuals, low, high,
+            config.TREES, config.RATE, _least_mass(n), config.CHANCE,
+            np.zeros((inner, starts[-1], trees.LANES), np.float32),
+            np.zeros((inner, starts[-1]), np.uint8), np.zeros((2 * inner, 2), np.int32),
+            np.zeros((2 * inner, trees.LANES), np.float32), np.empty(n, np.uint8),
+            np.empty(n + 1, np.int32), np.zeros(len(views)),
+        )  # fmt: skip
+        out[:, low:high] = unbundled(residuals[:, low:high], len(out)) / masses[low:high]
+
+    threads.run(fit, range(len(bounds) - 1))
+    return out.T
+
+
+def split_gains(
+    sample: Sample, places: np.ndarray, residuals: np.ndarray, divisions: list[np.ndarray | None]
+) -> np.ndarray:
+    """About the bits that each view would add by one split in each cell of its best division."""
+    views, response, n = sample.views, sample.response, len(sample)
+    scales = np.sqrt(response.bits_per_loss(response.losses(residuals)))
+    bundles = bundled(residuals * scales * response.masses[:, None], response.masses)
+    losses = [float(np.square(bundle[:, : trees.MASS]).sum() / n) for bundle in bundles]
+    starts, kinds = running(views.levels[places]), views.kinds[places]
+    sides, gains = np.zeros(starts[-1], np.uint8), np.zeros(len(places))
+    saved = np.zeros((len(divisions), len(places)))
+    for out, cells in zip(saved, divisions, strict=True):
+        for loss, by_cell in zip(losses, views.level_sums(places, bundles, cells), strict=True):
+            for sums in by_cell:
+                trees.best_splits(sums, starts, kinds, _least_mass(n), 0.7 * loss, sides, gains)
+                out += np.maximum(gains - config.CHANCE / 2 * loss, 0)
+    return np.asarray(saved.max(axis=0) / n)
+
+
+def _least_mass(n_rows: int) -> float:
+    return float(np.clip(n_rows * config.LEAF_SHARE, *config.LEAF_ROWS))

@@ -1,0 +1,201 @@
+"""From a coded table to a `Sample`: draw rows, fold them, and read each column in its ways."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from featsieve import threads
+from featsieve.kernels.trees import MASS
+from featsieve.statistics.information import Statistics
+from featsieve.statistics.sample import folding, readings
+from featsieve.statistics.sample.drawing import Drawn, draw
+from featsieve.statistics.sample.views import Views, bundled
+from featsieve.table.coded import running
+from featsieve.table.columns import DATE
+from featsieve.table.responses import Indicators, Quantities, Response
+
+FOLDS = 8
+CHUNK_CELLS = 1 << 17
+ORDER_PROBES = 64  # columns that judge whether a target's order matters
+
+
+@dataclass
+class Sample:
+    """Rows grouped by fold. Fold f has the rows `bounds[f]:bounds[f + 1]`."""
+
+    views: Views
+    response: Response
+    bounds: np.ndarray
+    keys: np.ndarray  # random for each row, but fixed by its contents
+    inflation: np.ndarray  # of each view's chi-squared statistics, where rows depend on each other
+    independent: bool  # may a single row be held out?
+    whole: bool  # are there no more rows to draw?
+    given: tuple[int, ...]  # the views of the columns to allow for
+    classes: np.ndarray  # as the coded table has them
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def first_columns(self) -> np.ndarray:
+        """The columns, rising. Each one as it is has the view at its place here."""
+        return np.asarray(self.views.columns[self.views.readings == ""])
+
+    def views_of(self, columns: list[int]) -> tuple[int, ...]:
+        return tuple(np.searchsorted(self.first_columns, columns).tolist())
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The view of each level, in the list of all views' levels."""
+        return np.arange(len(self.views)).repeat(self.views.levels)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The rows at each level."""
+        ones = bundled(np.zeros((len(self), 1)), np.ones(len(self)))
+        return self.views.level_sums(np.arange(len(self.views)), ones)[0, 0, :, MASS].astype(float)
+
+    @cached_property
+    def ordered(self) -> np.ndarray:
+        """Marks the levels that have a place in an order."""
+        views, ordered = self.views, ~self.views.nominal[self.owners]
+        ordered[views.starts[1:][views.has_gaps] - 1] = False
+        return ordered
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """The share of a view's values below the middle of each level; a half if unordered."""
+        mass = self.counts * self.ordered
+        below = mass.cumsum() - mass
+        below -= below[self.views.starts[:-1]][self.owners]
+        present = self.by_view(mass)[self.owners]
+        return np.where(mass > 0, (below + mass / 2) / np.maximum(present, 1), 0.5)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """Each level's standardised normal score; 0 if it is unordered."""
+        from scipy.special import ndtri
+
+        scores, mass = ndtri(self.ranks), self.counts * self.ordered
+        present = np.maximum(self.by_view(mass), 1)
+        scores -= (self.by_view(scores * mass) / present)[self.owners]
+        scores /= np.sqrt(self.by_view(scores**2 * mass) / present + 1e-12)[self.owners]
+        return np.asarray(scores * self.ordered)
+
+    def by_view(self, values: np.ndarray) -> np.ndarray:
+        """Sum values over the levels of each view, along their last axis."""
+        return np.asarray(np.add.reduceat(values, self.views.starts[:-1], axis=-1))
+
+    def levels_of(self, view: int) -> slice:
+        return slice(self.views.starts[view], self.views.starts[view + 1])
+
+    def normal_lines(self, places: np.ndarray) -> np.ndarray:
+        """Each row's normal score in some views, or its value in a nominal one."""
+        views = self.views
+        lines = self.scores.take(views.starts[places, None] + views.codes[places])
+        lines[views.nominal[places]] = views.values[places[views.nominal[places]]]
+        return np.asarray(lines)
+
+
+def sample_of(
+    stats: Statistics,
+    columns: np.ndarray,
+    leaders: np.ndarray,
+    given: list[int],
+    size: int,
+    seed: int,
+) -> Sample:
+    """At most about `size` rows of the rising `columns`, of which `leaders` are the likeliest."""
+    scheme, evidence = stats.scheme, getattr(stats, "evidence", None)
+    drawn, shares = draw(stats.provider, columns, size, seed)
+    keys = folding.content_keys(drawn, leaders[: folding.KEY_COLUMNS], scheme.nominal)
+    same = folding.identities(drawn, columns, keys)
+    drawn, keys = folding.independent(
+        drawn, keys, same, getattr(evidence, "chance_share", 1.0), 2 * size
+    )
+    whole = shares.min() == 1 and len(drawn) < 1.5 * size
+    drawn.weights = drawn.weights / shares[drawn.classes]
+    keys = folding.hashed(keys + np.uint64(seed))
+    strata = drawn.classes
+    if not stats.target.ordered:
+        strata = folding.numbered_by_content(strata, keys)
+    folds = folding.fold_numbers(drawn, strata, keys, FOLDS)
+    order = np.lexsort((keys, folds))
+    drawn, keys, folds = drawn.take(order), keys[order], folds[order]
+
+    views = Views.blank(columns, len(drawn))
+    response = _response(stats, drawn, keys, np.sort(leaders[:ORDER_PROBES]))
+    others = _read(stats, drawn, views, response.effects(response.columns), folds, given)
+    views = Views.joined([views, *others])
+    if stats.shares is not None:
+        views.fill_gaps()
+    # A level's mean comes from the other folds, so each pair of rows counts twice.
+    inflation = getattr(evidence, "inflation", np.ones(len(scheme)))[views.columns] * (
+        1 + (~views.nominal & (views.readings != ""))
+    )
+    bounds = running(np.bincount(folds, minlength=FOLDS))
+    independent = not (len(drawn.units) or len(drawn.times))
+    allowed = tuple(np.flatnonzero(np.isin(views.columns, given)).tolist())
+    return Sample(
+        views, response, bounds, keys, inflation, independent, bool(whole), allowed, drawn.classes
+    )
+
+
+def _response(stats: Statistics, drawn: Drawn, keys: np.ndarray, probes: np.ndarray) -> Response:
+    """The target's own response, unless it is whole numbers and the data say otherwise."""
+    masses = drawn.weights / drawn.weights.mean()
+    numbers = stats.target.whole_numbers(drawn.classes, drawn.outcomes)
+    if numbers is not None and 3 < len(np.unique(numbers)) <= len(numbers) / 3:
+        views = Views.blank(probes, len(drawn))
+        _read(stats, drawn, views)
+        if ordered := readings.order_matters(views.values, numbers):
+            return Quantities.of_number(numbers, masses)
+        if ordered is not None:
+            return Indicators(folding.numbered_by_content(numbers, keys), masses)
+    classes = folding.numbered_by_content(drawn.classes, keys)
+    return stats.target.response(classes, drawn.outcomes, masses)
+
+
+def _read(
+    stats: Statistics,
+    drawn: Drawn,
+    views: Views,
+    effects: np.ndarray | None = None,
+    folds: np.ndarray | None = None,
+    given: Collection[int] = (),
+) -> list[Views]:
+    """Fill `views` with their columns as they are. With `effects`, return their other readings."""
+    scheme = stats.scheme
+
+    def labelled(column: int, levels: np.ndarray, reading: str) -> list[Views]:
+        if effects is None or folds is None:
+            return []
+        return list(readings.mean_views(column, levels, effects, folds, reading))
+
+    def read(places: np.ndarray) -> list[Views]:
+        columns, others = views.columns[places], []
+        lines = drawn.lines(columns)
+        if scheme.nominal[columns[0]]:
+            for place, column, line in zip(places, columns, lines, strict=True):
+                levels = views.set_labels(place, line, in_full=column in given)
+                others += labelled(column, levels, readings.AS_MEANS)
+            return others
+        rising, order = views.set_numbers(places, lines)
+        if effects is None:
+            return []
+        dated = scheme.kinds[columns] == DATE
+        for j in np.flatnonzero(dated):
+            others += readings.calendar_views(columns[j], lines[j])
+        for j in readings.behave_as_labels(rising, order, views.distinct[places] * ~dated, effects):
+            others.append(view := Views.blank(columns[j : j + 1], len(drawn), readings.AS_LABELS))
+            others += labelled(
+                columns[j], view.set_labels(0, lines[j], columns[j] in given), readings.AS_LABELS
+            )
+        return others
+
+    nominal, step = scheme.nominal[views.columns], max(CHUNK_CELLS // len(drawn), 8)
+    kinds = np.flatnonzero(nominal), np.flatnonzero(~nominal)
+    jobs = [places[span] for places in kinds for span in threads.spans(len(places), step)]
+    return [view for found in threads.run(read, jobs, "reading columns") for view in found]
