@@ -32,7 +32,7 @@ class Plan:
 
     case: Case
     folds: list[Fold]
-    """Those of the case's folds on which the score is defined."""
+    """Those of the case's folds that can be learned from and scored."""
     contenders: dict[str, Contender]
     models: dict[str, Model]
     scoring: str
@@ -62,8 +62,9 @@ def make_plan(
     if case.data.sample_weight is not None and not _takes_weights(scorer):
         raise OptionError("With weights, a scoring function must take sample_weight.")
     models = _named(defaults.models if classifiers is None else classifiers, "classifiers")
-    if not (splits := [split for split in case.splits if task.can_score(scoring, split[1])]):
-        raise InputError(f"No fold holds out rows that {scoring} can score. Ask for fewer folds.")
+    splits = [(a, b) for a, b in case.splits if task.can_learn(a) and task.can_score(scoring, b)]
+    if not splits:
+        raise InputError("No fold has enough variety in its target. Ask for fewer folds.")
     return Plan(
         case,
         # ROC AUC does not depend on the classes' shares, so a sample can hold all of a rare one.

@@ -11,7 +11,7 @@ from featsieve.evaluation.plan import BASELINE, Plan
 from featsieve.evaluation.results import Comparison
 from featsieve.evaluation.running import FoldResult
 from featsieve.evaluation.tasks import weight_parameter
-from featsieve.report.text import Scale, counted, listing
+from featsieve.report.text import counted, listing
 from featsieve.selectors.base import Selector
 
 NAMES_IN_A_NOTE = 5
@@ -92,8 +92,8 @@ def _notes(plan: Plan, results: list[FoldResult]) -> Iterator[str]:
         )  # fmt: skip
     if unscored := len(case.splits) - len(plan.folds):
         yield (
-            f"{Scale(plan.scoring).name} cannot be taken on the held-out rows of {unscored} of the "
-            f"{len(case.splits)} folds, so the means are over the other {len(plan.folds)}."
+            f"In {unscored} of the {len(case.splits)} folds the target varies too little to learn "
+            "or to score, so the means are over the others."
         )
     if len(case.adjusted):
         yield f"Every model is given {named(case.adjusted)} as well as the kept columns."

@@ -77,6 +77,9 @@ class MultiTarget(Task):
     def can_score(self, scoring: str, rows: np.ndarray) -> bool:
         return any(part.can_score(scoring, rows) for part in self.parts)
 
+    def can_learn(self, rows: np.ndarray) -> bool:
+        return all(part.can_learn(rows) for part in self.parts)
+
     def notes(self, scoring: str) -> Iterator[str]:
         labels = " For labels, R² is that of the predicted probabilities." * self._mixed
         yield f"Each score is the mean over the {len(self.parts)} targets.{labels}"

@@ -62,6 +62,10 @@ class Task:
         """Whether the score is defined on these held-out rows."""
         return True
 
+    def can_learn(self, rows: np.ndarray) -> bool:
+        """Whether these training rows vary, which the first rows in time may not."""
+        return bool((self.y[rows] != self.y[rows[0]]).any())
+
     def notes(self, scoring: str) -> Iterator[str]:
         yield from ()
 
@@ -164,6 +168,9 @@ class TimeToEvent(Task):
 
     def can_score(self, scoring: str, rows: np.ndarray) -> bool:
         return not np.isnan(concordance(self.y[rows], np.zeros(len(rows))))
+
+    def can_learn(self, rows: np.ndarray) -> bool:
+        return self.can_score(self.defaults.scoring, rows)
 
     def scorer(self, name: str) -> Scorer:
         if name != self.defaults.scoring:

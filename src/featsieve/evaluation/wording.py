@@ -159,8 +159,8 @@ def _verdict_over_tables(result: Analysis) -> tuple[str, str]:
     answer = f"{best} ranks best of the selectors over {test.tables} tables"
     if "failed" not in (score, baseline):
         answer += (
-            f": {score} {scale.name} with {size_text(means.at[best, 'size'])} "
-            f"columns on average, against {baseline} with all of them"
+            f": {score} {scale.name} with a mean size of "
+            f"{size_text(means.at[best, 'size'])}, against {baseline} with all columns"
         )
     friedman = f"Friedman test, p = {test.p_value:.2g}"
     if test.p_value >= ALPHA:
