@@ -2,6 +2,7 @@ import os
 import signal
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from featsieve import MRMR, InputError, RoughSetReduct, progress
@@ -55,5 +56,5 @@ def test_a_part_keeps_its_codes_when_it_leaves_its_worker(mixed, partitioned):
     part = data.coded[0][1].provider.parts[0].compute()
     columns = np.arange(len(part.levels))
     assert 0 < np.count_nonzero(part.levels > 1) < len(columns)
-    counts = [part.rows.count(part.codes[j], part.levels[j]) for j in columns]
+    counts = [pd.crosstab(part.codes[j], part.rows.classes).to_numpy() for j in columns]
     np.testing.assert_array_equal(np.vstack(counts), part.margins)

@@ -65,7 +65,18 @@ def test_many_cuts_in_one_column(seed):
 def test_whole_weights_count_as_rows(store):
     X, y = numbers(0, gaps=0.2)
     X, weights = X.round(), whole_weights(0, len(y)) - 1
-    assert cuts(store(X), y, weights) == [binning.mdl_cuts(x, y, weights) for x in X.T]
+    assert cuts(store(X), y, weights) == cuts(store(X.repeat(weights, axis=0)), y.repeat(weights))
+
+
+def test_counts_that_chance_explains_are_cut_as_rows():
+    x, y = np.arange(24.0) // 2, np.arange(24) % 2
+    counts = np.random.default_rng(0).poisson(np.where(y == (x > 6), 30, 12))
+    assert cuts(x[:, None], y, counts) == [binning.mdl_cuts(x, y, counts)] == [[6.5]]
+
+
+def test_copies_buy_no_cuts():
+    X, y = numbers(0, gaps=0.2)
+    assert cuts(np.tile(X, (3, 1)), np.tile(y, 3)) == [binning.mdl_cuts(x, y) for x in X.T]
 
 
 @pytest.mark.parametrize("unit", [1e-6, 1, 1e6])

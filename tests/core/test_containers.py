@@ -224,12 +224,12 @@ def test_a_dataset_is_coded_once_for_many_selectors(make):
 def test_a_sparse_matrix_is_never_made_dense(make):
     rng = np.random.default_rng(0)
     y = np.arange(1000) % 2
-    rare = sparse.random_array((1000, 30_000), density=5e-6, random_state=rng)
+    rare = sparse.random_array((1000, 40_000), density=4e-6, random_state=rng)
     X = sparse.hstack([sparse.csr_array(y[:, None] * rng.random((1000, 1))), rare], "csr")
     make().fit(X[:100, :100], y[:100])  # so that compiling is not measured
     tracemalloc.start()
     found = make(n_features=3).fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert found.selected_[0] == 0
+    assert found.scores_.argmax() == 0
     assert peak < X.shape[0] * X.shape[1]  # less than a byte a cell

@@ -8,6 +8,10 @@ from core.samples import POLICIES, coded, levels, statistics, whole_weights
 from naive.information import Table
 from scipy import sparse
 
+from featsieve.statistics.source import coded_table
+from featsieve.table import Dataset
+from featsieve.table.scheme import Coding
+
 STORES = {
     "bytes by row": lambda X: np.ascontiguousarray(X, np.int8),
     "bytes by column": lambda X: np.asfortranarray(X, np.uint8),
@@ -38,7 +42,7 @@ def assert_counts(X, stored, y, weights=None):
 @pytest.mark.parametrize("store", STORES)
 def test_pair_counts_at_awkward_heights(store, rows):
     rng = np.random.default_rng(rows)
-    X = rng.integers(0, [1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 10, 16, 17, 18, 19, 40], (rows, 17))
+    X = rng.integers(0, [1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 10, 16, 17, 18, 19, 32], (rows, 17))
     assert_counts(X, STORES[store](X), rng.permutation(rows) % 2)
 
 
@@ -54,7 +58,7 @@ def test_pair_counts_at_awkward_widths(columns):
 def test_pair_counts_with_classes_around_one_word(store, weighted):
     rng = np.random.default_rng(0)
     y = rng.permutation(np.arange(5).repeat([1, 63, 64, 65, 128]))
-    X = rng.integers(0, [2, 3, 5, 17, 18, 100], (len(y), 6))
+    X = rng.integers(0, [2, 3, 5, 17, 18, 32], (len(y), 6))
     assert_counts(X, STORES[store](X), y, whole_weights(0, len(y)) if weighted else None)
 
 
@@ -67,10 +71,12 @@ def test_a_column_of_many_levels_that_decides_the_class(count, gaps, store):
     X = np.column_stack([x, x % 3, y])
     if gaps:
         X[:4, 0] = np.nan
-    stats, table = statistics(store(X), y), Table(X, y)
+    rows = np.arange(len(y))  # as groups, or the column would be taken for an ID
+    stats = coded_table(Dataset(store(X), y, groups=rows), Coding("all")).statistics()
+    table = Table(X, y)
     assert stats.relevance[0] == pytest.approx(table.mutual(0))
     assert stats.mutual(np.array([0]), 2)[0] == pytest.approx(table.mutual(0, 2))
-    if count < 254:  # more levels than a byte holds are merged
+    if count <= 32:  # more levels, with so few rows each, are merged
         assert stats.mutual(np.array([0]), 1)[0] == pytest.approx(table.mutual(0, 1))
 
 

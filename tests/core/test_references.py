@@ -65,6 +65,8 @@ def test_wekas_scores(name, kind, key):
     alike = [
         a == b for a, b in zip(weka["mdl_cuts"], weka["mdl_cuts_better_encoding"], strict=True)
     ]
+    # Two values need no cut here, where Weka's filter may refuse them one.
+    alike &= (table(name)[0].nunique() != 2).to_numpy() | [cuts != [] for cuts in weka["mdl_cuts"]]
     assert kind().fit(*table(name)).scores_[alike] == pytest.approx(scores[alike], abs=1e-12)
 
 

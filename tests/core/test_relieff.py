@@ -63,7 +63,8 @@ def test_a_class_of_one_row_has_no_hits():
 def test_whole_weights_count_as_rows(rows, count, gaps, store):
     X, y = numbers(2, rows, 5, gaps=gaps)
     weights = whole_weights(2, rows) * 3 - 2
-    expected = relieff(X.repeat(weights, axis=0), y.repeat(weights), count)
+    repeated = store(X.repeat(weights, axis=0)), y.repeat(weights)
+    expected = ReliefF(n_neighbors=count).fit(*repeated).scores_
     found = ReliefF(n_neighbors=count).fit(store(X), y, weights)
     assert found.scores_ == pytest.approx(expected, abs=1e-12)
 
@@ -116,3 +117,17 @@ def test_batches_and_threads_add_up():
         nearest = np.argsort(np.where((y[:, None] == y) == hit, far, np.inf))[:, :10]
         expected += np.abs(scaled[nearest] - scaled[:, None]).mean(axis=(0, 1)) * (-1) ** hit
     assert dense == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+def test_copies_of_a_row_are_not_its_neighbours(store):
+    X, y = numbers(2, 40, 5, gaps=0.1)
+    thrice = ReliefF().fit(store(np.tile(X, (3, 1))), np.tile(y, 3))
+    assert thrice.scores_ == pytest.approx(relieff(X, y), abs=1e-12)
+
+
+def test_counts_that_chance_explains_are_rows():
+    X, y = np.indices((2, 2, 2)).reshape(3, -1).T[:, :2], np.arange(8) % 2
+    counts = np.array([19, 4, 11, 6, 7, 13, 3, 17])
+    expected = relieff(X.repeat(counts, axis=0) * 1.0, y.repeat(counts))
+    assert ReliefF().fit(X, y, counts).scores_ == pytest.approx(expected, abs=1e-12)

@@ -60,7 +60,7 @@ def canonical(
 ) -> Canonical:
     features = ValueFeatures.learn(stats, np.concatenate([first, second]))
     if ridge is None:  # as columns near the rows in number, every correlation nears 1
-        crowding = len(features.columns) / stats.scheme.total
+        crowding = len(features.columns) / stats.evidence.rows
         ridge = crowding if crowding > 0.5 else 0.0
     left, right = slice(0, len(first)), slice(len(first), len(features.columns))
     if wide := correlation.is_wide(stats, features.columns):

@@ -7,8 +7,10 @@ from featsieve.statistics.relief.neighbours import Probes, weighted_differences
 
 
 def weighed_columns(stats: Statistics) -> np.ndarray:
-    """Numbers count whether MDL cuts them or not."""
-    return np.flatnonzero(stats.scheme.usable & (stats.scheme.live | ~stats.scheme.nominal))
+    """Numbers count whether MDL cuts them or not, unless the evidence has dismissed them."""
+    weighed = stats.scheme.usable & (stats.scheme.live | ~stats.scheme.nominal)
+    weighed[stats.scheme.dismissed] = False
+    return np.flatnonzero(weighed)
 
 
 def relieff(stats: Statistics, n_neighbors: int, probes: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ def spectrum_of_copies(stats: Statistics) -> Spectrum:
     unit = np.divide(centred, lengths, out=np.zeros_like(centred), where=lengths > TOLERANCE)
     vectors, singular, _ = np.linalg.svd(unit, full_matrices=False)
     t, k = stats.scheme.usable.sum(), stats.n_classes
-    width = k * np.ceil(t**2 / stats.scheme.total / k)
+    width = k * np.ceil(t**2 / stats.evidence.rows / k)
     edge = float(1 + np.sqrt(t / width)) ** 2
     return Spectrum(columns, singular**2, edge, edge, vectors * singular)
 
@@ -81,7 +81,7 @@ def spectrum_of_rows(stats: Statistics) -> Spectrum:
     tables = LevelTables(stats, columns)
     features = LookupFeatures.standardised(tables, tables.fill_gaps(tables.pointwise()))
     eigenvalues, factors = correlation.spectrum(stats, features)
-    spread = (1 + np.sqrt(len(columns) / stats.scheme.total)) ** 2
+    spread = (1 + np.sqrt(len(columns) / stats.evidence.rows)) ** 2
     spectrum, used = (
         Spectrum(
             columns, eigenvalues, _noise_edge(stats, tables, features), float(spread), factors
@@ -100,7 +100,7 @@ def _noise_edge(stats: Statistics, tables: LevelTables, features: LookupFeatures
     The rows of a rare class carry more evidence, so they act as fewer rows. With classes of equal
     variance this is (1 + sqrt(columns / rows))².
     """
-    t, n = len(features.columns), stats.scheme.total
+    t, n = len(features.columns), stats.evidence.rows
     shares = (tables.raw_counts * features.lookup**2).sum(axis=0) / (t * n)  # of all the variance
     crowding = t * shares / stats.scheme.class_weights
     if not crowding.any():

@@ -14,6 +14,18 @@ from featsieve.kernels.mdl import BLOCK_POWER, MAX_CUTS, mark_mdl_splits
 
 
 @dataclass
+class Ranks:
+    """For each list, what one pass over its runs of equal values shows."""
+
+    distinct: np.ndarray
+    impure: np.ndarray  # how many values have several classes
+    last: np.ndarray  # the entry at which the highest value begins
+    masses: np.ndarray  # by class
+    sums: np.ndarray  # of weight times middle rank, by class
+    squares: np.ndarray  # of weight times squared rank
+
+
+@dataclass
 class Entries:
     """Column j has the entries from `starts[j]` to `stops[j]`, by rising value and without gaps."""
 
@@ -25,13 +37,22 @@ class Entries:
     n_classes: int
 
     @cached_property
-    def distinct(self) -> np.ndarray:
-        distinct = np.zeros(len(self.starts), np.int64)
-        _count_distinct(self.values, self.starts, self.stops, distinct)
-        return distinct
+    def ranks(self) -> Ranks:
+        count = len(self.starts)
+        runs, sums = np.zeros((3, count), np.int64), np.zeros((count, 2, self.n_classes))
+        squares = np.zeros(count)
+        lists = self.values, self.classes, self.weights, self.starts, self.stops
+        _rank(*lists, runs, sums, squares)
+        return Ranks(runs[0], runs[1], runs[2], sums[:, 0], sums[:, 1], squares)
 
-    def split(self, n_bins: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The entries that begin a new bin, and the gain of each column's best MDL cut.
+    @property
+    def distinct(self) -> np.ndarray:
+        return self.ranks.distinct
+
+    def split(
+        self, n_bins: np.ndarray, table: np.ndarray, worths: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Marks on the entries that begin a new bin, and the gain of each column's best MDL cut.
 
         A column is cut by MDL where `n_bins` is 0, and by quantiles elsewhere.
         """
@@ -43,11 +64,11 @@ class Entries:
             room = int(1.2 * (self.stops - self.starts).max() ** (1 - BLOCK_POWER)) + 32
             kind = np.float64 if self.weights.dtype.kind == "f" else np.int64
             mark_mdl_splits(
-                self.values, self.classes, self.weights, *lists, table, marks, gains,
+                self.values, self.classes, self.weights, *lists, worths, table, marks, gains,
                 np.zeros((room, self.n_classes), kind), np.zeros(self.n_classes),
                 np.zeros(room), np.zeros(2 * (2 * MAX_CUTS + 1), np.int64),
             )  # fmt: skip
-        return np.flatnonzero(marks), gains
+        return marks, gains
 
     def cuts(self, splits: np.ndarray) -> np.ndarray:
         """The midpoints at the splits. A value equal to a cut goes to the lower bin."""
@@ -74,14 +95,33 @@ def grid_span(values: np.ndarray) -> float:
 
 
 @kernel
-def _count_distinct(
-    values: np.ndarray, starts: np.ndarray, stops: np.ndarray, out: np.ndarray
+def _rank(
+    values: np.ndarray,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    runs: np.ndarray,
+    sums: np.ndarray,
+    squares: np.ndarray,
 ) -> None:
-    for j in range(len(out)):
-        count = 0
-        for i in range(starts[j], stops[j] - 1):
-            count += values[unsigned(i)] < values[unsigned(i + 1)]
-        out[j] = count + (stops[j] > starts[j])
+    for j in range(len(starts)):
+        low, stop, one = unsigned(starts[j]), unsigned(stops[j]), unsigned(1)
+        distinct, impure, last, below, square = 0, 0, low, 0.0, 0.0
+        while low < stop:
+            high, mass, mixed = low + one, weights[low] * 1.0, False
+            while high < stop and values[high] == values[low]:
+                mass += weights[high]
+                mixed |= classes[high] != classes[low]
+                high += one
+            rank, last = below + mass / 2, low
+            while low < high:
+                sums[j, 0, unsigned(classes[low])] += weights[low]
+                sums[j, 1, unsigned(classes[low])] += weights[low] * rank
+                low += one
+            distinct, impure = distinct + 1, impure + mixed
+            below, square = below + mass, square + mass * rank * rank
+        runs[0, j], runs[1, j], runs[2, j], squares[j] = distinct, impure, last, square
 
 
 @kernel

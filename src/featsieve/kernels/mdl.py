@@ -161,6 +161,7 @@ def mark_mdl_splits(
     starts: np.ndarray,
     stops: np.ndarray,
     n_bins: np.ndarray,
+    worths: np.ndarray,
     table: np.ndarray,
     marks: np.ndarray,
     gains: np.ndarray,
@@ -169,7 +170,10 @@ def mark_mdl_splits(
     bounds: np.ndarray,
     queue: np.ndarray,
 ) -> None:
-    """Mark the splits of each list whose `n_bins` is 0. The last four arrays are scratch."""
+    """Mark the splits of each list whose `n_bins` is 0. The last four arrays are scratch.
+
+    A cut is priced as if each unit of weight were `worths[j]` rows.
+    """
     k = len(terms)
     for j in range(len(starts)):
         origin, n = starts[j], stops[j] - starts[j]
@@ -204,8 +208,9 @@ def mark_mdl_splits(
             mass, entropy, present = _entropy(counts, AFTER, BEFORE, table)
             if present < 2:
                 continue
-            price = _least_price(mass, entropy, present, table)
-            hopeless = _hopeless_gain(price, mass, entropy)
+            worth = worths[j]
+            price = _least_price(mass * worth, entropy * worth, present, table)
+            hopeless = _hopeless_gain(price, mass * worth, entropy * worth) / worth
 
             bounds[first], likeliest, tolerance = -np.inf, first, 1e-12 * xlogx(mass + 1, table)
             if last > first:
@@ -242,7 +247,7 @@ def mark_mdl_splits(
             for upper in range(AT_SPLIT, AFTER + 1):
                 side_mass, side_entropy, side_present = _entropy(counts, upper, upper - 1, table)
                 price += side_present * side_entropy / side_mass
-            if gain > price:
+            if gain * worth > price:
                 marks[split] = True
                 queue[tail], queue[tail + 1], queue[tail + 2], queue[tail + 3] = (
                     low,

@@ -117,14 +117,13 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         check_choice("binning", self.binning, Binning)
         check_choice("missing", self.missing, Missing)
         self._check()
-        if self.adjust is not None:
-            raise OptionError(f"{type(self).__name__} cannot honour ", Option("adjust"), ".")
         self.warnings_: list[Message] = []
         n_bins = int(self.n_bins) if self.binning == "quantile" else 0
         with self._coded(
-            as_dataset(X, y, sample_weight, groups, order), n_bins, self.verbose
+            as_dataset(X, y, sample_weight, groups, order), n_bins, self.verbose, self.adjust
         ) as table:
-            stats = Statistics(table.scheme, table.provider, self.missing)
+            stats = table.statistics(self.missing)
+            self.warnings_ += table.warnings
             self._fit(stats)
         for message in self.warnings_:
             warnings.warn(FeatsieveWarning(message), stacklevel=2)
@@ -203,7 +202,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         selection = Selection.asked(scheme, self.n_features, self.keep, self.together)
         leaks = find_leaks(stats)
         self.leaks_ = np.array(list(leaks), int)
-        self.warnings_ += leak_warnings(leaks, scheme)
+        self.warnings_[:0] = leak_warnings(leaks, scheme)
         picks = self._pick(stats, selection)
         self.scores_ = self._relevance(stats)
 
@@ -222,7 +221,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         self._breakdown = Breakdown(stats, self.selected_)
 
     def _pick(self, stats: Statistics, selection: Selection) -> Picks:
-        request = selection.request(stats.scheme, [])
+        request = selection.request(stats.scheme, stats.given)
         selection.take(stats.scheme, picks := self._select(stats, request))
         if request.size and selection.passed_over:  # their places go to the method's next picks
             longer = replace(request, size=request.size + len(selection.sets))

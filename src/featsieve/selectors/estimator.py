@@ -44,7 +44,9 @@ class TableEstimator(BaseEstimator):
         return False
 
     @contextmanager
-    def _coded(self, data: Dataset, n_bins: int = 0, verbose: bool = False) -> Iterator[CodedTable]:
+    def _coded(
+        self, data: Dataset, n_bins: int = 0, verbose: bool = False, adjust: Any = None
+    ) -> Iterator[CodedTable]:
         """Code the table, note its columns as scikit-learn does, and set the threads."""
         check_choice("target", self.target, TargetKind)
         check_number("n_jobs", self.n_jobs, -1024, 1024, whole=True, optional=True)
@@ -56,7 +58,7 @@ class TableEstimator(BaseEstimator):
             stack.enter_context(threads.limit(self.n_jobs))
             if verbose:
                 stack.enter_context(progress.listening(self._print_progress))
-            coding = Coding(self.categorical, n_bins, self.target, with_values=self._reads_values())
+            coding = Coding(self.categorical, n_bins, self.target, self._reads_values(), adjust)
             table = coded_table(data, coding)
             if not (table.scheme.target.faithful or self.takes_any_target):
                 raise InputError(

@@ -152,7 +152,13 @@ class RoughSetReduct(Selector):
         # Columns may matter only together. Then a few resolve far more rows than they have cells.
         cells = np.log(stats.scheme.levels[picks.columns]).sum()
         resolves = len(picks) > 1 and picks.scores[-1] > 0.5
-        return stats.any_signal or (resolves and cells <= np.log(stats.scheme.total / 2))
+        return stats.any_signal or (
+            resolves
+            and cells
+            <= np.log(
+                stats.evidence.rows / 2 / stats.evidence.inflation[picks.columns].max(initial=1)
+            )
+        )
 
     def _fit(self, stats: Statistics) -> None:
         super()._fit(stats)

@@ -168,7 +168,7 @@ class ReliefF(Selector):
         negative = weights[weights < -TOLERANCE]
         spread = np.sqrt(np.mean(negative**2)) if len(negative) else 0
         chance = max(
-            spread * (3 + np.sqrt(2 * np.log(len(weights)))), 0.5 * stats.scheme.total**-0.5
+            spread * (3 + np.sqrt(2 * np.log(len(weights)))), 0.5 * stats.evidence.rows**-0.5
         )
         return np.asarray((self.scores_ > TOLERANCE) & (stats.has_signal | (self.scores_ > chance)))
 

@@ -24,14 +24,17 @@ class Statistics:
     array of columns and either one other column or an array of as many.
     """
 
+    n_strata = 1
+    _counter: tuple[Any, ...] = (_count,)  # what counts pairs, and its further arguments
+
     def __init__(self, scheme: Scheme, provider: Provider, missing: str) -> None:
         self.scheme, self.provider = scheme, provider
-        self.target = scheme.target
+        self.target, self.evidence, self.given = scheme.target, scheme.evidence, scheme.adjusted
         self.n_classes = len(scheme.class_weights)
         self.live = np.flatnonzero(scheme.live)
         self.shares = gap_shares(scheme, missing)
         self.margins = self._without_gaps(scheme.margins)
-        self.relevance, self.su = self._with_class(self.margins, scheme.levels) * scheme.live
+        self.relevance, self.su = (own * scheme.live for own in self._relevances())
         prior = scheme.class_weights / scheme.total
         self.class_entropy = float(-prior @ np.log2(prior))
 
@@ -52,9 +55,18 @@ class Statistics:
         return self._pairs(first, second, "conditional")
 
     @cached_property
+    def log_p(self) -> np.ndarray:
+        """For each column, the log of the chance that noise would look as relevant."""
+        return chance.log_p_values(self.scheme, self.relevance)
+
+    @cached_property
     def q_values(self) -> np.ndarray:
         """For each column, the share of noise among the columns that look as relevant."""
-        return chance.chance_of_noise(self.scheme, self.relevance)
+        scheme, log_p, q = self.scheme, self.log_p.copy(), np.ones(len(self.scheme))
+        log_p[scheme.dismissed] = scheme.dismissed_log_p
+        tested = np.flatnonzero(log_p < 0)
+        q[tested] = chance.q_values(log_p[tested], scheme.usable.sum())
+        return q
 
     @property
     def has_signal(self) -> np.ndarray:
@@ -80,8 +92,16 @@ class Statistics:
         informations(tables.ravel(), heights, widths, self.scheme.total, XLOGX, sums, out)
         return out
 
+    def _relevances(self) -> Any:
+        levels = self.scheme.levels
+        return self._measure(self.margins, levels, np.full(len(levels), self.n_classes))
+
     def _with_class(self, tables: np.ndarray, heights: np.ndarray) -> np.ndarray:
-        return self._measure(tables, heights, np.full(len(heights), self.n_classes))
+        return np.asarray(self._measure(tables, heights, np.full(len(heights), self.n_classes))[0])
+
+    def _between(self, tables: np.ndarray, a: np.ndarray, b: np.ndarray) -> Any:
+        """The information and the symmetric uncertainty of pairs."""
+        return self._measure(tables, self.scheme.levels[a], self.scheme.levels[b])
 
     def _pairs(self, first: np.ndarray, second: Any, measure: str) -> np.ndarray:
         if not len(first):
@@ -90,25 +110,26 @@ class Statistics:
         if not isinstance(second, np.ndarray):
             second = np.full(len(first), second)
         by_class = measure in ("joint", "conditional")
-        layers = self.n_classes if by_class else 1
+        layers = self.n_strata * (self.n_classes if by_class else 1)
 
-        def finish(tables: np.ndarray, a: np.ndarray, b: np.ndarray, _: bool) -> Any:
+        def finish(tables: np.ndarray, a: np.ndarray, b: np.ndarray, *_: Any) -> Any:
             if self.shares is not None:
                 margins = np.zeros(levels[b].sum() * layers)
                 spread = (scheme.starts, scheme.has_gaps, self.shares)
                 spread_gaps(tables, *spread, a, b, layers, margins)
             if not by_class:
-                return self._measure(tables, levels[a], levels[b])[int(measure == "uncertainty")]
-            joint = self._with_class(tables, levels[a] * levels[b])[0]
+                return self._between(tables, a, b)[int(measure == "uncertainty")]
+            joint = self._with_class(tables, levels[a] * levels[b])
             if measure == "joint":
                 return joint
             if self.shares is None:
                 return joint - self.relevance[b]
-            return joint - self._with_class(margins, levels[b])[0]  # on the same rows
+            return joint - self._with_class(margins, levels[b])  # on the same rows
 
         cells = int(levels[first] @ levels[second])
         steps = min(cells / 128, len(first)) * scheme.n_rows + 4 * cells * layers
         spans = batches(self.provider, len(first), cells * layers, steps)
-        jobs = [(first[span], second[span], by_class) for span in spans]
-        results = self.provider.gather(_count, jobs, finish=finish)
+        count, *arguments = self._counter
+        jobs = [(first[span], second[span], by_class, *arguments) for span in spans]
+        results = self.provider.gather(count, jobs, finish=finish)
         return np.asarray(results[0] if len(results) == 1 else np.concatenate(results))

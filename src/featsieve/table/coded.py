@@ -53,6 +53,13 @@ class Part(ABC):
     def lines(self, columns: np.ndarray, slots: Any = slice(None)) -> np.ndarray:
         """The codes of some columns in some slots, a line a column."""
 
+    @abstractmethod
+    def regrouped(self, classes: np.ndarray, n_classes: int) -> "Part":
+        """The same codes, to be counted by these classes of the slots."""
+
+    def _grouped(self, classes: np.ndarray, n_classes: int) -> Rows:
+        return Rows.group(classes, n_classes, self.rows.weights if len(self.rows.weights) else None)
+
     def _zeroed_tables(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
         layers = self.rows.n_classes if by_class else 1
         return np.zeros(self.levels[first] @ self.levels[second] * layers)
@@ -121,10 +128,21 @@ class DensePart(Part):
         gather_lines(read_only(self.codes), columns, slots, np.arange(len(columns)), lines)
         return lines
 
+    def regrouped(self, classes: np.ndarray, n_classes: int) -> Part:
+        rows, codes = self._grouped(classes, n_classes), zeroed_codes(*self.codes.shape)
+        columns = np.flatnonzero(self.levels > 1)
+        gather_lines(read_only(self.codes), columns, rows.order, columns, codes)
+        return type(self)(codes, rows, self.levels, None, pack=bool(self.bits.size))
+
 
 class SparsePart(Part):
     def __init__(
-        self, codes: Any, zero_codes: np.ndarray, rows: Rows, levels: np.ndarray, raw: Columns
+        self,
+        codes: Any,
+        zero_codes: np.ndarray,
+        rows: Rows,
+        levels: np.ndarray,
+        raw: Columns | None,
     ) -> None:
         """`codes` is a CSC matrix of slots x columns; a cell not stored has the zero code."""
         super().__init__(rows, levels, raw)
@@ -153,3 +171,7 @@ class SparsePart(Part):
         lines = np.repeat(self.zero_codes[columns, None], stored.shape[0], axis=1)
         lines[stored.col, stored.row] = stored.data
         return lines
+
+    def regrouped(self, classes: np.ndarray, n_classes: int) -> Part:
+        rows = self._grouped(classes, n_classes)
+        return SparsePart(self.codes[rows.order], self.zero_codes, rows, self.levels, None)

@@ -4,20 +4,17 @@ from featsieve.kernels.information import XLOGX, xlogx_table
 from featsieve.table.coded import Part
 from featsieve.table.columns import Columns
 from featsieve.table.dense import code_dense
+from featsieve.table.findings import Findings
 from featsieve.table.rows import Rows
 from featsieve.table.scheme import Scheme
 from featsieve.table.sparse import code_sparse
 from featsieve.table.study import Study
 
 
-def code_table(
-    columns: Columns, rows: Rows, study: Study, binnings: list[int]
-) -> list[tuple[Scheme, Part]]:
-    """Code the columns once for each binning: 0 for MDL, or a number of quantile bins."""
-    searches = 0 in binnings and not columns.nominal.all()
+def code_table(columns: Columns, rows: Rows, study: Study, n_bins: int) -> tuple[Scheme, Part]:
+    """`n_bins` is a number of quantile bins, or 0 for MDL."""
+    searches = not n_bins and not columns.nominal.all()
     table = xlogx_table(len(rows) + 2) if searches and len(rows) >= len(XLOGX) else XLOGX
-    code = code_dense if columns.sparse is None else code_sparse
-    return [
-        (Scheme(columns, len(rows), found, part.margins, study), part)
-        for found, part in code(columns, rows, binnings, table)
-    ]
+    found = Findings(columns.nominal, study, n_bins)
+    part = (code_dense if columns.sparse is None else code_sparse)(columns, rows, found, table)
+    return Scheme(columns, len(rows), found, part.margins), part

@@ -102,7 +102,8 @@ class Columns:
         found = [(block.floats(own, rows), at) for block, own, at in self._locate(positions)]
         if len(found) == 1:
             return found[0][0]
-        out = np.empty((len(np.arange(self.n_rows)[rows]), len(positions)), order="F")
+        height = len(found[0][0] if found else np.arange(self.n_rows)[rows])
+        out = np.empty((height, len(positions)), order="F")
         for floats, at in found:
             out[:, at] = floats
         return out

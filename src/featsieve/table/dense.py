@@ -13,32 +13,26 @@ from featsieve.kernels.simd import TILE
 from featsieve.kernels.sorting import sort_lines
 from featsieve.table.coded import DensePart, Part, zeroed_codes
 from featsieve.table.columns import Block, Columns, float_lines
+from featsieve.table.findings import Findings
 from featsieve.table.frames import VIEW_ROWS
+from featsieve.table.merging import MANY_LEVELS, merged_line
 from featsieve.table.rows import Rows
-from featsieve.table.scheme import Findings
-from featsieve.table.screening import merged_levels
 
 CHUNK_CELLS = 1 << 17  # of floats in one job, so that the sort stays in the cache
 CHUNK_BYTES = 1 << 20
 
 
-def code_dense(
-    columns: Columns, rows: Rows, binnings: list[int], table: np.ndarray
-) -> list[tuple[Findings, Part]]:
-    coders = [_Coder(columns, rows, n_bins) for n_bins in binnings]
+def code_dense(columns: Columns, rows: Rows, found: Findings, table: np.ndarray) -> Part:
+    coder = _Coder(columns, rows, found, table)
     nominal = _joined([block for block in columns.blocks if block.nominal])
-    jobs = [job for coder in coders for block in nominal for job in coder.nominal_jobs(block)]
+    jobs = [job for block in nominal for job in coder.nominal_jobs(block)]
     for block in (block for block in columns.blocks if not block.nominal):
         # Eight neighbours in a row share a cache line, so take them at once even when tall.
         least = 8 if block.values.strides[1] < block.values.strides[0] else 1
         spans = threads.spans(len(block.positions), max(CHUNK_CELLS // len(rows), least))
-        jobs += [partial(_code_numbers, coders, block, span, table) for span in spans]
+        jobs += [partial(coder.code_numbers, block, span) for span in spans]
     threads.run(lambda job: job(), jobs, "coding columns")
-    # Only the first binning is used for counts of pairs.
-    return [
-        (coder.found, DensePart(coder.codes, rows, coder.found.levels, columns, coder is coders[0]))
-        for coder in coders
-    ]
+    return DensePart(coder.codes, rows, found.levels, columns, pack=not found.study.is_blind)
 
 
 def _joined(blocks: list[Block]) -> list[Block]:
@@ -54,40 +48,33 @@ def _joined(blocks: list[Block]) -> list[Block]:
     return kept
 
 
-def _code_numbers(coders: list["_Coder"], block: Block, span: slice, table: np.ndarray) -> None:
-    lines = float_lines(block.values[:, span], coders[0].rows.order)
-    for some in threads.spans(len(lines), CHUNK_CELLS // lines.shape[1]):
-        _cut(coders, lines[some], block.positions[span][some], table)
-
-
-def _cut(
-    coders: list["_Coder"], lines: np.ndarray, positions: np.ndarray, table: np.ndarray
-) -> None:
-    """Sort some columns once, and cut them for each coder."""
-    rows = coders[0].rows
-    lines, slots, classes = sort_lines(lines, rows.classes)
-    slots = slots.ravel()
-    has_gaps, starts = np.isnan(lines[:, -1]), np.arange(0, lines.size, len(rows))
-    stops = starts + len(rows) - (np.isnan(lines).sum(axis=1) if has_gaps.any() else 0)
-    weights = rows.weights.take(slots) if len(rows.weights) else np.ones(len(slots), np.int8)
-    entries = Entries(lines.ravel(), classes.ravel(), weights, starts, stops, rows.n_classes)
-    for coder in coders:
-        coder.found.has_gaps[positions] = has_gaps
-        splits, _ = coder.found.cut(positions, entries, coder.n_bins, table)
-        write_codes(slots, splits, starts, stops, positions, coder.codes)
-
-
 class _Coder:
-    def __init__(self, columns: Columns, rows: Rows, n_bins: int) -> None:
-        self.rows, self.n_bins = rows, n_bins
+    def __init__(self, columns: Columns, rows: Rows, found: Findings, table: np.ndarray) -> None:
+        self.rows, self.found, self.table = rows, found, table
         self.codes = zeroed_codes(len(columns), len(rows), bool(columns.nominal.all()))
-        self.found = Findings(len(columns))
+
+    def code_numbers(self, block: Block, span: slice) -> None:
+        lines = float_lines(block.values[:, span], self.rows.order)
+        for some in threads.spans(len(lines), CHUNK_CELLS // lines.shape[1]):
+            self._cut(lines[some], block.positions[span][some])
+
+    def _cut(self, lines: np.ndarray, positions: np.ndarray) -> None:
+        rows = self.rows
+        lines, slots, classes = sort_lines(lines, rows.classes)
+        slots = slots.ravel()
+        has_gaps, starts = np.isnan(lines[:, -1]), np.arange(0, lines.size, len(rows))
+        stops = starts + len(rows) - (np.isnan(lines).sum(axis=1) if has_gaps.any() else 0)
+        weights = rows.weights.take(slots) if len(rows.weights) else np.ones(len(slots), np.int8)
+        entries = Entries(lines.ravel(), classes.ravel(), weights, starts, stops, rows.n_classes)
+        self.found.has_gaps[positions] = has_gaps
+        splits, _ = self.found.cut(positions, entries, self.table)
+        write_codes(slots, splits, starts, stops, positions, self.codes)
 
     def nominal_jobs(self, block: Block) -> Iterator[Callable[[], None]]:
         values, work, step = block.values, self._copy, CHUNK_BYTES // len(self.rows)
         whole = values.shape[1] == len(self.codes) and min(self.codes.shape) >= TILE
         if values.dtype != np.uint8:
-            work, step = self._merge, 1
+            work, step = self._merge_wide, 1
         elif whole and values.flags.c_contiguous:
             self._transpose(values)
             work = self._close
@@ -108,13 +95,24 @@ class _Coder:
         layout.gather_lines(source, lines, self.rows.order, positions, self.codes)
         self._close(block, span)
 
-    def _merge(self, block: Block, span: slice) -> None:
-        levels, (j,) = block.values[self.rows.order, span.start], block.positions[span]
-        self.codes[j], self.found.distinct[j] = merged_levels(levels, len(block.labels), self.rows)
-        self._close(block, span)
+    def _merge_wide(self, block: Block, span: slice) -> None:
+        self._merge(block.values[self.rows.order, span.start], int(block.positions[span.start]))
+
+    def _merge(self, levels: np.ndarray, j: int) -> None:
+        found = self.found
+        self.codes[j], found.distinct[j], found.impure[j] = merged_line(
+            levels, self.rows, found.study, j
+        )
+        self._count_levels(np.array([j]))
 
     def _close(self, block: Block, span: slice) -> None:
+        found, positions = self.found, block.positions[span]
+        self._count_levels(positions)
+        for j in positions[found.levels[positions] > MANY_LEVELS].tolist():
+            levels = self.codes[j].astype(np.int16)
+            levels[levels == found.levels[j] - found.has_gaps[j]] = -1
+            self._merge(levels, j)
+
+    def _count_levels(self, positions: np.ndarray) -> None:
         found, scratch = self.found, np.zeros(256, np.uint8)
-        layout.close_levels(
-            self.codes, block.positions[span], found.levels, found.has_gaps, scratch
-        )
+        layout.close_levels(self.codes, positions, found.levels, found.has_gaps, scratch)

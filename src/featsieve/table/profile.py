@@ -7,6 +7,7 @@ import pandas as pd
 
 from featsieve.table.coding import code_table
 from featsieve.table.columns import KIND_NAMES
+from featsieve.table.evidence import Evidence
 from featsieve.table.reading import read_columns
 from featsieve.table.rows import Rows
 from featsieve.table.screening import SCREEN_NAMES
@@ -18,7 +19,9 @@ def describe(X: Any, categorical: Any = "auto") -> pd.DataFrame:
     """One row a column: its kind, share of gaps, distinct values, and why it is screened out."""
     columns = read_columns(X, categorical)
     rows = Rows.group(np.zeros(columns.n_rows), 1, None)
-    ((scheme, _),) = code_table(columns, rows, Study(Classes(None, 0, pd.Index([0]))), [1])
+    evidence = Evidence.of_independent_rows(columns.n_rows, 1, len(columns))
+    study = Study(Classes(None, 0, pd.Index([0])), evidence, is_blind=True)
+    scheme = code_table(columns, rows, study, 1)[0]
     return pd.DataFrame(
         {
             "column": columns.names,

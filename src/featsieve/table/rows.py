@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from featsieve.kernels.counting import count_levels
 from featsieve.kernels.layout import sort_by_class
 
 
@@ -40,12 +39,6 @@ class Rows:
         if len(self.weights):
             return np.bincount(self.classes, self.weights, self.n_classes)
         return np.diff(self.bounds).astype(float)
-
-    def count(self, levels: np.ndarray, n_levels: int) -> np.ndarray:
-        """The levels x classes counts of a column, given its level in each slot."""
-        counts = np.zeros((n_levels, self.n_classes))
-        count_levels(levels.astype(np.int64), self.classes, self.weights, counts)
-        return counts
 
     @classmethod
     def group(cls, classes: np.ndarray, n_classes: int, weights: np.ndarray | None) -> "Rows":

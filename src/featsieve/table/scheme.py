@@ -5,36 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.kernels.cuts import Entries
+from featsieve.errors import Message
 from featsieve.kernels.search import locate
 from featsieve.table import screening
 from featsieve.table.coded import level_totals, running
-from featsieve.table.columns import NUMBER, Columns
-from featsieve.table.study import Study
-
-
-class Findings:
-    """What coding finds out about each column, filled in a few columns at a time."""
-
-    def __init__(self, count: int) -> None:
-        self.levels = np.ones(count, np.int64)
-        self.has_gaps = np.zeros(count, np.bool_)
-        self.distinct = np.zeros(count, np.int64)  # 0 leaves it to be counted from the levels
-        self.n_cuts = np.zeros(count, np.int64)
-        self.gains, self.spans = np.zeros(count), np.zeros(count)
-        self.cuts: list[tuple[np.ndarray, np.ndarray]] = []  # positions, and their cuts joined
-
-    def cut(
-        self, positions: np.ndarray, entries: Entries, n_bins: Any, table: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Cut columns whose `has_gaps` is set. Returns their splits and cuts."""
-        splits, self.gains[positions] = entries.split(np.full(len(positions), n_bins), table)
-        n_cuts = np.searchsorted(splits, entries.stops) - np.searchsorted(splits, entries.starts)
-        self.levels[positions] = n_cuts + 1 + self.has_gaps[positions]
-        self.n_cuts[positions], self.distinct[positions] = n_cuts, entries.distinct
-        self.spans[positions] = entries.spans()
-        self.cuts.append((positions, cuts := entries.cuts(splits)))
-        return splits, cuts
+from featsieve.table.columns import Columns
+from featsieve.table.findings import Findings
+from featsieve.table.identifiers import measurements
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +21,13 @@ class Coding:
     categorical: Any = "auto"
     n_bins: int = 0  # 0 for MDL
     target: str = "auto"
-    fine_bins: int = 0  # if not 0, the table is also coded in this many quantile bins
     with_values: bool = False  # must a cluster hold the raw values beside the codes?
-
-    @property
-    def binnings(self) -> list[int]:
-        return [self.n_bins, self.fine_bins] if self.fine_bins else [self.n_bins]
+    adjust: Any = None
 
     def covers(self, other: "Coding") -> bool:
         """Does a table coded like this hold all the codes that `other` asks for?"""
         same = (self.n_bins, self.target) == (other.n_bins, other.target)
-        same = same and other.fine_bins in (0, self.fine_bins)
+        same = same and np.array_equal(self.adjust, other.adjust)
         return same and np.array_equal(self.categorical, other.categorical)
 
 
@@ -64,19 +37,15 @@ class Scheme:
     A gap, where there is one, is a column's last level.
     """
 
-    def __init__(
-        self,
-        columns: Columns,
-        n_rows: int,
-        found: Findings,
-        margins: np.ndarray,
-        study: Study,
-    ) -> None:
-        self.target = study.target
+    repeated_id: int | None = None  # the column that was found to name groups
+
+    def __init__(self, columns: Columns, n_rows: int, found: Findings, margins: np.ndarray) -> None:
+        study, self.found, self.trends = found.study, found, found.trends
+        self.target, self.evidence, self.adjusted = study.target, study.evidence, study.adjusted
         self.header, self.kinds, self.nominal = columns.header, columns.kinds, columns.nominal
         self.origins = columns.origins
         self.levels = levels = found.levels
-        self.n_rows, self.margins, self._cuts = n_rows, margins, found.cuts
+        self.n_rows, self.margins = n_rows, margins
         self.starts = running(levels)
         self.totals = level_totals(margins)
         self.class_weights = margins[: levels[0]].sum(axis=0)
@@ -87,16 +56,21 @@ class Scheme:
         self.split_gain = found.gains / self.total  # of the best cut, accepted or not
 
         vacant = np.searchsorted(self.starts, np.flatnonzero(self.totals <= 0), side="right") - 1
-        populated = levels - np.bincount(vacant, minlength=len(levels))
+        self.populated = populated = levels - np.bincount(vacant, minlength=len(levels))
         self.distinct = np.where(found.distinct > 0, found.distinct, populated - self.has_gaps)
-        self.screened = self._screen(found.spans, columns.integers)
-        self.screened[list(study.aside)] = list(study.aside.values())
+        self.warnings: list[Message] = []
+        if study.n_gaps:
+            rows = "1 row has" if study.n_gaps == 1 else f"{study.n_gaps:,} rows have"
+            self.warnings.append(Message(f"{rows} a missing target and took no part."))
+        present = n_rows * (1 - self.missing_share)
+        self.tells_rows_apart = screening.tells_rows_apart(
+            columns, self.distinct, present, found.spans, n_rows
+        )
+        self.screened = self._screen(columns)
         self.usable = self.screened == screening.USABLE
         self.live = self.usable & (populated > 1)  # usable, and left with something to count
-        for j in np.flatnonzero(
-            self.live & self.nominal & (levels > screening.MANY_LEVELS)
-        ).tolist():
-            self.live[j] = screening.beats_chance(self.table(j))
+        self.dismissed: np.ndarray = np.zeros(0, int)
+        self.dismissed_log_p: np.ndarray = np.zeros(0)
 
     def __len__(self) -> int:
         return len(self.levels)
@@ -111,29 +85,36 @@ class Scheme:
         offsets = np.repeat(self.starts[columns] - running(sizes)[:-1], sizes)
         return np.asarray(offsets + np.arange(len(offsets)))
 
-    def cuts(self) -> list[np.ndarray | None]:
+    def dismiss(self, columns: np.ndarray, log_p: np.ndarray) -> None:
+        """Make columns score 0, and keep the result of their tests."""
+        self.dismissed, self.dismissed_log_p = columns, log_p[columns]
+        self.live[columns] = False
+
+    def cuts(self, by_mdl_alone: bool = False) -> list[np.ndarray | None]:
         """Each column's cuts, less its origin; None for a nominal column."""
         nominal, uncut = self.nominal.tolist(), np.zeros(0)
         cuts: list[np.ndarray | None] = [None if own else uncut for own in nominal]
-        for positions, joined in self._cuts:
+        skipped = (self.nominal | (self.found.forced & by_mdl_alone)).tolist()
+        for positions, joined in self.found.cuts:
             ends = running(self.n_cuts[positions]).tolist()
             for j, low, high in zip(positions.tolist(), ends, ends[1:], strict=False):
-                if high > low and not nominal[j]:
+                if high > low and not skipped[j]:
                     cuts[j] = joined[low:high]
         return cuts
 
-    def _screen(self, span: np.ndarray, integers: np.ndarray) -> np.ndarray:
-        screened = np.zeros(len(self), np.int8)
-        present = self.n_rows * (1 - self.missing_share)
-        named = screening.names_its_rows(self.distinct, present, self.n_rows)
-        screened[self.nominal & named] = screening.IDENTIFIER
-        grid = np.flatnonzero((span > 0) & (self.kinds == NUMBER) & (2 * present > self.n_rows))
-        if len(grid):
-            integer = np.isin(grid, integers) & ~np.isin(grid, list(self.origins))
-            numbered = screening.numbers_its_rows(self.distinct[grid], span[grid], integer)
-            screened[grid[numbered]] = screening.IDENTIFIER
+    def _screen(self, columns: Columns) -> np.ndarray:
+        screened = self.tells_rows_apart * np.int8(screening.IDENTIFIER)
+        aside = self.found.study.aside
+        screened[list(aside)] = screening.USABLE
+        numbers = np.flatnonzero((screened > 0) & ~self.nominal)
+        if len(numbers) and self.target.n_classes > 1:
+            prior = self.class_weights / self.total
+            kept, warnings = measurements(self.found, numbers, prior, columns.names)
+            screened[kept] = screening.USABLE
+            self.warnings += warnings
         screened[(self.distinct == 1) & ~self.has_gaps] = screening.CONSTANT
         screened[self.distinct == 0] = screening.EMPTY
+        screened[list(aside)] = list(aside.values())
         return screened
 
 

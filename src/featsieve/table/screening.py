@@ -1,17 +1,18 @@
-"""Which columns cannot help: constant, empty, identifiers, and many levels of noise."""
+"""Which columns cannot help: constant, empty, identifiers, and those with another role."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from featsieve.kernels.layout import GAP
-from featsieve.table.rows import Rows
+from featsieve.table.columns import NUMBER, Columns
 
 USABLE, CONSTANT, EMPTY, IDENTIFIER, GROUPS, ORDER, ADJUSTED = range(7)
 SCREEN_NAMES = np.array(
     ["", "constant", "empty", "identifier", "used as groups", "used as order", "adjusted for"]
 )
-MANY_LEVELS = 32  # a nominal column with more must prove that it beats chance
+FEWEST_GROUPS = 12  # a column with fewer values that decides the target is a predictor
+STRAY_SHARE = 0.02  # of the groups may change their target
 
 
 def names_its_rows(distinct: Any, present: Any, n_rows: int) -> np.ndarray:
@@ -20,9 +21,9 @@ def names_its_rows(distinct: Any, present: Any, n_rows: int) -> np.ndarray:
 
 
 def numbers_its_rows(distinct: np.ndarray, span: np.ndarray, integer: np.ndarray) -> np.ndarray:
-    """Is a column of distinct whole numbers, on a grid of `span` places, an identifier?
+    """Does a column of distinct whole numbers, on a grid of `span` places, look like an identifier?
 
-    It is if a measurement would almost surely have repeated a value, as in the birthday problem,
+    It does if a measurement would almost surely have repeated a value, as in the birthday problem,
     or if integers fill their grid.
     """
     filled = distinct / span
@@ -31,51 +32,44 @@ def numbers_its_rows(distinct: np.ndarray, span: np.ndarray, integer: np.ndarray
     return np.asarray((surprise > 12) | (integer & (filled == 1) & (distinct >= 5)))
 
 
-def evidence(counts: np.ndarray, prior: np.ndarray | None = None) -> float:
-    """The log odds, in nats, that the classes of a levels x classes table depend on the level.
-
-    Each level draws its class shares from a Dirichlet law around the overall ones. A level of
-    one row says nothing, and chance passes odds of n at most once in n times.
-    """
-    from scipy.special import gammaln
-
-    prior = counts.sum(axis=0) / counts.sum() if prior is None else prior
-    level, label = np.nonzero(counts)
-    cells, sizes = counts[level, label], counts.sum(axis=1)
-    odds = [
-        (gammaln(strength * prior[label] + cells) - gammaln(strength * prior[label])).sum()
-        - (gammaln(strength + sizes) - gammaln(strength)).sum()
-        for strength in 4.0 ** np.arange(6)
-    ]
-    return float(max(odds) - cells @ np.log(prior[label]) - np.log(len(odds)))
+def tells_rows_apart(
+    columns: Columns, distinct: np.ndarray, present: np.ndarray, spans: np.ndarray, n_rows: int
+) -> np.ndarray:
+    """Which columns look like identifiers, going by their own values alone?"""
+    found = columns.nominal & names_its_rows(distinct, present, n_rows)
+    grid = np.flatnonzero(spans)
+    if len(grid := grid[(columns.kinds[grid] == NUMBER) & (2 * present[grid] > n_rows)]):
+        integer = np.isin(grid, columns.integers) & ~np.isin(grid, list(columns.origins))
+        found[grid] = numbers_its_rows(distinct[grid], spans[grid], integer)
+    return np.asarray(found)
 
 
-def beats_chance(counts: np.ndarray) -> bool:
-    return evidence(counts) > np.log(max(counts.sum(), 100))
+def repeats_purely(
+    distinct: np.ndarray, impure: np.ndarray, rows: Any, class_weights: np.ndarray
+) -> np.ndarray:
+    """Do a column's values repeat with a constant target, where chance would have mixed many?"""
+    shares = class_weights / class_weights.sum(axis=-1, keepdims=True)
+    by_chance = (rows - distinct) * (1 - (shares**2).sum(axis=-1))
+    constant = impure <= STRAY_SHARE * np.minimum(distinct, by_chance)
+    return np.asarray(constant & (by_chance >= 8) & (rows >= 1.25 * distinct))
 
 
-def merged_levels(levels: np.ndarray, n_levels: int, rows: Rows) -> tuple[np.ndarray, int]:
-    """A column's byte codes, with GAP for level -1, and how many distinct levels it had."""
-    counts = rows.count(levels + 1, n_levels + 1)[1:]
-    distinct, present = np.count_nonzero(counts.any(axis=1)), np.count_nonzero(levels >= 0)
-    codes = byte_codes(counts, int(distinct), int(present), len(levels))
-    return np.append(codes, GAP).astype(np.uint8)[levels], int(distinct)
+@dataclass
+class Walk:
+    """How the target moves as a column of whole numbers rises."""
 
+    is_counter: bool  # does it go up in ones from 0 or 1?
+    sorts_classes: bool  # does each class take one stretch of it?
+    is_erratic: bool  # do neighbouring values differ in their target as any two do?
 
-def byte_codes(counts: np.ndarray, distinct: int, present: int, n_rows: int) -> np.ndarray:
-    """A code below GAP for each level of a nominal column, given its levels x classes counts.
-
-    More levels than a byte holds are merged into groups that favour one class about equally.
-    """
-    if distinct < GAP:
-        return np.asarray((np.cumsum(counts.any(axis=1)) - 1).clip(0))
-    if names_its_rows(distinct, present, n_rows) or not beats_chance(counts):
-        return np.zeros(len(counts), np.uint8)
-    prior = counts.sum(axis=0) / counts.sum()
-    rank = np.argsort(-prior, kind="stable")
-    shares = ((counts + prior) / (counts.sum(axis=1, keepdims=True) + 1))[:, rank]
-    favoured = np.argmax(shares - prior[rank], axis=1)
-    grades = int(np.clip(MANY_LEVELS // len(prior), 1, 4))
-    grade = (shares[np.arange(len(counts)), favoured] * grades).astype(int).clip(max=grades - 1)
-    groups = np.unique(favoured * grades + grade, return_inverse=True)[1]
-    return np.asarray(groups.clip(max=GAP - 2).astype(np.uint8))
+    @classmethod
+    def of(cls, values: np.ndarray, classes: np.ndarray, ordered: bool) -> "Walk":
+        is_counter = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
+        classes = classes[np.diff(values, prepend=np.nan) != 0].astype(float)
+        steps, shares = np.diff(classes), np.bincount(classes.astype(int)) / len(classes)
+        if ordered:
+            is_erratic = np.mean(steps**2) > classes.var()
+        else:
+            is_erratic = np.mean(steps != 0) > (1 - shares @ shares) / 2
+        sorts_classes = np.count_nonzero(steps) < np.count_nonzero(shares)
+        return cls(bool(is_counter), bool(sorts_classes), bool(is_erratic))

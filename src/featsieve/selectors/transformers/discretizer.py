@@ -68,7 +68,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the cuts of each numeric column of X for target y."""
         with self._coded(as_dataset(X, y, sample_weight)) as table:
-            self._cuts, self._origins = table.scheme.cuts(), table.scheme.origins
+            self._cuts, self._origins = table.scheme.cuts(by_mdl_alone=True), table.scheme.origins
         self.cuts_ = list(self._cuts)
         for column, origin in self._origins.items():
             self.cuts_[column] = np.asarray(self._cuts[column]) + float(origin)

@@ -72,3 +72,8 @@ class Sketch:
             return span
         # A sample vouches only for a grid so full that repeats would have shown in it.
         return max(span, self.present) if 24 * span < self.limit * self.present else 0.0
+
+    def is_counter(self) -> bool:
+        """Does a sample of distinct whole numbers run from about 0 to about their count?"""
+        slack = 12 * self.present / len(self.values)
+        return bool(0 <= self.values[0] < slack and abs(self.present - self.values[-1]) < slack)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from featsieve import threads
 from featsieve.errors import InputError
 from featsieve.statistics.cluster.sketch import EXACT_LEVELS, EXACT_NUMBERS, Sketch
+from featsieve.table import screening
 from featsieve.table.columns import KIND_NAMES, Block, Columns, float_lines
 from featsieve.table.dense import CHUNK_CELLS
 from featsieve.table.reading import read_columns
@@ -21,6 +23,21 @@ class Survey:
     columns: Columns  # without values
     sketches: list[Sketch]
     parts: list[tuple[int, int]]  # the number of each partition, and how many of its rows count
+
+    @property
+    def n_rows(self) -> int:
+        return sum(size for _, size in self.parts)
+
+    @cached_property
+    def identifiers(self) -> np.ndarray:
+        own = [(sketch.distinct, sketch.present, sketch.span()) for sketch in self.sketches]
+        distinct, present, spans = np.array(own).T
+        return screening.tells_rows_apart(self.columns, distinct, present, spans, self.n_rows)
+
+    def grid(self, column: int) -> np.ndarray:
+        """The edges between the cells in which a column is counted. Names of rows get no cells."""
+        names_rows = self.identifiers[column] and self.columns.nominal[column]
+        return self.sketches[column].values[: 0 if names_rows else -1]
 
 
 def keyed_lines(

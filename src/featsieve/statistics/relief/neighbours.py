@@ -2,6 +2,7 @@
 
 Rough distances find the few rows that could be neighbours, and exact ones decide among those
 that are too close to call. Rows that tie for last neighbour share its place equally.
+Rows of a probe's own group, and its copies beyond chance, are no neighbours of it.
 """
 
 from collections.abc import Callable
@@ -18,8 +19,12 @@ from featsieve.statistics.information import Statistics
 from featsieve.statistics.provider import total
 from featsieve.statistics.relief import points
 from featsieve.table.coded import Part
+from featsieve.table.evidence.hashes import row_keys, target_keys
 
 TIE = 1e-11  # of the distance
+COPIES = 0.5  # equal rows are copies if chance explains less than this share of the repeats
+FEW_REPEATS = 0.75  # independent rows, as a share of the weight
+LIGHT = 8  # the search goes far enough for rows this many times lighter than the mean
 
 
 @dataclass
@@ -28,6 +33,7 @@ class Probes:
     numbers: np.ndarray  # among the slots of all parts
     classes: np.ndarray
     masses: np.ndarray
+    kin: np.ndarray  # keys, equal for rows that may not be neighbours; or empty
 
     def __add__(self, other: "Probes") -> "Probes":
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -57,18 +63,29 @@ def weighted_differences(
     """
     provider, order = stats.provider, np.argsort(stats.scheme.nominal[columns], kind="stable")
     space = provider.each(points.space_of, points.Metric.learn(stats, columns[order]))
+    evidence = stats.evidence
+    # A few repeats leave the method as it was published.
+    is_lumpy = evidence.independent < FEW_REPEATS * evidence.total or total(
+        provider, _has_fractions
+    )
+    copies = evidence.copies if is_lumpy else np.ones(stats.n_classes)
+    kin = provider.each(_kin, columns, is_lumpy and evidence.chance_share < COPIES)
+    # `count` is in independent rows, and light rows or copies take more of the table's to fill it.
+    lightest = total(provider, _lightest, copies, merge=min)
+    lightest = np.clip(lightest, min(evidence.independent / stats.scheme.n_rows, 1) / LIGHT, 1)
+    needed = min(int(np.ceil(count / lightest - TIE)), stats.scheme.n_rows)
 
     def radius(shortlist: Any, n_groups: int) -> np.ndarray:
         distances, masses = total(
-            provider, _nearest, shortlist, n_groups, count, merge=_nearest_of_both
+            provider, _nearest, shortlist, n_groups, needed, merge=_nearest_of_both
         )
         return farthest_needed(distances, masses, count - TIE)
 
     def batch(span: slice) -> tuple[np.ndarray, float, float]:
         """The sums, the weight of the probes, and how many rows were near to each."""
-        probes = total(provider, _probes, space, numbers[span])
+        probes = total(provider, _probes, space, kin, numbers[span])
         n_groups = len(probes.numbers) * stats.n_classes
-        shortlist = provider.each(_shortlist, space, probes, count)
+        shortlist = provider.each(_shortlist, space, kin, probes, needed, copies)
         shortlist = provider.each(_sharpen, space, probes, shortlist, radius(shortlist, n_groups))
         reach = radius(shortlist, n_groups)
         inside, on_edge = total(provider, _masses, shortlist, reach)
@@ -91,12 +108,29 @@ def weighted_differences(
     return weights, mass
 
 
-def _probes(part: Part, space: points.Space, numbers: np.ndarray) -> Probes:
+def _kin(part: Part, columns: np.ndarray, has_copies: bool) -> np.ndarray:
+    rows = part.rows
+    if len(rows.units) or not has_copies:
+        return rows.units
+    assert part.raw is not None
+    return np.asarray(row_keys(part.raw, columns, rows.order) + target_keys(rows))
+
+
+def _has_fractions(part: Part) -> bool:
+    return bool((part.rows.weights % 1).any())
+
+
+def _lightest(part: Part, copies: np.ndarray) -> float:
+    return float((part.rows.masses / copies[part.rows.classes]).min())
+
+
+def _probes(part: Part, space: points.Space, kin: np.ndarray, numbers: np.ndarray) -> Probes:
     numbers = numbers[(numbers >= part.offset) & (numbers < part.offset + len(part.rows))]
     slots: Any = numbers - part.offset
     if len(slots) and slots[-1] - slots[0] == len(slots) - 1:
         slots = slice(slots[0], slots[-1] + 1)  # spares a copy
-    return Probes(space.points[slots], numbers, part.rows.classes[slots], part.rows.masses[slots])
+    own = part.rows.classes[slots], part.rows.masses[slots], kin[slots] if len(kin) else kin
+    return Probes(space.points[slots], numbers, *own)
 
 
 def _doubt(space: points.Space, distances: np.ndarray) -> np.ndarray:
@@ -104,11 +138,15 @@ def _doubt(space: points.Space, distances: np.ndarray) -> np.ndarray:
     return 2 * space.error + 4 * TIE * (1 + distances)
 
 
-def _shortlist(part: Part, space: points.Space, probes: Probes, count: int) -> _Shortlist:
+def _shortlist(
+    part: Part, space: points.Space, kin: np.ndarray, probes: Probes, count: int, copies: np.ndarray
+) -> _Shortlist:
     rows, n_probes = part.rows, len(probes.numbers)
 
     def near(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rough = space.rough(probes.points[span])
+        if len(kin):
+            rough[:, : len(kin)][probes.kin[span, None] == kin] = np.iinfo(np.int32).max
         last = np.empty((len(rough), rows.n_classes))
         for c, (low, high) in enumerate(pairwise(rows.bounds)):
             place = min(count, high - low - 1)
@@ -121,9 +159,13 @@ def _shortlist(part: Part, space: points.Space, probes: Probes, count: int) -> _
     size = max(worth_a_thread, min(60, n_probes // threads.count()), 1)
     found = threads.run(near, threads.spans(n_probes, -(-size // PROBES) * PROBES))
     groups, slots, distances = map(np.concatenate, zip(*found, strict=True))
+    if len(kin):
+        strangers = probes.kin[groups // rows.n_classes] != kin[slots]
+        groups, slots, distances = groups[strangers], slots[strangers], distances[strangers]
     # A probe is not its own neighbour, but a weight above 1 stands for copies that are.
     itself = probes.numbers[groups // rows.n_classes] == slots + part.offset
-    return _Shortlist(groups, slots, distances, np.maximum(rows.masses[slots] - itself, 0))
+    masses = rows.masses / copies[rows.classes]
+    return _Shortlist(groups, slots, distances, np.maximum(masses[slots] - itself, 0))
 
 
 def _sharpen(

@@ -20,6 +20,11 @@ class Target(ABC):
     faithful: bool = True  # may a method that only counts classes stand on them?
     n_classes: int
 
+    @property
+    def heights(self) -> np.ndarray | None:
+        """For each class, how high it stands; None if the classes have no order."""
+        return np.arange(float(self.n_classes)) if self.ordered else None
+
     @abstractmethod
     def classes(self, labels: Labels, offset: int = 0) -> np.ndarray:
         """Each row's class, which means nothing where the row does not count.

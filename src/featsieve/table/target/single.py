@@ -1,6 +1,7 @@
 """A target of one column: classes, or a number."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,16 @@ class Classes(Target):
 
     def __post_init__(self) -> None:
         self.n_classes = len(self.labels)
+
+    @cached_property
+    def heights(self) -> np.ndarray | None:
+        """Ranks, for numbers and for two labels, of which the later one when sorted is high."""
+        if self.n_classes != 2:
+            return None if self.numbers is None else self.numbers.argsort().argsort() * 1.0
+        try:
+            return np.asarray(self.labels.argsort() * 1.0)
+        except TypeError:  # labels of different types
+            return np.asarray(self.labels.map(str).argsort() * 1.0)
 
     def classes(self, labels: Labels, offset: int = 0) -> np.ndarray:
         levels, values = labels.outcomes[self.position].levels
@@ -106,8 +117,10 @@ def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes |
     if kind == "auto" and _looks_like_labels(numbers, counts.sum()):
         return _classes(tally, name, position, numbers)
     order, ends = np.argsort(numbers), np.array([[0], [len(numbers)]])
-    entries = Entries(numbers[order], np.zeros(0), counts[order].astype(float), ends[0], ends[1], 1)
-    splits = entries.split(np.clip([round(counts.sum() ** (1 / 3))], 2, 10), XLOGX)[0]
+    one_class = np.zeros(len(order), np.int16)
+    entries = Entries(numbers[order], one_class, counts[order].astype(float), ends[0], ends[1], 1)
+    n_bins = np.clip([round(counts.sum() ** (1 / 3))], 2, 10)
+    splits = np.flatnonzero(entries.split(n_bins, XLOGX, np.ones(1))[0])
     finite = np.append(entries.values[np.isfinite(entries.values)], [0.0] * (len(values) < 3))
     cuts, whole = entries.values[splits - 1], (numbers == np.floor(numbers)).all()
     open_ = bool(kind == "auto" and whole and len(values) <= MAX_CLASSES)

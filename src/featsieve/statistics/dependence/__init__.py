@@ -1,0 +1,1 @@
+"""Rows that depend on each other, through their groups or their order in time."""

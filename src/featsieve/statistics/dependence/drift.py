@@ -1,0 +1,95 @@
+"""Notice that columns and target both drift along the rows, where no order was given."""
+
+import numpy as np
+
+from featsieve.errors import Message, Option
+from featsieve.statistics.dependence.blocks import Blocks
+from featsieve.statistics.dependence.inflation import waves
+from featsieve.statistics.dependence.scores import Scores
+from featsieve.statistics.information import Statistics
+from featsieve.statistics.provider import Provider, total
+from featsieve.table.coded import Part
+from featsieve.table.columns import column_names
+from featsieve.table.scheme import Scheme
+
+STRETCHES = 32
+LEADERS = 32
+STRONG_INFLATION = 4
+STRONG_SHARE = 0.1  # of a column's variance, apart from what the target explains of it
+DRIFTING_SHARE = 0.25  # of the leading columns
+
+
+def target_drifts(scheme: Scheme, provider: Provider) -> bool:
+    """Do the classes change along the rows far beyond chance, and not just by being sorted?"""
+    if scheme.n_rows < STRETCHES:
+        return False
+    count = min(STRETCHES, scheme.n_rows // 8)
+    counts, spans = total(provider, _class_counts, count, scheme.n_rows, merge=_joined)
+    firsts, lasts = spans[0], -spans[1]
+    if not scheme.target.ordered and (np.sort(firsts)[1:] > np.sort(lasts)[:-1]).all():
+        return False
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / scheme.n_rows
+    excess = ((counts - expected) ** 2 / expected.clip(1)).sum()
+    return bool(excess > 2.5 * (count - 1) * (len(counts) - 1))
+
+
+def drift_warning(stats: Statistics) -> list[Message]:
+    """For a table whose target drifts."""
+    scheme = stats.scheme
+    columns = np.flatnonzero(stats.has_signal & scheme.live)
+    if not len(columns := columns[np.argsort(-stats.relevance[columns], kind="stable")[:LEADERS]]):
+        return []
+
+    def judge(sums: np.ndarray, masses: np.ndarray, scores: Scores) -> np.ndarray:
+        """For each column: does it drift, and could the table be sorted by it?"""
+        own = sums[:, int(scheme.target.ordered)]  # the pair that scores classes by their means
+        x, y = waves(own[:2], masses)
+        x -= y * own[2].sum(axis=-1, keepdims=True) / scheme.total
+        inflation = ((x * y) ** 2).sum(axis=-1) * scheme.evidence.rows / scheme.total**2
+        share = (x**2).sum(axis=-1) / scheme.total - len(masses) / scheme.evidence.rows
+        drifts = (inflation > STRONG_INFLATION) & (share > STRONG_SHARE)
+        steps = np.diff(own[0] / masses)
+        return np.stack([drifts, drifts & ((steps > -1e-9).all(-1) | (steps < 1e-9).all(-1))])
+
+    count = min(STRETCHES, scheme.n_rows // 4)
+    blocks = Blocks.numbered(stats.provider, count, _stretch_numbers, count, scheme.n_rows)
+    drifts, sorts = blocks.measure(scheme, columns, judge)
+    if drifts.sum() - sorts.any() < max(DRIFTING_SHARE * len(columns), 1):
+        return []
+    name = column_names(scheme.header, len(scheme))[columns[np.argmax(drifts)]]
+    message = Message(
+        f"The target and columns such as {name!r} drift along the rows, which makes unrelated "
+        "columns look related. If the rows follow time, give it as ",
+        Option("order"),
+        "; if they come in batches, give those as ",
+        Option("groups"),
+        ".",
+    )
+    return [message]
+
+
+def _place_scale(part: Part) -> float:
+    """Rows that do not count leave holes among the part's row numbers."""
+    rows = part.rows
+    return len(rows) / (int(rows.order[(rows.bounds[1:] - 1).clip(0)].max()) + 1)
+
+
+def _stretch_numbers(part: Part, count: int, n_rows: int) -> np.ndarray:
+    places = part.offset + part.rows.order * _place_scale(part)
+    return np.asarray(places * (count / n_rows), np.int64)
+
+
+def _class_counts(part: Part, count: int, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each class's rows in each stretch; and its first place and, negated, its last."""
+    rows, scale = part.rows, _place_scale(part)
+    edges = np.ceil((np.arange(count + 1) * (n_rows / count) - part.offset) / scale).astype(int)
+    counts, spans = np.zeros((rows.n_classes, count)), np.full((2, rows.n_classes), np.inf)
+    for c, own in enumerate(np.split(rows.order, rows.bounds[1:-1])):
+        if len(own):
+            counts[c] = np.diff(own.searchsorted(edges))
+            spans[:, c] = part.offset + own[0] * scale, -(part.offset + own[-1] * scale)
+    return counts, spans
+
+
+def _joined(left: tuple[np.ndarray, ...], right: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
+    return left[0] + right[0], np.minimum(left[1], right[1])
