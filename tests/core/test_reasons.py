@@ -136,3 +136,44 @@ def test_numbers_that_only_relieff_sees_are_not_called_chance():
     told = ReliefF(3).fit(X, X[:, 0] * X[:, 1] > 0).explain()
     assert set(told["remark"][:2]) == {"stands out only beside other columns"}
     assert told["remark"][2:][told["kept"]].tolist() == ["within chance"]
+
+
+def test_gains_and_directions_allow_for_the_adjusted_columns():
+    rng = np.random.default_rng(0)
+    batch, own = rng.integers(2, size=3_000), rng.normal(size=3_000)
+    y = 5 * batch - 2.5 - own + rng.logistic(size=3_000) > 0
+    X = pd.DataFrame({"batch": batch, "dose": 3 * batch + own, "echo": batch + own[::-1]})
+    assert spearmanr(X.dose, y)[0] > 0.3
+    told = MRMR(2, adjust=["batch"]).fit(X, y).explain().set_index("column")
+    assert told.loc["dose", "direction"] == "falls"
+    losses = [
+        log_loss(y, LogisticRegression().fit(X[names], y).predict_proba(X[names]))
+        for names in (["batch"], ["batch", "dose"])
+    ]
+    assert told.loc["dose", "gain"] == pytest.approx(-np.diff(losses)[0] / np.log(2), rel=0.3)
+    assert told.loc["echo", "gain"] == 0
+
+
+@pytest.mark.parametrize("form", ["repeats", "survey weights", "even weights"])
+def test_weights_and_repeats_make_no_gain(form):
+    X, y = planted(0, 300)
+    rows = np.arange(300).repeat(4 if form == "repeats" else 1)
+    weights = {"survey weights": np.arange(300) + 1_000.0, "even weights": np.full(300, 50)}
+    plain, told = (
+        MRMR(12).fit(X.iloc[at], y.iloc[at], sample_weight=own).explain()
+        for at, own in [(slice(None), None), (rows, weights.get(form))]
+    )
+    assert not told["gain"][told["column"].str.startswith("noise")].any()
+    assert told["gain"].sum() == pytest.approx(plain["gain"].sum(), abs=0.08)
+
+
+def test_a_trend_too_weak_for_a_cut_is_kept_by_a_ranker_and_has_its_direction():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2_000, 30))
+    y = 2 * X[:, 0] - 0.25 * X[:, 1:9].sum(axis=1) + rng.logistic(size=2_000) > 0
+    found = InfoGain().fit(X, y)
+    told = found.explain()
+    assert (told["kept"] & (told["relevance"] == 0)).any()
+    assert told["kept"].tolist() == (told["q_value"] <= 0.05).tolist()
+    assert set(told["direction"][1:9][told["kept"]]) == {"falls"}
+    assert found.stop_.startswith(f"{told['kept'].sum()} columns show a signal")

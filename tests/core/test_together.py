@@ -53,6 +53,8 @@ def test_keeping_one_keeps_its_set_and_a_constant_member_comes_too():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"together": [REGION], "adjust": ["region_a"]}, "both together and adjust"),
+        ({"keep": ["age"], "adjust": ["age"]}, "both keep and adjust"),
         ({"together": REGION}, "takes lists of columns"),
         ({"together": [["age", "doze"]]}, "Did you mean 'dose'"),
         ({"together": [["age", "dose"], ["dose", "n1"]]}, "'dose' in two sets"),

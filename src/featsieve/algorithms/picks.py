@@ -27,6 +27,7 @@ class Picks:
     columns: list[int] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
     stop: str = ""  # why the method's own rule ended here
+    fewest: int = 0  # if it has picked fewer, the next best columns are added
     stands_for: dict[int, int] = field(default_factory=dict)  # dropped column: the kept one
     partners: dict[int, int] = field(default_factory=dict)  # columns picked as a pair
     # What a method knows better than the statistics that all share. Arrays span all columns.

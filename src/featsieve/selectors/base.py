@@ -1,6 +1,5 @@
 """The base of every selector: shared parameters, `fit`, and the rules for size and no signal."""
 
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, ClassVar, Self
@@ -12,10 +11,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from featsieve.algorithms.picks import Picks, Request
-from featsieve.errors import FeatsieveWarning, InputError, Message, Option, OptionError
+from featsieve.errors import InputError, Message, Option, OptionError
 from featsieve.kernels.mdl import MAX_CUTS
 from featsieve.report import notebook_html
-from featsieve.selectors.estimator import TableEstimator, as_dataset
+from featsieve.selectors.estimator import TableEstimator, as_dataset, issue
 from featsieve.selectors.explanation import Explanation
 from featsieve.selectors.options import (
     Binning,
@@ -125,8 +124,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
             stats = table.statistics(self.missing)
             self.warnings_ += table.warnings
             self._fit(stats)
-        for message in self.warnings_:
-            warnings.warn(FeatsieveWarning(message), stacklevel=2)
+        issue(self.warnings_)
         return self
 
     @property
@@ -211,7 +209,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
             self.stop_ = Message("The size was set by ", Option("n_features", self.n_features), ".")
         if not self._found_signal(stats, picks):
             self._fall_back(selection, picks, scheme)
-        selection.top_up(stats, selection.size or int(not self.may_keep_nothing))
+        selection.top_up(stats, selection.size or max(picks.fewest, int(not self.may_keep_nothing)))
         self._check_size(selection, scheme)
         self.selected_ = np.array(selection.columns, int)
         self.path_ = np.array(list(selection.scores.values()), float)

@@ -1,6 +1,7 @@
 """What every estimator shares: it codes a table in `fit`, and knows its columns afterwards."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, ClassVar
@@ -12,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from featsieve import progress, threads
-from featsieve.errors import InputError, Option, OptionError
+from featsieve.errors import FeatsieveWarning, InputError, Message, Option, OptionError
 from featsieve.selectors.options import Categorical, TargetKind, check_choice, check_number
 from featsieve.statistics.source import CodedTable, coded_table
 from featsieve.table import Dataset
@@ -29,6 +30,12 @@ def as_dataset(X: Any, *labels: Any) -> Dataset:
     if any(given is not None for given in labels):
         raise OptionError("A Dataset has its own y, weights, groups and order, so pass it alone.")
     return X
+
+
+def issue(messages: list[Message]) -> None:
+    """Warn the caller of `fit`."""
+    for message in messages:
+        warnings.warn(FeatsieveWarning(message), stacklevel=3)
 
 
 class TableEstimator(BaseEstimator):

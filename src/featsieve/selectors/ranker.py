@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from featsieve.algorithms.picks import Picks, Request
+from featsieve.errors import Message, Option
 from featsieve.selectors.base import Selector
 from featsieve.statistics.information import Statistics
 
@@ -21,11 +22,13 @@ def default_request(request: Request, with_signal: np.ndarray) -> Request:
     return replace(request, size=size)
 
 
-def default_stop(with_signal: np.ndarray) -> str:
-    return (
-        f"Columns with a signal beyond chance: {with_signal.sum():,}. "
-        f"Without n_features that many are kept, up to {DEFAULT_MOST}."
-    )
+def default_stop(with_signal: np.ndarray) -> Message:
+    count = int(with_signal.sum())
+    shown = "1 column shows" if count == 1 else f"{count:,} columns show"
+    return Message(
+        f"{shown} a signal beyond chance. Without ", Option("n_features"),
+        f", that many are kept, up to {DEFAULT_MOST}.",
+    )  # fmt: skip
 
 
 class Ranker(Selector):
@@ -37,6 +40,10 @@ class Ranker(Selector):
     def _select(self, stats: Statistics, request: Request) -> Picks:
         if request.size is not None:
             return self._rank(stats, request)
-        picks = self._rank(stats, default_request(request, stats.has_signal))
+        # The criteria read bins, so a column with a trend but no cut is added afterwards.
+        picks = self._rank(
+            stats, default_request(request, stats.has_signal & (stats.relevance > 0))
+        )
+        picks.fewest = default_request(request, stats.has_signal).size or 0
         picks.stop = default_stop(stats.has_signal)
         return picks

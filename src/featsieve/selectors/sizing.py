@@ -30,6 +30,13 @@ class Selection:
         named = column_positions(keep, scheme.header, len(scheme), "keep").tolist()
         selection = cls(named, _find_sets(scheme, together), None)
         forced = selection.forced
+        for option, columns in (("keep", named), ("together", selection.sets)):
+            if both := [column for column in columns if column in scheme.adjusted]:
+                name = column_names(scheme.header, len(scheme))[both[0]]
+                raise OptionError(
+                    f"{name!r} is in both ", Option(option), " and ", Option("adjust"),
+                    ", but a column that is adjusted for is never returned.",
+                )  # fmt: skip
         available = scheme.usable.copy()
         available[forced] = True
         for column, members in selection.sets.items():
@@ -74,12 +81,14 @@ class Selection:
         self.scores.update(dict.fromkeys(aside, 0.0))
 
     def top_up(self, stats: Statistics, size: int) -> None:
-        """Add columns by relevance, then by the gain of the best cut that MDL turned down."""
+        """Add uncut columns that show a trend, then others by relevance or by their best cut."""
         if (count := size - len(self.scores)) <= 0:
             return
         others = stats.scheme.usable.copy()
         others[self.columns] = False
         merit = np.where(stats.relevance > 0, stats.relevance + 64, stats.scheme.split_gain)
+        trending = stats.has_signal & (stats.relevance <= 0)
+        merit[trending] = 128 - stats.log_p[trending]
         for column in ranking(merit, np.flatnonzero(others), count + len(self.sets)).tolist():
             if len(self.scores) < size and column not in self.scores and self._add(column, {}):
                 self.next_best.append(column)

@@ -7,7 +7,7 @@ import numpy as np
 
 from featsieve.statistics import chance
 from featsieve.statistics.information import Statistics
-from featsieve.statistics.provider import Provider
+from featsieve.statistics.provider import Provider, Work, total
 from featsieve.statistics.strata import Strata
 from featsieve.table.coded import Part
 from featsieve.table.evidence.tails import log_tail_of_products
@@ -21,12 +21,23 @@ def _count(
     return tables if by_class else tables.reshape(-1, part.rows.n_classes).sum(axis=1)
 
 
+def _on_layered(part: Part, layered: Part, work: Work, *arguments: Any) -> Any:
+    return work(layered, *arguments)
+
+
 class ConditionalStatistics(Statistics):
     """Every information is the sum of those within the strata, as in I(x; y | strata)."""
 
     def __init__(self, scheme: Scheme, provider: Provider, missing: str, strata: Strata) -> None:
         self.strata, self.n_strata, self._counter = strata, strata.count, (_count, strata.parts)
         super().__init__(scheme, provider, missing)
+
+    @property
+    def by_stratum(self) -> np.ndarray:
+        return self.strata.margins.reshape(-1, self.n_strata, self.n_classes)
+
+    def gather_stratified(self, work: Work, *arguments: Any) -> Any:
+        return total(self.provider, _on_layered, self.strata.parts, work, *arguments)
 
     @cached_property
     def _tables(self) -> np.ndarray:

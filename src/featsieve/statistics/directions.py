@@ -1,58 +1,60 @@
 """Whether the target rises or falls with a column."""
 
 import numpy as np
-import pandas as pd
 
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.levels import LevelTables
 from featsieve.table.columns import BOOLEAN
-from featsieve.table.target.single import Classes
 
 CLEAR_TREND = 2.0  # standard errors
 CLEAR_REVERSAL = 2.5
 
 
 def class_heights(stats: Statistics) -> np.ndarray | None:
-    """Each class's place in the target's order, centred; None if the target has no order.
-
-    Of two labels, the higher is the later in sorted order, as it is for scikit-learn, unless
-    the labels are ordered categories.
-    """
-    target = stats.target
-    if target.ordered:
-        places = np.arange(stats.n_classes)
-    elif isinstance(target, Classes) and (stats.n_classes == 2 or target.numbers is not None):
-        labels = target.labels
-        if isinstance(labels, pd.CategoricalIndex) and not labels.ordered:
-            labels = labels.astype(object)
-        mixed = labels.inferred_type.startswith("mixed")
-        places = (labels.astype(str) if mixed else labels).argsort().argsort()
-    else:
+    """Each class's place in the target's order, centred; None if the target has no order."""
+    if (heights := stats.target.heights) is None:
         return None
-    return np.asarray(places - np.average(places, weights=stats.scheme.class_weights))
+    return np.asarray(heights - np.average(heights, weights=stats.scheme.class_weights))
 
 
 def directions(stats: Statistics) -> np.ndarray:
-    """1 or -1 where the target has a clear trend over a column's bins and never clearly turns."""
+    """1 or -1 where the target has a clear trend along a column and never clearly turns."""
     scheme, found = stats.scheme, np.zeros(len(stats.scheme), int)
-    columns = np.flatnonzero(scheme.live & (scheme.kinds <= BOOLEAN))
-    if (heights := class_heights(stats)) is None or not len(columns):
+    if (heights := class_heights(stats)) is None:
         return found
-    tables = LevelTables(stats, columns)
-    sizes = tables.totals.copy()
-    sizes[tables.gaps] = 0
-    means = tables.raw_counts @ heights / tables.totals.clip(1e-12)
-    variance = scheme.class_weights @ heights**2 / scheme.total
+    heights /= np.sqrt(np.average(heights**2, weights=scheme.class_weights))
+    ordered = scheme.usable & (scheme.kinds <= BOOLEAN)
+    if len(columns := np.flatnonzero(ordered & scheme.live)):
+        found[columns] = _over_bins(stats, columns, heights)
+    if not stats.given:  # a number in one bin still has its ranks
+        uncut = np.flatnonzero(ordered & ~scheme.nominal & (scheme.n_cuts == 0))
+        clear = scheme.trends.linear[uncut] * stats.evidence.worth(uncut) >= CLEAR_TREND**2
+        found[uncut] = scheme.trends.signs[uncut] * clear
+    return found
 
-    places = np.arange(len(sizes)) - tables.by_level(tables.starts)
-    places = places - tables.by_level(tables.by_column(sizes * places) / tables.by_column(sizes))
-    spread = np.sqrt(variance * tables.by_column(sizes * places**2)).clip(1e-12)
-    trend = tables.by_column(sizes * places * means) / spread
+
+def _over_bins(stats: Statistics, columns: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Bins are compared within each stratum of the adjusted columns, and the strata are summed."""
+    tables = LevelTables(stats, columns)
+    counts = stats.by_stratum[stats.scheme.level_numbers(columns)]
+    counts *= tables.by_level(stats.evidence.worth(columns))[:, None, None]
+    counts[tables.gaps] = 0
+    sizes = counts.sum(axis=2)
+    means = counts @ heights / sizes.clip(1e-12)
+
+    places = (np.arange(len(sizes)) - tables.by_level(tables.starts))[:, None]
+    middles = tables.by_column(sizes * places) / tables.by_column(sizes).clip(1e-12)
+    places = places - tables.by_level(middles)
+    spread = np.sqrt(tables.by_column(sizes * places**2).sum(axis=1)).clip(1e-6)
+    trend = tables.by_column(sizes * places * means).sum(axis=1) / spread
     signs = np.sign(trend) * (np.abs(trend) >= CLEAR_TREND)
 
-    pairs = sizes * np.roll(sizes, 1) / (sizes + np.roll(sizes, 1)).clip(1e-12)
-    steps = (means - np.roll(means, 1)) * np.sqrt(pairs / variance)
+    below = np.roll(sizes, 1, axis=0)
+    pairs = sizes * below / (sizes + below).clip(1e-12)
+    steps = (pairs * (means - np.roll(means, 1, axis=0))).sum(axis=1)
+    steps /= np.sqrt(pairs.sum(axis=1)).clip(1e-6)
     steps[tables.starts] = 0
-    turns = tables.by_column(steps * tables.by_level(signs) <= -CLEAR_REVERSAL)
-    found[columns] = signs * (turns == 0)
-    return found
+    # Among many small steps, one points the wrong way by chance.
+    bar = np.sqrt(CLEAR_REVERSAL**2 + 2 * np.log(tables.sizes / 2))
+    turns = tables.by_column(steps * tables.by_level(signs / bar) <= -1)
+    return np.asarray(signs * (turns == 0))

@@ -11,7 +11,6 @@ import numpy as np
 
 from featsieve.statistics.chance import FALSE_DISCOVERY_RATE
 from featsieve.statistics.information import Statistics
-from featsieve.statistics.provider import total
 from featsieve.table.coded import Part
 
 COUNTED_CODES = 1 << 23  # rows x columns from which the evidence is counted
@@ -21,6 +20,7 @@ PARTNERS = 20  # a column is tried in a pair with each of the first picks
 ROWS_A_CELL = 4
 MOST_WEIGHT = 3.0  # keeps the weights finite where the classes can be separated
 NEWTON_STEPS = 12
+STRATUM = -1  # stands as a column for those that are adjusted for
 
 
 @dataclass(frozen=True)
@@ -37,35 +37,46 @@ class Yardstick:
     def __init__(self, stats: Statistics, columns: list[int]) -> None:
         self.stats, scheme = stats, stats.scheme
         share = max(COUNTED_CODES / len(columns), FEWEST_ROWS) / scheme.n_rows
-        pieces = total(stats.provider, _rows, np.array(columns), share)
-        lines, self.classes, self.masses = (np.hstack(own) for own in zip(*pieces, strict=True))
-        self.lines = dict(zip(columns, lines, strict=True))
+        pieces = stats.gather_stratified(_rows, np.array(columns), share)
+        lines, layers, masses = (np.hstack(own) for own in zip(*pieces, strict=True))
+        strata, self.classes = np.divmod(layers, stats.n_classes)
+        self.lines = dict(zip(columns, lines, strict=True)) | {STRATUM: strata}
+        self.levels = np.append(scheme.levels, stats.n_strata)
+        # In independent rows: the weight of each, and what goes with it when it is left out.
+        evidence = stats.evidence
+        one = masses / (1 + (masses - 1).clip(0) * evidence.chance_share)
+        one = np.maximum(one, evidence.copies[self.classes])
+        self.masses, self.one = (own * evidence.rows / scheme.total for own in (masses, one))
         self.prior = scheme.class_weights / scheme.total
         wanted = max(FITTED_CELLS // stats.n_classes, FEWEST_ROWS)
         self.fitted = np.arange(len(self.classes))[_drawn(len(self.classes), wanted)]
         self.own = self.classes[self.fitted], np.arange(len(self.fitted))
         self.parts = self.masses[self.fitted] / self.masses[self.fitted].sum()
-        self.n_rows = scheme.total * len(self.fitted) / scheme.n_rows
+        self.n_rows = evidence.rows * len(self.fitted) / scheme.n_rows
         self.entered: list[int] = []
         self.fit = self._evaluated(np.zeros((0, stats.n_classes, len(self.fitted))), np.zeros(0))
+        if stats.n_strata > 1:
+            self.fit = self._with(self._term(STRATUM, []))
+            self.entered.append(STRATUM)
 
     def measure(self, column: int, enter: bool = False) -> tuple[float, list[int]]:
         """The bits that it adds, or 0 if chance could add as many; and the columns it needs."""
         best, partners, margin = self.fit, [], 0.0
+        rows = self.n_rows / self.stats.evidence.inflation[column]
         for others, tries in self._company(column):
             fit = self._with(self._term(column, others))
-            beyond = self.n_rows * (self.fit.loss - fit.loss) - self._bar([column, *others], tries)
+            beyond = rows * (self.fit.loss - fit.loss) - self._bar([column, *others], tries)
             if beyond > margin:
                 best, partners, margin = fit, others, beyond
         gain = self.fit.loss - best.loss
         if enter:
             self.fit = best
             self.entered.append(column)
-        return float(gain / np.log(2)), partners
+        return float(gain / np.log(2)), [j for j in partners if j != STRATUM]
 
     def _company(self, column: int) -> list[tuple[list[int], int]]:
         """It alone, with its likeliest partner and with all before it; and of how many tried."""
-        levels, room = self.stats.scheme.levels, self.masses.sum() / ROWS_A_CELL
+        levels, room = self.levels, self.masses.sum() / ROWS_A_CELL
         found: list[tuple[list[int], int]] = [([], 1)]
         if near := [j for j in self.entered[:PARTNERS] if levels[j] * levels[column] <= room]:
             found.append(([max(near, key=lambda j: self._synergy(column, j))], len(near)))
@@ -77,7 +88,9 @@ class Yardstick:
         """Nats that chance passes once in twenty. It is charged for finding a column that has no
         signal by itself, and for placing that column's cuts."""
         scheme = self.stats.scheme
-        found = [column for column in columns if not self.stats.has_signal[column]]
+        found = [
+            column for column in columns if column != STRATUM and not self.stats.has_signal[column]
+        ]
         search = scheme.n_cuts[found] @ np.log(scheme.distinct[found])
         search += len(found) * np.log(scheme.usable.sum() * len(self.lines))
         return float(search + np.log(tries * min(len(columns), 2) / FALSE_DISCOVERY_RATE) - 1)
@@ -86,16 +99,16 @@ class Yardstick:
         """For each class and fitted row, the weight of the other rows in that row's cell."""
         cells, size = np.zeros(len(self.classes), int), 1
         for column in columns:
-            levels = int(self.stats.scheme.levels[column])
+            levels = int(self.levels[column])
             cells, size = cells * levels + self.lines[column], size * levels
         counts = np.bincount(self.classes * size + cells, self.masses, len(self.prior) * size)
         counts = counts.reshape(-1, size)[:, cells[self.fitted]]
-        counts[self.own] -= np.minimum(self.masses[self.fitted], 1)
+        counts[self.own] -= self.one[self.fitted]
         return np.asarray(counts.clip(0))
 
     def _synergy(self, column: int, other: int) -> float:
         """Chi-squared, less its freedom, of the pair's cells against what the model predicts."""
-        cells = self.lines[column][self.fitted] * self.stats.scheme.levels[other].astype(int)
+        cells = self.lines[column][self.fitted] * self.levels[other].astype(int)
         cells += self.lines[other][self.fitted]
         size, k = cells.max() + 1, len(self.prior)
         observed = np.bincount(self.own[0] * size + cells, self.parts, k * size)

@@ -8,7 +8,7 @@ import numpy as np
 from featsieve.kernels.information import XLOGX, informations, spread_gaps
 from featsieve.statistics import chance
 from featsieve.statistics.missing import gap_shares
-from featsieve.statistics.provider import Provider, batches
+from featsieve.statistics.provider import Provider, Work, batches, total
 from featsieve.table.coded import Part
 from featsieve.table.scheme import Scheme
 
@@ -53,6 +53,15 @@ class Statistics:
     def conditional(self, first: np.ndarray, second: Any) -> np.ndarray:
         """I(first; y | second)."""
         return self._pairs(first, second, "conditional")
+
+    @property
+    def by_stratum(self) -> np.ndarray:
+        """The counts of levels x strata x classes, with gaps as they are."""
+        return self.scheme.margins[:, None]
+
+    def gather_stratified(self, work: Work, *arguments: Any) -> Any:
+        """`work(part, *arguments)`, summed over parts whose classes number strata x classes."""
+        return total(self.provider, work, *arguments)
 
     @cached_property
     def log_p(self) -> np.ndarray:

@@ -25,6 +25,8 @@ MOST_WARNINGS = 3
 
 def find_leaks(stats: Statistics) -> dict[int, str]:
     """What makes each probable leak suspect, the most telling column first."""
+    if stats.given:  # allowing for other columns must not hide a leak
+        stats = Statistics(stats.scheme, stats.provider, "category")
     shares = stats.relevance / stats.class_entropy
     found = _telling_gaps(stats) | _one_sided_amounts(stats, shares) | _near_copies(stats, shares)
     return dict(sorted(found.items(), key=lambda item: (-round(shares[item[0]], 9), item[0])))
@@ -47,7 +49,7 @@ def leak_warnings(leaks: dict[int, str], scheme: Scheme) -> list[Message]:
 def _near_copies(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
     scheme = stats.scheme
     columns = np.flatnonzero(shares >= 0.5)
-    columns = columns[scheme.levels[columns] * ROWS_A_LEVEL <= scheme.total]
+    columns = columns[scheme.levels[columns] * ROWS_A_LEVEL <= stats.evidence.independent]
     if not len(columns):
         return {}
     near = shares[columns] >= NEAR_COPY
@@ -56,7 +58,7 @@ def _near_copies(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
     if stats.n_classes == 2:  # bins that ignore the target leave a perfect cut inside one of them
         tables = LevelTables(stats, columns)
         mixed = tables.by_column(tables.raw_counts.all(axis=1).astype(int))
-        near |= (scheme.n_cuts[columns] >= 3) & (mixed <= 1) & (scheme.total >= MANY_ROWS)
+        near |= (scheme.n_cuts[columns] >= 3) & (mixed <= 1) & (stats.evidence.rows >= MANY_ROWS)
     if near.any():
         near &= stats.q_values[columns] <= FALSE_DISCOVERY_RATE
     return dict.fromkeys(columns[near].tolist(), "alone it all but gives the target")
@@ -77,7 +79,7 @@ def _telling_gaps(stats: Statistics) -> dict[int, str]:
     return {
         column: f"it is {side} only for some values of the target"
         for side, counts in sides.items()
-        for column in columns[_confined(stats, counts)].tolist()
+        for column in columns[_confined(stats, columns, counts)].tolist()
     }
 
 
@@ -96,15 +98,15 @@ def _one_sided_amounts(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
     found = np.zeros(len(columns), bool)
     for end in (starts, starts + scheme.n_cuts[columns]):
         amounts = filled - scheme.margins[end]
-        count = amounts.sum(axis=1)
+        count = amounts.sum(axis=1) * scheme.n_rows / scheme.total
         one_value = (scheme.distinct[columns] <= count + 1) & (
             count <= 2 * scheme.distinct[columns]
         )
-        found |= one_value & _confined(stats, amounts)
+        found |= one_value & _confined(stats, columns, amounts)
     return dict.fromkeys(columns[found].tolist(), "it varies only for some values of the target")
 
 
-def _confined(stats: Statistics, marked: np.ndarray) -> np.ndarray:
+def _confined(stats: Statistics, columns: np.ndarray, marked: np.ndarray) -> np.ndarray:
     """For each line of counts by class: are these rows common in some classes, and in no other?"""
     scheme = stats.scheme
     rates, count = marked / scheme.class_weights, marked.sum(axis=1)
@@ -112,4 +114,5 @@ def _confined(stats: Statistics, marked: np.ndarray) -> np.ndarray:
     room = (~lacking @ scheme.class_weights).clip(1e-12)
     surprise = count * np.log(scheme.total / room)
     telling = surprise >= TRACE * np.log(2) * stats.class_entropy * scheme.total
-    return np.asarray((count >= OFTEN * room) & (surprise >= SURPRISE) & telling)
+    certain = surprise * stats.evidence.worth(columns) >= SURPRISE
+    return np.asarray((count >= OFTEN * room) & certain & telling)

@@ -27,7 +27,8 @@ def likest(stats: Statistics, columns: np.ndarray, among: np.ndarray) -> np.ndar
         other, most = among[shared.argmax(axis=0)], shared.max(axis=0)
         # Many levels overlap by chance, by about half their degrees of freedom in nats.
         levels = scheme.levels[own], scheme.levels[other]
-        chance = (levels[0] - 1) * (levels[1] - 1) / scheme.total / np.log(levels[0] * levels[1])
+        freedom = (levels[0] - 1) * (levels[1] - 1) * stats.n_strata
+        chance = freedom / stats.evidence.rows / np.log(levels[0] * levels[1])
         coarse = (scheme.distinct[own] > levels[0]) & ~scheme.nominal[own]
         bar = np.where(coarse & (stats.mutual(own, other) < TAIL_BITS), ALIKE_IN_A_TAIL, ALIKE)
         alike = (most - chance >= bar) & (most >= stats.su[own].round(10))

@@ -13,6 +13,7 @@ class Trends:
         self.heights = heights
         self.between = np.zeros(count)  # Kruskal and Wallis's, of the classes' mean ranks
         self.linear = np.zeros(count)  # of the ranks against the classes' heights
+        self.signs = np.zeros(count, np.int8)  # of that trend
         self.skew = np.zeros(count)  # a bound on that of the ranks, from their ties
 
     def measure(self, positions: np.ndarray, entries: Entries) -> None:
@@ -25,6 +26,7 @@ class Trends:
         if self.heights is not None:
             spread = masses @ self.heights**2 - (masses @ self.heights) ** 2 / mass
             spread[spread < 1e-9 * mass] = np.inf
+            self.signs[positions] = np.sign(sums @ self.heights)
             self.linear[positions] = (sums @ self.heights) ** 2 / spread / variance
 
     def log_p(

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from featsieve.errors import InputError
-from featsieve.selectors.estimator import TableEstimator, as_dataset
+from featsieve.selectors.estimator import TableEstimator, as_dataset, issue
 from featsieve.selectors.options import Categorical, TargetKind
 from featsieve.table.columns import Columns
 from featsieve.table.reading import as_frame, is_dask, is_sparse, read_columns
@@ -72,6 +72,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         self.cuts_ = list(self._cuts)
         for column, origin in self._origins.items():
             self.cuts_[column] = np.asarray(self._cuts[column]) + float(origin)
+        issue(table.warnings)
         return self
 
     def transform(self, X: Any) -> Any:

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from featsieve import threads
 from featsieve.algorithms import cca
 from featsieve.errors import InputError
-from featsieve.selectors.estimator import TableEstimator, as_dataset
+from featsieve.selectors.estimator import TableEstimator, as_dataset, issue
 from featsieve.selectors.options import Categorical, ColumnSets, TargetKind
 from featsieve.selectors.transformers.discretizer import require_numbers
 from featsieve.selectors.views import check_canonical, find_views
@@ -127,6 +127,7 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
         reasons = np.where(scheme.usable, "in neither view", SCREEN_NAMES[scheme.screened])
         reasons[first], reasons[second] = "first view", "second view"
         self._notes = scheme.header, scheme.missing_share, reasons
+        issue([] if unsupervised else table.warnings)
         return self
 
     def transform(self, X: Any) -> np.ndarray:

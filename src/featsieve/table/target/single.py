@@ -39,8 +39,11 @@ class Classes(Target):
         """Ranks, for numbers and for two labels, of which the later one when sorted is high."""
         if self.n_classes != 2:
             return None if self.numbers is None else self.numbers.argsort().argsort() * 1.0
+        labels = self.labels
+        if isinstance(labels, pd.CategoricalIndex) and not labels.ordered:
+            labels = labels.astype(object)
         try:
-            return np.asarray(self.labels.argsort() * 1.0)
+            return np.asarray(labels.argsort() * 1.0)
         except TypeError:  # labels of different types
             return np.asarray(self.labels.map(str).argsort() * 1.0)
 
