@@ -16,6 +16,7 @@ from featsieve.evaluation.plan import Plan, make_plan
 from featsieve.evaluation.records import collect
 from featsieve.evaluation.results import Comparison
 from featsieve.evaluation.running import Runner
+from featsieve.evaluation.targets import wished_kind
 from featsieve.evaluation.tasks import Defaults
 from featsieve.report.text import listing
 from featsieve.selectors.options import Categorical, ColumnList, ColumnSets, TargetKind
@@ -137,13 +138,13 @@ def _plans(
     splitting: Splitting,
     judging: tuple[Any, Any, Any],
 ) -> list[Plan]:
-    cases = []
+    cases, wish = [], wished_kind(*judging[1:])
     for name, (X, y, own) in tables.items():
         options = shared | own
         reading = {key: options.pop(key) for key in _READING if key in options}
         with _naming(name, len(tables) > 1):
             cases.append(
-                (examine(name, X, y, splitting, options.get("adjust"), **reading), options)
+                (examine(name, X, y, splitting, options.get("adjust"), wish, **reading), options)
             )
     defaults, plans = _common_defaults([case for case, _ in cases]), []
     for case, options in cases:

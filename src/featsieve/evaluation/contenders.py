@@ -51,6 +51,8 @@ def make_contender(
     method: Any, case: Case, options: dict[str, Any], sizes: tuple[int, ...]
 ) -> Contender:
     options = options | case.reading
+    if len(case.adjusted):  # in one form, so that the selectors share each fold's coding
+        options["adjust"] = case.adjusted.tolist()
     if by_name := isinstance(method, str):
         selector = make_selector(method, **options)
     elif isinstance(method, Selector):

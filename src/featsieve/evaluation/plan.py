@@ -61,7 +61,7 @@ def make_plan(
     scoring = "score" if callable(scoring) else scoring
     if case.data.sample_weight is not None and not _takes_weights(scorer):
         raise OptionError("With weights, a scoring function must take sample_weight.")
-    models = _named(defaults.models if classifiers is None else classifiers, "classifiers")
+    models = named(defaults.models if classifiers is None else classifiers, "classifiers")
     splits = [(a, b) for a, b in case.splits if task.can_learn(a) and task.can_score(scoring, b)]
     if not splits:
         raise InputError("No fold has enough variety in its target. Ask for fewer folds.")
@@ -80,7 +80,7 @@ def _contenders(case: Case, methods: Any, options: dict[str, Any]) -> dict[str, 
     if methods is None or (isinstance(methods, str) and methods == "all"):
         known = DEFAULT_METHODS if methods is None else METHODS
         methods = [name for name in known if can_select(make_selector(name), case)]
-    methods = _named(methods, "methods")
+    methods = named(methods, "methods")
     if BASELINE in methods:
         raise OptionError(f"{BASELINE!r} is always compared. Leave it out of the methods.")
     if sizes := read_sizes(options.get("n_features")):
@@ -101,7 +101,7 @@ def _takes_weights(scorer: Scorer) -> bool:
     return any(own.name == "sample_weight" or own.kind is own.VAR_KEYWORD for own in parameters)
 
 
-def _named(given: Any, option: str) -> dict[str, Any]:
+def named(given: Any, option: str) -> dict[str, Any]:
     """Accept one entry, a list or a mapping, and give every entry a name of its own."""
     if isinstance(given, Mapping):
         entries = [(str(name), entry) for name, entry in given.items()]
@@ -110,14 +110,14 @@ def _named(given: Any, option: str) -> dict[str, Any]:
         entries = [(_label(entry), entry) for entry in ([given] if single else given)]
     if not entries:
         raise OptionError(Option(option), " is empty. Give at least one.")
-    named: dict[str, Any] = {}
+    by_name: dict[str, Any] = {}
     for label, entry in entries:
         name, copy = label, 1
-        while name in named:
+        while name in by_name:
             copy += 1
             name = f"{label} {copy}"
-        named[name] = entry
-    return named
+        by_name[name] = entry
+    return by_name
 
 
 def _label(entry: Any) -> str:

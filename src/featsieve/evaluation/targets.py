@@ -1,15 +1,24 @@
 """The task that goes with each of the library's kinds of target."""
 
+import warnings
 from functools import singledispatch
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_regressor
 
-from featsieve.errors import InputError
+from featsieve.errors import FeatsieveWarning, InputError
+from featsieve.evaluation.models import REGRESSORS
+from featsieve.evaluation.plan import named
 from featsieve.evaluation.several import MultiTarget
 from featsieve.evaluation.tasks import Classification, Regression, Task, TimeToEvent
+from featsieve.selectors.sieve import Sieve
+from featsieve.table import Dataset
+from featsieve.table.scheme import Coding
 from featsieve.table.target import Censored, Classes, Labels, Number, Several, Target
+
+_OF_NUMBERS = ("r2", "error", "variance", "deviance")  # in the names of scorers
 
 
 @singledispatch
@@ -49,3 +58,28 @@ def _several(target: Several, labels: Labels) -> Task:
     parts = [make_task(part, labels) for part in target.parts]
     y = pd.DataFrame(dict(enumerate(part.y for part in parts)))
     return MultiTarget(y, np.flatnonzero(labels.counted), parts)
+
+
+def wished_kind(classifiers: Any, scoring: Any) -> str | None:
+    """Return the only kind of target that these models or this score can serve, if there is one."""
+    if isinstance(scoring, str):
+        return Number.kind if any(word in scoring for word in _OF_NUMBERS) else Classes.kind
+    for model in () if classifiers is None else named(classifiers, "classifiers").values():
+        if isinstance(model, str) and model not in REGRESSORS:
+            return Classes.kind
+        if hasattr(model, "__sklearn_tags__") and not isinstance(model, type):
+            return Number.kind if is_regressor(model) else Classes.kind
+    return None
+
+
+def is_open(target: Target) -> bool:
+    """Whether the target is whole numbers, which may be labels or a quantity."""
+    return target.whole_numbers(np.zeros(0, int), np.zeros((0, 1))) is not None
+
+
+def kind_by_columns(data: Dataset, coding: Coding) -> str:
+    """Return how Sieve reads such a target, which is by whether its order matters."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FeatsieveWarning)  # the table's own are passed on
+        sieve = Sieve(1, categorical=coding.categorical, adjust=coding.adjust)
+        return sieve.fit(data).target_kind_

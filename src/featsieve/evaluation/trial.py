@@ -76,7 +76,7 @@ class Trial:
 
         This codes the fold for all of our methods, so that none is charged the time for it.
         """
-        coding = Coding(**self.case.reading)
+        coding = Coding(**self.case.reading, adjust=self.case.adjusted.tolist() or None)
         screened = coded_table(self.training, coding).scheme.screened
         return self.case.candidates[screened[self.case.candidates] != IDENTIFIER]
 

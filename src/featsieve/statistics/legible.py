@@ -11,6 +11,7 @@ from featsieve.table.columns import DATE, DURATION
 
 MOST_BINS = 10
 ROWS_FOR_TAILS = 400  # so that a twentieth is enough rows to show
+ROWS_A_LABEL = 5
 _FIFTHS, _WITH_TAILS = [0.2, 0.4, 0.6, 0.8], [0.05, 0.2, 0.4, 0.6, 0.8, 0.95]
 _MONTHS = "January February March April May June July August September October November December"
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
@@ -48,7 +49,8 @@ def _readings(values: np.ndarray, kind: int, labels: Any, origin: int) -> Iterat
         yield _ranges(values, lambda value, _: str(pd.Timedelta(round(value, 3), "s")))
     else:
         yield _ranges(values, lambda value, digits: _number(value, digits, origin))
-        if (values == values.round()).all():
+        commonest = np.sort(np.unique(values, return_counts=True)[1])[-MOST_BINS:]
+        if (values == values.round()).all() and commonest[0] >= ROWS_A_LABEL:
             levels = _levels(values, lambda value: _number(value, 17, origin))
             yield Bins(levels.numbers, levels.names, "as labels")
 
