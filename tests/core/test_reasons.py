@@ -146,11 +146,9 @@ def test_gains_and_directions_allow_for_the_adjusted_columns():
     assert spearmanr(X.dose, y)[0] > 0.3
     told = MRMR(2, adjust=["batch"]).fit(X, y).explain().set_index("column")
     assert told.loc["dose", "direction"] == "falls"
-    losses = [
-        log_loss(y, LogisticRegression().fit(X[names], y).predict_proba(X[names]))
-        for names in (["batch"], ["batch", "dose"])
-    ]
-    assert told.loc["dose", "gain"] == pytest.approx(-np.diff(losses)[0] / np.log(2), rel=0.3)
+    bins = pd.qcut(X.dose, 5, labels=False)
+    within = [mutual_info_score(bins[batch == b], y[batch == b]) for b in (0, 1)]
+    assert told.loc["dose", "gain"] == pytest.approx(np.mean(within) / np.log(2), rel=0.15)
     assert told.loc["echo", "gain"] == 0
 
 
