@@ -10,6 +10,7 @@ __all__ = ["FALSE_DISCOVERY_RATE", "log_tail", "q_values"]
 
 FALSE_DISCOVERY_RATE = 0.05
 FULL_CELL = 8  # from this expected count on, a series gives the mean of G
+ROUGHNESS = 2  # far out, whole counts can be this much likelier than the chi-squared law says
 WORST_EXCESS = 0.5  # sparse cells raise that mean by less than this share
 
 
@@ -43,14 +44,16 @@ def mean_g(sizes: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return np.interp(sizes, np.append(0, n), np.append(0, means.sum(axis=1)))
 
 
-def g_test(statistic: np.ndarray, freedom: np.ndarray, mean: np.ndarray) -> np.ndarray:
+def g_test(statistic: np.ndarray, freedom: np.ndarray, mean: np.ndarray, tests: int) -> np.ndarray:
     """The log p of G statistics that have this mean by chance, which sparse cells raise.
 
-    Near the mean the statistic is scaled down. Far beyond, its tail is that of full cells.
+    Near the mean the statistic is scaled down. Far beyond, its tail is that of full cells. Whole
+    counts make that tail rough, the more so the further out many `tests` make one look.
     """
     freedom = np.maximum(freedom, 1)
     mean = np.maximum(mean, freedom)
-    return log_tail(freedom, statistic - (mean - freedom) * np.minimum(statistic / mean, 2))
+    log_p = log_tail(freedom, statistic - (mean - freedom) * np.minimum(statistic / mean, 2))
+    return np.asarray(log_p + np.log(min(1 + tests / 10, ROUGHNESS)))
 
 
 def log_p_values(scheme: Scheme, relevance: np.ndarray) -> np.ndarray:
@@ -91,7 +94,8 @@ def _by_counts(
     statistic = np.log(4) * scheme.total * scheme.evidence.worth(columns) * relevance[columns]
     searched = scheme.n_cuts[columns] * (scheme.split_gain[columns] > 0)
     places = np.maximum(scheme.distinct[columns] - 1, 1)
-    return np.asarray(g_test(statistic, freedom, mean) + searched * np.log(places))
+    log_p = g_test(statistic, freedom, mean, int(np.count_nonzero(scheme.usable)))
+    return np.asarray(log_p + searched * np.log(places))
 
 
 def _by_means(scheme: Scheme, columns: np.ndarray) -> np.ndarray:

@@ -80,7 +80,8 @@ class ConditionalStatistics(Statistics):
             tables = self.strata.margins[scheme.level_numbers(columns)]
             tables = tables.reshape(-1, self.n_strata, self.n_classes)
             tests = self._by_counts(columns, tables), self._by_trend(columns, tables)
-            log_p[columns] = (np.minimum(*tests) + np.log(2)).clip(max=0)
+            # Two tests, and a third share for what the strata leave of the adjusted columns.
+            log_p[columns] = (np.minimum(*tests) + np.log(3)).clip(max=0)
         return log_p
 
     @property
@@ -98,7 +99,7 @@ class ConditionalStatistics(Statistics):
             mean += np.bincount(owners, means[: len(owners)]) - means[len(owners) :]
             freedom += (np.bincount(owners, totals > 0) - 1) * (np.count_nonzero(classes) - 1)
         statistic = np.log(4) * self.scheme.total * worth * self.relevance[columns]
-        return chance.g_test(statistic, freedom, mean)
+        return chance.g_test(statistic, freedom, mean, int(self.scheme.usable.sum()))
 
     def _by_trend(self, columns: np.ndarray, tables: np.ndarray) -> np.ndarray:
         """Of a number's bins or a column's two levels, against the classes or their heights."""

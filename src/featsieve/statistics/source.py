@@ -18,7 +18,7 @@ from featsieve.table.reading import is_dask
 from featsieve.table.scheme import Coding, Scheme
 from featsieve.table.study import Study
 
-BLIND_BINS = 16
+BLIND_BINS = 17  # a prime, so that a rising column does not step where a rising target does
 DOUBTFUL_INFLATION = 2
 
 

@@ -17,7 +17,8 @@ from featsieve.table.target.labels import AllLabels
 
 ROLES = {"groups": screening.GROUPS, "order": screening.ORDER}
 BINS_UNDER_ADJUST = 5
-MOST_STRATA = 128
+MOST_STRATA = 250
+ROWS_PER_TERM = 10
 
 
 @dataclass
@@ -58,15 +59,15 @@ class Study:
     @property
     def n_strata(self) -> int:
         """Into how many bins or strata the adjusted columns may part the rows."""
-        return int(np.clip(np.sqrt(self.evidence.independent) / 2, 3, MOST_STRATA))
+        return int(np.clip(np.sqrt(self.evidence.independent), 3, MOST_STRATA))
 
     def bins(self, positions: np.ndarray, n_bins: int) -> np.ndarray | int:
         """Where columns are adjusted for, MDL would cut the others by what must not count."""
         if not self.adjusted or self.is_blind:
             return n_bins
-        return np.where(
-            np.isin(positions, self.adjusted), self.n_strata, n_bins or BINS_UNDER_ADJUST
-        )
+        terms = self.evidence.independent / ROWS_PER_TERM / len(self.adjusted)
+        fine = min(self.n_strata, max(int(terms), 3))
+        return np.where(np.isin(positions, self.adjusted), fine, n_bins or BINS_UNDER_ADJUST)
 
     def compared(self, identifiers: np.ndarray) -> np.ndarray:
         """The columns by which rows are equal or not, given a mask of the identifiers."""

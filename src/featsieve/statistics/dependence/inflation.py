@@ -25,7 +25,7 @@ def measure_inflation(scheme: Scheme, provider: Provider, groups: bool, order: b
     inflation, columns = np.ones(len(scheme)), np.flatnonzero(scheme.live)
     for wanted, blocks in ((groups, Blocks.of_groups), (order, Blocks.of_times)):
         if wanted and len(columns):
-            finish = partial(_inflation, scheme, blocks == Blocks.of_times)
+            finish = partial(_inflation, scheme, blocks == Blocks.of_times, not (groups and order))
             inflation[columns] += blocks(provider).measure(scheme, columns, finish) - 1
     return inflation
 
@@ -38,7 +38,12 @@ def waves(sums: np.ndarray, masses: np.ndarray) -> np.ndarray:
 
 
 def _inflation(
-    scheme: Scheme, in_time: bool, sums: np.ndarray, masses: np.ndarray, scores: Scores
+    scheme: Scheme,
+    in_time: bool,
+    confirms: bool,
+    sums: np.ndarray,
+    masses: np.ndarray,
+    scores: Scores,
 ) -> np.ndarray:
     count, evidence = len(masses), scheme.evidence
     x, y = waves(sums[:2], masses) if in_time else sums[:2] / np.sqrt(masses)
@@ -53,11 +58,14 @@ def _inflation(
     errors = np.sqrt(2 * ((shares**2).sum(axis=-1) + (1 - shares.sum(axis=-1)) ** 2 / count))
     margins = np.where(np.arange(len(effects)) == 0, *NOISE)[:, None] * errors
     inflation = np.where(effects > 1 + margins, effects, 1).max(axis=0)
+    if not confirms:  # groups would confirm what time caused, and time what groups did
+        return np.asarray(inflation)
 
     # What moves with the target from step to step, or within groups, is no shared drift.
     if in_time:
-        steps = x[0] * y[0] * np.arange(count) ** 2
-        fine = steps.sum(axis=-1) ** 2 / (steps**2).sum(axis=-1).clip(1e-9 * plain_variance)
+        means = waves(sums[:2, 0] / masses, np.ones(count))  # or unequal masses would be shared
+        steps = means[0] * means[1] * np.arange(count) ** 2
+        fine = steps.sum(axis=-1) ** 2 / (steps**2).sum(axis=-1).clip(1e-9)
         log_p = log_tail(scores.freedom, fine)
     else:
         from scipy.special import fdtrc

@@ -6,8 +6,6 @@ import numpy as np
 
 from featsieve.table.scheme import Scheme
 
-ROUNDS = 4  # towards the first axis of correspondence analysis
-
 
 @dataclass
 class Scores:
@@ -37,14 +35,13 @@ class Scores:
         gaps = (places == sizes[:, None] - 1) & scheme.has_gaps[columns, None]
         present = shares * ~gaps
         ranks = present.cumsum(axis=1) - (present + present.sum(axis=1, keepdims=True)) / 2
-        plain = ranks = _standard(ranks * ~gaps, shares)
+        plain = _standard(ranks * ~gaps, shares)
         unordered = scheme.nominal[columns] & (scheme.populated[columns] > 2)
-        if unordered.any():
-            lifts = tables / (scheme.total * shares.clip(1e-300)[..., None]) - prior
-            axis = _standard(lifts**2 @ (1 / prior) + lifts @ prior + shares, shares)
-            for _ in range(ROUNDS):
-                axis = _standard(np.einsum("jlc,jc->jl", lifts, class_means(axis)), shares)
-            plain = np.where(unordered[:, None], axis, ranks)
+        if unordered.any():  # the first axis of correspondence analysis
+            roots = np.sqrt(shares[unordered]).clip(1e-100)
+            excess = tables[unordered] / scheme.total - shares[unordered, :, None] * prior
+            axes = np.linalg.svd(excess / roots[..., None] / np.sqrt(prior), full_matrices=False)[0]
+            plain[unordered] = _standard(axes[..., 0] / roots * (roots > 1e-99), shares[unordered])
         xs = [plain, _standard(np.abs(plain) * ~unordered[:, None], shares)]
         xs += [_standard(gaps * 1.0, shares)] if gaps.any() else []
         ys = [class_means(x) for x in xs]
