@@ -20,7 +20,7 @@ LAYERS = [
     {"report"},
     {"selectors"},
     {"catalog"},
-    {"evaluation"},
+    {"evaluation", "saved"},
     {"plot"},
     {"__init__"},
     {"cli"},

@@ -27,6 +27,9 @@ from featsieve.errors import OptionError as OptionError
 from featsieve.evaluation import Comparison as Comparison
 from featsieve.evaluation import compare as compare
 from featsieve.io import read_table as read_table
+from featsieve.saved.selection import SavedSelection as SavedSelection
+from featsieve.saved.selection import load_selection as load_selection
+from featsieve.saved.selection import save_selection as save_selection
 
 from featsieve import plot as plot
 

@@ -49,7 +49,7 @@ def test_discretize(cli):
         "1,1,000,0,b",
         ",,001,0,b",
     ]
-    assert "2 are cut, 1 stay one bin" in cli("discretize t.csv -t y -o coded.arff").out
+    assert "2 cut, 1 left as one bin" in cli("discretize t.csv -t y -o coded.arff").out
     assert read_table("coded.arff")["x"].cat.categories.tolist() == ["0", "1"]
 
 

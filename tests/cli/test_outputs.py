@@ -47,7 +47,9 @@ def test_select_writes_the_kept_columns_and_the_target(extension, cli):
 def test_text_output_spells_values_as_they_were(cli):
     Path("in.csv").write_bytes(AWKWARD.encode())
     keep_all(cli, "in.csv", "out.csv")
-    assert Path("out.csv").read_bytes() == AWKWARD.encode()
+    assert (
+        Path("out.csv").read_bytes() == AWKWARD.replace(",=", ",'=").replace('"=', "\"'=").encode()
+    )
     european = FORMS["semicolon and decimal comma"](clean_table())
     Path("in.csv").write_bytes(european)
     keep_all(cli, "in.csv", "out.csv")
@@ -59,7 +61,9 @@ def test_typed_output_keeps_awkward_values(extension, cli):
     Path("in.csv").write_bytes(AWKWARD.encode())
     keep_all(cli, "in.csv", f"out{extension}")
     keep_all(cli, f"out{extension}", "back.csv")
-    assert values(read_table("back.csv")) == values(read_table("in.csv"))
+    back, original = (values(read_table(name)) for name in ("back.csv", "in.csv"))
+    assert back.pop("'=name") == ["'=1+1, it's", *original.pop("=name")[1:]]
+    assert back == original
 
 
 def test_a_workbook_holds_no_formula_or_link(cli):
@@ -143,7 +147,8 @@ def folder():
 def older_outputs(cli):
     for name in ("s.json", *(f"out{extension}" for extension in writing.EXTENSIONS)):
         Path(name).write_text("older")
-    cli("select patients.csv -t diagnosis")  # compile first: the tests below forbid large files
+    pd.concat([pd.read_csv("patients.csv")] * 3).sample(frac=1, random_state=0).to_csv("long.csv")
+    cli("select long.csv -t diagnosis -m mrmr")  # compile first: the tests below forbid large files
     return folder()
 
 
@@ -152,9 +157,9 @@ def test_a_full_disk_leaves_older_outputs(extension, cli, older_outputs):
     resource = pytest.importorskip("resource")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     # To a program, a cap on the size of files is a disk that fills in the middle of a write.
-    resource.setrlimit(resource.RLIMIT_FSIZE, (4800, before[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (9000, before[1]))
     try:
-        run = cli(f"select patients.csv -t diagnosis --save s.json -o out{extension}")
+        run = cli(f"select long.csv -t diagnosis -m mrmr --save s.json -o out{extension}")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert run.status == 2
@@ -164,7 +169,7 @@ def test_a_full_disk_leaves_older_outputs(extension, cli, older_outputs):
 
 @pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_leaves_older_outputs(cli, older_outputs, monkeypatch):
-    monkeypatch.setattr(writing, "_as_text", lambda _: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(writing, "as_text", lambda _: signal.raise_signal(signal.SIGINT))
     run = cli("select patients.csv -t diagnosis --save s.json -o out.csv")
     assert run.status in (1, 130)
     assert folder() == older_outputs

@@ -9,7 +9,7 @@ import pytest
 
 from featsieve import read_table
 from featsieve.cli import cluster
-from featsieve.io.pieces import cut
+from featsieve.io.text import delimited
 
 SELECT = "select -t diagnosis -m mrmr -k 4 --json"
 
@@ -64,7 +64,7 @@ def test_labels_may_look_like_numbers_in_some_parts(cli):
         ("parts", "parts/b.csv lacks the column 'x'"),
         ("parts/*.parquet", "No file matches parts/*.parquet"),
         ("parts -o parts/a.csv", "is an input"),
-        ("patients.csv --max-memory 0.0001 -o out.csv", "-o cannot gather"),
+        ("patients.csv --max-memory 0.0001 -o out.xlsx", "-o writes a folder of parts"),
         ("- --scheduler ADDRESS", "cannot read standard input"),
     ],
 )
@@ -93,15 +93,16 @@ def test_work_in_memory_does_not_import_dask(parts):
 
 
 @pytest.mark.parametrize("heading", ["", "x;note\n", "A title\n\nx;note\n"])
-def test_the_pieces_of_a_text_file_add_up_to_it(tmp_path, heading):
+def test_the_pieces_of_a_text_file_add_up_to_it(tmp_path, monkeypatch, heading):
     path = tmp_path / "long.csv"
     rows = [f'{n},5;"two\nlines; {n % 3}"\n' for n in range(900)]
     path.write_text(heading + "".join(rows[:700]) + "not data\n" + "".join(rows[700:]))
     stray = heading.count("\n") + 1401
-    with pytest.raises(ValueError, match=f"long.csv. Line {stray} .* --skip-lines {stray} "):
-        for piece in cut(path, {"max_memory": 1e-4}):
-            piece.read()
-    pieces = cut(path, {"max_memory": 1e-4, "skip_lines": [stray]})
-    assert len(pieces) > 3
-    joined = pd.concat([piece.read().frame for piece in pieces], ignore_index=True)
-    pd.testing.assert_frame_equal(joined, read_table(path, skip_lines=[stray]))
+    monkeypatch.setattr(delimited, "_FEWEST_LINES", 0)
+    whole = read_table(path, skip_lines=[stray])
+    monkeypatch.setattr(delimited, "piece_bytes", lambda options: 3000)
+    with pytest.raises(ValueError, match=f"long.csv. Line {stray} ") as refusal:
+        read_table(path)
+    assert refusal.value.line == stray
+    assert whole.iloc[:, 0].tolist() == [n + 0.5 for n in range(900)]
+    pd.testing.assert_frame_equal(read_table(path, skip_lines=[stray]), whole)

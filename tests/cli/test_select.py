@@ -23,7 +23,7 @@ def test_the_table_says_what_was_kept_and_why(cli):
     lines = [" ".join(line.split()) for line in run.out.splitlines()]
     assert run.status == 0
     assert lines[0].endswith("of 17 columns for diagnosis (classes).")
-    assert lines[5].startswith("1 glucose ")
+    assert lines[6].startswith("1 glucose ")
     assert {"1 identifier patient_id", "1 constant country"} <= set(lines)
     assert "1 redundant glucose_mmol (with glucose)" in lines
     assert (
@@ -102,7 +102,7 @@ def test_a_method_takes_its_own_options(cli):
 
 def test_the_kind_of_target_is_shown(cli):
     run = cli("select patients.csv -t bmi")
-    assert "for bmi (a number, binned by quantiles)" in run.out
+    assert "for bmi (a number)" in run.out
     assert "Note: 56 rows have a missing target" in run.err
 
 

@@ -1,17 +1,29 @@
 import io
-import sys
 
 import pytest
 
 from featsieve import read_table
-from featsieve.io import delimited
+from featsieve.io.text import delimited
 
 
-@pytest.fixture(params=["small file", "large file"])
-def either_splitter(request, monkeypatch):
-    """Run a test through the code for small files and through the scanner for large ones."""
-    threshold = sys.maxsize if request.param == "small file" else 0
-    monkeypatch.setattr(delimited, "SMALLEST_SCANNED", threshold)
+def cut_finely(monkeypatch, n_bytes=2000):
+    monkeypatch.setattr(delimited, "piece_bytes", lambda options: n_bytes)
+    monkeypatch.setattr(delimited, "_FEWEST_LINES", 0)
+
+
+@pytest.fixture(params=["Arrow", "csv module", "small pieces"])
+def every_way(request, monkeypatch):
+    """Run a test through each way of splitting text into cells."""
+    if request.param == "csv module":
+        monkeypatch.setattr(delimited, "_split_quickly", lambda *_: None)
+    elif request.param == "small pieces":
+        cut_finely(monkeypatch)
+
+
+@pytest.fixture
+def in_pieces(monkeypatch):
+    """Call it with a number of bytes to have text cut into pieces of that size."""
+    return lambda n_bytes: cut_finely(monkeypatch, n_bytes)
 
 
 @pytest.fixture

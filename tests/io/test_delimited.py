@@ -7,7 +7,7 @@ from table_forms import values
 
 from featsieve import FeatsieveWarning, InputError, OptionError
 
-pytestmark = [pytest.mark.usefixtures("either_splitter"), pytest.mark.filterwarnings("error")]
+pytestmark = [pytest.mark.usefixtures("every_way"), pytest.mark.filterwarnings("error")]
 
 MEASURES = "".join(f"{n}.5,{'ab'[n % 2]}\n" for n in range(30))
 
@@ -58,7 +58,8 @@ def test_values(cells, expected, read):
     assert values(read(one_column(cells), header=True))["x"] == expected
 
 
-def test_numbers_are_rounded_exactly(read):
+def test_numbers_are_rounded_exactly(read, in_pieces):
+    in_pieces(100_000)
     rng = np.random.default_rng(0)
     numbers = rng.standard_normal(4000) * 10.0 ** rng.integers(-120, 120, 4000)
     cells = [form % x for form in ("%.17g", "%.18e", "%.3e", "%.25g") for x in numbers]
@@ -68,7 +69,8 @@ def test_numbers_are_rounded_exactly(read):
 
 
 @pytest.mark.parametrize(("late", "expected"), [("1.5", 1.5), ("?", None)])
-def test_a_late_decimal_or_gap_is_seen(late, expected, read):
+def test_a_late_decimal_or_gap_is_seen(late, expected, read, in_pieces):
+    in_pieces(100_000)
     column = values(read(one_column(["7"] * 99_999 + [late])))["x"]
     assert (column[0], column[-1]) == (7, expected)
 
@@ -106,24 +108,34 @@ def test_header_and_separator(text, names, read):
 @pytest.mark.parametrize(
     ("text", "message", "option", "first_values"),
     [
-        (one_column(["1,234", "987"], ";"), "line 2.*--decimal", {"decimal": ","}, [1.234, 987]),
-        (one_column(["987", "1.234"], ";"), "line 3.*--decimal", {"decimal": "comma"}, [987, 1234]),
-        (one_column(["1,234", "987"], "\t"), "--decimal", {"decimal": "."}, [1234, 987]),
+        (one_column(["1,234", "987"], ";"), "line 2.*decimal='.'", {"decimal": ","}, [1.234, 987]),
+        (
+            one_column(["987", "1.234"], ";"),
+            "line 3.*decimal='.'",
+            {"decimal": "comma"},
+            [987, 1234],
+        ),
+        (one_column(["1,234", "987"], "\t"), "decimal='.'", {"decimal": "."}, [1234, 987]),
         (
             one_column(["01/02/2024", "03/04/2024"]),
-            "'01/02/2024'.*--date-order",
+            "'01/02/2024'.*date_order='dmy'",
             {"date_order": "mdy"},
             [pd.Timestamp(2024, 1, 2), pd.Timestamp(2024, 3, 4)],
         ),
-        ("9,3,rare\n" + "1,2,a\n5,4,b\n" * 3, "--no-header", {"header": False}, [9, 1]),
-        ("x,y\n1,a\n2\n3,b\n", "Line 3 .* 1 .* 2.*--skip-lines 3", {"skip_lines": [3]}, [1, 3]),
+        ("9,3,rare\n" + "1,2,a\n5,4,b\n" * 3, "header=False", {"header": False}, [9, 1]),
+        ("x,y\n1,a\n2\n3,b\n", r"Line 3 .* 1 .* 2.*skip_lines=\[3", {"skip_lines": [3]}, [1, 3]),
         ("x,y\n1,a\n\n2,b,c\n3,b\n", "Line 4 ", {"skip_lines": "4"}, [1, 3]),
         ('x,y\n1,"a\nb"\n2,b,c\n3,b\n', "Line 4 ", {"skip_lines": "4-4"}, [1, 3]),
         ("1,2\n3,4,5\n6,7,8\n9,1,2\n", "Line 1 ", {"skip_lines": "1"}, [3, 6]),
         ('x,y\n1,a\n2,"b\n3,b\n4,a\n', "quote opens on line 3", {"skip_lines": "3"}, [1, 3]),
         ('x,y\n1,a\n3,b\n4,"a', "quote opens on line 4", {"skip_lines": "4"}, [1, 3]),
         ("x,y\nkg,\n" + MEASURES, "'kg' in column 'x' on line 2", {"skip_lines": "2"}, [0.5, 1.5]),
-        ("x,y\n<1,a\n" + MEASURES, "'<1'.*--stray-words", {"stray_words": "text"}, ["<1", "0.5"]),
+        (
+            "x,y\n<1,a\n" + MEASURES,
+            "'<1'.*stray_words='gap'",
+            {"stray_words": "text"},
+            ["<1", "0.5"],
+        ),
         ("x,y\n" + "lost,a\n" * 40 + MEASURES, "39 more", {"gaps": ["lost"]}, [None, None]),
         ("a,a\nx,y\nz,w\n", "both named 'a'", {"header": False}, ["a", "x"]),
     ],
@@ -208,5 +220,5 @@ def test_what_is_no_table(content, message, read):
     ],
 )
 def test_bad_options(option, read):
-    with pytest.raises(OptionError, match=next(iter(option)).replace("_", "-")):
+    with pytest.raises(OptionError, match=next(iter(option))):
         read("a,b\n1,2\n", **option)

@@ -14,7 +14,7 @@ RAW = Path(__file__).parents[3] / "shared" / "data" / "raw"
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("form", FORMS)
-def test_form_reads_as_the_clean_table(form, read, either_splitter):
+def test_form_reads_as_the_clean_table(form, read, every_way):
     table = read(FORMS[form](CLEAN))
     assert list(table) == list(CLEAN)
     assert values(table) == values(CLEAN)
@@ -49,6 +49,7 @@ TEXTS = {
     ],
 )
 @pytest.mark.parametrize("n_rows", [5, 3000])
+@pytest.mark.filterwarnings("ignore:Text that is not UTF-8")
 def test_accents_and_chinese_survive(encoding, words, n_rows, read):
     *names, level = words
     text = ",".join(names) + "\n" + "1,2.5,x\n" * n_rows + f"3,4.5,{level}\n"
@@ -67,9 +68,9 @@ def test_another_encoding_can_be_named(read):
         "возраст": [1, 2],
         "класс": ["да", "нет"],
     }
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding"):
         read(data, encoding="utf-8")
-    with pytest.raises(InputError, match="--encoding utf-16-le"):
+    with pytest.raises(InputError, match="encoding='utf-16-le'"):
         read("name,y\n1,2\n".encode("utf-16-le"))
 
 

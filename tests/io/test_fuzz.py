@@ -6,7 +6,6 @@ Set FEATSIEVE_FUZZ_ROUNDS for a longer run.
 import gzip
 import os
 import random
-import sys
 from functools import partial
 
 import numpy as np
@@ -14,8 +13,8 @@ import pytest
 from table_forms import FORMS, clean_table, values
 
 from featsieve import FeatsieveError
-from featsieve.io import delimited
-from featsieve.io.selection import load_selection
+from featsieve.io.text import delimited, grid, plain, survey
+from featsieve.saved.format import read_saved
 
 pytestmark = [pytest.mark.filterwarnings("error", "ignore::featsieve.FeatsieveWarning")]
 
@@ -81,12 +80,12 @@ def test_damaged_files(kind, read):
     assert all(message.startswith("Cannot read") and "\n" not in message for message in messages)
 
 
-def test_the_scanner_agrees_with_the_csv_module(read, monkeypatch):
+def test_arrow_agrees_with_the_csv_module(read, monkeypatch):
     n_tables = 0
     for data in damaged(DELIMITED, 2 * ROUNDS):
-        monkeypatch.setattr(delimited, "SMALLEST_SCANNED", sys.maxsize)
-        expected = outcome(read, data)
-        monkeypatch.setattr(delimited, "SMALLEST_SCANNED", 0)
+        with monkeypatch.context() as patch:
+            patch.setattr(delimited, "_split_quickly", lambda *_: None)
+            expected = outcome(read, data)
         assert outcome(read, data) == expected, data
         n_tables += isinstance(expected, dict)
     assert n_tables > ROUNDS / 10
@@ -98,7 +97,7 @@ def test_damaged_selections(tmp_path):
     for data in damaged(seeds, ROUNDS):
         path.write_bytes(data)
         try:
-            assert load_selection(path).selected
+            assert isinstance(read_saved(path)["selected"], list)
         except FeatsieveError as error:
             assert str(path) in str(error)
 
@@ -106,7 +105,7 @@ def test_damaged_selections(tmp_path):
 @pytest.mark.parametrize(
     "options", [{}, {"decimal": "comma"}, {"decimal": "point"}, {"gaps": ["-9"]}]
 )
-def test_decimal_commas_read_alike_in_small_and_large_files(read, monkeypatch, options):
+def test_the_quick_way_agrees_with_a_look_at_every_cell(read, monkeypatch, options):
     odd = ["", "NA", "word", "1.5", "1.234", "1,234", "1.234,5", "1,234,567", "007", "00,5", "-9"]
     odd += ["1,5 kg", "1,5e3", '"2,5"', "01.02.2020", ",5", "5,", "1," + "3" * 25, "inf", "+3"]
     rng = np.random.default_rng(0)
@@ -116,8 +115,8 @@ def test_decimal_commas_read_alike_in_small_and_large_files(read, monkeypatch, o
         if rng.random() < 0.3:
             cells[:, 1] = rng.choice(odd)
         data = "\n".join(map(";".join, [list("abc"), *cells])).encode()
-        outcomes = []
-        for threshold in (sys.maxsize, 0):
-            monkeypatch.setattr(delimited, "SMALLEST_SCANNED", threshold)
-            outcomes.append(outcome(partial(read, **options), data))
-        assert outcomes[0] == outcomes[1], data
+        with monkeypatch.context() as patch:
+            for module in (grid, survey):
+                patch.setattr(module, "read_plainly", lambda *_: plain.Plain())
+            expected = outcome(partial(read, **options), data)
+        assert outcome(partial(read, **options), data) == expected, data

@@ -10,6 +10,7 @@ from scipy.io import savemat
 from table_forms import values
 
 from featsieve import FeatsieveWarning, InputError, OptionError, read_table
+from featsieve.io.options import ReadOptions
 from featsieve.io.reading import load
 
 ARFF = r"""% A comment
@@ -58,10 +59,10 @@ def test_arff_weights(rows, read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (HEADER + "1,no\n2,maybe\n", "'maybe' on line 6 .* nominal attribute 'y'"),
-        (HEADER + "one,no\n", "'one' on line 5"),
+        (HEADER + "1,no\n2,maybe\n", "Line 6 has 'maybe'.* nominal attribute 'y'"),
+        (HEADER + "one,no\n", "Line 5 has 'one'"),
         (HEADER + "1,no\n2\n", "Line 6 has 1 values for 2"),
-        (HEADER + "1,'no\n", "quote opens on line 5"),
+        (HEADER + "1,'no\n", "Line 5 opens a quote"),
         (HEADER + "{0 1, 2 yes}\n", "Line 5 .* index from 0 to 1"),
         (HEADER + "{0 1, 0 2}\n", "at most once"),
         (HEADER + "{0 1, 1 ye", "Line 5 .* cut short"),
@@ -90,7 +91,7 @@ def test_bad_svmlight_line_is_named(bad, read):
 
 
 def test_a_million_columns_stay_a_matrix():
-    table = load(io.BytesIO(b"1 5:1 1000000:2\n0 7:1\n"))
+    table = load(io.BytesIO(b"1 5:1 1000000:2\n0 7:1\n"), ReadOptions())
     features = table.features(table.names[:-1])
     assert sparse.issparse(features)
     assert (features.shape, features.nnz) == ((2, 1_000_000), 3)

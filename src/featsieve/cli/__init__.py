@@ -60,7 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
         with warnings_as_notes():
-            app(arguments, prog_name="featsieve")
+            # On Windows, a pattern of parts would otherwise be expanded even if it is quoted.
+            app(arguments, prog_name="featsieve", windows_expand_args=False)
     except SystemExit as stop:
         return int(stop.code or 0)
     except FeatsieveError as error:

@@ -6,11 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from featsieve.cli import flags
-from featsieve.cli.opening import load_table
+from featsieve.cli.cluster import Cluster
+from featsieve.cli.opening import open_table
 from featsieve.cli.outputs import check_outputs, save_table
-from featsieve.cli.roles import ALL
-from featsieve.cli.terminal import note, showing_progress
+from featsieve.cli.spelling import in_flags
+from featsieve.cli.terminal import inform, note, showing_progress
 from featsieve.errors import InputError, suggestion
+from featsieve.report.text import counted
+from featsieve.saved.format import in_output_order, names_in, read_saved
 
 
 @flags.with_reading_flags
@@ -20,46 +23,42 @@ def apply(
     ],
     file: flags.File,
     output: Annotated[Path, flags.OUTPUT],
+    scheduler: flags.Scheduler = None,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Keep the columns of a saved selection in another file."""
-    check_outputs([output], [selection, file], table=output)
+    check_outputs([output], [selection, file, reading.get("labels")], table=output)
     from featsieve.io.names import listing, match_name
-    from featsieve.io.selection import load_selection
-    from featsieve.io.tables import DenseTable
+    from featsieve.io.tables import SparseTable
 
-    saved = load_selection(selection)
-    with showing_progress():
-        # Values only pass through, so a column that is unclear can stay the text that it is.
-        lenient = () if "stray_words" in reading else [ALL]
-        table = load_table(file, reading, lenient).with_columns(saved.selected)
-        found = {name: match_name(name, table.names) for name in saved.selected}
-        if absent := [name for name, match in found.items() if match is None]:
+    saved = read_saved(selection)
+    kept, labels = in_output_order(saved), names_in(saved, "categorical")
+    # New data often has no target yet.
+    carried = names_in(saved, "adjust", "groups", "order", "weight", "target", "event")
+    # Values only pass through, so a column that is unclear can stay the text that it is.
+    habits = saved.get("reading", {}) | {"names": kept or carried}
+    reading |= {"habits": habits, "lenient": labels, "forgiving": True}
+    with showing_progress(), Cluster(scheduler, output=output) as cluster:
+        table = open_table(file, reading, cluster)
+        if isinstance(table, SparseTable):
+            table = table.with_columns(kept)
+
+        def found(names: list[str]) -> list[str]:
+            return [match for name in names if (match := match_name(name, table.names))]
+
+        if absent := [name for name in kept if not found([name])]:
+            hint = suggestion(absent[0], table.names)
             raise InputError(
-                f"{table.source} lacks {listing(absent)}, which {selection} keeps."
-                + suggestion(absent[0], table.names)
+                f"{table.source} lacks {listing(absent)}, which {selection} keeps.{hint}"
             )
-        # New data often has no target yet.
-        carried = (saved.weight, table.weight, saved.target)
-        matches = [*found.values(), *(match_name(name, table.names) for name in carried if name)]
-        names = list(dict.fromkeys(filter(None, matches)))
-        labels = list(filter(None, (match_name(name, names) for name in saved.labels)))
-        table.weight = match_name(saved.weight, names) if saved.weight else table.weight
-        save_table(output, table, names, labels)
-        if isinstance(table, DenseTable) and table.spellings and "stray_words" not in reading:
-            _note_stray_words(table.take([name for name in names if name not in labels]))
-    note(f"Wrote {output}: {table.n_rows:,} rows, {len(names):,} columns")
-
-
-def _note_stray_words(frame: Any) -> None:
-    import pandas as pd
-
-    for name, column in frame.items():
-        if column.dtype.kind == "O":
-            is_number = pd.to_numeric(column.dropna().head(100_000), errors="coerce").notna()
-            if 0.5 < is_number.mean() < 1:
-                note(
-                    f"Column {name!r} has words among its numbers, so it stays text. "
-                    "--stray-words gap reads them as missing."
-                )
+        table.weight = next(iter(found(names_in(saved, "weight"))), table.weight)
+        own_weight = [table.weight] if table.weight and not saved.get("weight") else []
+        if not (names := list(dict.fromkeys(found(kept + own_weight + carried)))):
+            raise InputError(f"{selection} keeps no column, and {table.source} has no target.")
+        if saved.get("target_kind") == "classes":
+            labels = labels + names_in(saved, "target")
+        save_table(output, table, names, found(labels))
+    for name in filter(table.unclear.__contains__, names):
+        note(f"Note: {in_flags(table.unclear[name])}")
+    inform(f"Wrote {output}: {counted(table.n_rows, 'row')}, {counted(len(names), 'column')}")

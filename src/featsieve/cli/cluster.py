@@ -1,85 +1,82 @@
-"""Opening a table in memory if it fits, and otherwise on a Dask cluster."""
+"""The Dask cluster of a command: one that is running, or a local one for a table too large."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from featsieve import progress
-from featsieve.cli.opening import load_table, read_settings
-from featsieve.cli.terminal import note
+from featsieve.cli.outputs import check_folder
+from featsieve.cli.terminal import inform, note
 from featsieve.errors import LimitError, OptionError
 
 if TYPE_CHECKING:
+    from featsieve.io.options import ReadOptions
     from featsieve.io.tables import Table
 
 CONNECT_SECONDS = 5
 LEAST_WORKER_BYTES = 10**9
 
 
-@contextmanager
-def opened_table(
-    file: str,
-    reading: dict[str, Any],
-    lenient: Sequence[str],
-    *,
-    scheduler: str | None,
-    jobs: int | None,
-    output: Path | None,
-) -> Iterator[Table]:
-    """The table, with any cluster that holds it open until the block ends."""
-    from featsieve.io.errors import TooLargeError
-    from featsieve.io.options import ReadOptions
-    from featsieve.io.parts import find_parts
-    from featsieve.io.pieces import can_be_cut
+@dataclass
+class Cluster:
+    """Nothing is started or imported until `load`. What it starts ends with the `with` block."""
 
-    table: Table | None = None
-    paths = find_parts(file) or [Path(file).expanduser()]
-    if scheduler is None:
-        try:
-            table = load_table(file, reading, lenient)
-        except TooLargeError:
-            if len(paths) == 1 and not can_be_cut(paths[0]):
-                raise
-    if table is not None:
-        yield table
-        return
+    scheduler: str | None
+    jobs: int | None = None
+    output: Path | None = None
+    client: Any = None
 
-    reason = "--scheduler is given" if scheduler else f"{file} will not fit in memory"
-    _check_cluster_can_serve(file, reason, output)
-    from distributed import KilledWorker
+    def __enter__(self) -> Self:
+        return self
 
-    from featsieve.io.lazy import load_lazily
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if self.client is None:
+            return
+        from distributed import KilledWorker
 
-    options = ReadOptions.of(**reading)
-    if scheduler is None:
-        note(f"Note: {reason}, so a local cluster reads it piece by piece.")
-    with _start(options, jobs) if scheduler is None else _connect(scheduler) as client:
-        try:
-            table = load_lazily(client, file, paths, **read_settings(reading, lenient))
-            note(f"Read {table.summary()}")
-            yield table
-        except KilledWorker:
+        self.client.close()
+        if isinstance(error, KilledWorker):
             raise LimitError(
                 "Workers died repeatedly, most likely for lack of memory. Use smaller parts or "
                 "row groups, or fewer workers with more memory each."
             ) from None
 
+    def can_read(self, file: str, options: ReadOptions) -> bool:
+        """Whether the table is in parts, or in a file that can be cut into pieces."""
+        from featsieve.io.formats import format_of
+        from featsieve.io.parts.finding import find_parts
+        from featsieve.io.source import as_file
 
-def _check_cluster_can_serve(file: str, reason: str, output: Path | None) -> None:
-    if file == "-":
-        raise OptionError("A cluster cannot read standard input. Give a file or a folder.")
-    if not (find_spec("dask") and find_spec("distributed")):
-        raise LimitError(f"{reason}, which takes Dask: pip install 'featsieve[dask]'.")
-    if output:
-        raise OptionError(
-            f"{reason}, so -o cannot gather the table. Give --save instead, and then run "
-            "featsieve apply on each part."
-        )
+        if options.transpose or options.labels:
+            return False
+        if not Path(file).expanduser().is_file():
+            return bool(find_parts(file))
+        opened = as_file(file, replace(options, on_cluster=True), file)
+        return opened.can_be_cut and format_of(opened, options) in ("csv", "parquet")
+
+    def load(self, file: str, options: ReadOptions) -> Table:
+        reason = "--scheduler is given" if self.scheduler else f"{file} will not fit in memory"
+        if file == "-":
+            raise OptionError("A cluster cannot read standard input. Give a file or a folder.")
+        if options.transpose or options.labels:
+            raise OptionError(
+                "--transpose and --labels need the table in memory, not on a cluster."
+            )
+        if not (find_spec("dask") and find_spec("distributed")):
+            raise LimitError(f"{reason}, which takes Dask: pip install 'featsieve[dask]'.")
+        if self.output:
+            check_folder(self.output, reason)
+        from featsieve.io.parts.cluster import load_on_cluster
+
+        if self.scheduler is None:
+            inform(f"Note: {reason}, so a local cluster reads it piece by piece.")
+        self.client = _connect(self.scheduler) if self.scheduler else _start(options, self.jobs)
+        progress.report("checking the parts")
+        return load_on_cluster(self.client, file, replace(options, on_cluster=True))
 
 
 def _connect(address: str) -> Any:
@@ -98,7 +95,7 @@ def _connect(address: str) -> Any:
     return client
 
 
-def _start(options: Any, jobs: int | None) -> Any:
+def _start(options: ReadOptions, jobs: int | None) -> Any:
     from dask.system import CPU_COUNT
     from distributed import Client
 

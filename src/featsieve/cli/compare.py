@@ -13,7 +13,7 @@ from featsieve.cli import flags
 from featsieve.cli.opening import load_roles
 from featsieve.cli.outputs import check_outputs
 from featsieve.cli.spelling import in_flags, spell
-from featsieve.cli.terminal import note, show, show_table, showing_progress
+from featsieve.cli.terminal import inform, note, show, show_table, showing_progress
 from featsieve.errors import FeatsieveWarning, Option, OptionError
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def compare(
     reading: dict[str, Any],
 ) -> None:
     """Cross-validate selection methods against each other and against all columns."""
-    check_outputs([output, report], files)
+    check_outputs([output, report], [*files, reading.get("labels")])
     if output and output.suffix.lower() not in _WRITERS:
         raise OptionError(f"Cannot write {output}: use one of {', '.join(_WRITERS)}.")
     given = {
@@ -119,7 +119,7 @@ def compare(
         _show(result)
     _show_notes(result)
     for path in filter(None, (output, report)):
-        note(f"Wrote {path}")
+        inform(f"Wrote {path}")
 
 
 def _names(listed: str | None) -> list[str] | None:

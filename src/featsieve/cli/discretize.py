@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from featsieve.cli import flags
 from featsieve.cli.opening import load_roles
 from featsieve.cli.outputs import check_outputs, save_table
-from featsieve.cli.terminal import note, show, show_json, show_table, showing_progress
+from featsieve.cli.terminal import inform, show, show_json, show_table, showing_progress
+from featsieve.report.text import counted
 
 if TYPE_CHECKING:
     import numpy as np
@@ -25,7 +26,7 @@ def discretize(
     reading: dict[str, Any],
 ) -> None:
     """Cut numbers and dates into bins by the MDL rule of Fayyad and Irani."""
-    check_outputs([output], [file], table=output)
+    check_outputs([output], [file, reading.get("labels")], table=output)
     with showing_progress():
         import pyarrow as pa
 
@@ -52,7 +53,7 @@ def discretize(
     else:
         _show(cuts, len(roles.features))
     if output:
-        note(f"Wrote {output}")
+        inform(f"Wrote {output}")
 
 
 def _in_own_units(points: np.ndarray, kind: str | None) -> list[Any]:
@@ -68,8 +69,8 @@ def _in_own_units(points: np.ndarray, kind: str | None) -> list[Any]:
 def _show(cuts: dict[str, list[Any]], n_columns: int) -> None:
     useful = {name: points for name, points in cuts.items() if points}
     show(
-        f"Of {n_columns:,} columns, {len(useful):,} are cut, {len(cuts) - len(useful):,} stay one "
-        f"bin, and {n_columns - len(cuts):,} are nominal and unchanged."
+        f"{counted(n_columns, 'column')}: {len(useful):,} cut, {len(cuts) - len(useful):,} left as "
+        f"one bin, {n_columns - len(cuts):,} nominal and unchanged."
     )
     if useful:
         show()

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
+from featsieve.cli.terminal import being_quiet
+
 Command = Callable[..., None]
 
 
@@ -23,14 +25,16 @@ File = Annotated[
     str,
     typer.Argument(
         metavar="FILE",
-        help="CSV or other delimited text, a workbook, Parquet, Feather, ARFF, svmlight or .mat; "
-        "a folder or quoted pattern of Parquet or CSV parts; - for standard input.",
+        help="CSV or other delimited text, a workbook, Parquet, Feather, JSON Lines, Stata, SPSS, "
+        "SAS, ARFF, svmlight or .mat; a folder or quoted pattern of parts; - for standard input.",
     ),
 ]
 OUTPUT = typer.Option(
     "--output", "-o", help="Write the table: .csv, .tsv, .parquet, .feather, .xlsx or .arff."
 )
 Output = Annotated[Path | None, OUTPUT]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+_QUIET = typer.Option("--quiet", "-q", help="Print only the result, warnings and errors.")
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 # Each is the parameter of `assign_roles` of the same name.
@@ -61,7 +65,7 @@ _COLUMN_FLAGS: dict[str, tuple[Any, Any]] = {
 _READING_FLAGS: dict[str, tuple[Any, Any]] = {
     "format": (
         str,
-        _reading(metavar="NAME", help="csv, xlsx, parquet, feather, arff, svmlight or mat."),
+        _reading(metavar="NAME", help="Such as csv, xlsx, parquet, jsonl, stata or arff."),
     ),
     "encoding": (str, _reading(metavar="NAME", help="Such as utf-8, cp1252, gbk or shift_jis.")),
     "separator": (str, _reading(metavar="CHAR", help="One character, tab or space.")),
@@ -78,13 +82,21 @@ _READING_FLAGS: dict[str, tuple[Any, Any]] = {
     ),
     "date_order": (str, _reading(metavar="dmy|mdy", help="How to read 01/02/2024.")),
     "sheet": (str, _reading(metavar="NAME", help="A workbook's sheet, by name or position.")),
+    "transpose": (bool, _reading("--transpose", help="The features are in rows.")),
+    "labels": (str, _reading(metavar="FILE", help="A table of the samples, joined on row labels.")),
     "max_memory": (float, _reading(metavar="GB", help="The most memory that a table may take.")),
 }
 
 
 def with_reading_flags(command: Command) -> Command:
-    """Give `command` the reading flags; those that were set reach it as the dict `reading`."""
-    return _with_flags(command, "reading", _READING_FLAGS)
+    """Give `command` --quiet, and the reading flags, which reach it as the dict `reading`."""
+
+    @functools.wraps(command)
+    def run(reading: dict[str, Any], **arguments: Any) -> None:
+        with being_quiet(reading.pop("quiet", False)):
+            command(reading=reading, **arguments)
+
+    return _with_flags(run, "reading", _READING_FLAGS | {"quiet": (bool, _QUIET)})
 
 
 def with_column_flags(*names: str) -> Callable[[Command], Command]:

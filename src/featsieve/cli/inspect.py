@@ -9,23 +9,32 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from featsieve.cli import flags
-from featsieve.cli.opening import load_table
+from featsieve.cli.opening import open_table
 from featsieve.cli.roles import Roles, assign_roles, nominal_columns
-from featsieve.cli.terminal import percent, show, show_json, show_table, showing_progress
+from featsieve.cli.spelling import in_flags
+from featsieve.cli.terminal import (
+    holding_back_warnings,
+    percent,
+    show,
+    show_json,
+    show_table,
+    showing_progress,
+)
+from featsieve.report.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from featsieve.io.tables import Table
 
-# One column that alone removes this share of the doubt about the target may be a copy of it.
-SUSPICIOUS_SHARE = 0.9
 MOST_COLUMNS_SHOWN = 100
 _REMARKS = {"identifier": "suspected identifier", "constant": "constant", "empty": "empty"}
 
 
 @flags.with_reading_flags
-@flags.with_column_flags("target", "categorical")
+@flags.with_column_flags(
+    "target", "event", "target_kind", "weight", "groups", "order", "categorical"
+)
 def inspect(
     file: flags.File,
     everything: Annotated[
@@ -39,25 +48,28 @@ def inspect(
     """Show each column's kind, gaps and levels; with --target, flag suspected leaks."""
     with showing_progress():
         # Stray words are what a first look should report, not stop at.
-        categorical, target = columns.get("categorical", []), None
-        table = load_table(file, {"stray_words": "gap", **reading}, categorical)
+        categorical, targets, warnings = columns.get("categorical", []), [], []
+        reading |= {"habits": {"stray_words": "gap"}, "lenient": categorical}
+        table = open_table(file, reading)
         found = _describe(table, categorical)
-        if "target" in columns or table.target:
+        if table.target or columns.keys() - {"categorical"}:
             roles = assign_roles(table, **columns)
-            _add_predictive_shares(found, roles)
-            target = roles.targets[0]
+            targets, warnings = roles.outcomes, _add_relevance(found, roles)
 
     if as_json:
         show_json(
             {
+                "warnings": warnings,
                 "n_rows": table.n_rows,
                 "decisions": table.decisions,
-                "target": target,
+                "target": targets[0] if len(targets) == 1 else targets or None,
                 "columns": json.loads(found.to_json(orient="records")),
             }
         )
     else:
-        _show(found, table.n_rows, target, everything)
+        for warning in warnings:
+            show(f"Warning: {warning}")
+        _show(found, table.n_rows, targets, everything)
 
 
 def _describe(table: Table, categorical: list[str]) -> pd.DataFrame:
@@ -70,25 +82,34 @@ def _describe(table: Table, categorical: list[str]) -> pd.DataFrame:
     return columns.assign(column=table.names)
 
 
-def _add_predictive_shares(columns: pd.DataFrame, roles: Roles) -> None:
+def _add_relevance(columns: pd.DataFrame, roles: Roles) -> list[str]:
+    """Add each column's share of the target and its remark, and return the fit's warnings."""
     from featsieve.selectors.ig import InfoGain
 
-    gain = roles.fit(InfoGain())
+    class Relevance(InfoGain):
+        takes_any_target = True  # a first look may go by a coarse view of it
+
+    with holding_back_warnings() as warnings:
+        gain = roles.fit(Relevance())
+        warnings += map(in_flags, gain.warnings_)
     shares = dict(zip(roles.features, gain.scores_ / gain.target_entropy_, strict=True))
+    leaks = {roles.features[position] for position in gain.leaks_}
     columns["explains"] = columns["column"].map(shares)
-    columns["suspicious"] = columns["explains"] >= SUSPICIOUS_SHARE
+    columns["suspicious"] = columns["column"].isin(leaks)
+    return warnings
 
 
-def _show(columns: pd.DataFrame, n_rows: int, target: str | None, everything: bool) -> None:
+def _show(columns: pd.DataFrame, n_rows: int, target: list[str], everything: bool) -> None:
     remarks = columns["screened"].astype(object).map(_REMARKS).fillna("").astype(object)
     if target:
-        remarks = remarks.mask(columns["suspicious"], "predicts suspiciously well: a leak?")
-        remarks = remarks.mask(columns["column"] == target, "the target")
+        remarks = remarks.mask(columns["suspicious"], "predicts suspiciously well: a probable leak")
+        remarks = remarks.mask(columns["column"].isin(target), "the target")
     columns = columns.assign(remark=remarks, position=range(1, len(columns) + 1))
 
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(columns["kind"]).most_common())
     gaps = percent(columns["missing_share"].mean()) or "none"
-    show(f"{n_rows:,} rows, {len(columns):,} columns: {kinds}. Missing cells: {gaps}.")
+    shape = f"{counted(n_rows, 'row')}, {counted(len(columns), 'column')}"
+    show(f"{shape}: {kinds}. Missing cells: {gaps}.")
     show()
     listed = columns if everything else _most_remarkable(columns)
     shown = {

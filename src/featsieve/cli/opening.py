@@ -1,35 +1,59 @@
-"""From a file and the column flags to a table and its roles."""
+"""The one way in which a command opens a table."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from featsieve.cli.roles import ALL, Roles, assign_roles
-from featsieve.cli.terminal import note
+from featsieve.cli.roles import Roles, assign_roles, transposing_hint
+from featsieve.cli.terminal import inform
+from featsieve.errors import InputError
+from featsieve.report.text import counted
 
 if TYPE_CHECKING:
-    from featsieve.io.tables import Table
+    from featsieve.cli.cluster import Cluster
 
 
-def read_settings(reading: dict[str, Any], lenient: Sequence[str]) -> dict[str, Any]:
-    return reading | {"lenient": ALL if ALL in lenient else lenient}
+def open_table(file: str, reading: dict[str, Any], cluster: Cluster | None = None) -> Any:
+    """Read `file` into memory, and say in one line what was decided about it.
 
+    A command that can work on a `cluster` gets the table there if it asks, or if it is too large.
+    """
+    from featsieve.io.limits import TooLargeError
+    from featsieve.io.options import ReadOptions
+    from featsieve.io.reading import load
 
-def lenient_columns(roles: dict[str, Any]) -> list[str]:
-    """Columns that are labels or left out need not be readable as numbers or dates."""
-    return [*roles.get("categorical", ()), *roles.get("exclude", ())]
-
-
-def load_table(file: str, reading: dict[str, Any], lenient: Sequence[str] = ()) -> Table:
-    """Read `file`, and say in one line what was decided about it."""
-    from featsieve.io.parts import load_file_or_parts
-
-    table = load_file_or_parts(file, **read_settings(reading, lenient))
-    note(f"Read {table.summary()}")
+    options = ReadOptions(**reading)
+    table: Any = None
+    if cluster is None or cluster.scheduler is None:
+        try:
+            table = load(file, options)
+        except TooLargeError:
+            if cluster is None or not cluster.can_read(file, options):
+                raise
+    if table is None and cluster is not None:
+        table = cluster.load(file, options)
+    shape = f"{counted(table.n_rows, 'row')}, {counted(len(table.names), 'column')}"
+    inform(f"Read {table.source}: {shape} ({'; '.join(table.decisions)})")
     return table
 
 
-def load_roles(file: str, reading: dict[str, Any], columns: dict[str, Any]) -> Roles:
-    """Read `file` into memory, and give its columns the roles that the column flags name."""
-    return assign_roles(load_table(file, reading, lenient_columns(columns)), **columns)
+def load_roles(
+    file: str, reading: dict[str, Any], columns: dict[str, Any], cluster: Cluster | None = None
+) -> Roles:
+    """Open `file`, and give its columns the roles that the column flags name."""
+    # Columns that are labels or left out need not be readable as numbers or dates.
+    lenient = [*columns.get("categorical", ()), *columns.get("exclude", ())]
+    try:
+        table = open_table(file, reading | {"lenient": lenient}, cluster)
+    except InputError as error:
+        # A row of classes in a table that should be transposed looks like stray words.
+        if "stray_words" not in error.options or file == "-" or (cluster and cluster.client):
+            raise
+        from featsieve.io.options import ReadOptions
+        from featsieve.io.reading import load
+
+        table = load(file, ReadOptions(**reading, lenient=["all"]))
+        raise InputError(
+            error.message, transposing_hint(table, columns.get("target", ())), line=error.line
+        ) from None
+    return assign_roles(table, **columns)

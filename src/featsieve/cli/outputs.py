@@ -1,64 +1,126 @@
 """Where results go: checked before any work is done, and then written atomically."""
 
 import os
+import shutil
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+from uuid import uuid4
 
 from featsieve import progress
+from featsieve.cli.terminal import note
 from featsieve.errors import OptionError
-
-if TYPE_CHECKING:
-    from featsieve.io.tables import Table
+from featsieve.report.text import counted
 
 
 def check_outputs(
-    outputs: Iterable[Path | None], inputs: Sequence[str | Path], table: Path | None = None
+    outputs: Iterable[Path | None], inputs: Sequence[str | Path | None], table: Path | None = None
 ) -> None:
     """Refuse an output that cannot be written, is given twice, or is one of the inputs.
 
-    `table` is the one among them whose extension must name a format.
+    `table` is the one among them whose extension names a format; without one it is a folder.
     """
-    from featsieve.io.parts import find_parts, is_part_name
+    from featsieve.io.parts.finding import find_parts, would_be_part
+    from featsieve.io.writing import output_extension
 
-    paths = [path for path in outputs if path is not None]
-    sources = [file for source in inputs for file in (source, *find_parts(source))]
-    for position, path in enumerate(paths):
-        if path.is_dir():
+    paths, given = ([path for path in some if path is not None] for some in (outputs, inputs))
+    sources = [file for source in given for file in (source, *find_parts(source))]
+    for position, path in enumerate(map(Path, paths)):
+        is_folder = path == table and (path.is_dir() or not path.suffix)
+        if is_folder:
+            check_folder(path, f"{path} is no file name")
+        elif path.is_dir():
             raise OptionError(f"{path} is a folder. Give the name of a file to write.")
+        elif path == table:
+            output_extension(path)
         if not path.parent.is_dir():
             raise OptionError(f"Cannot write {path}: there is no folder {path.parent}.")
         if path.exists() and not os.access(path, os.W_OK):
             raise OptionError(f"Cannot write {path}: it is read-only.")
         if any(_is_same_file(path, source) for source in sources):
             raise OptionError(f"{path} is an input, and is never overwritten. Give another name.")
-        if any(path.resolve() == other.resolve() for other in paths[:position]):
+        if any(path.resolve() == Path(other).resolve() for other in paths[:position]):
             raise OptionError(f"{path} is given for two outputs. Give each its own name.")
-    if table is not None:
-        from featsieve.io.writing import output_extension
+        for source in given:
+            if would_be_part(path / _part_name(path, 0) if is_folder else path, source):
+                raise OptionError(f"{path} would become a part of {source}. Write it elsewhere.")
 
-        output_extension(table)
-        for folder in filter(Path.is_dir, map(Path, inputs)):
-            if table.resolve().is_relative_to(folder.resolve()) and is_part_name(table.name):
-                raise OptionError(f"{table} would become a part of {folder}. Write it elsewhere.")
+
+def check_folder(path: Path, reason: str) -> None:
+    """Refuse a path that cannot become a folder of parts without loss."""
+    problem = f"{reason}, so -o writes a folder of parts"
+    if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+        raise OptionError(f"{problem}, but {path} exists already. Remove it, or give another name.")
+    if _part_name(path, 0).endswith((".xlsx", ".arff", ".feather")):
+        raise OptionError(f"{problem}, which can be .parquet, .csv, .tsv or .csv.gz.")
+
+
+def _part_name(folder: Path, number: int) -> str:
+    from featsieve.io.writing import output_extension
+
+    return f"part-{number:05}{output_extension(folder) if folder.suffix else '.parquet'}"
 
 
 def save_table(
     path: Path,
-    table: "Table",
+    table: Any,
     names: list[str],
     labels: list[str],
     replaced: dict[str, Any] | None = None,
 ) -> None:
-    """Write the columns `names` to `path`. See `write_table` for `labels` and `replaced`."""
-    from featsieve.io.atomic import atomic_write
-    from featsieve.io.writing import write_table
+    """Write the columns `names` as they were read, but for those in `replaced`.
 
+    ARFF declares the columns in `labels` nominal, even if they hold numbers.
+    """
     progress.report("writing")
+    write = partial(_write, names=names, labels=labels, replaced=replaced or {})
+    if not (hasattr(table, "parts") or path.is_dir() or not path.suffix):
+        n_formulas = write((path, table))
+    else:
+        parts = getattr(table, "parts", [table])
+        with _atomic_folder(path) as draft:
+            jobs = [(draft / _part_name(path, n), part) for n, part in enumerate(parts)]
+            n_formulas = sum(getattr(table, "run", map)(write, jobs))
+    if n_formulas:
+        note(
+            f"Note: {counted(n_formulas, 'cell')} got a leading ', so that a spreadsheet runs no "
+            "formula. In .xlsx and .parquet such text is written as it is."
+        )
+
+
+def _write(
+    job: tuple[Path, Any], names: list[str], labels: list[str], replaced: dict[str, Any]
+) -> int:
+    from featsieve.io.atomic import atomic_write
+    from featsieve.io.writing import TEXT_EXTENSIONS, output_extension, write_table
+
+    path, table = job
+    table = table() if callable(table) else table  # a cluster's worker reads its own part
+    columns = table.written(names, as_spelled=output_extension(path) in TEXT_EXTENSIONS)
+    for j, name in enumerate(columns.column_names):
+        if name in replaced:
+            columns = columns.set_column(j, name, replaced[name])
+    nominal = {*labels, *table.coded}
     with atomic_write(path) as stream:
-        write_table(stream, path, table, names, labels, replaced or {})
+        return write_table(
+            stream, path, columns, table.habits.get("separator"), nominal, table.weight
+        )
+
+
+@contextmanager
+def _atomic_folder(path: Path) -> Iterator[Path]:
+    destination = path.resolve()
+    (draft := destination.with_name(f".featsieve-{uuid4().hex}.tmp")).mkdir()
+    try:
+        yield draft
+        with suppress(FileNotFoundError):
+            destination.rmdir()  # it fails unless the folder is empty
+        draft.rename(destination)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _is_same_file(path: Path, source: str | Path) -> bool:

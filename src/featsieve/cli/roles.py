@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from featsieve.io.tables import Table
 
 ALL = "all"
+MOST_LABELS_SEARCHED = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,9 @@ def assign_roles(
     in_sets = {"in a set of --together": [name for names in sets for name in names]}
     _refuse_clashes({"kept": kept} | in_sets, aside | {"adjusted for": adjusted})
 
-    left_out = {name for names in aside.values() for name in names}
+    # A sheet of samples may hold anything about them, so its columns compete only if named.
+    named = {*kept, *adjusted, *(name for names in sets for name in names)}
+    left_out = {name for names in aside.values() for name in names} | {*table.joined} - named
     features = [name for name in table.names if name not in left_out]
     if len(features) == len(adjusted):
         raise InputError(
@@ -149,10 +152,33 @@ def _targets(table: Table, wanted: Sequence[str]) -> list[str]:
     # svmlight and MATLAB files say which column is the target, but people call it many things.
     if table.target and all(name.casefold() in ("y", "label", "target") for name in wanted):
         return [table.target]
-    if targets := resolve_names(wanted, [name for name in table.names if name != table.weight]):
+    try:
+        targets = resolve_names(wanted, [name for name in table.names if name != table.weight])
+    except OptionError as error:
+        raise OptionError(error.message, transposing_hint(table, wanted)) from None
+    if targets:
         return targets
     raise OptionError(
         f"Say which column to predict with --target. The columns are {listing(table.names)}."
+    )
+
+
+def transposing_hint(table: Table, targets: Sequence[str]) -> str:
+    """A sentence to add to an error, if a target is among the labels of the rows."""
+    from featsieve.io.names import match_name
+    from featsieve.io.samples import row_labels
+    from featsieve.io.tables import DenseTable
+
+    if not isinstance(table, DenseTable) or table.options.transpose:
+        return ""
+    labels = row_labels(table)[:MOST_LABELS_SEARCHED].drop_null().unique().to_pylist()
+    found = [
+        name for name in targets if match_name(name, labels) and not match_name(name, table.names)
+    ]
+    return (
+        f" A row is labelled {found[0]!r}: if the features are in rows, give --transpose."
+        if found
+        else ""
     )
 
 

@@ -13,16 +13,13 @@ import typer
 
 from featsieve import catalog, progress
 from featsieve.cli import flags
-from featsieve.cli.cluster import opened_table
-from featsieve.cli.opening import lenient_columns
+from featsieve.cli.cluster import Cluster
+from featsieve.cli.opening import load_roles
 from featsieve.cli.outputs import check_outputs, save_table
-from featsieve.cli.roles import Roles, assign_roles
+from featsieve.cli.roles import Roles
 from featsieve.cli.selection_result import selection_result, show_selection
-from featsieve.cli.terminal import (
-    note,
-    show_json,
-    showing_progress,
-)
+from featsieve.cli.spelling import spell
+from featsieve.cli.terminal import holding_back_warnings, inform, show_json, showing_progress
 from featsieve.cli.warming import compile_sieve_ahead
 from featsieve.errors import OptionError
 
@@ -43,6 +40,10 @@ def select(
     n_features: Annotated[
         int | None,
         _method_flag("-k", metavar="N", min=1, help="Keep N columns; else the method decides."),
+    ] = None,
+    fdr: Annotated[
+        float | None,
+        _method_flag(metavar="RATE", help="For all-relevant: the false discovery rate; 0.05."),
     ] = None,
     output: flags.Output = None,
     save: Annotated[
@@ -68,21 +69,20 @@ def select(
         list[str] | None,
         _method_flag("--set", metavar="NAME=VALUE", help="A method's own option; repeatable."),
     ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    scheduler: flags.Scheduler = None,
     *,
     columns: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
     """Choose the columns that predict a target."""
-    check_outputs([output, save, report], [file], table=output)
+    check_outputs([output, save, report], [file, reading.get("labels")], table=output)
     if bins is not None and binning == "mdl":
         raise OptionError("MDL chooses its own number of bins. Give --bins or --binning mdl.")
     shared = {
         "n_features": n_features,
         "target": columns.get("target_kind"),
         "binning": binning or (None if bins is None else "quantile"),
+        "fdr": fdr,
         "n_bins": bins,
         "missing": missing,
         "n_jobs": jobs,
@@ -91,26 +91,23 @@ def select(
     options = {name: value for name, value in shared.items() if value is not None}
     options |= map(_parse_setting, settings or ())
 
-    opened = opened_table(
-        file, reading, lenient_columns(columns), scheduler=scheduler, jobs=jobs, output=output
-    )
-
     stack = ExitStack()
     ahead = partial(compile_sieve_ahead, stack) if method == "sieve" else None
-    with showing_progress(ahead), stack:
+    with showing_progress(ahead), stack, Cluster(scheduler, jobs, output) as cluster:
         selector = catalog.make_selector(method, **options)
-        roles = assign_roles(stack.enter_context(opened), **columns)
+        roles = load_roles(file, reading, columns, cluster)
         progress.report("selecting")
-        explanation = roles.fit(selector).explain()
-        result = selection_result(method, options, selector, roles, explanation)
+        with holding_back_warnings() as in_result:
+            result = selection_result(method, options, roles.fit(selector), roles)
+            in_result += result["warnings"]
         _write(roles, selector, result, output, save, report)
 
     if as_json:
         show_json(result)
     else:
-        show_selection(result, explanation)
+        show_selection(result, selector.explain())
     for path in filter(None, (output, save, report)):
-        note(f"Wrote {path}")
+        inform(f"Wrote {path}")
 
 
 def _parse_setting(setting: str) -> tuple[str, Any]:
@@ -147,15 +144,16 @@ def _write(
 ) -> None:
     """Write the outputs. The table goes last, and only then do the others replace their files."""
     from featsieve.io.atomic import atomic_write
+    from featsieve.saved.format import as_json
 
     texts = {}
     if save:
-        texts[save] = json.dumps(result, indent=2, ensure_ascii=False) + "\n"
+        texts[save] = as_json(result)
     if report:
         from featsieve.report import selection_html
 
         progress.report("drawing the report")
-        texts[report] = selection_html(selector, target=roles.targets[0], source=result["source"])
+        texts[report] = selection_html(selector, roles.targets, result["source"], spell=spell)
     with ExitStack() as drafts:
         for path, text in texts.items():
             draft = drafts.enter_context(atomic_write(path))

@@ -2,88 +2,119 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from featsieve import __version__
 from featsieve.cli.roles import Roles
 from featsieve.cli.spelling import in_flags
 from featsieve.cli.terminal import percent, show, show_table
+from featsieve.report.text import counted, listing
+from featsieve.saved.format import describe
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_NAMES_SHOWN = 6
-MOST_DROPPED_LISTED = 10_000
+_KINDS = {"numeric": "a number", "survival": "a survival time"}
 
 
 def selection_result(
-    method: str, options: dict[str, Any], selector: Any, roles: Roles, explanation: pd.DataFrame
+    method: str, options: dict[str, Any], selector: Any, roles: Roles
 ) -> dict[str, Any]:
-    from featsieve.io.selection import FORMAT
+    kept = {roles.features[position] for position in selector.selected_}
+    return describe(
+        selector,
+        in_flags,
+        method=method,
+        options=options,
+        source=Path(roles.table.source).name,
+        reading=_habits(roles.table),
+        n_rows=roles.table.n_rows,
+        n_candidates=len(roles.features) - len(roles.adjust),
+        target=roles.targets[0] if len(roles.targets) == 1 else roles.targets,
+        **{role: getattr(roles, role) for role in ("event", "weight", "groups", "order")},
+        adjust=roles.adjust,
+        together=roles.together,
+        categorical=[name for name in roles.categorical if name in kept or name in roles.adjust],
+    )
 
-    listed = explanation.iloc[
-        [*selector.selected_, *_dropped(explanation).index[:MOST_DROPPED_LISTED]]
-    ]
-    selected = [roles.features[position] for position in selector.selected_]
-    return {
-        "format": FORMAT,
-        "featsieve": __version__,
-        "method": method,
-        "options": options,
-        "source": Path(roles.table.source).name,
-        "n_rows": roles.table.n_rows,
-        "n_candidates": len(roles.features),
-        "target": roles.targets[0],
-        "target_kind": selector.target_kind_,
-        "weight": roles.weight,
-        "categorical": [name for name in selected if name in roles.categorical],
-        "selected": selected,
-        "stop": in_flags(selector.stop_),
-        "columns": json.loads(listed.to_json(orient="records")),
-    }
+
+def _habits(table: Any) -> dict[str, Any]:
+    """How the file was read, as far as that may help to read the next."""
+    given = {name: getattr(table.options, name) for name in ("format", "gaps", "stray_words")}
+    insisted = [name for name in ("decimal", "date_order") if getattr(table.options, name)]
+    habits = table.habits | given | {"names": None, "given": insisted}
+    return {name: value for name, value in habits.items() if value is not None}
 
 
 def show_selection(result: dict[str, Any], explanation: pd.DataFrame) -> None:
-    n_kept = len(result["selected"])
-    kind = "classes" if result["target_kind"] == "classes" else "a number, binned by quantiles"
-    show(
-        f"{result['method']} kept {n_kept:,} of {result['n_candidates']:,} columns "
-        f"for {result['target']} ({kind})."
-    )
-    show(result["stop"])
-    show()
-    show_table(
-        ("rank", "column", "score", "relevance", "missing", "why"),
-        (
-            (
-                rank,
-                row["column"],
-                *("" if row[key] is None else f"{row[key]:.4f}" for key in ("score", "relevance")),
-                percent(row["missing_share"]),
-                row["reason"],
-            )
-            for rank, row in enumerate(result["columns"][:n_kept], 1)
-        ),
-        right=("rank", "score", "relevance", "missing"),
-    )
-    dropped = _dropped(explanation)
+    for warning in result["warnings"]:
+        show(f"Warning: {warning}")
+    if result["warnings"]:
+        show()
+    _show_summary(result)
+    if kept := result["columns"][: len(result["selected"])]:
+        show()
+        _show_kept(kept)
+    dropped = explanation[~explanation["kept"]]
     if len(dropped):
         show()
-        show_table(
-            ("left out", "why", "columns"),
-            (
-                (f"{len(group):,}", reason, _first_names(group))
-                for reason, group in dropped.groupby("reason", sort=False, observed=True)
-            ),
-            right=("left out",),
+        by_reason = dropped.sort_values("relevance", ascending=False, kind="stable").groupby(
+            "reason", sort=False, observed=True
         )
+        rows = ((f"{len(group):,}", reason, _first_names(group)) for reason, group in by_reason)
+        show_table(("left out", "why", "columns"), rows, right=("left out",))
 
 
-def _dropped(explanation: pd.DataFrame) -> pd.DataFrame:
-    dropped = explanation[~explanation["kept"]]
-    return dropped.sort_values("relevance", ascending=False, kind="stable")
+def _show_summary(result: dict[str, Any]) -> None:
+    target, kind = result["target"], _KINDS.get(result["target_kind"], result["target_kind"])
+    if isinstance(target, list):
+        target, kind = listing(target), counted(len(target), "target")
+    elif result["event"]:
+        kind += f", with events in {result['event']}"
+    n_kept, candidates = len(result["selected"]), counted(result["n_candidates"], "column")
+    show(f"{result['method']} kept {n_kept:,} of {candidates} for {target} ({kind}).")
+    design = {
+        "grouped by": result["groups"],
+        "in order of": result["order"],
+        "weighted by": result["weight"],
+        "adjusted for": result["adjust"] and listing(result["adjust"]),
+    }
+    if used := [f"{how} {names}" for how, names in design.items() if names]:
+        show(f"The rows are {'; '.join(used)}.")
+    if n_kept and result["explained"] is not None:
+        they = "It explains" if n_kept == 1 else "Together they explain"
+        show(f"{they} {percent(result['explained']) or '0%'} of the uncertainty about the target.")
+    show(result["stop"])
+
+
+def _show_kept(kept: list[dict[str, Any]]) -> None:
+    def figures(key: str) -> list[str]:
+        return ["" if row[key] is None else f"{row[key]:z.4f}" for row in kept]
+
+    cells = {
+        "rank": [str(row["rank"]) for row in kept],
+        "column": [row["column"] for row in kept],
+        **{key: figures(key) for key in ("gain", "score", "relevance")},
+        "q-value": [_q_value(row["q_value"]) for row in kept],
+        "direction": [row["direction"] or "" for row in kept],
+        "missing": [percent(row["missing_share"]) for row in kept],
+        "why": [_why(row["reason"], row["related_to"]) for row in kept],
+        "remark": [row["remark"] or "" for row in kept],
+    }
+    shown = {heading: own for heading, own in cells.items() if any(own)}
+    right = ("rank", "gain", "score", "relevance", "q-value", "missing")
+    show_table(list(shown), zip(*shown.values(), strict=True), right)
+
+
+def _q_value(q: float | None) -> str:
+    return "" if q is None else "<0.001" if q < 0.001 else f"{q:.3f}"
+
+
+def _why(reason: str, related: str | None) -> str:
+    if related is None:
+        return reason
+    return f"{reason} {related}" if reason.endswith(" with") else f"{reason} (with {related})"
 
 
 def _first_names(group: pd.DataFrame) -> str:

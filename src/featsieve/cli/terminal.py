@@ -10,6 +10,7 @@ import time
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from featsieve.cli.spelling import in_flags
@@ -21,6 +22,7 @@ FIRST_RUN = "Compiling numerical routines. Each is compiled only the first time 
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_is_quiet = ContextVar("is_quiet", default=False)
 
 
 def printable(text: object) -> str:
@@ -36,6 +38,35 @@ def show(line: object = "") -> None:
 
 def note(line: object) -> None:
     print(printable(line), file=sys.stderr)
+
+
+def inform(line: object) -> None:
+    """Say what is going on, which --quiet leaves out."""
+    if not _is_quiet.get():
+        note(line)
+
+
+@contextmanager
+def being_quiet(is_quiet: bool) -> Iterator[None]:
+    token = _is_quiet.set(is_quiet)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)
+
+
+@contextmanager
+def holding_back_warnings() -> Iterator[list[str]]:
+    """Show the block's warnings after it, but not those put in the list: the result has them."""
+    in_result: list[str] = []
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            yield in_result
+    finally:
+        is_in_sight = sys.stdout.isatty() or _is_quiet.get()
+        for one in caught:
+            if not (is_in_sight and in_flags(one.message) in in_result):
+                warnings.showwarning(one.message, one.category, one.filename, one.lineno)
 
 
 def percent(share: float) -> str:
@@ -84,13 +115,14 @@ def warnings_as_notes() -> Iterator[None]:
 def showing_progress(on_compiling: Callable[[], None] | None = None) -> Iterator[None]:
     """Show the library's progress reports. Print results after the block, not inside it."""
     compiling = False
-    with _progress_bar() if sys.stderr.isatty() else _progress_log() as display:
+    has_bar = sys.stderr.isatty() and not _is_quiet.get()
+    with _progress_bar() if has_bar else _progress_log() as display:
 
         def listener(stage: str, done: int, total: int | None) -> None:
             nonlocal compiling
             if stage == "compiling" and not compiling:
                 compiling = True
-                note(FIRST_RUN)
+                inform(FIRST_RUN)
                 if on_compiling:
                     on_compiling()
             display(printable(stage), done, total)
@@ -124,6 +156,6 @@ def _progress_log() -> Iterator[Listener]:
         nonlocal last_line
         if time.monotonic() - last_line >= SECONDS_BETWEEN_LOG_LINES:
             last_line = time.monotonic()
-            note(f"{stage}: {done} of {total}" if total else f"{stage} ...")
+            inform(f"{stage}: {done} of {total}" if total else f"{stage} ...")
 
     yield display

@@ -1,16 +1,24 @@
 """The limits on a file, checked before the work that they guard."""
 
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
 import psutil
 
-from featsieve.errors import LimitError
-from featsieve.io.errors import TooLargeError
+from featsieve.errors import LimitError, Option
 from featsieve.io.options import ReadOptions
 
 MAX_COLUMNS = 1_000_000
 MAX_SPARSE_COLUMNS = 10_000_000
-# Reading holds the unpacked file, its fields and their values at once.
 MEMORY_PER_UNPACKED_BYTE = 4
 GB = 10**9
+_OWN_GROUPS, _CONTROL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_ADVICE = " Use fewer rows, or raise ", Option("max_memory"), "."
+
+
+class TooLargeError(LimitError):
+    """The table needs more memory than is allowed."""
 
 
 def check_columns(n_columns: int, *, sparse: bool = False) -> None:
@@ -24,21 +32,43 @@ def check_columns(n_columns: int, *, sparse: bool = False) -> None:
 
 def check_unpacked_size(n_bytes: float, options: ReadOptions) -> None:
     limit = memory_limit(options) / MEMORY_PER_UNPACKED_BYTE
-    if n_bytes > limit:
-        raise TooLargeError(
-            f"Unpacked, it holds about {n_bytes / GB:.3g} GB; the limit is {limit / GB:.3g} GB, "
-            "a quarter of the memory limit. Use fewer rows, or raise --max-memory."
-        )
+    if n_bytes > limit and not options.on_cluster:
+        sizes = f"Unpacked, it holds about {n_bytes / GB:.3g} GB; the limit is {limit / GB:.3g} GB"
+        raise TooLargeError(f"{sizes}, a quarter of the memory limit.", *_ADVICE)
 
 
 def check_memory(n_rows: int, n_columns: int, cell_bytes: int, options: ReadOptions) -> None:
-    needed, limit = n_rows * n_columns * cell_bytes, memory_limit(options)
-    if needed > limit:
-        raise TooLargeError(
-            f"{n_rows:,} rows of {n_columns:,} columns need about {needed / GB:.3g} GB of memory; "
-            f"the limit is {limit / GB:.3g} GB. Use fewer rows, or raise --max-memory."
-        )
+    check_size(
+        f"{n_rows:,} rows of {n_columns:,} columns", n_rows * n_columns * cell_bytes, options
+    )
+
+
+def check_size(what: str, n_bytes: int, options: ReadOptions) -> None:
+    if n_bytes > (limit := memory_limit(options)) and not options.on_cluster:
+        sizes = f"about {n_bytes / GB:.3g} GB of memory; the limit is {limit / GB:.3g} GB."
+        raise TooLargeError(f"{what} need {sizes}", *_ADVICE)
+
+
+def piece_bytes(options: ReadOptions) -> int:
+    """How much text a thread or a worker takes at a time, unless the lines are very long."""
+    return int(min(1 << (24 if options.on_cluster else 22), memory_limit(options) / 32)) + 1
 
 
 def memory_limit(options: ReadOptions) -> float:
-    return options.max_memory * GB if options.max_memory else psutil.virtual_memory().total
+    if options.max_memory:
+        return options.max_memory * GB
+    return min([psutil.virtual_memory().total, *_container_limits()])
+
+
+@cache
+def _container_limits() -> list[int]:
+    """Linux caps memory by control groups, of version 2 or 1. Every enclosing group's cap holds."""
+    limits = []
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controller, path = line.split(":", 2)
+        if name := {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controller):
+            own = Path(path.lstrip("/"))
+            for group in (own, *own.parents):
+                with suppress(OSError, ValueError):  # hidden from a container, or "max"
+                    limits.append(int((_CONTROL_GROUPS / controller / group / name).read_text()))
+    return limits

@@ -4,8 +4,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
-from featsieve.errors import InputError, OptionError, suggestion
+from featsieve.errors import InputError, Option, OptionError, suggestion
+
+ROW_LABELS = "__index_level_0__"  # the column that holds them, named as pandas stores it
 
 _POSITION_WORDS = {"first": 1, "last": -1}
 _ALIKE = str.maketrans("_\u2018\u2019\u2013\u2014", " ''--")
@@ -27,7 +30,9 @@ def clean_names(header: Iterable[str]) -> list[str]:
         first = names.index(repeated)
         raise InputError(
             f"Columns {first + 1} and {names.index(repeated, first + 1) + 1} are both named "
-            f"{repeated!r}. Rename one, or give --no-header if these are values and not names."
+            f"{repeated!r}. Rename one, or give ",
+            Option("header", False),
+            " if these are values and not names.",
         )
     return names
 
@@ -63,23 +68,42 @@ def resolve_name(wanted: str, names: Sequence[str], what: str = "column") -> str
     if position is None:
         raise OptionError(
             f"There is no {what} {wanted!r}.{suggestion(wanted, names[-_MOST_NAMES_TO_COMPARE:])} "
-            f"The {what}s are {listing(names)}."
-            + ("" if wanted.isascii() else " If these look garbled, give --encoding.")
+            f"The {what}s are {listing(names)}.",
+            *(
+                ()
+                if wanted.isascii()
+                else (" If these look garbled, give ", Option("encoding"), ".")
+            ),
         )
     if not 1 <= abs(position) <= len(names):
         raise OptionError(f"There is no {what} {position}: positions run from 1 to {len(names)}.")
     return names[position - 1 if position > 0 else position]
 
 
-def resolve_names(lists: Iterable[str], names: Sequence[str]) -> list[str]:
-    """Resolve comma-separated lists of names, positions and ranges of positions such as 3-7."""
+def split_list(listed: str) -> list[str]:
+    """The items between commas, which a Chinese keyboard types in full width."""
+    return [item for item in map(str.strip, re.split("[,，]", listed)) if item]
+
+
+def resolve_names(lists: Iterable[str], names: Sequence[str], strict: bool = True) -> list[str]:
+    """Resolve lists of names, positions and ranges such as 3-7; unless strict, those that exist."""
     found: list[str] = []
     for listed in lists:
-        is_one_name = "," not in listed or match_name(listed, names) is not None
-        for wanted in [listed] if is_one_name else filter(None, map(str.strip, listed.split(","))):
+        items = [listed]
+        if re.search("[,，]", listed):  # a name may hold a comma of either width
+            runs = [listed] if match_name(listed, names) else listed.split(",")
+            items = [
+                n for run in runs for n in ([run] if match_name(run, names) else split_list(run))
+            ]
+        for wanted in items:
             span = re.fullmatch(r"([1-9]\d{0,8})-([1-9]\d{0,8})", wanted)
             if span and wanted not in names and int(span[1]) <= int(span[2]) <= len(names):
                 found += names[int(span[1]) - 1 : int(span[2])]
             else:
-                found.append(resolve_name(wanted, names))
+                with suppress(*() if strict else (OptionError,)):
+                    found.append(resolve_name(wanted, names))
     return list(dict.fromkeys(found))
+
+
+def lenient_names(lists: Sequence[str], names: Sequence[str]) -> set[str]:
+    return set(names if "all" in lists else resolve_names(lists, names, strict=False))

@@ -2,11 +2,13 @@
 
 import codecs
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+import zlib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from featsieve.errors import OptionError, suggestion
+from featsieve.errors import Option, OptionError
+from featsieve.io.names import split_list
 
 SEPARATOR_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 DECIMAL_NAMES = {".": "point", ",": "comma"}
@@ -21,65 +23,75 @@ class ReadOptions:
     encoding: str | None = None
     separator: str | None = None
     header: bool | None = None
-    skip_lines: str | Collection[int] = ()
+    skip_lines: str | Collection[int] | None = None
     decimal: str | None = None
     gaps: str | Collection[str] | None = None
     stray_words: str | None = None
     date_order: str | None = None
     sheet: str | int | None = None
+    transpose: bool | None = None
+    labels: Any = None
     max_memory: float | None = None
-    lenient: str | Sequence[str] = ()  # columns, or "all", that stay text where they are unclear
 
-    @classmethod
-    def of(cls, **options: Any) -> "ReadOptions":
-        known = [field.name for field in fields(cls)]
-        if unknown := sorted(options.keys() - known):
-            raise OptionError(f"There is no option {unknown[0]!r}.{suggestion(unknown[0], known)}")
-        return cls(**options)
+    # How a related file was read. Unlike an option, a habit yields to this file's own content.
+    habits: dict[str, Any] = field(default_factory=dict)
+    lenient: Sequence[str] = ()  # columns of labels, or ["all"], whose cells need not be alike
+    forgiving: bool = False  # whether an unclear column stays text, where it would be refused
+    on_cluster: bool = False
 
     def __post_init__(self) -> None:
-        self.separator = _by_name(self.separator, SEPARATOR_NAMES) if self.separator else None
-        if self.separator == r"\t":
-            self.separator = "\t"
-        if self.separator and not re.fullmatch(r"[\x01-\x09\x0b-\x0c\x0e-!#-~]", self.separator):
-            raise OptionError(
-                f"--separator takes one ASCII character, tab or space, not {self.separator!r}."
-            )
-        if isinstance(self.skip_lines, int):
-            raise OptionError('skip_lines takes line numbers, such as [2] or "1-2", not a count.')
+        self.transpose, self.skip_lines = self.transpose or None, self.skip_lines or None
         self.decimal = _by_name(self.decimal, DECIMAL_NAMES)
+        self.separator = _by_name(self.separator or None, SEPARATOR_NAMES | {"\t": r"\t"})
+        self.separator = _by_name(self.separator, SEPARATOR_NAMES)
+        if self.separator and not re.fullmatch(r"[\x01-\x09\x0b-\x0c\x0e-!#-~]", self.separator):
+            self._refuse("separator", "one ASCII character, tab or space")
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in (None, *choices):
-                raise OptionError(
-                    f"--{name.replace('_', '-')} takes {choices[0]!r} or {choices[1]!r}, "
-                    f"not {getattr(self, name)!r}."
-                )
+                self._refuse(name, " or ".join(map(repr, choices)))
+        if self.max_memory is not None and not self.max_memory > 0:
+            self._refuse("max_memory", "a number of gigabytes above 0")
         if self.encoding is not None:
             try:
                 b"\0\0\0\0".decode(self.encoding, "replace")
                 self.encoding = codecs.lookup(self.encoding).name
             except (LookupError, ValueError):
-                raise OptionError(f"There is no encoding {self.encoding!r}.") from None
-        if self.max_memory is not None and not self.max_memory > 0:
-            raise OptionError("--max-memory takes a number of gigabytes above 0.")
+                self._refuse("encoding", "a name such as utf-8, cp1252 or gbk")
+        if self.gaps is not None:
+            words = split_list(self.gaps) if isinstance(self.gaps, str) else self.gaps
+            self.gaps = [str(word).strip() for word in words]
+        self._spans = self._spans_of(self.skip_lines or ())
 
-    @property
-    def gap_words(self) -> list[str] | None:
-        words = self.gaps.split(",") if isinstance(self.gaps, str) else self.gaps
-        return None if words is None else ["", *(str(word).strip() for word in words)]
+    def _refuse(self, name: str, wanted: str) -> Any:
+        raise OptionError(Option(name), f" takes {wanted}, not {getattr(self, name)!r}.")
 
-    def skipped(self, n_lines: int) -> list[int]:
-        """The positions, from 0, that `skip_lines` names among `n_lines` lines."""
-        spans = self.skip_lines
-        if not isinstance(spans, str):
-            spans = ",".join(map(str, spans))
-        positions: list[int] = []
-        for span in filter(None, spans.split(",")):
-            match = re.fullmatch(r"([1-9]\d{0,17})(?:-([1-9]\d{0,17}))?", span.strip())
-            if not match:
-                raise OptionError(f"--skip-lines takes line numbers such as 1-3,9, not {span!r}.")
-            positions += range(int(match[1]) - 1, min(int(match[2] or match[1]), n_lines))
-        return positions
+    def _spans_of(self, lines: str | Collection[int]) -> list[tuple[int, int]]:
+        wanted = "line numbers such as 1-3,9, as text or in a list"
+        if isinstance(lines, int):
+            self._refuse("skip_lines", wanted)
+        spans = split_list(lines) if isinstance(lines, str) else map(str, lines)
+        found = [re.fullmatch(r"([1-9]\d{0,17})(?:-([1-9]\d{0,17}))?", span) for span in spans]
+        found = [match or self._refuse("skip_lines", wanted) for match in found]
+        return [(int(match[1]), int(match[2] or match[1])) for match in found if match]
+
+    def given_or_usual(self, name: str) -> Any:
+        given = getattr(self, name)
+        return self.habits.get(name) if given is None else given
+
+    def skipped(self, lines: Iterable[bytes], first: int) -> dict[int, int]:
+        """The numbers of the lines to ignore, each with a checksum of its text.
+
+        By habit a line is skipped for its text, since its number may hold data in another file.
+        """
+        usual = set() if self._spans else set(self.habits.get("skipped", ()))
+        if not (self._spans or usual):
+            return {}
+        sums = dict(enumerate((zlib.crc32(line.strip()) for line in lines), first))
+        last = first + len(sums) - 1
+        named = {
+            n for low, high in self._spans for n in range(max(low, first), min(high, last) + 1)
+        }
+        return {n: checksum for n, checksum in sums.items() if n in named or checksum in usual}
 
 
 def _by_name(given: str | None, names: dict[str, str]) -> str | None:

@@ -1,48 +1,20 @@
-"""Telling a file's format, and handing it to that format's reader."""
+"""The one way to open a table, be it a file, a stream, a folder or a pattern."""
 
-import re
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from importlib import import_module
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, Literal
 from warnings import warn
 
 import pandas as pd
 
 from featsieve import progress
-from featsieve.errors import FeatsieveWarning, InputError, LimitError, OptionError, suggestion
-from featsieve.io.errors import NoRowsError
+from featsieve.errors import FeatsieveWarning, Option
 from featsieve.io.options import ReadOptions
-from featsieve.io.source import Source, read_bytes, source_name, to_utf8
+from featsieve.io.parts.finding import find_parts
+from featsieve.io.parts.joining import agree, cut, in_threads, join
+from featsieve.io.samples import transposed, with_labels
+from featsieve.io.source import Source, source_name
 from featsieve.io.tables import Table
-
-# The module of each reader, imported on first use.
-_READERS = {
-    "csv": "delimited",
-    "arff": "arff",
-    "svmlight": "matrices",
-    "mat": "matrices",
-    "xlsx": "workbook",
-    "parquet": "columnar",
-    "feather": "columnar",
-}
-_BINARY_STARTS = {
-    "mat": (b"MATLAB 5", b"MATLAB 7"),
-    "xlsx": (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
-    "parquet": (b"PAR1\x15",),
-    "feather": (b"ARROW1\0", b"FEA1\0"),
-}
-_TEXT_STARTS = {
-    "arff": re.compile(rb"(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s", re.IGNORECASE),
-    # Comments and rows of a label alone may come before the first index:value.
-    "svmlight": re.compile(
-        rb"(?:\s|#[^\r\n]*+|[-+.\deE,]++(?=[ \t]*[\r\n]))*+"
-        rb"[-+.\deE,]++(?:[ \t]++(?:qid|0|[1-9]\d*+):[-+.\w]++)++[ \t]*(?:[\r\n#]|$)"
-    ),
-}
-_NOT_A_TABLE = re.compile(rb'\s*(?:\[\s*)?\{\s*"|\s*<(?:!doctype|html|\?xml)|%PDF', re.IGNORECASE)
-_BARE_UTF16 = re.compile(rb"\0?(?:[^\0]\0){3}")
 
 
 def read_table(
@@ -55,12 +27,14 @@ def read_table(
     skip_lines: str | Collection[int] = (),
     decimal: str | None = None,
     gaps: str | Collection[str] | None = None,
-    stray_words: str | None = None,
-    date_order: str | None = None,
+    stray_words: Literal["gap", "text"] | None = None,
+    date_order: Literal["dmy", "mdy"] | None = None,
     sheet: str | int | None = None,
+    transpose: bool = False,
+    labels: Source | None = None,
     max_memory: float | None = None,
 ) -> pd.DataFrame:
-    """Read delimited text, a workbook, Parquet, Feather, ARFF, svmlight or MATLAB data.
+    """Read a table from delimited text, a workbook, Parquet or another format.
 
     Whatever is left as None is decided from the content. Where the content allows two readings,
     an `InputError` names the option that settles it.
@@ -70,7 +44,8 @@ def read_table(
     source : path, open file, or "-" for standard input
         It may be packed with gzip, bzip2 or xz. A folder or a pattern stands for its Parquet or
         CSV parts.
-    format : {"csv", "xlsx", "parquet", "feather", "arff", "svmlight", "mat"}, optional
+    format : str, optional
+        csv, xlsx, parquet, feather, jsonl, stata, spss, sas, arff, svmlight or mat.
     encoding : str, optional
         UTF-8, UTF-16, Windows-1252 and GBK are recognised without it.
     separator : str, optional
@@ -87,8 +62,12 @@ def read_table(
     date_order : {"dmy", "mdy"}, optional
     sheet : str or int, optional
         A name, or a position from 1. By default the largest sheet.
+    transpose : bool
+        Whether the file has one row for each feature, and one column for each sample.
+    labels : path or open file, optional
+        A second table, such as a sheet of samples. Its columns are joined on the row labels.
     max_memory : float, optional
-        In GB; by default the machine's memory. A table that needs more is refused.
+        In GB; by default that of the machine or container. A table that needs more is refused.
 
     Returns
     -------
@@ -103,65 +82,33 @@ def read_table(
     0   1.5    well
     1   NaN     ill
     """
-    arguments = dict(locals())
-    from featsieve.io.parts import load_file_or_parts  # it imports this module
-
-    table = load_file_or_parts(**arguments)
+    table = load(source, ReadOptions(**{k: v for k, v in locals().items() if k != "source"}))
     if table.weight is not None:
-        warn(
-            f"The file weights its rows. Pop the column {table.weight!r} and pass it to fit "
-            "as sample_weight.",
-            FeatsieveWarning,
-            stacklevel=2,
+        advice = (
+            f"The file weights its rows. Pop the column {table.weight!r} and pass it to fit as "
         )
+        warn(FeatsieveWarning(advice, Option("sample_weight"), "."), stacklevel=2)
     return table.to_frame()
 
 
-def load(source: Source, **settings: Any) -> Table:
-    """Read `source` with the options of `read_table`, keeping what a DataFrame cannot hold."""
-    options = ReadOptions.of(**settings)
-    if options.format not in (None, *_READERS):
-        raise OptionError(
-            f"There is no format {options.format!r}.{suggestion(options.format, _READERS)} "
-            f"The formats are {', '.join(_READERS)}."
-        )
-    name = source_name(source)
+def load(source: Source, options: ReadOptions) -> Any:
+    """Read `source` into a `DenseTable` or a `SparseTable`."""
     progress.report("reading")
-    with failures_named(name):
-        table = _parse(read_bytes(source, options), Path(name).suffix.lower()[1:], options)
-        if table.n_rows == 0 or not table.names:
-            raise NoRowsError
-    table.source, table.options = name, options
+    # Until the table is turned, a column holds values of every kind.
+    upright = replace(options, lenient=["all"]) if options.transpose else options
+    paths = find_parts(source)
+    table: Any = cut(paths or [source], upright, in_threads)
+    if not isinstance(table, Table):
+        table = join(*agree(source_name(source), table, upright, in_threads))
+        table.decisions[:0] = [f"{len(paths):,} part" + "s" * (len(paths) > 1)] * bool(paths)
+    usual_names = set(options.habits.get("names", ()))
+    if options.transpose or (
+        options.habits.get("transpose") and usual_names.isdisjoint(table.names)
+    ):
+        table = transposed(table, options)
+    if options.labels is not None:
+        shared = ("encoding", "decimal", "date_order", "gaps", "stray_words")
+        habits = {name: options.given_or_usual(name) for name in shared}
+        own = ReadOptions(habits=habits, lenient=options.lenient, forgiving=True)
+        table = with_labels(table, load(options.labels, own))
     return table
-
-
-@contextmanager
-def failures_named(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, LimitError) as error:
-        raise type(error)(f"Cannot read {name}. {error}") from error.__cause__
-
-
-def _parse(data: bytes, extension: str, options: ReadOptions) -> Table:
-    if not data or data.isspace():
-        raise NoRowsError("It is empty.")
-    binary = (kind for kind, starts in _BINARY_STARTS.items() if data.startswith(starts))
-    kind = options.format or next(binary, extension if extension in _BINARY_STARTS else None)
-    if kind in _BINARY_STARTS:
-        return _reader(kind)(data, options)
-
-    data, encoding = to_utf8(data, options)
-    if kind is None and _NOT_A_TABLE.match(data):
-        raise InputError("It holds JSON, markup or PDF. Save the table as CSV or Parquet.")
-    if _BARE_UTF16.match(data):
-        raise InputError("It looks like UTF-16. Give --encoding utf-16-le or utf-16-be.")
-    text = (kind for kind, start in _TEXT_STARTS.items() if start.match(data))
-    kind = kind or next(text, extension if extension in _READERS else "csv")
-    table = _reader(kind)(data, options)
-    table.decisions.insert(1, encoding)
-    return table
-
-
-def _reader(kind: str) -> Callable[[bytes, ReadOptions], Table]:
-    return getattr(import_module(f"featsieve.io.{_READERS[kind]}"), f"read_{kind}")

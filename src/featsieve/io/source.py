@@ -1,4 +1,4 @@
-"""From a path or a stream to unpacked bytes, and from bytes to UTF-8."""
+"""From a path or a stream to unpacked bytes, and to errors that name it."""
 
 import bz2
 import gzip
@@ -7,17 +7,16 @@ import lzma
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from featsieve.errors import FeatsieveError, InputError
+from featsieve.errors import FeatsieveError, InputError, LimitError
 from featsieve.io.limits import check_unpacked_size
 from featsieve.io.options import ReadOptions
 
 Source = str | Path | IO[Any]
 
-# In order of preference. Accented Latin is often valid GBK, but seldom valid in its core, GB2312.
-ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252", "gb18030"]
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
@@ -26,70 +25,81 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _CHUNK = 1 << 25
 
 
+@dataclass(frozen=True)
+class File:
+    """Bytes that can be read again, in any order. A plain file stays on its disk."""
+
+    name: str
+    content: Path | bytes
+    size: int
+    modified: int = 0
+    unpack: Callable[[IO[bytes]], Any] | None = None  # on a cluster, each worker unpacks its own
+
+    @property
+    def can_be_cut(self) -> bool:
+        """Whether a piece can be read alone, as it cannot of a packed file or of UTF-16."""
+        start = self.read(size=64)
+        return not self.unpack and (b"\0" not in start or start.startswith(b"PAR1"))
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        content = self.content
+        if isinstance(content, Path) and content.stat().st_mtime_ns != self.modified:
+            raise InputError("It changed while it was in use. Run the command again.")
+        with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as stream:
+            if self.unpack is None:
+                yield stream
+            else:
+                with damage_reported("compressed"):
+                    yield self.unpack(stream)
+
+    def read(self, start: int = 0, size: int = -1) -> bytes:
+        with self.open() as stream:
+            stream.seek(start)
+            return stream.read(size)
+
+
 def source_name(source: Source) -> str:
     if source == "-":
         return "standard input"
     return str(source if isinstance(source, str | Path) else getattr(source, "name", "the stream"))
 
 
-def read_bytes(source: Source, options: ReadOptions) -> bytes:
-    """Return the content of `source`, unpacked if it is gzip, bzip2 or xz."""
-    if source == "-":
-        data = _drain(sys.stdin.buffer, options)
-    elif not isinstance(source, str | Path):
-        data = _drain(source, options)
+def as_file(source: Source, options: ReadOptions, name: str) -> File:
+    if source == "-" or not isinstance(source, str | Path):
+        file = _drained(name, sys.stdin.buffer if isinstance(source, str) else source, options)
     elif (path := Path(source).expanduser()).is_file():
-        check_unpacked_size(path.stat().st_size, options)
-        data = path.read_bytes()
+        file = File(name, path, path.stat().st_size, path.stat().st_mtime_ns)
+        check_unpacked_size(file.size, options)
     else:
         with path.open("rb") as pipe:
-            data = _drain(pipe, options)
-    unpacker = next((read for magic, read in _UNPACKERS.items() if data.startswith(magic)), None)
-    if unpacker is None:
-        return data
-    packed = io.BytesIO(data)
-    with damage_reported("compressed"):
-        return _drain(unpacker(packed), options, lambda: packed.tell() / len(data))
+            file = _drained(name, pipe, options)
+    start = file.read(size=16)
+    unpack = next((read for magic, read in _UNPACKERS.items() if start.startswith(magic)), None)
+    if unpack is None or options.on_cluster:
+        return File(name, file.content, file.size, file.modified, unpack)
+    with file.open() as packed, damage_reported("compressed"):
+        return _drained(name, unpack(packed), options, lambda: packed.tell() / file.size)
 
 
-def _drain(
-    stream: IO[Any], options: ReadOptions, share_read: Callable[[], float] = lambda: 1
-) -> bytes:
+def _drained(
+    name: str, stream: IO[Any], options: ReadOptions, share_read: Callable[[], float] = lambda: 1
+) -> File:
     """Read to the end, but stop as soon as the part read foretells a size past the limit."""
     content = io.BytesIO()
     while chunk := stream.read(_CHUNK):
         content.write(chunk.encode() if isinstance(chunk, str) else chunk)
         check_unpacked_size(content.tell() / share_read(), options)
-    return content.getvalue()
+    return File(name, content.getvalue(), content.tell())
 
 
-def to_utf8(data: bytes, options: ReadOptions) -> tuple[bytes, str]:
-    """Return `data` as UTF-8 without a byte order mark, and the name of its encoding."""
-    if options.encoding is None and data.isascii():
-        return data, "UTF-8"
-    encoding = options.encoding or _likely_encoding(data)
+@contextmanager
+def failures_named(name: str) -> Iterator[None]:
     try:
-        text = data.decode(encoding).lstrip("\ufeff")
-        return text.encode(), encoding.upper().replace("_", "-")
-    except UnicodeError:
-        raise InputError(
-            f"It is not text in {options.encoding or 'UTF-8, UTF-16, Windows-1252 or GBK'}. "
-            "Name its encoding with --encoding, or its format with --format."
-        ) from None
-
-
-def _likely_encoding(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # No threshold: a table of codes and symbols looks like a mess to it in any encoding.
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-    # Its `best` counts a table's ASCII as English, and so often takes Chinese for Latin.
-    ranks = [
-        (name != "utf_8", match.chaos, ENCODINGS.index(name))
-        for match in matches
-        for name in match.could_be_from_charset
-    ]
-    return ENCODINGS[min(ranks)[-1] if ranks else 0]
+        yield
+    except (InputError, LimitError) as error:
+        named = type(error)(f"Cannot read {name}. ", error.message, line=error.line)
+        raise named from error.__cause__
 
 
 @contextmanager
@@ -97,7 +107,7 @@ def damage_reported(kind: str) -> Iterator[None]:
     """Report whatever a library raises on a broken file as an `InputError`."""
     try:
         yield
-    except (FeatsieveError, KeyboardInterrupt, SystemExit):
+    except (FeatsieveError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:  # a panic in a Rust library is no `Exception`
         if type(error) is MemoryError:

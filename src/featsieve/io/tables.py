@@ -1,118 +1,92 @@
-"""What a reader returns: a dense or a sparse table, and what was decided on the way."""
+"""What reading returns: a dense or a sparse table, and what was decided on the way."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from featsieve.io.frames import Decoder, decoded_frame
-from featsieve.io.grid import Grid
 from featsieve.io.limits import check_memory
+from featsieve.io.names import ROW_LABELS
 from featsieve.io.options import ReadOptions
 
-if TYPE_CHECKING:
-    from scipy.sparse import csc_array
-
 TARGET_NAME = "class"
+LONG = 2**53  # from here on, a float cannot hold every integer
 _DENSE_CELL_BYTES = 24
+_NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 @dataclass(kw_only=True)
 class Table(ABC):
     names: list[str]
+    n_rows: int
     source: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
     decisions: list[str] = field(default_factory=list)
+    habits: dict[str, Any] = field(default_factory=dict)  # see `ReadOptions.habits`
     target: str | None = None  # if the format itself marks one
     weight: str | None = None  # likewise
     coded: list[str] = field(default_factory=list)  # nominal, but numbers in `features`
-    separator: str | None = None
-
-    @property
-    @abstractmethod
-    def n_rows(self) -> int: ...
+    joined: list[str] = field(default_factory=list)  # the columns from a file of labels
+    unclear: dict[str, Any] = field(default_factory=dict)  # columns left as text, and why
 
     @abstractmethod
-    def to_frame(self) -> pd.DataFrame:
-        """The whole table; sparse columns stay sparse."""
+    def take(self, names: Sequence[str]) -> Any:
+        """These columns as a dense frame."""
 
-    @abstractmethod
     def features(self, names: Sequence[str]) -> Any:
         """These columns, in the form that a selector fits fastest."""
+        return self.take(names)
 
-    @abstractmethod
-    def take(self, names: Sequence[str]) -> pd.DataFrame:
-        """These columns, dense."""
-
-    def column(self, name: str) -> pd.Series:
+    def column(self, name: str) -> Any:
         return self.take([name])[name]
-
-    def with_columns(self, names: Sequence[str]) -> "Table":
-        """This table with those of `names` that its format implies without mentioning them."""
-        return self
-
-    def typed(self, names: Sequence[str]) -> pa.Table:
-        """These columns, for a file that has types."""
-        return pa.Table.from_pandas(self.take(names), preserve_index=False)
-
-    def spelled(self, names: Sequence[str]) -> pa.Table:
-        """These columns, for a text file: as they were spelled, if they were."""
-        return self.typed(names)
-
-    def summary(self) -> str:
-        shape = f"{self.n_rows:,} rows, {len(self.names):,} columns"
-        return f"{self.source}: {shape} ({'; '.join(self.decisions)})"
 
 
 @dataclass(kw_only=True)
 class DenseTable(Table):
-    frame: pd.DataFrame
-    stored: pa.Table | None = None  # the columns of a file that has types, exactly as they are
-    spellings: Grid | None = None  # the cells of a file that has none
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.frame)
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.frame
+    stored: pa.Table  # with the row labels first, if there are any
+    spellings: Callable[[Sequence[str]], dict[str, Any]] = lambda names: {}
 
     def take(self, names: Sequence[str]) -> pd.DataFrame:
-        return self.frame[list(names)]
+        return as_frame(self.stored.select(names))
 
-    features = take
+    def to_frame(self) -> pd.DataFrame:
+        frame = self.take(self.names)
+        if ROW_LABELS in self.stored.schema.names[:1]:
+            labels = pd.Index(self.stored[0].to_pandas()).rename(None)
+            frame.index = labels if labels.is_unique else frame.index
+        return frame
 
-    def typed(self, names: Sequence[str]) -> pa.Table:
-        return super().typed(names) if self.stored is None else self.stored.select(names)
-
-    def spelled(self, names: Sequence[str]) -> pa.Table:
-        if self.spellings is None:
-            return self.typed(names)
-        cells = self.spellings.spelled(self.frame.columns.get_indexer(list(names)))
-        columns = [cells.slice(j * self.n_rows, self.n_rows) for j in range(len(names))]
-        return pa.table(columns, list(names))
+    def written(self, names: Sequence[str], as_spelled: bool) -> pa.Table:
+        """These columns after any row labels; for a text file, as they were spelled."""
+        names = [ROW_LABELS] * (self.stored.field(0).name == ROW_LABELS) + list(names)
+        spelled = self.spellings(names) if as_spelled else {}
+        return pa.table([spelled[n] if n in spelled else self.stored[n] for n in names], names)
 
 
 @dataclass(kw_only=True)
 class SparseTable(Table):
     """A matrix and its names: a pandas frame of a million columns would take a minute to make."""
 
-    matrix: "csc_array"
-    decoders: dict[str, Decoder] = field(default_factory=dict)  # from numbers to labels or dates
+    matrix: Any  # SciPy's CSC
+    decoders: dict[str, Callable[[pa.Array], pa.Array]]  # from numbers to labels or dates
     open_ended: bool = False  # a column that the file never mentions is all zeros
-
-    @property
-    def n_rows(self) -> int:
-        return self.matrix.shape[0]
 
     @cached_property
     def _index(self) -> pd.Index:
         return pd.Index(self.names, dtype=object)
+
+    def features(self, names: Sequence[str]) -> Any:
+        return self.matrix[:, self._index.get_indexer(pd.Index(names, dtype=object))]
+
+    def take(self, names: Sequence[str]) -> pd.DataFrame:
+        return as_frame(self.written(names))
 
     def to_frame(self) -> pd.DataFrame:
         frame = pd.DataFrame.sparse.from_spmatrix(self.matrix, columns=self.names)
@@ -120,17 +94,45 @@ class SparseTable(Table):
             frame = frame.astype(pd.SparseDtype(float, 0))
         return frame.assign(**self.take(list(self.decoders))) if self.decoders else frame
 
-    def features(self, names: Sequence[str]) -> "csc_array":
-        return self.matrix[:, self._index.get_indexer(pd.Index(names, dtype=object))]
-
-    def take(self, names: Sequence[str]) -> pd.DataFrame:
+    def written(self, names: Sequence[str], as_spelled: bool = False) -> pa.Table:
         check_memory(self.n_rows, len(names), _DENSE_CELL_BYTES, self.options)
-        return decoded_frame(self.features(names).toarray(), names, self.decoders)
+        numbers = zip(names, self.features(names).toarray(order="F").T, strict=True)
+        return pa.table({n: self.decoders.get(n, lambda x: x)(as_numbers(x)) for n, x in numbers})
 
-    def with_columns(self, names: Sequence[str]) -> Table:
+    def with_columns(self, names: Sequence[str]) -> "SparseTable":
+        """This table with those of `names` that its format implies without mentioning them."""
         absent = [n for n in names if re.fullmatch(r"f\d+", n) and n not in self._index]
         if not (self.open_ended and absent):
             return self
         matrix = self.matrix.copy()
         matrix.resize(self.n_rows, len(self.names) + len(absent))
         return replace(self, names=self.names + absent, matrix=matrix)
+
+
+def is_whole(numbers: np.ndarray) -> np.ndarray:
+    """Which numbers are gaps, or integers that a float holds exactly."""
+    return ~((np.abs(numbers - np.trunc(numbers.clip(-LONG, LONG))) > 0) | (abs(numbers) == LONG))
+
+
+def as_numbers(numbers: np.ndarray) -> pa.Array:
+    """Floats with null for NaN, and as integers if all are whole."""
+    floats = pa.array(numbers, from_pandas=True)
+    return floats.cast(pa.int64()) if is_whole(numbers).all() else floats
+
+
+def has_long_integers(column: pa.ChunkedArray) -> bool:
+    ends = pc.min_max(column).as_py().values() if column.type in _NULLABLE else ()
+    return any(abs(end or 0) >= LONG for end in ends)
+
+
+def as_frame(stored: pa.Table) -> pd.DataFrame:
+    """The one rule for integers with gaps: they become floats, unless that would round them."""
+    frame = stored.to_pandas(date_as_object=False)
+    for j, column in enumerate(stored.columns):
+        if column.null_count and column.type == pa.null():
+            frame.isetitem(j, np.full(len(frame), np.nan))
+        elif column.null_count and column.type == pa.bool_():
+            frame.isetitem(j, pd.BooleanDtype().__from_arrow__(column))
+        elif column.null_count and has_long_integers(column):
+            frame.isetitem(j, _NULLABLE[column.type].__from_arrow__(column))
+    return frame

@@ -1,25 +1,29 @@
 """Writing a table in the format that a file name's extension asks for."""
 
-import csv
 import datetime
 import gzip
 import io
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from featsieve import threads
 from featsieve.errors import InputError, LimitError, OptionError
-from featsieve.io.arff_syntax import quote
-from featsieve.io.tables import Table
+from featsieve.io.formats.arff_syntax import quote
+from featsieve.io.names import ROW_LABELS
+from featsieve.io.text.numbers import TEXT
 
-EXTENSIONS = (".csv", ".tsv", ".csv.gz", ".parquet", ".feather", ".xlsx", ".arff")
+TEXT_EXTENSIONS = (".csv", ".tsv", ".csv.gz")
+EXTENSIONS = (*TEXT_EXTENSIONS, ".parquet", ".feather", ".xlsx", ".arff")
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_575, 16_384, 32_767
 _SHEET_LARGEST_INTEGER = 10**15  # Excel keeps 15 digits
 _CELLS_PER_BATCH = 1 << 20
+# What a spreadsheet would run. After a sign that takes a call or a link, so -5 and -ve are safe.
+_FORMULA = r"(?s)^\s*(?:[=@]|[-+].*(?:[\pL\d]\(|[|!]))"
 
 
 def output_extension(path: Path) -> str:
@@ -30,69 +34,88 @@ def output_extension(path: Path) -> str:
 
 
 def write_table(
-    stream: IO[bytes],
+    stream: Any,
     path: Path,
-    table: Table,
-    names: list[str],
-    labels: Collection[str],
-    replaced: dict[str, pa.Array],
-) -> None:
-    """Write the columns `names` of `table` as they were read, but for those in `replaced`.
+    columns: pa.Table,
+    separator: str | None = None,
+    nominal: Collection[str] = (),
+    weight: str | None = None,
+) -> int:
+    """Write `columns`, and return how many cells needed a ' so as not to run as formulas.
 
-    ARFF declares the columns in `labels` nominal, even if they hold numbers.
+    `separator` is that of the input. ARFF declares the columns `nominal` and `weight` as such.
     """
     extension = output_extension(path)
-    is_text = extension in (".csv", ".tsv", ".csv.gz")
-    unchanged = [name for name in names if name not in replaced]
-    stored = table.spelled(unchanged) if is_text else table.typed(unchanged)
-    arrays = dict(zip(unchanged, stored.columns, strict=True)) | replaced
-    columns = pa.table([arrays[name] for name in names], names)
-
-    if is_text:
-        # Semicolons go with decimal commas, and the spreadsheet that wrote them expects them back.
-        separator = "\t" if extension == ".tsv" else ";" if table.separator == ";" else ","
-        if extension == ".csv.gz":
-            with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
-                _write_delimited(packed, columns, separator)
-        else:
-            _write_delimited(stream, columns, separator)
-    elif extension == ".parquet":
-        from pyarrow import parquet
-
-        parquet.write_table(columns, stream)
-    elif extension == ".feather":
-        with pa.ipc.new_file(stream, columns.schema) as file:
-            file.write_table(columns.unify_dictionaries())
-    elif extension == ".xlsx":
+    # Semicolons go with decimal commas, and the spreadsheet that wrote them expects them back.
+    separator = "\t" if extension == ".tsv" else ";" if separator == ";" else ","
+    if extension == ".csv.gz":
+        with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
+            return _write_delimited(packed, columns, separator)
+    if extension in TEXT_EXTENSIONS:
+        return _write_delimited(stream, columns, separator)
+    if extension == ".xlsx":
         _write_workbook(stream, columns)
+    elif extension == ".arff":
+        _write_arff(stream, columns, path.stem, nominal, weight)
     else:
-        _write_arff(stream, columns, path.stem, {*labels, *table.coded}, table.weight)
+        from pyarrow import feather, parquet
+
+        if ROW_LABELS in columns.column_names:  # say so in the terms of pandas
+            index = columns[:0].to_pandas().set_index(ROW_LABELS).rename_axis(None)
+            columns = columns.replace_schema_metadata(pa.Schema.from_pandas(index).metadata)
+        write = parquet.write_table if extension == ".parquet" else feather.write_feather
+        write(columns.unify_dictionaries(), stream)
+    return 0
 
 
-def _batches(columns: pa.Table) -> Iterator[pa.RecordBatch]:
-    yield from columns.to_batches(_CELLS_PER_BATCH // columns.num_columns + 1)
-
-
-def _as_text(column: pa.Array) -> list[str | None]:
+def as_text(column: Any) -> pa.Array:
     kind = column.type
-    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
-        times = column.to_pandas()  # pandas leaves out a time of day that is always midnight
-        return times.astype(str).astype(object).where(times.notna(), None).tolist()
+    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or hasattr(kind, "storage_type"):
+        values = column.to_pandas()  # pandas leaves out a time of day that is always midnight
+        return pa.chunked_array(
+            [pa.array(values.astype(str).where(values.notna()), TEXT, from_pandas=True)]
+        ).combine_chunks()
     try:
-        return column.cast(pa.large_string()).to_pylist()
+        text = column.cast(TEXT)
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and raw bytes
-        return [None if value is None else str(value) for value in column.to_pylist()]
+        return pa.array(
+            [None if value is None else str(value) for value in column.to_pylist()], TEXT
+        )
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
-def _write_delimited(stream: Any, columns: pa.Table, separator: str) -> None:
-    def write(rows: Any) -> None:
-        text = io.StringIO()
-        csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
-        stream.write(text.getvalue().encode())
+def _header(columns: pa.Table) -> list[str]:
+    return ["" if name == ROW_LABELS else name for name in columns.column_names]
 
-    write([columns.column_names])
-    for batch in _batches(columns):
-        write(zip(*map(_as_text, batch.columns), strict=True))
+
+def _write_lines(stream: Any, fields: list[pa.Array], separator: str) -> None:
+    lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, TEXT))
+    for span in threads.spans(len(lines), _CELLS_PER_BATCH // len(fields)):
+        stream.write(("\n".join(lines[span].to_pylist()) + "\n").encode())
+
+
+def _write_delimited(stream: Any, columns: pa.Table, separator: str) -> int:
+    n_formulas, fields = 0, []
+    needs_quotes = f'[{separator}"\r\n]' + "|^$" * (columns.num_columns == 1)
+    for name, column in zip(_header(columns), columns.columns, strict=True):
+        text = pa.concat_arrays([pa.array([name], TEXT), as_text(column).fill_null("")])
+        if (is_formula := pc.match_substring_regex(text, _FORMULA)).true_count:
+            n_formulas += is_formula.true_count
+            text = pc.if_else(is_formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
+        if (is_quoted := pc.match_substring_regex(text, needs_quotes)).true_count:
+            inside, empty = pc.replace_substring(text, '"', '""'), pa.scalar("", TEXT)
+            quoted = pc.binary_join_element_wise(empty, inside, empty, pa.scalar('"', TEXT))
+            text = pc.if_else(is_quoted, quoted, text)
+        fields.append(text)
+    _write_lines(stream, fields, separator)
+    return n_formulas
+
+
+class _Exact(float):
+    """XlsxWriter formats a float with 16 digits, and some take 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self)).upper()
 
 
 def _write_workbook(stream: IO[bytes], columns: pa.Table) -> None:
@@ -107,14 +130,10 @@ def _write_workbook(stream: IO[bytes], columns: pa.Table) -> None:
     book = Workbook(packed, {"in_memory": True})
     sheet = book.add_worksheet()
     sheet.freeze_panes(1, 0)
-    styles = {
-        kind: book.add_format({"num_format": pattern})
-        for kind, pattern in (
-            (datetime.date, "yyyy-mm-dd"),
-            (datetime.datetime, "yyyy-mm-dd hh:mm:ss"),
-        )
-    }
-    for j, (name, column) in enumerate(zip(columns.column_names, columns.columns, strict=True)):
+    day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{t}"}) for t in ("", " hh:mm:ss"))
+    styles = {datetime.date: day, datetime.datetime: moment}
+    for j, (name, column) in enumerate(zip(_header(columns), columns.columns, strict=True)):
+        column = as_text(column) if hasattr(column.type, "storage_type") else column
         sheet.set_column(j, j, max(min(len(name) + 2, 40), 19 if _is_date(column.type) else 9))
         for i, value in enumerate([name, *column.to_pylist()]):
             value = _for_sheet(value)
@@ -133,14 +152,10 @@ def _for_sheet(value: Any) -> Any:
     if value is None or value != value:
         return None
     if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
+        return _Exact(value) if math.isfinite(value) else str(value)
     if isinstance(value, int) and abs(value) < _SHEET_LARGEST_INTEGER:
         return value
-    if (
-        isinstance(value, datetime.date)
-        and value.year > 1900
-        and not getattr(value, "tzinfo", None)
-    ):
+    if isinstance(value, datetime.date) and value.year > 1900 and not getattr(value, "tzinfo", 0):
         moment = datetime.datetime(*value.timetuple()[:6], getattr(value, "microsecond", 0))
         return moment.date() if moment.time() == datetime.time() else moment
     return str(value)
@@ -151,40 +166,37 @@ def _is_date(kind: pa.DataType) -> bool:
 
 
 def _write_arff(
-    stream: IO[bytes], columns: pa.Table, relation: str, labels: set[str], weight: str | None
+    stream: IO[bytes], columns: pa.Table, relation: str, labels: Collection[str], weight: str | None
 ) -> None:
-    weights = None
-    if weight in columns.column_names:
-        if columns[weight].null_count or columns[weight].to_numpy().dtype.kind not in "iuf":
-            raise InputError(f"An ARFF file needs a number in {weight!r} for every row's weight.")
-        weights = iter(_as_text(columns[weight]))
-        columns = columns.drop_columns(weight)
-    header, spelled = [f"@relation {quote(relation)}", ""], []
+    header, fields, weights = [f"@relation {quote(relation)}", ""], [], []
     for name, column in zip(columns.column_names, columns.columns, strict=True):
-        kind, values = _arff_column(column, name in labels)
-        header.append(f"@attribute {quote(name)} {kind}")
-        spelled.append(values.fill_null("?"))
+        if name != weight:
+            kind, values = _arff_column(column, name in labels)
+            declared = "row_label string" if name == ROW_LABELS else f"{quote(name)} {kind}"
+            header.append(f"@attribute {declared}")
+            fields.append(values.fill_null("?"))
+        elif column.null_count or column.to_numpy().dtype.kind not in "iuf":
+            raise InputError(f"An ARFF file needs a number in {weight!r} for every row's weight.")
+        else:
+            weights = [pc.replace_substring_regex(as_text(column), "^(.+)$", r"{\1}")]
     stream.write("\n".join([*header, "", "@data", ""]).encode())
-    for batch in _batches(pa.table(spelled, columns.column_names)):
-        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-            ending = f",{{{next(weights)}}}" if weights else ""
-            stream.write(f"{','.join(row)}{ending}\n".encode())
+    _write_lines(stream, fields + weights, ",")
 
 
-def _arff_column(column: pa.ChunkedArray, is_label: bool) -> tuple[str, pa.ChunkedArray]:
+def _arff_column(column: pa.ChunkedArray, is_label: bool) -> tuple[str, pa.Array]:
     kind = column.type
     if _is_date(kind):
-        moments = column.cast(pa.timestamp("ms"), safe=False)
-        return "date \"yyyy-MM-dd'T'HH:mm:ss.SSS\"", pc.strftime(moments, "%Y-%m-%dT%H:%M:%S")
+        moments = pc.strftime(column.cast(pa.timestamp("ms"), safe=False), "%Y-%m-%dT%H:%M:%S")
+        return "date \"yyyy-MM-dd'T'HH:mm:ss.SSS\"", as_text(moments)
     if pa.types.is_duration(kind):
         column = pa.array(column.to_pandas().dt.total_seconds())
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
-    text = pa.array(_as_text(column), pa.string())
+    text = as_text(column)
     is_number = pa.types.is_floating(column.type) or pa.types.is_integer(kind)
     if (is_number or pa.types.is_decimal(kind)) and not is_label:
         return "numeric", pc.replace_substring(text, "inf", "Infinity")
     levels = pc.unique(text).drop_null().sort()
-    quoted = pa.array(map(quote, levels.to_pylist()), pa.string())
+    quoted = pa.array(map(quote, levels.to_pylist()), TEXT)
     declared = "{" + ",".join(quoted.to_pylist()) + "}" if len(levels) else "string"
     return declared, quoted.take(pc.index_in(text, levels))

@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from featsieve.errors import InputError
-from featsieve.io.grid import Record
+from featsieve.errors import InputError, Option
 from featsieve.io.options import SEPARATOR_NAMES
+
+Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 _SAMPLE_RECORDS = 60
 _SAMPLE_BYTES = 1 << 17
@@ -17,9 +18,12 @@ _FEWEST_SAMPLE_RECORDS = 6
 _FIELDS_JUDGED = 30
 # A field that shows a sign of another separator; a number with a decimal comma does not.
 _UNSPLIT = re.compile(r"(?![-+]?[\d.]+,\d+$).*(?:[,;|\t]|  )")
+_ONLY_DECIMAL = {
+    mark: re.compile(rf" *-?(?![1-9]\d{{0,2}}[{mark}]\d{{3}}$)\d+[{mark}]\d+") for mark in ".,"
+}
 
 
-def records(data: bytes, separator: str) -> Iterator[Record]:
+def records(data: bytes, separator: str, first_line: int = 1) -> Iterator[Record]:
     """Yield the records that are not blank. Slow, but tolerant of spaces and exact about lines."""
     csv.field_size_limit(max(csv.field_size_limit(), min(len(data), 2**31 - 1)))
     pending: list[str] = []
@@ -33,7 +37,7 @@ def records(data: bytes, separator: str) -> Iterator[Record]:
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     for fields in reader:
-        start = reader.line_num - len(pending) + 1
+        start = reader.line_num - len(pending) + first_line
         if len(pending) > 1 or (fields and fields[-1].endswith(("\n", "\r"))):
             _check_quotes(pending, separator, start)
         pending.clear()
@@ -46,17 +50,15 @@ def _check_quotes(lines: list[str], separator: str, start: int) -> None:
     try:
         list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
-        raise InputError(
-            f"A quote opens on line {start} and is never properly closed. "
-            f"Mend the line, or give --skip-lines {start}."
-        ) from None
+        problem = f"A quote opens on line {start} and is never properly closed. Mend it, or give "
+        raise InputError(problem, Option("skip_lines", [start]), ".", line=start) from None
 
 
-def sample(data: bytes, separator: str) -> list[Record]:
+def sample(data: bytes, separator: str, first_line: int = 1) -> list[Record]:
     """The first records; fewer when they are long."""
     head: list[Record] = []
     size = 0
-    for record in islice(records(data, separator), _SAMPLE_RECORDS):
+    for record in islice(records(data, separator, first_line), _SAMPLE_RECORDS):
         head.append(record)
         size += len(record[1]) + sum(map(len, record[1]))
         if size > _SAMPLE_BYTES and len(head) >= _FEWEST_SAMPLE_RECORDS:
@@ -71,18 +73,26 @@ def usual_width(head: list[Record]) -> int:
     return counts.most_common(1)[0][0] if counts else 1
 
 
-def find_separator(data: bytes) -> str:
+def find_separator(data: bytes, usual: str | None) -> str:
     """The separator that gives rows of one length and the cleanest fields."""
     if hint := re.match(rb'"?sep=([,;|\t])"?[\r\n]', data):
         return hint[1].decode()
     start = data[:_SAMPLE_BYTES]
     present = [mark for mark in SEPARATOR_NAMES if mark.encode() in start]
-    fits = (
-        {mark: _fit(data, mark) for mark in present} if len(present) > 1 or " " in present else {}
-    )
-    if fits and not any(fits.values()):
-        return present[0] if present[0] != " " else ","
-    return max(fits, key=fits.__getitem__) if fits else next(iter(present), ",")
+    if usual and usual.encode() in start:
+        present = [usual, *present]  # the first wins a tie
+    if len(present) < 2 and " " not in present:
+        return next(iter(present), ",")
+    fits = {mark: _fit(data, mark) for mark in present}
+    best = max(fits, key=fits.__getitem__)
+    return "," if best == " " and not fits[best] else best
+
+
+def likely_mark(body: list[Record], separator: str) -> str | None:
+    """The decimal mark to try first: one that the first rows show, or the separator suggests."""
+    cells = [cell for _, fields in body for cell in fields[:100]][:2_000] * (separator != ",")
+    shown = (mark for mark, only in _ONLY_DECIMAL.items() if any(map(only.fullmatch, cells)))
+    return next(shown, None if separator == ";" else ".")
 
 
 def _fit(data: bytes, separator: str) -> float:

@@ -1,17 +1,15 @@
 """Where a table starts below its titles, and whether its first row holds names."""
 
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
 
-import pyarrow.compute as pc
-
-from featsieve.errors import InputError
-from featsieve.io.grid import Grid
-from featsieve.io.numbers import NUMBER_GAPS, rough_number
+from featsieve.errors import InputError, Option
 from featsieve.io.options import ReadOptions
+from featsieve.io.text.dialect import Record
+from featsieve.io.text.numbers import NUMBER_GAPS, rough_number
 
-_ROWS_SEARCHED = 5000
+_ROWS_SEARCHED, _CELLS_SEARCHED = 5000, 200_000
 _ROWS_JUDGED = 50
 _COLUMNS_JUDGED = 40  # at each end of a wide table
 # Loosely, a number or a date: what a value looks like and a name does not.
@@ -55,25 +53,43 @@ def _is_figure(cell: str) -> bool:
 
 def _holds_figures(cells: Sequence[str]) -> bool:
     present = [cell for cell in cells if cell not in NUMBER_GAPS]
-    return 2 * sum(map(_is_figure, present)) > len(present)
+    return 2 * sum(map(present.count, filter(_is_figure, set(present)))) > len(present)
 
 
-def has_header(grid: Grid) -> bool:
+def has_header(records: Iterator[Record], options: ReadOptions) -> bool:
+    """Whether the first of `records` holds names."""
+    if options.header is not None:
+        return options.header
+    line, top = next(records)
+    top, usual = [cell.strip() for cell in top], options.habits.get("header")
+    if usual is not None and set(options.habits.get("names") or [None]) <= set(top):
+        return True
+    rows = (row for _, row in records if len(row) == len(top))
+    found = usual is not False and _differs_in_kind(top, rows)
+    if found is None and usual is None:
+        problem = f"Line {line} could hold either the names or the first values. Give "
+        choice = Option("header", True), " or ", Option("header", False), "."
+        raise InputError(problem, *choice, line=line)
+    return found is not False
+
+
+def _differs_in_kind(top: list[str], rows: Iterator[list[str]]) -> bool | None:
     """Names differ in kind from the values below them; a first row of values does not."""
-    top, below = grid.row(0), grid.with_rows(slice(1, _ROWS_SEARCHED))
-    head = below.with_rows(slice(_ROWS_JUDGED))
+    below = list(islice(rows, min(_ROWS_JUDGED, _CELLS_SEARCHED // 10 // len(top) + 5)))
     ends = {*range(len(top))[:_COLUMNS_JUDGED], *range(len(top))[-_COLUMNS_JUDGED:]}
+    ends = {j for j in ends if top[j] not in NUMBER_GAPS}
+    if not any(_is_figure(top[j]) or top[j] in [row[j].strip() for row in below] for j in ends):
+        return True
+    below += islice(rows, min(_ROWS_SEARCHED, _CELLS_SEARCHED // len(top)))
     over_figures: list[str] = []
     figures_below: list[str] = []
     recurs: list[bool] = []  # for each column of repeated words: is its top one of them?
     for j in sorted(ends):
-        cell, body = top[j], head.text(j).to_pylist()
-        if cell in NUMBER_GAPS:
-            continue
+        body = [row[j].strip() for row in below[:_ROWS_JUDGED]]
         if _holds_figures(body):
-            over_figures.append(cell)
+            over_figures.append(top[j])
             figures_below.append(body[0])
-        elif pc.index(below.text(j), cell).as_py() >= 0:
+        elif any(row[j].strip() == top[j] for row in below):
             recurs.append(True)
         elif 2 * len(set(body)) <= len(body) and not NUMBER_GAPS.issuperset(body):
             recurs.append(False)
@@ -94,12 +110,7 @@ def has_header(grid: Grid) -> bool:
             return True
         if is_long and is_unlike_data and not any(recurs):
             return True
-    if not (has_words or has_new_levels) or len(set(top)) < len(top):
-        return False
-    raise InputError(
-        f"Line {grid.lines[0]} could hold either the names or the first values. "
-        "Give --header or --no-header."
-    )
+    return None if (has_words or has_new_levels) and len(set(top)) == len(top) else False
 
 
 def _is_ordered(cells: Sequence[str]) -> bool:

@@ -1,0 +1,95 @@
+"""The formats that are read: how each is recognised, its reader, and the options that it takes."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from featsieve.errors import InputError, Option, OptionError, suggestion
+from featsieve.io.formats.arff import read_arff
+from featsieve.io.formats.columnar import read_feather, read_jsonl, read_parquet
+from featsieve.io.formats.matrices import read_mat, read_svmlight
+from featsieve.io.formats.statistical import read_statistical
+from featsieve.io.formats.workbook import read_xlsx
+from featsieve.io.options import ReadOptions
+from featsieve.io.pieces import Piece
+from featsieve.io.source import File
+from featsieve.io.tables import Table
+from featsieve.io.text.delimited import read_csv
+
+
+class Format(NamedTuple):
+    read: Callable[[File, ReadOptions], Sequence[Piece] | Table]
+    start: bytes  # a pattern for the first bytes
+    extensions: str
+    options: str
+
+
+_JOINS = "transpose labels"
+_TYPED = f"encoding {_JOINS}"
+_CELLS = f"header skip_lines decimal gaps stray_words date_order {_JOINS}"
+_ARFF = rb"(?i)(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s"
+_SVMLIGHT = (  # comments and rows of a label alone may come before the first index:value
+    rb"(?:\s|#[^\r\n]*+|[-+.\deE,]++(?=[ \t]*[\r\n]))*+"
+    rb"[-+.\deE,]++(?:[ \t]++(?:qid|0|[1-9]\d*+):[-+.\w]++)++[ \t]*(?:[\r\n#]|[\d:]*$)"
+)
+_STATA = rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"
+_SAS = rb"\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB"
+FORMATS = {
+    "xlsx": Format(read_xlsx, rb"PK\x03\x04|\xd0\xcf\x11\xe0", "xlsx", f"sheet {_CELLS}"),
+    "parquet": Format(read_parquet, rb"PAR1\x15", "parquet", _JOINS),
+    "feather": Format(read_feather, rb"ARROW1|FEA1", "feather", _JOINS),
+    "stata": Format(partial(read_statistical, "Stata"), _STATA, "dta", _TYPED),
+    "spss": Format(partial(read_statistical, "SPSS"), rb"\$FL[23]@", "sav zsav", _TYPED),
+    "sas": Format(partial(read_statistical, "SAS"), _SAS, "sas7bdat xpt", _TYPED),
+    "mat": Format(read_mat, rb"MATLAB [57]", "mat", ""),
+    "jsonl": Format(read_jsonl, rb'\s*\{\s*".*\}\s*\n\s*\{', "jsonl ndjson", _TYPED),
+    "arff": Format(read_arff, _ARFF, "arff", "encoding labels"),
+    "svmlight": Format(read_svmlight, _SVMLIGHT, "svmlight", "encoding"),
+    "csv": Format(read_csv, rb"(?!)", "", f"encoding separator {_CELLS}"),
+}
+_NOT_READ = {
+    "JSON, but not one object a line": rb'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\[',
+    "HTML or XML": rb"(?i)\s*<(?:!doctype|html|table|\?xml)",
+    "a PDF document": rb"%PDF",
+    "an HDF5 file": rb"\x89HDF",
+    "an SQLite database": rb"SQLite format",
+    "R data": rb"RD[XA][23]\n|X\n[\x02\x03]",
+    "a NumPy array": rb"\x93NUMPY",
+    "a Python pickle": rb"\x80[\x02-\x05]",
+    "packed with Zstandard, 7-Zip or RAR": rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a",
+    "in an unknown binary format": rb"(?s)(?:.{0,500}?[\x01-\x08\x0e-\x19]){3}",
+}
+
+
+def format_of(file: File, options: ReadOptions) -> str:
+    """The content tells the format, and only failing that the name."""
+    if (given := options.format) is not None:
+        if given not in FORMATS:
+            known = f"{suggestion(given, FORMATS)} The formats are {', '.join(FORMATS)}."
+            raise OptionError(f"There is no format {given!r}.{known}")
+        return given
+    data = file.read(size=1 << 20)
+    start = data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # as alike in any UTF
+    found = [name for name, kind in FORMATS.items() if re.match(kind.start, start)]
+    extension = Path(file.name).suffix.lower()[1:]
+    found += [name for name, kind in FORMATS.items() if extension in kind.extensions.split()]
+    if found:
+        return (
+            "csv" if (found[0], options.habits.get("format")) == ("svmlight", "csv") else found[0]
+        )
+    if options.encoding is None and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        if re.match(rb"\0?(?:[^\0]\0){3}", data):
+            choice = Option("encoding", "utf-16-le"), " or ", Option("encoding", "utf-16-be")
+            raise InputError("It looks like UTF-16. Give ", *choice, ".")
+        if other := next((name for name, form in _NOT_READ.items() if re.match(form, start)), None):
+            raise InputError(f"It is {other}, which is not read. Save the table as CSV or Parquet.")
+    return "csv"
+
+
+def check_options_apply(formats: set[str], options: ReadOptions) -> None:
+    taken = {option for name in formats for option in FORMATS[name].options.split()}
+    for option in sorted({*FORMATS["csv"].options.split(), "sheet"} - taken):
+        if getattr(options, option) is not None:
+            raise OptionError(Option(option), f" does not apply to the format {min(formats)}.")

@@ -1,0 +1,131 @@
+"""svmlight and MATLAB files: a matrix without names, and a label for each row."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from featsieve.errors import InputError, Option
+from featsieve.io.limits import check_columns, check_memory
+from featsieve.io.names import default_name, listing
+from featsieve.io.options import ReadOptions
+from featsieve.io.source import File, damage_reported
+from featsieve.io.tables import TARGET_NAME, DenseTable, SparseTable, Table, as_numbers
+from featsieve.io.text.encoding import read_text
+
+_MATRIX_NAMES = ("x", "fea", "data", "features")
+_LABEL_NAMES = ("y", "gnd", "label", "labels", "target")
+_CELL_BYTES = 16  # as stored, and as a column of the frame
+
+
+def read_svmlight(file: File, options: ReadOptions) -> SparseTable:
+    data = read_text(file, options)
+    try:
+        matrix, labels = _parse_svmlight(data)
+    except (ValueError, OverflowError) as error:
+        line = _first_bad_line(data)
+        problem = (
+            f"Line {line} is not one label and then index:value pairs in rising order ({error})."
+        )
+        advice = " If this is no svmlight file, give ", Option("format", "csv"), "."
+        raise InputError(problem, *advice, line=line) from None
+    # A name holds the file's own index, so it means the same in every file of a data set.
+    first = 0 if matrix.nnz and matrix.indices.min() == 0 else 1
+    decisions = ["svmlight", f"indices from {first}", f"labels in {TARGET_NAME!r}"]
+    table = _table(matrix[:, first:], as_numbers(labels), decisions, first)
+    table.open_ended = True
+    return table
+
+
+def _parse_svmlight(data: bytes) -> tuple[Any, np.ndarray]:
+    from sklearn.datasets import load_svmlight_file
+
+    return load_svmlight_file(io.BytesIO(re.sub(rb"\r\n?", b"\n", data)), zero_based=True)
+
+
+def _first_bad_line(data: bytes) -> int:
+    """Find by halving the line that scikit-learn refused without naming it."""
+    lines = data.splitlines(keepends=True)
+    low, high = 0, len(lines)
+    while high - low > 1:
+        middle = (low + high) // 2
+        try:
+            _parse_svmlight(b"".join(lines[low:middle]))
+            low = middle
+        except (ValueError, OverflowError):
+            high = middle
+    return low + 1
+
+
+def read_mat(file: File, options: ReadOptions) -> Table:
+    from scipy.io import matlab
+
+    if (data := file.read()).startswith(b"MATLAB 7.3"):
+        raise InputError("It is a MATLAB 7.3 file. Save it again with save(name, 'X', 'Y', '-v7').")
+    with damage_reported("MATLAB"):
+        # Each variable is opened alone, since SciPy fails on a file that holds an object.
+        if data.startswith(b"MATLAB"):
+            files = dict(matlab.varmats_from_mat(io.BytesIO(data)))
+        else:  # version 4, which has no objects
+            files = {name: io.BytesIO(data) for name, *_ in matlab.whosmat(io.BytesIO(data))}
+        x, y = (_variable(list(files), wanted) for wanted in (_MATRIX_NAMES, _LABEL_NAMES))
+        for _, shape, kind in (*matlab.whosmat(files[x]), *matlab.whosmat(files[y])):
+            if kind != "sparse":
+                check_memory(shape[0], int(np.prod(shape[1:])), _CELL_BYTES, options)
+        matrix, labels = matlab.loadmat(files[x])[x], _labels(matlab.loadmat(files[y])[y], y)
+
+    decisions = ["MATLAB", f"{y} in {TARGET_NAME!r}"]
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise InputError(f"{x} is not a matrix of real numbers.")
+    if matrix.shape[0] != len(labels) == matrix.shape[1]:
+        matrix = matrix.T
+        decisions.append(f"{x} transposed")
+    if matrix.shape[0] != len(labels):
+        raise InputError(f"{x} has {matrix.shape[0]} rows, but {y} has {len(labels)} labels.")
+    return _table(matrix, labels, decisions)
+
+
+def _variable(present: list[str], wanted: tuple[str, ...]) -> str:
+    for name in wanted:
+        if found := [other for other in present if other.lower() == name]:
+            return min(found)
+    raise InputError(
+        f"It has no variable {wanted[0].upper()}, only {listing(present) or 'a header'}. "
+        "Save the features as X and the labels as Y."
+    )
+
+
+def _labels(variable: Any, name: str) -> pa.Array:
+    labels = variable if isinstance(variable, np.ndarray) else variable.toarray()
+    if labels.size != max(labels.shape) or labels.dtype.kind not in "biufUO":
+        raise InputError(f"{name} is not a vector. Save it with one label for each row.")
+    if labels.dtype.kind in "UO":  # a character matrix or a cell array
+        cells = [np.asarray(cell).ravel() for cell in labels.ravel()]
+        return pa.array(
+            [str(cell[0]).strip() if cell.size else None for cell in cells], pa.string()
+        )
+    return as_numbers(labels.ravel().astype(np.float64))
+
+
+def _table(matrix: Any, labels: pa.Array, decisions: list[str], first: int = 1) -> Any:
+    from scipy import sparse
+
+    check_columns(matrix.shape[1], sparse=sparse.issparse(matrix))
+    names = [*map(default_name, range(first, first + matrix.shape[1])), TARGET_NAME]
+    known: Any = {
+        "names": names,
+        "n_rows": len(labels),
+        "decisions": decisions,
+        "target": names[-1],
+    }
+    if not sparse.issparse(matrix):
+        columns = matrix.astype(matrix.dtype.newbyteorder("="), order="F").T
+        return DenseTable(stored=pa.table([*columns, labels], names), **known)
+    coded = labels.dictionary_encode(null_encoding="encode")
+    parts = matrix, coded.indices.to_numpy()[:, None]
+    whole = sparse.hstack(
+        [sparse.csc_array(part, dtype=np.float64) for part in parts], format="csc"
+    )
+    return SparseTable(matrix=whole, decoders={TARGET_NAME: coded.dictionary.take}, **known)

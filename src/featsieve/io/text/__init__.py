@@ -1,0 +1,1 @@
+"""Cells without types: the dialect, the header and the type of each column."""

@@ -1,0 +1,50 @@
+"""From bytes to UTF-8."""
+
+import codecs
+import re
+import warnings
+from contextlib import suppress
+
+from featsieve.errors import FeatsieveWarning, InputError, Message, Option
+from featsieve.io.options import ReadOptions
+from featsieve.io.source import File
+
+_GUESSED = ["utf_16", "cp1252", "gb18030"]
+
+
+def find_encoding(data: bytes, options: ReadOptions) -> tuple[str, list[Message]]:
+    """The encoding of `data`, and a note if it is a guess that could be wrong."""
+    if options.encoding:
+        return options.encoding, []
+    with suppress(UnicodeError):  # the library takes even valid UTF-8 for another if it looks odd
+        data.decode()
+        return "utf-8", []
+    from charset_normalizer import from_bytes
+
+    usual = options.habits.get("encoding") or "utf-8"
+    known = _GUESSED if usual.startswith("utf") else ["utf_16", usual]
+    best = from_bytes(data, cp_isolation=known, threshold=10, preemptive_behaviour=False).best()
+    encoding = codecs.lookup(best.encoding if best else usual).name
+    word = re.search(r"\w{0,9}[^\x00-\x7f][^\x00-/:-@|]{0,19}", data.decode(encoding, "replace"))
+    if encoding.startswith("utf") or encoding == usual or not word:
+        return encoding, []
+    guess = f"Text that is not UTF-8 was read as {encoding}, which gives the word {word[0]!r}."
+    return encoding, [Message(guess, " If that is garbled, give ", Option("encoding"), ".")]
+
+
+def as_utf8(data: bytes, encoding: str) -> bytes:
+    """`data` as UTF-8, without a byte order mark."""
+    if encoding == "utf-8" and data.isascii():
+        return data
+    try:
+        return data.decode(encoding).lstrip("\ufeff").encode()
+    except UnicodeError:
+        advice = " Name its encoding with ", Option("encoding"), "."
+        raise InputError(f"It is not text in {encoding}.", *advice) from None
+
+
+def read_text(file: File, options: ReadOptions) -> bytes:
+    encoding, notes = find_encoding(data := file.read(), options)
+    for note in notes:
+        warnings.warn(FeatsieveWarning(note), stacklevel=2)
+    return as_utf8(data, encoding)
