@@ -19,6 +19,7 @@ from featsieve.selectors import Selector
 
 PUBLIC = [getattr(featsieve, name) for name in featsieve.__all__]
 ESTIMATORS = [kind for kind in PUBLIC if isinstance(kind, type) and issubclass(kind, BaseEstimator)]
+ESTIMATORS.remove(featsieve.SavedSelection)  # it learns nothing
 each_estimator = pytest.mark.parametrize("kind", ESTIMATORS, ids=lambda kind: kind.__name__)
 
 
