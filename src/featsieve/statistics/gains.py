@@ -15,6 +15,8 @@ from featsieve.table.coded import Part
 
 COUNTED_CODES = 1 << 23  # rows x columns from which the evidence is counted
 FITTED_CELLS = 1 << 16  # rows x classes to which the weights are fitted
+MANY_COLUMNS = 64  # with more to measure, fewer rows are fitted
+MOST_TERMS = 12  # beyond these, the oldest share one weight, so that time stays linear
 FEWEST_ROWS = 500
 PARTNERS = 20  # a column is tried in a pair with each of the first picks
 ROWS_A_CELL = 4
@@ -29,6 +31,13 @@ class _Fit:
     weights: np.ndarray
     shares: np.ndarray  # classes x rows, as predicted
     loss: float  # nats a row
+
+    def folded(self) -> "_Fit":
+        """The same model, with its two oldest terms as one."""
+        terms = np.concatenate(
+            [np.tensordot(self.weights[:2], self.terms[:2], 1)[None], self.terms[2:]]
+        )
+        return _Fit(terms, np.append(1, self.weights[2:]), self.shares, self.loss)
 
 
 class Yardstick:
@@ -48,7 +57,9 @@ class Yardstick:
         one = np.maximum(one, evidence.copies[self.classes])
         self.masses, self.one = (own * evidence.rows / scheme.total for own in (masses, one))
         self.prior = scheme.class_weights / scheme.total
-        wanted = max(FITTED_CELLS // stats.n_classes, FEWEST_ROWS)
+        wanted = max(
+            FITTED_CELLS / stats.n_classes * min(MANY_COLUMNS / len(columns), 1), FEWEST_ROWS
+        )
         self.fitted = np.arange(len(self.classes))[_drawn(len(self.classes), wanted)]
         self.own = self.classes[self.fitted], np.arange(len(self.fitted))
         self.parts = self.masses[self.fitted] / self.masses[self.fitted].sum()
@@ -64,21 +75,23 @@ class Yardstick:
         best, partners, margin = self.fit, [], 0.0
         rows = self.n_rows / self.stats.evidence.inflation[column]
         for others, tries in self._company(column):
-            fit = self._with(self._term(column, others))
-            beyond = rows * (self.fit.loss - fit.loss) - self._bar([column, *others], tries)
+            bar = self._bar([column, *others], tries)
+            fit = self._with(self._term(column, others), (bar + margin) / rows)
+            beyond = rows * (self.fit.loss - fit.loss) - bar
             if beyond > margin:
                 best, partners, margin = fit, others, beyond
         gain = self.fit.loss - best.loss
         if enter:
-            self.fit = best
+            self.fit = best.folded() if len(best.terms) > MOST_TERMS else best
             self.entered.append(column)
         return float(gain / np.log(2)), [j for j in partners if j != STRATUM]
 
     def _company(self, column: int) -> list[tuple[list[int], int]]:
         """It alone, with its likeliest partner and with all before it; and of how many tried."""
         levels, room = self.levels, self.masses.sum() / ROWS_A_CELL
+        most = PARTNERS * FITTED_CELLS // max(self.fit.shares.size, FITTED_CELLS)
         found: list[tuple[list[int], int]] = [([], 1)]
-        if near := [j for j in self.entered[:PARTNERS] if levels[j] * levels[column] <= room]:
+        if near := [j for j in self.entered[:most] if levels[j] * levels[column] <= room]:
             found.append(([max(near, key=lambda j: self._synergy(column, j))], len(near)))
         if len(self.entered) > 1 and np.log(levels[[column, *self.entered]]).sum() <= np.log(room):
             found.append((list(self.entered), 1))
@@ -112,7 +125,8 @@ class Yardstick:
         cells += self.lines[other][self.fitted]
         size, k = cells.max() + 1, len(self.prior)
         observed = np.bincount(self.own[0] * size + cells, self.parts, k * size)
-        expected = np.concatenate([np.bincount(cells, p * self.parts) for p in self.fit.shares])
+        places = np.arange(0, k * size, size)[:, None] + cells
+        expected = np.bincount(places.ravel(), (self.fit.shares * self.parts).ravel())
         seen = expected > 0
         squares = (observed - expected)[seen] ** 2 / (expected[seen] + 1 / self.n_rows)
         return round(float(self.n_rows * squares.sum() - seen.sum() * (1 - 1 / k)), 6)
@@ -133,13 +147,14 @@ class Yardstick:
         loss = self.parts @ (np.log(sums) - logits[self.own])
         return _Fit(terms, weights, odds / sums, float(loss))
 
-    def _with(self, term: np.ndarray) -> _Fit:
-        """Refit with one more term, by Newton's method.
+    def _with(self, term: np.ndarray, wanted: float = 0.0) -> _Fit:
+        """Refit with one more term, by Newton's method, unless it cannot gain the `wanted` nats.
 
         No weight is negative: a cell's count without a row speaks against that row's own class.
         """
         fit = self.fit
-        if self.parts @ (term[self.own] - (term * fit.shares).sum(axis=0)) < 1e-6:
+        slope = self.parts @ (term[self.own] - (term * fit.shares).sum(axis=0))
+        if min(slope * MOST_WEIGHT, fit.loss) <= wanted + 1e-6:  # the loss is convex
             return fit
         terms = np.concatenate([fit.terms, term[None]])
         fit = _Fit(terms, np.append(fit.weights, 0), fit.shares, fit.loss)
@@ -150,7 +165,7 @@ class Yardstick:
             scaled = (centred[free] * np.sqrt(fit.shares * self.parts)).reshape(-1, term.size)
             step = np.zeros(len(terms))
             step[free] = np.linalg.lstsq(scaled @ scaled.T, slope[free], rcond=1e-9)[0]
-            if self.n_rows * (step @ slope) < 0.01:
+            if self.n_rows * (step @ slope) < 0.1:
                 break
             tried = ((fit.weights + step / 3**i).clip(0, MOST_WEIGHT) for i in range(6))
             fits = (self._evaluated(terms, weights) for weights in tried)
