@@ -31,3 +31,9 @@ def test_a_change_to_a_callee_in_another_file_reaches_the_cached_caller(tmp_path
         return tuple(map(int, printed.split()))
 
     assert [value_and_hits(value) for value in (1, 1, 20)] == [(1, 0), (1, 1), (20, 0)]
+
+
+def test_kernels_are_defined_only_where_the_digest_sees_them():
+    marks = ("@kernel", "@summing_kernel", "@inlined", "njit(")
+    files = [p for p in PACKAGE.rglob("*.py") if any(m in p.read_text("utf-8") for m in marks)]
+    assert {file.relative_to(PACKAGE).parts[0] for file in files} == {"kernels"}

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -64,6 +65,22 @@ def test_imports_go_downwards(part):
         if name[0] == "featsieve" and not is_allowed(part, [*name, "__init__"][1])
     ]
     assert not upwards
+
+
+def test_no_modules_import_each_other():
+    files = {
+        ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path
+        for path in SOURCE.rglob("*.py")
+    }
+    needs = {
+        module: {
+            name if name in files else name.rpartition(".")[0] for name in imports(path, SOURCE)
+        }
+        for module, path in files.items()
+    }
+    assert set(TopologicalSorter(needs).static_order()) >= set(files)
 
 
 def test_algorithms_know_neither_frames_nor_scikit_learn():

@@ -121,7 +121,7 @@ class Yardstick:
 
     def _synergy(self, column: int, other: int) -> float:
         """Chi-squared, less its freedom, of the pair's cells against what the model predicts."""
-        cells = self.lines[column][self.fitted] * self.levels[other].astype(int)
+        cells = self.lines[column][self.fitted].astype(int) * self.levels[other]
         cells += self.lines[other][self.fitted]
         size, k = cells.max() + 1, len(self.prior)
         observed = np.bincount(self.own[0] * size + cells, self.parts, k * size)

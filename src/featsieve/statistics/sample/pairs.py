@@ -66,6 +66,7 @@ def _search(
     packed = np.zeros((t, 8 * word_bounds[-1]), np.uint8)
     middles = sample.by_view(sample.ordered & (sample.scores <= 1e-9)).astype(np.uint8)
     ends = (views.levels - views.has_gaps).astype(np.uint8)
+    shares = np.empty((len(sizes), t))
 
     def pack(span: slice) -> None:
         own = places[span]
@@ -73,13 +74,13 @@ def _search(
         upper = (codes >= middles[own, None]) & (codes < ends[own, None])
         upper[nominal] = views.values[own[nominal]] > 0
         parts = np.hsplit(upper.take(rows, axis=1), sizes.cumsum()[:-1])
-        for members, word in zip(parts, word_bounds, strict=False):
+        for members, word, own_shares in zip(parts, word_bounds, shares, strict=False):
+            own_shares[span] = members.sum(axis=1, dtype=np.int32) / members.shape[1]
             octets = np.packbits(members, axis=1)
             packed[span, 8 * word : 8 * word + octets.shape[1]] = octets
 
     threads.run(pack, threads.spans(t, (1 << 18) // len(sample)))
     bits = np.ascontiguousarray(packed.view(np.uint64).T)
-    shares = np.add.reduceat(np.bitwise_count(bits), word_bounds[:-1], dtype=int) / sizes[:, None]
     statistics, partners, jobs = np.zeros(t), np.zeros(t, int), 1 + t // 256
     layout = bits, word_bounds, sizes.astype(float), shares
 
