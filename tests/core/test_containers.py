@@ -69,6 +69,8 @@ def sample():
 
 
 def snapshot(X):
+    if isinstance(X, pd.DataFrame):  # its pickle holds caches too
+        return X.to_csv(), str(X.dtypes)
     return X.to_pandas().to_csv() if hasattr(X, "to_pandas") else pickle.dumps(X)
 
 
@@ -147,6 +149,8 @@ def test_mixed_rows_keep_their_types(form):
 
 @pytest.mark.parametrize("dtype", ["U", "S", "T", "datetime64[D]", "timedelta64[s]"])
 def test_arrays_of_text_and_times(dtype):
+    if dtype == "T":
+        pytest.importorskip("numpy", minversion="2")
     X, y = numbers(0)
     X = X.round().astype(int)
     expected = FCBF(categorical="all" if len(dtype) == 1 else "auto").fit(X, y)

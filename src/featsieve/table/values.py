@@ -44,7 +44,11 @@ def as_numbers(column: pd.Series, kind: int, origin: int | None = None) -> tuple
     if kind == DATE:
         if isinstance(column.dtype, pd.PeriodDtype):
             column = column.dt.start_time
-        column = pd.to_datetime(column, utc=True).dt.tz_localize(None)
+        try:
+            column = pd.to_datetime(column, utc=True).dt.tz_localize(None)
+        except pd.errors.OutOfBoundsDatetime:  # pandas 2 counts nanoseconds, which end in 2262
+            times = [pd.Timestamp(value).asm8 for value in column.to_numpy(object, na_value=None)]
+            column = pd.Series(np.array(times, "datetime64[us]"))
     elif kind == DURATION and column.dtype.kind != "m":
         column = pd.to_timedelta(column.map(str, na_action="ignore"))
     elif column.dtype.kind == "O":
