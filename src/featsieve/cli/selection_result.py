@@ -93,7 +93,7 @@ def _show_kept(kept: list[dict[str, Any]]) -> None:
         return ["" if row[key] is None else f"{row[key]:z.4f}" for row in kept]
 
     cells = {
-        "rank": [str(row["rank"]) for row in kept],
+        "rank": [f"{row['rank']:.0f}" for row in kept],
         "column": [row["column"] for row in kept],
         **{key: figures(key) for key in ("gain", "score", "relevance")},
         "q-value": [_q_value(row["q_value"]) for row in kept],
