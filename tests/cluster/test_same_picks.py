@@ -7,7 +7,10 @@ import pytest
 
 from featsieve import MRMR, FeatsieveWarning, InfoGain, MDLDiscretizer, Sieve
 from featsieve.catalog import METHODS, make_selector
+from featsieve.statistics.provider import total
+from featsieve.statistics.source import coded_table
 from featsieve.table import Dataset
+from featsieve.table.scheme import Coding
 
 DEFAULTS = [(name, {}) for name in METHODS]
 VARIANTS = [
@@ -98,3 +101,67 @@ def test_many_distinct_values_are_cut_on_a_fine_grid(partitioned):
     assert by_number.explain()["reason"].tolist()[1:] == ["identifier"] * 2
     local = InfoGain().fit(table[["y"]], table["x"])
     assert by_number.scores_[0] == pytest.approx(local.scores_[0], abs=0.03)
+
+
+def test_a_shuffle_without_a_client_keeps_rows_and_target_together():
+    import dask
+    import dask.dataframe as dd
+
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"key": rng.integers(50, size=4_000), "x": rng.permutation(4_000) % 2})
+    frame = dd.from_pandas(table.assign(y=table["x"]), npartitions=8)
+    with dask.config.set(scheduler="threads", num_workers=4, dataframe__shuffle__method="disk"):
+        for moved in (
+            frame.shuffle("key"),
+            frame.merge(frame[["key"]].drop_duplicates(), on="key"),
+        ):
+            assert InfoGain().fit(moved[["x"]], moved["y"]).scores_[0] == pytest.approx(1)
+
+
+def _visits(rows=600):
+    rng = np.random.default_rng(4)
+    person, batch = rng.integers(60, size=rows), rng.integers(2, size=rows)
+    table = pd.DataFrame(rng.normal(size=(rows, 3)) + rng.normal(size=(60, 3))[person]).add_prefix(
+        "n"
+    )
+    town = rng.integers(70, size=rows)
+    table = table.assign(patient=[f"P{i}" for i in person], batch=batch, town=town.astype(str))
+    table = table.assign(day=rng.permutation(rows) / 2, sick=person % 2 == 0)
+    table["amount"] = table.n0 + batch + town % 2 * 2 + rng.normal(size=rows)
+    return table.assign(marker=2 * table.sick + rng.normal(size=rows))
+
+
+@pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
+@pytest.mark.parametrize(
+    ("target", "options", "labels", "copies"),
+    [
+        ("sick", {}, {}, 1),
+        ("amount", {}, {}, 2),
+        ("amount", {"adjust": ["batch", "n1"]}, {"groups": "patient"}, 1),
+        ("amount", {}, {"order": "day"}, 1),
+    ],
+)
+def test_the_evidence_is_the_same(partitioned, target, options, labels, copies):
+    table = pd.concat([_visits()] * copies, ignore_index=True)
+    frame = partitioned(table, 3)
+    local, remote = (
+        MRMR(3, **options).fit(own.drop(columns=target), own[target], **labels)
+        for own in (table, frame)
+    )
+    assert_same(remote, local)
+    assert remote.warnings_ == local.warnings_
+    np.testing.assert_allclose(remote.explain()["q_value"], local.explain()["q_value"], atol=1e-6)
+
+
+@pytest.mark.parametrize("kind", ["survival", "auto"])
+def test_censored_and_several_targets_give_the_same_rows(partitioned, kind):
+    table = _visits().assign(time=lambda own: np.exp(own.amount).round())
+    frame, found = partitioned(table, 3), []
+    for own in (table, frame):
+        data = Dataset(own[["n0", "n1"]], own[["time", "sick"]], groups=own["patient"])
+        coded = coded_table(data, Coding(target=kind))
+        parts = total(coded.provider, lambda part: [part.rows])
+        found.append((coded.scheme.margins, sum(rows.outcomes.sum(axis=0) for rows in parts)))
+        assert len(set(np.concatenate([rows.units for rows in parts]))) == 60
+    for remote, local in zip(*found, strict=True):
+        np.testing.assert_allclose(remote, local)

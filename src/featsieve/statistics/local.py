@@ -8,7 +8,7 @@ from featsieve import progress
 from featsieve.statistics.provider import LocalProvider, Provider
 from featsieve.table import Dataset
 from featsieve.table.coding import code_table
-from featsieve.table.evidence.hashes import shows_twins
+from featsieve.table.evidence.hashes import SLAB_ROWS, shows_twins, slab
 from featsieve.table.evidence.patterns import Patterns
 from featsieve.table.evidence.repeats import weigh_repeats
 from featsieve.table.reading import read_columns
@@ -41,10 +41,20 @@ class LocalSource:
     def _weigh(self, identifiers: np.ndarray, settled: bool = False) -> None:
         columns, rows, study = self.columns, self.rows, self.study
         compared = study.compared(identifiers)
-        if not len(compared) or not (len(rows.weights) or shows_twins(columns, compared, rows)):
+        if not len(compared) or not (len(rows.weights) or self._may_hold_copies(compared)):
             return
         evidence = weigh_repeats(Patterns.in_memory(columns, compared, rows), len(columns))
         self.study = study.weighed(evidence, None if settled else self.labels)
         if self.study.target is not study.target:
             self.rows = self.study.target.rows(self.labels, study.evidence.weight_scale)
             self._weigh(identifiers, settled=True)
+
+    def _may_hold_copies(self, compared: np.ndarray) -> bool:
+        """Two looks that spare a clean table the reading of all its rows."""
+        columns, rows = self.columns, self.rows
+        if not shows_twins(columns, compared, rows):
+            return False
+        if len(rows) < 4 * SLAB_ROWS or columns.sparse is not None:
+            return True
+        patterns = Patterns.in_memory(columns, compared, slab(columns, compared, rows))
+        return bool((weigh_repeats(patterns, 0).lumps != 1).any())

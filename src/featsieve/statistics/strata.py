@@ -6,20 +6,27 @@ from typing import Any
 import numpy as np
 
 from featsieve.statistics.provider import Provider, total
+from featsieve.statistics.stratified import stratified_log_p
 from featsieve.table.coded import Part, running
 from featsieve.table.scheme import Scheme
 
 ROWS_PER_CELL = 20
 MOST_CELLS = 512
 MOST_LAYERS = 30_000  # strata x classes, which are numbered in 16 bits
+ROWS_PER_CLASS = 50  # in a stratum that information is measured in
+FEW_STRATA = 4
 GRID = 4_096
 
 
 @dataclass
 class Strata:
+    """Tests need fine strata, or the adjusted columns would still show through. Information needs
+    full ones, or chance would inflate it. So it is measured where like strata are joined."""
+
     count: int
     parts: Any  # each part again, with a class for each stratum and class
     margins: np.ndarray  # levels x (strata x classes)
+    log_p: np.ndarray  # of each column
 
     @classmethod
     def learn(cls, scheme: Scheme, provider: Provider) -> "Strata":
@@ -41,9 +48,29 @@ class Strata:
             count = min(scheme.found.study.n_strata, MOST_LAYERS // k)
             strata = ((masses.cumsum() - masses / 2) / scheme.total * count).astype(int)
             strata = np.searchsorted(np.unique(strata[masses > 0])[:-1], strata)
-        count = int(strata.max()) + 1
-        parts = provider.each(_layered, columns, terms, strata, count)
-        return cls(count, parts, total(provider, _margins, parts))
+
+        def layered(strata: np.ndarray) -> tuple[int, Any, np.ndarray]:
+            parts = provider.each(_layered, columns, terms, strata, count := int(strata.max()) + 1)
+            return count, parts, total(provider, _margins, parts)
+
+        count, _, margins = fine = layered(strata)
+        margins = margins.reshape(-1, count, k)
+        log_p = stratified_log_p(scheme, margins)
+        if count <= (most := max(int(rows / ROWS_PER_CLASS / k), FEW_STRATA)):
+            return cls(*fine, log_p)
+        return cls(*layered(_joined(margins[: scheme.levels[0]].sum(axis=0), most)[strata]), log_p)
+
+
+def _joined(counts: np.ndarray, most: int) -> np.ndarray:
+    """A new number for each stratum, given its counts by class, that joins those most alike."""
+    sizes = counts.sum(axis=1)
+    lifts = counts / sizes[:, None] - counts.sum(axis=0) / sizes.sum()
+    scores = lifts @ np.linalg.eigh((lifts.T * sizes) @ lifts)[1][:, -1]
+    places = np.unique(scores.round(9), return_inverse=True)[1]
+    shares = np.bincount(places, sizes) / sizes.sum()
+    return np.unique(((shares.cumsum() - shares / 2) * most).astype(int), return_inverse=True)[1][
+        places
+    ]
 
 
 def _predicted_terms(scheme: Scheme, provider: Provider, columns: np.ndarray) -> list[np.ndarray]:

@@ -13,6 +13,7 @@ from featsieve.kernels.layout import GAP, gather_floats
 
 KINDS = NUMBER, DATE, DURATION, BOOLEAN, CATEGORY, TEXT = range(6)
 KIND_NAMES = np.array(["number", "date", "duration", "boolean", "category", "text"])
+NARROW = 64  # so few neighbouring columns are quickest to take as a slice
 
 
 @dataclass
@@ -34,6 +35,8 @@ class Block:
     def floats(self, columns: Any, rows: Any = slice(None)) -> np.ndarray:
         if isinstance(rows, slice) or isinstance(columns, slice):
             values = self.values[rows, columns]
+        elif len(columns) and len(columns) <= NARROW and (np.diff(columns) == 1).all():
+            values = self.values[rows, columns[0] : columns[-1] + 1]
         elif 4 * len(columns) > self.values.shape[1]:  # two plain copies beat one indexed by both
             values = self.values[rows]
             if not np.array_equal(columns, np.arange(values.shape[1])):

@@ -1,6 +1,7 @@
 """Take a frame or matrix apart into groups of columns of one dtype, with few copies."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 # Reaching one column of a frame costs as much as copying about this many values.
 VIEW_ROWS = 20_000
+LONG_INTEGERS = ("Int128", "UInt128")
 
 Groups = Iterator[tuple[np.ndarray, Any]]  # positions, and their numbers or one pandas column
 
@@ -35,23 +37,44 @@ def pandas_groups(X: pd.DataFrame) -> Groups:
 def arrow_groups(frame: Any) -> Groups:
     """For a narwhals frame of any library. Its numbers skip pandas, which is slow by the column."""
     native, rest = frame.to_native(), np.ones(frame.shape[1], bool)
+    polars = frame.implementation.is_polars()
+    direct = [_polars_long_integers(native)] * polars
     if len(frame) < VIEW_ROWS:
-        polars = frame.implementation.is_polars()
-        numbers = _polars_numbers(native) if polars else _arrow_numbers(frame.to_arrow())
-        for positions, matrix in numbers:
-            rest[positions] = False
-            yield positions, matrix
+        direct.append(_polars_numbers(native) if polars else _arrow_numbers(frame.to_arrow()))
+    for positions, group in chain(*direct):
+        rest[positions] = False
+        yield positions, group
     if len(left := np.flatnonzero(rest)):
         table = (frame if rest.all() else frame[:, left.tolist()]).to_arrow()
-        for positions, group in pandas_groups(to_pandas(table)):
+        for positions, group in pandas_groups(to_pandas(_times_as_durations(table))):
             yield left[positions], group
+
+
+def _polars_long_integers(frame: Any) -> Groups:
+    """Neither NumPy nor Arrow has integers of 128 bits."""
+    for j, dtype in enumerate(frame.dtypes):
+        if type(dtype).__name__ in LONG_INTEGERS:
+            yield np.array([j]), pd.Series(frame.to_series(j).to_list(), dtype=object)
+
+
+def _times_as_durations(table: Any) -> Any:
+    """pandas would make an object of each time of day, and refuse nanoseconds."""
+    import pyarrow as pa
+
+    for j, kind in enumerate(table.schema.types):
+        if pa.types.is_time(kind):
+            since_midnight = table[j].cast(f"int{kind.bit_width}").cast(pa.int64())
+            table = table.set_column(
+                j, table.field(j).name, since_midnight.cast(pa.duration(kind.unit))
+            )
+    return table
 
 
 def _polars_numbers(frame: Any) -> Groups:
     kinds = list(map(type, frame.dtypes))
     for positions in _alike(kinds):
         kind = kinds[positions[0]]
-        if kind.__name__ != "Int128" and (kind.is_float() or kind.is_integer()):
+        if kind.__name__ not in LONG_INTEGERS and (kind.is_float() or kind.is_integer()):
             own = frame if len(positions) == len(kinds) else frame[:, positions.tolist()]
             matrix = own.to_numpy()
             if kind.is_float() or matrix.dtype.kind in "iu":  # floats could round whole numbers
@@ -78,10 +101,17 @@ def to_pandas(table: Any) -> pd.DataFrame:
     import pyarrow as pa
 
     for j, kind in enumerate(table.schema.types):
-        # polars numbers categories without a sign, which older versions of pyarrow refuse.
-        if pa.types.is_dictionary(kind) and pa.types.is_unsigned_integer(kind.index_type):
-            signed = pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
-            table = table.set_column(j, table.field(j).name, table[j].cast(signed))
+        if not pa.types.is_dictionary(kind):
+            continue
+        column, signed = table[j], pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
+        levels = [chunk.dictionary for chunk in column.chunks]
+        if any(own.null_count or len(own.unique()) < len(own) for own in levels):
+            column = column.cast(kind.value_type).dictionary_encode()  # pandas allows neither
+        elif pa.types.is_unsigned_integer(kind.index_type):
+            column = column.cast(signed)  # as polars has them, which older pyarrow refuses
+        else:
+            continue
+        table = table.set_column(j, table.field(j).name, column)
     # Nullable dtypes keep whole numbers with gaps exact; the rest converts in blocks.
     nullable = {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}
     gapped = {column.type for column in table.columns if column.null_count}

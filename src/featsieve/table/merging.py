@@ -96,7 +96,7 @@ def cell_codes(cells: Cells, study: Study, column: int) -> np.ndarray:
     if target.heights is not None and (target.ordered or target.n_classes == 2):
         codes = _by_mean(cells, own, sizes - own + strength, target.heights[cells.classes])
     else:
-        codes = _by_favourite(cells, own, sizes - own)
+        codes = _by_favourite(cells, own, sizes - own, strength)
     return np.asarray(np.unique(codes, return_inverse=True)[1].clip(max=GAP - 2))
 
 
@@ -111,8 +111,8 @@ def _by_mean(cells: Cells, own: np.ndarray, sizes: np.ndarray, heights: np.ndarr
     return np.asarray((np.floor((shares.cumsum() - shares / 2) * count) + np.sign(means))[places])
 
 
-def _by_favourite(cells: Cells, own: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The class that the other rows exceed their share of by most; -1 if there is none."""
+def _by_favourite(cells: Cells, own: np.ndarray, sizes: np.ndarray, strength: float) -> np.ndarray:
+    """The class that the other rows exceed their share of by most, and if they do so by much."""
     prior = np.bincount(cells.classes, cells.counts) / cells.counts.sum()
     ranks = np.argsort(-prior, kind="stable").argsort()[cells.classes]
     lifts = cells.counts - sizes * prior[cells.classes] - 1e-9 * (1 + ranks)
@@ -123,4 +123,7 @@ def _by_favourite(cells: Cells, own: np.ndarray, sizes: np.ndarray) -> np.ndarra
     has_rival = (cells.levels[rival] == cells.levels) & (rival != np.arange(len(order)))
     rival_lifts, own_lifts = np.where(has_rival, lifts[rival], 0), lifts - own
     favourite = np.where(own_lifts > rival_lifts, ranks, ranks[rival])
-    return np.asarray(np.where(np.maximum(own_lifts, rival_lifts) > 0, favourite, -1))
+    lifts = (np.maximum(own_lifts, rival_lifts) / (sizes + strength)).round(7)
+    is_graded = cells.counts.sum() >= ROWS_PER_GRADE * 2 * len(prior)
+    much = is_graded & (lifts > cells.counts @ lifts.clip(0) / cells.counts.sum())
+    return np.asarray(np.where(lifts > 0, 2 * favourite + much, -1))

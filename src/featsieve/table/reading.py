@@ -115,7 +115,8 @@ def read_columns(
 def _unwrap(X: Any) -> tuple[Groups, tuple[int, int], Any]:
     """The groups of columns, which are made when asked for; the shape; and the column labels."""
     if isinstance(X, pd.DataFrame):
-        return pandas_groups(X), X.shape, X.columns
+        listed = isinstance(X.columns, pd.CategoricalIndex)
+        return pandas_groups(X), X.shape, pd.Index(X.columns.tolist()) if listed else X.columns
     is_lazy = is_dask(X) and hasattr(X, "columns")
     frame = None if is_lazy else as_frame(X)
     if is_lazy or (frame is not None and not hasattr(frame, "to_arrow")):

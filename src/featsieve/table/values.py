@@ -21,7 +21,7 @@ _INFERRED = {
 }
 
 
-def kind_of(column: pd.Series) -> int:
+def kind_of(column: pd.Series | pd.Index) -> int:
     dtype = column.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return CATEGORY
@@ -39,8 +39,13 @@ def kind_of(column: pd.Series) -> int:
     return _INFERRED.get(inferred, TEXT)
 
 
-def as_numbers(column: pd.Series, kind: int, origin: int | None = None) -> tuple[np.ndarray, int]:
+def as_numbers(column: Any, kind: int, origin: int | None = None) -> tuple[np.ndarray, int]:
     """An ordered column as floats less an origin, and that origin. Times are in seconds."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf" and not origin:
+        plain = column.to_numpy()
+        if not exceeds_floats(plain):
+            return plain.astype(np.float64), 0
+    column = pd.Series(column, copy=False)
     if kind == DATE:
         if isinstance(column.dtype, pd.PeriodDtype):
             column = column.dt.start_time
@@ -53,9 +58,13 @@ def as_numbers(column: pd.Series, kind: int, origin: int | None = None) -> tuple
         column = pd.to_timedelta(column.map(str, na_action="ignore"))
     elif column.dtype.kind == "O":
         present = column.dropna()
-        whole = pd.api.types.infer_dtype(present) == "integer" and min(present) >= -(2**63)
-        if whole and max(present) < (2**63 if min(present) < 0 else 2**64):
+        whole = pd.api.types.infer_dtype(present) == "integer"
+        if whole and min(present) >= -(2**63) and max(present) < 2 ** (63 + (min(present) >= 0)):
             column = column.astype("Int64" if min(present) < 0 else "UInt64")
+        elif whole and max(present) - min(present) < 2**128:  # too long for any integer type
+            origin = int(sorted(present)[len(present) // 2]) if origin is None else origin
+            steps = column.map(lambda value: float(value - origin), na_action="ignore")
+            return steps.to_numpy(np.float64, na_value=np.nan), origin
         else:
             column = column.astype(object).where(column.notna(), np.nan).astype(float)
     if kind in (DATE, DURATION):

@@ -14,8 +14,10 @@ from featsieve.table.scheme import Scheme
 
 STRETCHES = 32
 LEADERS = 32
+BEYOND_CHANCE = 2.5  # times the degrees of freedom
 STRONG_INFLATION = 4
-STRONG_SHARE = 0.1  # of a column's variance, apart from what the target explains of it
+STRONG_SHARE = 0.1  # of a column's variance
+ROWS_PER_RUN = 50  # with longer runs of one class, the file may be sorted piece by piece
 DRIFTING_SHARE = 0.25  # of the leading columns
 
 
@@ -29,8 +31,15 @@ def target_drifts(scheme: Scheme, provider: Provider) -> bool:
     if not scheme.target.ordered and (np.sort(firsts)[1:] > np.sort(lasts)[:-1]).all():
         return False
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / scheme.n_rows
-    excess = ((counts - expected) ** 2 / expected.clip(1)).sum()
-    return bool(excess > 2.5 * (count - 1) * (len(counts) - 1))
+    excess, freedom = counts - expected, (count - 1) * (len(counts) - 1)
+    statistic = (excess**2 / expected.clip(1)).sum()
+    if scheme.target.ordered:
+        heights = (
+            np.arange(len(counts)) - np.arange(len(counts)) @ counts.sum(axis=1) / scheme.n_rows
+        )
+        statistic = ((heights @ excess) ** 2 / (heights**2 @ expected).clip(1e-9)).sum()
+        freedom = count - 1
+    return bool(statistic > BEYOND_CHANCE * freedom)
 
 
 def drift_warning(stats: Statistics) -> list[Message]:
@@ -39,15 +48,24 @@ def drift_warning(stats: Statistics) -> list[Message]:
     columns = np.flatnonzero(stats.has_signal & scheme.live)
     if not len(columns := columns[np.argsort(-stats.relevance[columns], kind="stable")[:LEADERS]]):
         return []
+    # Sorting by the target makes every related column drift, but only as far as it is related.
+    runs = total(stats.provider, _runs)
+    is_sorted = runs <= max(4 * stats.n_classes, scheme.n_rows / ROWS_PER_RUN)
 
     def judge(sums: np.ndarray, masses: np.ndarray, scores: Scores) -> np.ndarray:
         """For each column: does it drift, and could the table be sorted by it?"""
         own = sums[:, int(scheme.target.ordered)]  # the pair that scores classes by their means
         x, y = waves(own[:2], masses)
-        x -= y * own[2].sum(axis=-1, keepdims=True) / scheme.total
+        overall = own[2].sum(axis=-1) / scheme.total
+        # A relation that holds as well within the stretches does not come from the drift.
+        spreads = (1 - (x**2).sum(axis=-1) / scheme.total) * (
+            1 - (y**2).sum(axis=-1) / scheme.total
+        )
+        within = (overall - (x * y).sum(axis=-1) / scheme.total) / np.sqrt(spreads.clip(1e-6))
+        x -= is_sorted * y * overall[:, None]
         inflation = ((x * y) ** 2).sum(axis=-1) * scheme.evidence.rows / scheme.total**2
         share = (x**2).sum(axis=-1) / scheme.total - len(masses) / scheme.evidence.rows
-        drifts = (inflation > STRONG_INFLATION) & (share > STRONG_SHARE)
+        drifts = (inflation > STRONG_INFLATION) & (share > STRONG_SHARE) & (within < overall / 2)
         steps = np.diff(own[0] / masses)
         return np.stack([drifts, drifts & ((steps > -1e-9).all(-1) | (steps < 1e-9).all(-1))])
 
@@ -66,6 +84,11 @@ def drift_warning(stats: Statistics) -> list[Message]:
         ".",
     )
     return [message]
+
+
+def _runs(part: Part) -> int:
+    classes = part.rows.classes[np.argsort(part.rows.order, kind="stable")]
+    return int(np.count_nonzero(np.diff(classes))) + 1
 
 
 def _place_scale(part: Part) -> float:

@@ -11,6 +11,7 @@ CHUNK_CELLS = 1 << 16
 FIRST_COLUMNS = 24
 # Of n rows, 10 sqrt(n) hold about five pairs of twins if a tenth of all have one.
 PROBES_PER_ROOT = 10
+SLAB_ROWS, SLAB_CLASS_ROWS = 8_192, 100
 
 
 def mixed(keys: np.ndarray) -> np.ndarray:
@@ -72,3 +73,21 @@ def _sample(rows: Rows, wanted: np.ndarray) -> np.ndarray:
     places = np.random.default_rng(0).random(wanted.sum()) * np.diff(rows.bounds).repeat(wanted)
     slots = np.sort(rows.bounds[:-1].repeat(wanted) + places.astype(int))
     return np.asarray(slots[np.diff(slots, prepend=-1) > 0])
+
+
+def slab(columns: Columns, positions: np.ndarray, rows: Rows) -> Rows:
+    """A few thousand rows that are low in each of the first columns. Their twins are too."""
+    slots, sizes = np.arange(len(rows)), np.diff(rows.bounds)
+    for column in positions[:FIRST_COLUMNS].tolist():
+        if len(slots) <= SLAB_ROWS:
+            break
+        line = columns.floats([column], rows.order[slots])[:, 0]
+        glance = np.sort(line[:: len(line) // 256])
+        low = line < glance[len(glance) // 3]
+        inside = slots.compress(low if low.any() else line == glance[0])
+        counts = np.diff(np.searchsorted(inside, rows.bounds))
+        if (counts >= np.minimum(sizes, SLAB_CLASS_ROWS)).all():
+            slots = inside
+    bounds, outcomes = np.searchsorted(slots, rows.bounds), rows.outcomes
+    outcomes = outcomes[slots] if outcomes.size else outcomes
+    return Rows(rows.order[slots], rows.classes[slots], bounds, rows.weights, outcomes)

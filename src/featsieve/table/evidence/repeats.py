@@ -131,7 +131,7 @@ class _Sample:
         expected = self.others * self.weights[classes]
         # Where the columns do repeat by chance, they may depend on each other, so only the
         # rarer half of the patterns counts, and only if most of those are repeated.
-        collides = self.mixing > COLLIDING
+        collides = self.mixing > 1e-12
         rare = self.others * self.distinct[classes] <= (0 if collides else 1e-3)
         chances = pd.Series(self.others).groupby(classes)
         rare |= self.others <= chances.median().to_numpy()[classes]
@@ -144,7 +144,8 @@ class _Sample:
         lumps = (squares - by_chance) / mass
         if not self.patterns.totals[3].any():
             lumps[lumps < 1 + NEGLIGIBLE + 2 * np.sqrt(2 * by_chance) / mass] = 1
-            lumps[collides & (2 * self.by_class(rare & (masses == 1)) > self.by_class(rare))] = 1
+            single = 2 * self.by_class(rare & (masses == 1)) > self.by_class(rare)
+            lumps[single & (self.mixing > COLLIDING)] = 1
         return lumps, lumps * mass**2 / squares / self.by_class(rare)
 
 

@@ -105,8 +105,7 @@ def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes |
         )
     if len(values) == 2 and kind != "numeric":
         return Classes(name, position, values)
-    column = pd.Series(values)
-    is_ordered = (dtype := typed.kind_of(column)) < BOOLEAN
+    is_ordered = (dtype := typed.kind_of(values)) < BOOLEAN
     if kind == "numeric" and not is_ordered:
         raise InputError(
             Option("target", "numeric"),
@@ -116,7 +115,7 @@ def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes |
         )
     if kind == "classes" or not is_ordered:
         return _classes(tally, name, position, None)
-    numbers, origin = typed.as_numbers(column, dtype)
+    numbers, origin = typed.as_numbers(values, dtype)
     if kind == "auto" and _looks_like_labels(numbers, counts.sum()):
         return _classes(tally, name, position, numbers)
     order, ends = np.argsort(numbers), np.array([[0], [len(numbers)]])
