@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from core.samples import explained, table_t
 
-from featsieve import FeatsieveWarning, InfoGain
+from featsieve import FeatsieveWarning, InfoGain, Sieve
 
 ROWS = 1_000
 rng = np.random.default_rng(0)
@@ -87,3 +87,21 @@ def test_strong_honest_columns_are_no_leaks():
     with warnings.catch_warnings(action="error"):
         for table, y in [(X, FLAG), (X, GRADE), (X, AMOUNT), (HONEST, both), table_t(100)]:
             assert not len(InfoGain().fit(table, y).leaks_)
+
+
+@pytest.mark.parametrize("kind", ["none", "time", "event", "cause", "one of several"])
+def test_a_leak_of_one_outcome_of_a_compound_target(kind):
+    ends, visits = np.exp(AMOUNT), 2 * PAID
+    y = pd.DataFrame({"time": np.minimum(ends, visits), "event": ends < visits})
+    leaks = {
+        "none": SOME,
+        "time": 30 * y.time,
+        "event": y.event,
+        "cause": np.where(y.event, np.where(SOME < 0.5, "heart", "lung"), None),
+        "one of several": np.log(PAID),
+    }
+    X, target = HONEST.assign(late=leaks[kind]), "survival"
+    if kind == "one of several":
+        y, target = pd.DataFrame({"a": AMOUNT, "b": PAID, "c": GRADE}), "auto"
+    with warnings.catch_warnings(action="ignore"):
+        assert Sieve(1, target=target).fit(X, y).leaks_.tolist() == [5] * (kind != "none")

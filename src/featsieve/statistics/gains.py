@@ -60,7 +60,7 @@ class Yardstick:
         wanted = max(
             FITTED_CELLS / stats.n_classes * min(MANY_COLUMNS / len(columns), 1), FEWEST_ROWS
         )
-        self.fitted = np.arange(len(self.classes))[_drawn(len(self.classes), wanted)]
+        self.fitted = np.arange(len(self.classes))[some_rows(len(self.classes), wanted)]
         self.own = self.classes[self.fitted], np.arange(len(self.fitted))
         self.parts = self.masses[self.fitted] / self.masses[self.fitted].sum()
         self.n_rows = evidence.rows * len(self.fitted) / scheme.n_rows
@@ -175,12 +175,13 @@ class Yardstick:
         return fit
 
 
-def _drawn(count: int, wanted: float) -> slice | np.ndarray:
+def some_rows(count: int, wanted: float) -> slice | np.ndarray:
+    """All of `count` rows, or `wanted` of them at random."""
     if wanted >= count:
         return slice(None)
     return np.sort(np.random.default_rng(0).choice(count, round(wanted), replace=False))
 
 
 def _rows(part: Part, columns: np.ndarray, share: float) -> list[tuple[np.ndarray, ...]]:
-    rows, slots = part.rows, _drawn(len(part.rows), share * len(part.rows))
+    rows, slots = part.rows, some_rows(len(part.rows), share * len(part.rows))
     return [(part.lines(columns, slots), rows.classes[slots].astype(int), rows.masses[slots])]

@@ -1,14 +1,21 @@
 """The one check for columns that probably hold the answer: probable leaks."""
 
+from typing import Any
+
 import numpy as np
 
 from featsieve.errors import Message
 from featsieve.statistics.chance import FALSE_DISCOVERY_RATE
 from featsieve.statistics.directions import class_heights
+from featsieve.statistics.gains import some_rows
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.levels import LevelTables
+from featsieve.statistics.local import LocalSource
+from featsieve.statistics.provider import total
+from featsieve.table import Dataset
+from featsieve.table.coded import Part
 from featsieve.table.columns import column_names
-from featsieve.table.scheme import Scheme
+from featsieve.table.scheme import Coding, Scheme
 
 NEAR_COPY = 0.85  # of the target's entropy: what is left of a copy with one label in 50 wrong
 NEAR_RANKS = 0.95  # of the variance of an ordered target's bins, whose edges blur a near copy
@@ -20,6 +27,7 @@ SURPRISE = 25.0  # nats: chance would not keep so many marked rows out of those 
 TRACE = 0.05  # of the target's entropy: a column that tells less is harmless
 MANY_AMOUNTS = 20  # distinct values; with fewer a column is a code, and one class may well own some
 FEW_CLASSES = 4  # among more, it is ordinary for a measurement to be flat in some
+SUSPECTS, SAMPLED_ROWS = 50, 2_000  # that are held against each outcome of a compound target
 MOST_WARNINGS = 3
 
 
@@ -29,6 +37,8 @@ def find_leaks(stats: Statistics) -> dict[int, str]:
         stats = Statistics(stats.scheme, stats.provider, "category")
     shares = stats.relevance / stats.class_entropy
     found = _telling_gaps(stats) | _one_sided_amounts(stats, shares) | _near_copies(stats, shares)
+    if stats.target.is_compound:
+        found = _of_one_outcome(stats) | found
     return dict(sorted(found.items(), key=lambda item: (-round(shares[item[0]], 9), item[0])))
 
 
@@ -44,6 +54,38 @@ def leak_warnings(leaks: dict[int, str], scheme: Scheme) -> list[Message]:
         more = f" and {len(others) - 10:,} more" * (len(others) > 10)
         texts[-1] += f" The same goes for {', '.join(others[:10])}{more}."
     return list(map(Message, texts))
+
+
+def _of_one_outcome(stats: Statistics) -> dict[int, str]:
+    """The same check against each of several targets, or against the time and the event.
+
+    The table's bins were cut for the target as a whole, so a sample is coded again for each.
+    """
+    scheme = stats.scheme
+    columns = stats.live[np.argsort(-stats.relevance[stats.live], kind="stable")[:SUSPECTS]]
+    if not len(columns):
+        return {}
+    gaps = np.where(scheme.has_gaps[columns], scheme.levels[columns] - 1, -1)
+    pieces = total(stats.provider, _sampled, columns, gaps, SAMPLED_ROWS / scheme.n_rows)
+    values, outcomes, masses = (np.concatenate(own) for own in zip(*pieces, strict=True))
+    coding, found = Coding(np.flatnonzero(scheme.nominal[columns]).tolist()), dict[int, str]()
+    for outcome in outcomes.T[np.ptp(outcomes, axis=0) > 0]:
+        source = LocalSource(Dataset(values, outcome, masses if np.ptp(masses) else None), coding)
+        own = find_leaks(Statistics(*source.code(source.study, 0), "category"))
+        found |= {int(columns[j]): why for j, why in own.items()}
+    return found
+
+
+def _sampled(part: Part, columns: np.ndarray, gaps: np.ndarray, share: float) -> list[Any]:
+    """Codes stand in for nominal values, and for all where a cluster holds nothing else."""
+    if not len(rows := part.rows):
+        return []
+    slots = some_rows(len(rows), share * len(rows))
+    codes = part.lines(columns, slots).T
+    values = np.where(codes == gaps, np.nan, codes)
+    if part.raw is not None:
+        values = np.where(part.raw.nominal[columns], values, part.floats(columns, slots))
+    return [(values, rows.outcomes[slots], rows.masses[slots])]
 
 
 def _near_copies(stats: Statistics, shares: np.ndarray) -> dict[int, str]:

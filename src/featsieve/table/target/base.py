@@ -17,6 +17,7 @@ class Target(ABC):
     kind: ClassVar[str]  # a label for users; code asks the other members
     description: ClassVar[str]  # as in "... cannot take a censored target"
     ordered: ClassVar[bool] = False  # does a higher class stand for more of something?
+    is_compound: ClassVar[bool] = False  # has it more than one outcome?
     faithful: bool = True  # may a method that only counts classes stand on them?
     n_classes: int
 

@@ -30,7 +30,7 @@ class Censored(Target):
     cuts: np.ndarray  # the place in `times` where each class but the last ends
 
     kind, description, ordered = "survival", "a censored target", True
-    faithful = False
+    is_compound, faithful = True, False
 
     def __post_init__(self) -> None:
         self.n_classes = len(self.cuts) + 1

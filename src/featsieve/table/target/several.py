@@ -32,6 +32,7 @@ class Several(Target):
     cells: np.ndarray  # the combination of labels or of sides that each class stands for
 
     kind, description = "several", "several targets"
+    is_compound = True
 
     def __post_init__(self) -> None:
         self.n_classes, self.faithful = len(self.cells), self.axes is None
