@@ -98,11 +98,24 @@ def test_an_id_that_repeats_is_used_as_groups(name, naming):
     assert fitted.scores_[:-1] == pytest.approx(InfoGain().fit(X, y, groups=person).scores_)
 
 
-def test_numbers_in_the_order_of_the_classes_are_an_id_only_by_name():
+def test_people_may_be_numbered_class_by_class():
     X, _, person = visits()
-    fitted = InfoGain().fit(X.assign(dose=person, patientID=person), person >= 20)
-    assert explained(fitted)["patientID"] == "used as groups"
-    assert picked(InfoGain(1).fit(X.assign(dose=person), person >= 20)) == ["dose"]
+    assert (
+        explained(InfoGain().fit(X.assign(code=person), person >= 20))["code"] == "used as groups"
+    )
+
+
+def test_a_measurement_that_decides_the_target_is_no_id():
+    X = noise(np.random.default_rng(0), 600, 5)
+    size = (6 * X.n0).round()
+    fitted = InfoGain().fit(X.add(size, axis=0).assign(size=size), size > 0)
+    assert fitted.scores_[-1] == pytest.approx(fitted.target_entropy_)
+
+
+def test_people_whose_visits_are_all_alike():
+    _, y, person = visits()
+    X = noise(np.random.default_rng(0), 40, 5).iloc[person].assign(who=person.astype(str))
+    assert warns(InfoGain().fit(X, y), "'who'")
 
 
 @pytest.mark.parametrize("levels", [9, 60])
@@ -115,7 +128,9 @@ def test_a_category_that_decides_the_target_is_no_id(levels):
 
 
 @pytest.mark.parametrize("rows", [100, 20_000])
-@pytest.mark.parametrize("shape", [np.cumsum, lambda x: x + np.linspace(0, 4, len(x))])
+@pytest.mark.parametrize(
+    "shape", [np.cumsum, lambda x: x + np.linspace(0, 4, len(x)), lambda x: x.abs().cumsum()]
+)
 def test_drift_without_an_order_is_named(shape, rows):
     X = noise(np.random.default_rng(0), rows, 12).apply(shape)
     y = X.pop("n0")

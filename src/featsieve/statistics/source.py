@@ -51,9 +51,6 @@ def coded_table(data: Dataset, coding: Coding) -> CodedTable:
     table = _coded(data, coding)
     if data.groups is None:
         table = _grouped_by_id(table, data, coding) or table
-    is_plain = data.groups is data.order is None and table.scheme.repeated_id is None
-    if is_plain and drift.target_drifts(table.scheme, table.provider):
-        table.warnings += drift.drift_warning(table.statistics())
     data.coded.append((coding, table))
     return table
 
@@ -80,7 +77,18 @@ def _coded(data: Dataset, coding: Coding, aliases: tuple[int, ...] = ()) -> Code
         table.strata = Strata.learn(table.scheme, table.provider)
     if study.adjusted or any(dependence):
         _dismiss_unproven(table)
+    if not any(dependence) and drift.target_drifts(table.scheme, table.provider):
+        table.warnings += _drift_warning(table, source)
     return table
+
+
+def _drift_warning(table: CodedTable, source: Source) -> list[Message]:
+    scheme, provider = table.scheme, table.provider
+    if not len(columns := drift.leaders(table.statistics())):
+        return []
+    if not scheme.live[columns].all():  # a trend too weak for a cut leaves no codes to judge by
+        scheme, provider = source.code(replace(scheme.found.study, is_blind=True), BLIND_BINS)
+    return drift.drift_warning(scheme, provider, columns)
 
 
 def _dismiss_unproven(table: CodedTable) -> None:

@@ -18,7 +18,8 @@ BEYOND_CHANCE = 2.5  # times the degrees of freedom
 STRONG_INFLATION = 4
 STRONG_SHARE = 0.1  # of a column's variance
 ROWS_PER_RUN = 50  # with longer runs of one class, the file may be sorted piece by piece
-DRIFTING_SHARE = 0.25  # of the leading columns
+SORTED, SMOOTH = 0.9, 0.97  # shares of a column's variance that lie between the stretches
+SEVERAL = 3
 
 
 def target_drifts(scheme: Scheme, provider: Provider) -> bool:
@@ -42,37 +43,42 @@ def target_drifts(scheme: Scheme, provider: Provider) -> bool:
     return bool(statistic > BEYOND_CHANCE * freedom)
 
 
-def drift_warning(stats: Statistics) -> list[Message]:
-    """For a table whose target drifts."""
-    scheme = stats.scheme
-    columns = np.flatnonzero(stats.has_signal & scheme.live)
-    if not len(columns := columns[np.argsort(-stats.relevance[columns], kind="stable")[:LEADERS]]):
-        return []
+def leaders(stats: Statistics) -> np.ndarray:
+    """The columns with the clearest signal."""
+    columns = np.flatnonzero(stats.has_signal)
+    return np.asarray(columns[np.argsort(stats.log_p[columns], kind="stable")[:LEADERS]])
+
+
+def drift_warning(scheme: Scheme, provider: Provider, columns: np.ndarray) -> list[Message]:
+    """For the leading columns of a table whose target drifts."""
     # Sorting by the target makes every related column drift, but only as far as it is related.
-    runs = total(stats.provider, _runs)
-    is_sorted = runs <= max(4 * stats.n_classes, scheme.n_rows / ROWS_PER_RUN)
+    runs = total(provider, _runs)
+    is_sorted = runs <= max(4 * scheme.target.n_classes, scheme.n_rows / ROWS_PER_RUN)
 
     def judge(sums: np.ndarray, masses: np.ndarray, scores: Scores) -> np.ndarray:
         """For each column: does it drift, and could the table be sorted by it?"""
         own = sums[:, int(scheme.target.ordered)]  # the pair that scores classes by their means
         x, y = waves(own[:2], masses)
+        between = (x**2).sum(axis=-1) / scheme.total
         overall = own[2].sum(axis=-1) / scheme.total
         # A relation that holds as well within the stretches does not come from the drift.
-        spreads = (1 - (x**2).sum(axis=-1) / scheme.total) * (
-            1 - (y**2).sum(axis=-1) / scheme.total
-        )
+        spreads = (1 - between) * (1 - (y**2).sum(axis=-1) / scheme.total)
         within = (overall - (x * y).sum(axis=-1) / scheme.total) / np.sqrt(spreads.clip(1e-6))
+        # Running totals look sorted, but no several columns follow a target so closely.
+        smooth = between > SMOOTH
         x -= is_sorted * y * overall[:, None]
         inflation = ((x * y) ** 2).sum(axis=-1) * scheme.evidence.rows / scheme.total**2
         share = (x**2).sum(axis=-1) / scheme.total - len(masses) / scheme.evidence.rows
         drifts = (inflation > STRONG_INFLATION) & (share > STRONG_SHARE) & (within < overall / 2)
+        drifts |= smooth & scheme.target.ordered & (smooth.sum() >= SEVERAL)
         steps = np.diff(own[0] / masses)
-        return np.stack([drifts, drifts & ((steps > -1e-9).all(-1) | (steps < 1e-9).all(-1))])
+        is_monotone = (steps > -1e-9).all(axis=-1) | (steps < 1e-9).all(axis=-1)
+        return np.stack([drifts, drifts & is_monotone & (between > SORTED)])
 
     count = min(STRETCHES, scheme.n_rows // 4)
-    blocks = Blocks.numbered(stats.provider, count, _stretch_numbers, count, scheme.n_rows)
+    blocks = Blocks.numbered(provider, count, _stretch_numbers, count, scheme.n_rows)
     drifts, sorts = blocks.measure(scheme, columns, judge)
-    if drifts.sum() - sorts.any() < max(DRIFTING_SHARE * len(columns), 1):
+    if drifts.sum() <= sorts.any():  # a file may be sorted by one column
         return []
     name = column_names(scheme.header, len(scheme))[columns[np.argmax(drifts)]]
     message = Message(

@@ -16,10 +16,7 @@ CLUSTERED = 1.4  # the median inflation of the other columns
 
 
 def suspected_ids(scheme: Scheme) -> list[int]:
-    """The columns whose many values repeat with a constant target, the likeliest ID first.
-
-    Whole numbers count unless the target follows their order, as it would a measurement's.
-    """
+    """The columns whose many values repeat with a constant target, the likeliest ID first."""
     target, found = scheme.target, scheme.found
     fewest = max(screening.FEWEST_GROUPS, 0 if target.ordered else 2 * target.n_classes)
     if not len(columns := np.flatnonzero(scheme.distinct >= fewest)):
@@ -31,20 +28,19 @@ def suspected_ids(scheme: Scheme) -> list[int]:
         mixed = np.count_nonzero(scheme.margins[levels], axis=1) > 1
         mixed[sizes.cumsum()[scheme.has_gaps[counted]] - 1] = False
         impure[impure < 0] = np.add.reduceat(mixed, sizes.cumsum() - sizes)
-    rows = scheme.evidence.independent * (1 - scheme.missing_share[columns])
+    # Equal rows may be copies, but with a name beside them they are one person's.
+    rows = np.where(scheme.nominal[columns], scheme.n_rows, scheme.evidence.independent)
+    rows = np.maximum(rows, scheme.evidence.independent) * (1 - scheme.missing_share[columns])
     class_rows = scheme.class_weights / scheme.evidence.copies
     pure = screening.repeats_purely(scheme.distinct[columns], impure, rows, class_rows)
-
-    def is_label(column: int) -> bool:
-        walk = found.walks.get(column) if scheme.kinds[column] == NUMBER else None
-        return scheme.nominal[column] or bool(
-            walk and (walk.is_erratic or _is_named(scheme, column))
-        )
-
-    suspects = list(filter(is_label, columns[pure].tolist()))
+    suspects = [
+        j
+        for j in columns[pure].tolist()
+        if scheme.nominal[j] or (j in found.walks and scheme.kinds[j] == NUMBER)
+    ]
     return sorted(
         suspects,
-        key=lambda j: (not _is_named(scheme, j), not scheme.nominal[j], -scheme.distinct[j]),
+        key=lambda j: (not _is_named(scheme, j), not _is_label(scheme, j), -scheme.distinct[j]),
     )
 
 
@@ -52,15 +48,18 @@ def is_borne_out(scheme: Scheme, provider: Provider, column: int) -> bool:
     """With the column as its groups, is it more than a category that decides the target?
 
     It is if it is named as an ID, if its groups are too even for chance, or if other columns
-    are alike within them.
+    are alike within them. Numbers whose order the target follows need both of the last two.
     """
     others = scheme.evidence.inflation[scheme.usable]
-    if not len(others):
-        return False
-    if _is_named(scheme, column) or np.median(others) > CLUSTERED:
-        return True
+    if not len(others) or _is_named(scheme, column):
+        return bool(len(others))
     sizes = Blocks.of_groups(provider).masses
-    return bool(sizes.var() < sizes.mean() / 4)
+    are_even = bool(sizes.var() < sizes.mean() / 4)
+    are_copies = scheme.distinct[column] >= 0.9 * scheme.evidence.independent
+    are_alike = bool(np.median(others) > CLUSTERED or are_copies)
+    if _is_label(scheme, column):
+        return are_even or are_alike
+    return are_even and are_alike and not scheme.target.ordered
 
 
 def id_warning(scheme: Scheme, columns: list[int]) -> Message:
@@ -74,6 +73,11 @@ def id_warning(scheme: Scheme, columns: list[int]) -> Message:
         Option("keep"),
         ".",
     )
+
+
+def _is_label(scheme: Scheme, column: int) -> bool:
+    walk = scheme.found.walks.get(column)
+    return bool(scheme.nominal[column] or (walk and walk.is_erratic))
 
 
 def _is_named(scheme: Scheme, column: int) -> bool:
