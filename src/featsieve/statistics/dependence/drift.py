@@ -18,8 +18,9 @@ BEYOND_CHANCE = 2.5  # times the degrees of freedom
 STRONG_INFLATION = 4
 STRONG_SHARE = 0.1  # of a column's variance
 ROWS_PER_RUN = 50  # with longer runs of one class, the file may be sorted piece by piece
-SORTED, SMOOTH = 0.9, 0.97  # shares of a column's variance that lie between the stretches
+SMOOTH = 0.97  # of a column's variance lies between the stretches
 SEVERAL = 3
+DRIFTING_SHARE = 0.1  # of the leading columns
 
 
 def target_drifts(scheme: Scheme, provider: Provider) -> bool:
@@ -56,7 +57,7 @@ def drift_warning(scheme: Scheme, provider: Provider, columns: np.ndarray) -> li
     is_sorted = runs <= max(4 * scheme.target.n_classes, scheme.n_rows / ROWS_PER_RUN)
 
     def judge(sums: np.ndarray, masses: np.ndarray, scores: Scores) -> np.ndarray:
-        """For each column: does it drift, and could the table be sorted by it?"""
+        """For each column, does it drift?"""
         own = sums[:, int(scheme.target.ordered)]  # the pair that scores classes by their means
         x, y = waves(own[:2], masses)
         between = (x**2).sum(axis=-1) / scheme.total
@@ -71,14 +72,13 @@ def drift_warning(scheme: Scheme, provider: Provider, columns: np.ndarray) -> li
         share = (x**2).sum(axis=-1) / scheme.total - len(masses) / scheme.evidence.rows
         drifts = (inflation > STRONG_INFLATION) & (share > STRONG_SHARE) & (within < overall / 2)
         drifts |= smooth & scheme.target.ordered & (smooth.sum() >= SEVERAL)
-        steps = np.diff(own[0] / masses)
-        is_monotone = (steps > -1e-9).all(axis=-1) | (steps < 1e-9).all(axis=-1)
-        return np.stack([drifts, drifts & is_monotone & (between > SORTED)])
+        return drifts
 
     count = min(STRETCHES, scheme.n_rows // 4)
     blocks = Blocks.numbered(provider, count, _stretch_numbers, count, scheme.n_rows)
-    drifts, sorts = blocks.measure(scheme, columns, judge)
-    if drifts.sum() <= sorts.any():  # a file may be sorted by one column
+    drifts = blocks.measure(scheme, columns, judge)
+    sorts = total(provider, _are_sorted, columns, merge=np.logical_and) & drifts
+    if drifts.sum() - sorts.any() < DRIFTING_SHARE * len(columns):  # one column may sort the file
         return []
     name = column_names(scheme.header, len(scheme))[columns[np.argmax(drifts)]]
     message = Message(
@@ -90,6 +90,12 @@ def drift_warning(scheme: Scheme, provider: Provider, columns: np.ndarray) -> li
         ".",
     )
     return [message]
+
+
+def _are_sorted(part: Part, columns: np.ndarray) -> np.ndarray:
+    lines = part.lines(columns, np.argsort(part.rows.order, kind="stable"))
+    changes = np.count_nonzero(lines[:, 1:] != lines[:, :-1], axis=1)
+    return np.asarray(changes < part.levels[columns])
 
 
 def _runs(part: Part) -> int:
