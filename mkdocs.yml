@@ -34,6 +34,9 @@ nav:
   - Start:
       - choosing.md
       - migrating.md
+  - Guides:
+      - guide-risk.md
+      - guide-regression.md
   - Using a selector:
       - tables.md
       - results.md

@@ -21,12 +21,15 @@ import pandas as pd
 import pytest
 
 from featsieve import FeatsieveWarning
+from featsieve.cli.terminal import FIRST_RUN
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh|output)\n(.*?)^```", re.M | re.S)
 COMMAND = re.compile(r"(?:^|bin/)featsieve (.*)|^python (examples/.*)", re.M)
 DECIMAL = re.compile(r"(-?\d+\.\d+)")
+# Whether these lines appear depends on how fast the machine is.
+PROGRESS = re.compile(rf"^({re.escape(FIRST_RUN)}|[a-z ]+(: \d+ of \d+| \.\.\.))\n", re.M)
 WIDTH = 100
 
 
@@ -54,8 +57,13 @@ def run_shell(code):
             env=os.environ | {"COLUMNS": str(WIDTH), "PYTHONUTF8": "1"},
         )
         assert done.returncode == 0, done.stdout
-        printed += done.stdout
+        printed += PROGRESS.sub("", done.stdout)
     return printed
+
+
+def folded(line):
+    """Break a long sentence, but not a row of a table."""
+    return line.rstrip() if "  " in line else textwrap.fill(line, WIDTH, break_on_hyphens=False)
 
 
 def outputs(page):
@@ -70,14 +78,22 @@ def outputs(page):
                 printed = run_shell(block[2])
             else:
                 lines = printed.strip("\n").splitlines()
-                folded = (textwrap.fill(line, WIDTH, break_on_hyphens=False) for line in lines)
-                found.append((block, "\n".join(folded) + "\n"))
+                found.append((block, "\n".join(map(folded, lines)) + "\n"))
     return found
 
 
+def without_times(text):
+    """Blank the column of a table that is headed "seconds"."""
+    lines, span = [], None
+    for line in text.splitlines():
+        span = (span if line else None) or re.search(r"(?<=  )seconds(?=  |$)", line)
+        lines.append(line[: span.start()] + line[span.end() :] if span else line)
+    return "\n".join(lines)
+
+
 def agree(shown, printed):
-    """Whether the texts are the same but for spaces, and a last decimal that machines vary in."""
-    ours, theirs = (DECIMAL.split(" ".join(text.split())) for text in (shown, printed))
+    """Whether the texts are the same but for spaces, times, and a step in the last decimal."""
+    ours, theirs = (DECIMAL.split(" ".join(without_times(t).split())) for t in (shown, printed))
     return ours[::2] == theirs[::2] and all(
         abs(float(a) - float(b)) < 1.5 * 10 ** -len(a.partition(".")[2])
         for a, b in zip(ours[1::2], theirs[1::2], strict=True)
@@ -96,6 +112,8 @@ def test_the_examples_run_and_print_what_is_shown(page):
 
 def test_a_stale_output_is_noticed():
     assert agree("age  0.741\n", "age 0.742")
+    assert agree("a  seconds  b\n1    0.100  2", "a  seconds  b\n1    0.900  2")
+    assert not agree("a  seconds  b\n1    0.100  2", "a  seconds  b\n1    0.100  3")
     assert not any(
         agree("age 0.741 3", new) for new in ("age 0.743 3", "bmi 0.741 3", "age 0.741 4")
     )
