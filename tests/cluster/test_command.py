@@ -3,8 +3,10 @@ import socket
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from featsieve import read_table
 from featsieve.cli import cluster, main
 
 
@@ -76,3 +78,21 @@ def test_an_unreachable_scheduler_is_named(select, monkeypatch):
         _, err = select(f"parts --scheduler {address}", status=2)
     assert err.startswith(f"Error: Cannot reach a Dask scheduler at {address} ")
     assert len(err.splitlines()) == 1
+
+
+@pytest.mark.parametrize("output", ["reduced", "reduced.csv"])
+def test_the_output_of_a_cluster_is_a_folder_of_parts(select, client, output):
+    select(f"parts/*.csv -o {output} --save s.json --scheduler {client.scheduler.address}")
+    select(f"whole.csv -o local{Path(output).suffix or '.parquet'}")
+    assert len(list(Path(output).iterdir())) == 2
+    pd.testing.assert_frame_equal(read_table(output), read_table(next(Path().glob("local.*"))))
+
+
+def test_each_decision_is_made_once_on_a_cluster(select, client):
+    Path("marks").mkdir()
+    Path("marks/1.csv").write_text('name,x,day\np,"1,250",01/02/2024\nq,2,\n')
+    Path("marks/2.csv").write_text('name,x,day\nr,"0,5",25/02/2024\nTotal,"3,75",\n')
+    Path("s.json").write_text('{"format": 1, "selected": ["x", "day"]}')
+    assert main(f"apply s.json marks -o out --scheduler {client.scheduler.address}".split()) == 0
+    table = read_table("out")
+    assert (table["x"].tolist(), table["day"][0].month) == ([1.25, 2, 0.5], 2)

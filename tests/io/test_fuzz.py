@@ -13,7 +13,7 @@ import pytest
 from table_forms import FORMS, clean_table, values
 
 from featsieve import FeatsieveError
-from featsieve.io.text import delimited, grid, plain, survey
+from featsieve.io.text import delimited, grid
 from featsieve.saved.format import read_saved
 
 pytestmark = [pytest.mark.filterwarnings("error", "ignore::featsieve.FeatsieveWarning")]
@@ -116,7 +116,6 @@ def test_the_quick_way_agrees_with_a_look_at_every_cell(read, monkeypatch, optio
             cells[:, 1] = rng.choice(odd)
         data = "\n".join(map(";".join, [list("abc"), *cells])).encode()
         with monkeypatch.context() as patch:
-            for module in (grid, survey):
-                patch.setattr(module, "read_plainly", lambda *_: plain.Plain())
+            patch.setattr(grid, "read_plainly", lambda *_: {})
             expected = outcome(partial(read, **options), data)
         assert outcome(partial(read, **options), data) == expected, data

@@ -51,8 +51,6 @@ class Cluster:
         from featsieve.io.parts.finding import find_parts
         from featsieve.io.source import as_file
 
-        if options.transpose or options.labels:
-            return False
         if not Path(file).expanduser().is_file():
             return bool(find_parts(file))
         opened = as_file(file, replace(options, on_cluster=True), file)
@@ -62,10 +60,6 @@ class Cluster:
         reason = "--scheduler is given" if self.scheduler else f"{file} will not fit in memory"
         if file == "-":
             raise OptionError("A cluster cannot read standard input. Give a file or a folder.")
-        if options.transpose or options.labels:
-            raise OptionError(
-                "--transpose and --labels need the table in memory, not on a cluster."
-            )
         if not (find_spec("dask") and find_spec("distributed")):
             raise LimitError(f"{reason}, which takes Dask: pip install 'featsieve[dask]'.")
         if self.output:

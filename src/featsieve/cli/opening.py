@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from featsieve.cli.roles import Roles, assign_roles, transposing_hint
-from featsieve.cli.terminal import inform
-from featsieve.errors import InputError
+from featsieve.cli.roles import ALL, Roles, assign_roles, transposing_hint
+from featsieve.cli.terminal import being_quiet, inform
+from featsieve.errors import InputError, OptionError
 from featsieve.report.text import counted
 
 if TYPE_CHECKING:
@@ -18,11 +19,21 @@ def open_table(file: str, reading: dict[str, Any], cluster: Cluster | None = Non
 
     A command that can work on a `cluster` gets the table there if it asks, or if it is too large.
     """
+    from featsieve.cli.labels import with_labels
+    from featsieve.cli.naming import named_among
     from featsieve.io.limits import TooLargeError
     from featsieve.io.options import ReadOptions
     from featsieve.io.reading import load
 
-    options = ReadOptions(**reading)
+    labels, lenient = reading.get("labels"), partial(named_among, reading.get("lenient", ()))
+    settings: dict[str, Any] = reading | {"lenient": lenient}
+    options = ReadOptions(**{name: value for name, value in settings.items() if name != "labels"})
+    if (labels or options.transpose) and cluster is not None:
+        if cluster.scheduler:
+            raise OptionError(
+                "--transpose and --labels need the table in memory, not on a cluster."
+            )
+        cluster = None
     table: Any = None
     if cluster is None or cluster.scheduler is None:
         try:
@@ -32,6 +43,8 @@ def open_table(file: str, reading: dict[str, Any], cluster: Cluster | None = Non
                 raise
     if table is None and cluster is not None:
         table = cluster.load(file, options)
+    if labels:
+        table = with_labels(table, labels)
     shape = f"{counted(table.n_rows, 'row')}, {counted(len(table.names), 'column')}"
     inform(f"Read {table.source}: {shape} ({'; '.join(table.decisions)})")
     return table
@@ -49,11 +62,8 @@ def load_roles(
         # A row of classes in a table that should be transposed looks like stray words.
         if "stray_words" not in error.options or file == "-" or (cluster and cluster.client):
             raise
-        from featsieve.io.options import ReadOptions
-        from featsieve.io.reading import load
-
-        table = load(file, ReadOptions(**reading, lenient=["all"]))
-        raise InputError(
-            error.message, transposing_hint(table, columns.get("target", ())), line=error.line
-        ) from None
+        with being_quiet(True):
+            table = open_table(file, reading | {"lenient": [ALL], "labels": None})
+        hint = transposing_hint(table, columns.get("target", ()))
+        raise InputError(error.message, hint, line=error.line) from None
     return assign_roles(table, **columns)

@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ def check_outputs(
 
     `table` is the one among them whose extension names a format; without one it is a folder.
     """
-    from featsieve.io.parts.finding import find_parts, would_be_part
+    from featsieve.io.parts.finding import find_parts
     from featsieve.io.writing import output_extension
 
     paths, given = ([path for path in some if path is not None] for some in (outputs, inputs))
@@ -45,8 +46,20 @@ def check_outputs(
         if any(path.resolve() == Path(other).resolve() for other in paths[:position]):
             raise OptionError(f"{path} is given for two outputs. Give each its own name.")
         for source in given:
-            if would_be_part(path / _part_name(path, 0) if is_folder else path, source):
+            if _would_be_part(path / _part_name(path, 0) if is_folder else path, source):
                 raise OptionError(f"{path} would become a part of {source}. Write it elsewhere.")
+
+
+def _would_be_part(file: Path, source: str | Path) -> bool:
+    """Whether `file`, once written, would be read with the parts of a folder or a pattern."""
+    from featsieve.io.parts.finding import PART_NAME
+
+    path, file = Path(source).expanduser().resolve(), file.resolve()
+    if path.exists():
+        return file.is_relative_to(path) and bool(PART_NAME.fullmatch(file.name))
+    # fnmatch lets * span folders, which only ** does in a pattern of parts.
+    is_as_deep = "**" in path.parts or len(file.parts) == len(path.parts)
+    return is_as_deep and fnmatch(str(file), str(path).replace(f"**{os.sep}", "*"))
 
 
 def check_folder(path: Path, reason: str) -> None:

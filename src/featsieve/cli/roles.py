@@ -100,7 +100,8 @@ def assign_roles(
     together: Sequence[str] = (),
 ) -> Roles:
     """Resolve the column flags against the table's names."""
-    from featsieve.io.names import resolve_name, resolve_names
+    from featsieve.cli.naming import resolve_names
+    from featsieve.io.names import resolve_name
 
     targets = _targets(table, target)
     event, weight, groups, order = (
@@ -139,7 +140,7 @@ def assign_roles(
 
 def nominal_columns(table: Table, categorical: Sequence[str]) -> list[str]:
     """The columns whose numbers are labels, by the file's word or the user's."""
-    from featsieve.io.names import resolve_names
+    from featsieve.cli.naming import resolve_names
 
     if list(categorical) == [ALL]:
         return table.names
@@ -147,7 +148,8 @@ def nominal_columns(table: Table, categorical: Sequence[str]) -> list[str]:
 
 
 def _targets(table: Table, wanted: Sequence[str]) -> list[str]:
-    from featsieve.io.names import listing, resolve_names
+    from featsieve.cli.naming import resolve_names
+    from featsieve.io.names import listing
 
     # svmlight and MATLAB files say which column is the target, but people call it many things.
     if table.target and all(name.casefold() in ("y", "label", "target") for name in wanted):
@@ -165,8 +167,8 @@ def _targets(table: Table, wanted: Sequence[str]) -> list[str]:
 
 def transposing_hint(table: Table, targets: Sequence[str]) -> str:
     """A sentence to add to an error, if a target is among the labels of the rows."""
+    from featsieve.cli.labels import row_labels
     from featsieve.io.names import match_name
-    from featsieve.io.samples import row_labels
     from featsieve.io.tables import DenseTable
 
     if not isinstance(table, DenseTable) or table.options.transpose:

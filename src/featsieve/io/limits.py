@@ -24,10 +24,8 @@ class TooLargeError(LimitError):
 def check_columns(n_columns: int, *, sparse: bool = False) -> None:
     limit = MAX_SPARSE_COLUMNS if sparse else MAX_COLUMNS
     if n_columns > limit:
-        raise LimitError(
-            f"It has {n_columns:,} columns; the limit is {limit:,}. "
-            "Check that rows and columns are not swapped, or split the table by columns."
-        )
+        advice = "Check that rows and columns are not swapped, or split the table by columns."
+        raise LimitError(f"It has {n_columns:,} columns; the limit is {limit:,}. {advice}")
 
 
 def check_unpacked_size(n_bytes: float, options: ReadOptions) -> None:
@@ -38,9 +36,8 @@ def check_unpacked_size(n_bytes: float, options: ReadOptions) -> None:
 
 
 def check_memory(n_rows: int, n_columns: int, cell_bytes: int, options: ReadOptions) -> None:
-    check_size(
-        f"{n_rows:,} rows of {n_columns:,} columns", n_rows * n_columns * cell_bytes, options
-    )
+    shape = f"{n_rows:,} rows of {n_columns:,} columns"
+    check_size(shape, n_rows * n_columns * cell_bytes, options)
 
 
 def check_size(what: str, n_bytes: int, options: ReadOptions) -> None:

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from featsieve.errors import InputError, Option, OptionError, suggestion
 
@@ -66,15 +65,10 @@ def resolve_name(wanted: str, names: Sequence[str], what: str = "column") -> str
     if re.fullmatch(r"-?[0-9]{1,18}", wanted):
         position = int(wanted)
     if position is None:
-        raise OptionError(
-            f"There is no {what} {wanted!r}.{suggestion(wanted, names[-_MOST_NAMES_TO_COMPARE:])} "
-            f"The {what}s are {listing(names)}.",
-            *(
-                ()
-                if wanted.isascii()
-                else (" If these look garbled, give ", Option("encoding"), ".")
-            ),
-        )
+        near = suggestion(wanted, names[-_MOST_NAMES_TO_COMPARE:])
+        hint = () if wanted.isascii() else (" If garbled, give ", Option("encoding"), ".")
+        problem = f"There is no {what} {wanted!r}.{near} The {what}s are {listing(names)}."
+        raise OptionError(problem, *hint)
     if not 1 <= abs(position) <= len(names):
         raise OptionError(f"There is no {what} {position}: positions run from 1 to {len(names)}.")
     return names[position - 1 if position > 0 else position]
@@ -83,27 +77,3 @@ def resolve_name(wanted: str, names: Sequence[str], what: str = "column") -> str
 def split_list(listed: str) -> list[str]:
     """The items between commas, which a Chinese keyboard types in full width."""
     return [item for item in map(str.strip, re.split("[,，]", listed)) if item]
-
-
-def resolve_names(lists: Iterable[str], names: Sequence[str], strict: bool = True) -> list[str]:
-    """Resolve lists of names, positions and ranges such as 3-7; unless strict, those that exist."""
-    found: list[str] = []
-    for listed in lists:
-        items = [listed]
-        if re.search("[,，]", listed):  # a name may hold a comma of either width
-            runs = [listed] if match_name(listed, names) else listed.split(",")
-            items = [
-                n for run in runs for n in ([run] if match_name(run, names) else split_list(run))
-            ]
-        for wanted in items:
-            span = re.fullmatch(r"([1-9]\d{0,8})-([1-9]\d{0,8})", wanted)
-            if span and wanted not in names and int(span[1]) <= int(span[2]) <= len(names):
-                found += names[int(span[1]) - 1 : int(span[2])]
-            else:
-                with suppress(*() if strict else (OptionError,)):
-                    found.append(resolve_name(wanted, names))
-    return list(dict.fromkeys(found))
-
-
-def lenient_names(lists: Sequence[str], names: Sequence[str]) -> set[str]:
-    return set(names if "all" in lists else resolve_names(lists, names, strict=False))

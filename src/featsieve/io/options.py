@@ -3,7 +3,7 @@
 import codecs
 import re
 import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,8 @@ from featsieve.io.names import split_list
 
 SEPARATOR_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 DECIMAL_NAMES = {".": "point", ",": "comma"}
-_CHOICES = {"decimal": (".", ","), "stray_words": ("gap", "text"), "date_order": ("dmy", "mdy")}
+STYLES = {"decimal": (".", ","), "date_order": ("dmy", "mdy")}
+_CHOICES = STYLES | {"stray_words": ("gap", "text")}
 
 
 @dataclass
@@ -30,20 +31,20 @@ class ReadOptions:
     date_order: str | None = None
     sheet: str | int | None = None
     transpose: bool | None = None
-    labels: Any = None
     max_memory: float | None = None
 
     # How a related file was read. Unlike an option, a habit yields to this file's own content.
     habits: dict[str, Any] = field(default_factory=dict)
-    lenient: Sequence[str] = ()  # columns of labels, or ["all"], whose cells need not be alike
+    # Given all names, those of labels, whose cells need not be alike. `set` gives every one.
+    lenient: Callable[[Sequence[str]], Collection[str]] = lambda names: ()
     forgiving: bool = False  # whether an unclear column stays text, where it would be refused
     on_cluster: bool = False
 
     def __post_init__(self) -> None:
         self.transpose, self.skip_lines = self.transpose or None, self.skip_lines or None
         self.decimal = _by_name(self.decimal, DECIMAL_NAMES)
-        self.separator = _by_name(self.separator or None, SEPARATOR_NAMES | {"\t": r"\t"})
-        self.separator = _by_name(self.separator, SEPARATOR_NAMES)
+        self.separator = _by_name(self.separator or None, SEPARATOR_NAMES)
+        self.separator = "\t" if self.separator == r"\t" else self.separator
         if self.separator and not re.fullmatch(r"[\x01-\x09\x0b-\x0c\x0e-!#-~]", self.separator):
             self._refuse("separator", "one ASCII character, tab or space")
         for name, choices in _CHOICES.items():
@@ -60,38 +61,35 @@ class ReadOptions:
         if self.gaps is not None:
             words = split_list(self.gaps) if isinstance(self.gaps, str) else self.gaps
             self.gaps = [str(word).strip() for word in words]
-        self._spans = self._spans_of(self.skip_lines or ())
+        self._spans = self._spans_of(self.skip_lines or "")
+        self._usual_lines = set(self.habits.get("skipped", ()))
 
     def _refuse(self, name: str, wanted: str) -> Any:
         raise OptionError(Option(name), f" takes {wanted}, not {getattr(self, name)!r}.")
 
-    def _spans_of(self, lines: str | Collection[int]) -> list[tuple[int, int]]:
-        wanted = "line numbers such as 1-3,9, as text or in a list"
-        if isinstance(lines, int):
-            self._refuse("skip_lines", wanted)
-        spans = split_list(lines) if isinstance(lines, str) else map(str, lines)
-        found = [re.fullmatch(r"([1-9]\d{0,17})(?:-([1-9]\d{0,17}))?", span) for span in spans]
-        found = [match or self._refuse("skip_lines", wanted) for match in found]
-        return [(int(match[1]), int(match[2] or match[1])) for match in found if match]
+    def _spans_of(self, lines: Any) -> list[Collection[int]]:
+        items = split_list(lines) if isinstance(lines, str) else lines
+        spans = items if isinstance(items, Collection) else [""]  # a count is refused
+        found: Any = [re.fullmatch(r"([1-9]\d{0,17})(?:-([1-9]\d{0,17}))?", str(s)) for s in spans]
+        if not all(found):
+            self._refuse("skip_lines", "line numbers such as 1-3,9, as text or in a list")
+        ranges = [range(int(span[1]), int(span[2]) + 1) for span in found if span[2]]
+        return [{int(span[1]) for span in found}, *ranges]
 
     def given_or_usual(self, name: str) -> Any:
         given = getattr(self, name)
         return self.habits.get(name) if given is None else given
 
-    def skipped(self, lines: Iterable[bytes], first: int) -> dict[int, int]:
-        """The numbers of the lines to ignore, each with a checksum of its text.
+    def skips(self, number: int, line: bytes, skipped: set[int]) -> bool:
+        """Whether to ignore a line. If so, a checksum of its text is added to `skipped`.
 
         By habit a line is skipped for its text, since its number may hold data in another file.
         """
-        usual = set() if self._spans else set(self.habits.get("skipped", ()))
-        if not (self._spans or usual):
-            return {}
-        sums = dict(enumerate((zlib.crc32(line.strip()) for line in lines), first))
-        last = first + len(sums) - 1
-        named = {
-            n for low, high in self._spans for n in range(max(low, first), min(high, last) + 1)
-        }
-        return {n: checksum for n, checksum in sums.items() if n in named or checksum in usual}
+        checksum = zlib.crc32(line.strip())
+        if any(number in span for span in self._spans):
+            skipped.add(checksum)
+            return True
+        return self.skip_lines is None and checksum in self._usual_lines
 
 
 def _by_name(given: str | None, names: dict[str, str]) -> str | None:

@@ -5,16 +5,20 @@ from dataclasses import replace
 from typing import Any, Literal
 from warnings import warn
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from featsieve import progress
-from featsieve.errors import FeatsieveWarning, Option
+from featsieve.errors import FeatsieveWarning, InputError, Option
 from featsieve.io.options import ReadOptions
 from featsieve.io.parts.finding import find_parts
 from featsieve.io.parts.joining import agree, cut, in_threads, join
-from featsieve.io.samples import transposed, with_labels
-from featsieve.io.source import Source, source_name
-from featsieve.io.tables import Table
+from featsieve.io.source import Source, failures_named, source_name
+from featsieve.io.tables import DenseTable, Table
+from featsieve.io.text.grid import Sheet, keys_of
+from featsieve.io.text.numbers import TEXT
+from featsieve.io.writing import as_text
 
 
 def read_table(
@@ -31,7 +35,6 @@ def read_table(
     date_order: Literal["dmy", "mdy"] | None = None,
     sheet: str | int | None = None,
     transpose: bool = False,
-    labels: Source | None = None,
     max_memory: float | None = None,
 ) -> pd.DataFrame:
     """Read a table from delimited text, a workbook, Parquet or another format.
@@ -64,8 +67,6 @@ def read_table(
         A name, or a position from 1. By default the largest sheet.
     transpose : bool
         Whether the file has one row for each feature, and one column for each sample.
-    labels : path or open file, optional
-        A second table, such as a sheet of samples. Its columns are joined on the row labels.
     max_memory : float, optional
         In GB; by default that of the machine or container. A table that needs more is refused.
 
@@ -95,20 +96,31 @@ def load(source: Source, options: ReadOptions) -> Any:
     """Read `source` into a `DenseTable` or a `SparseTable`."""
     progress.report("reading")
     # Until the table is turned, a column holds values of every kind.
-    upright = replace(options, lenient=["all"]) if options.transpose else options
+    upright = replace(options, lenient=set) if options.transpose else options
     paths = find_parts(source)
-    table: Any = cut(paths or [source], upright, in_threads)
-    if not isinstance(table, Table):
-        table = join(*agree(source_name(source), table, upright, in_threads))
-        table.decisions[:0] = [f"{len(paths):,} part" + "s" * (len(paths) > 1)] * bool(paths)
-    usual_names = set(options.habits.get("names", ()))
-    if options.transpose or (
-        options.habits.get("transpose") and usual_names.isdisjoint(table.names)
-    ):
-        table = transposed(table, options)
-    if options.labels is not None:
-        shared = ("encoding", "decimal", "date_order", "gaps", "stray_words")
-        habits = {name: options.given_or_usual(name) for name in shared}
-        own = ReadOptions(habits=habits, lenient=options.lenient, forgiving=True)
-        table = with_labels(table, load(options.labels, own))
-    return table
+    if isinstance(pieces := cut(paths or [source], upright, in_threads), Table):
+        return pieces
+    table = Table(source=source_name(source), options=upright)
+    table = join(agree(pieces, table, in_threads), table)
+    table.decisions[:0] = [f"{len(paths):,} part" + "s" * (len(paths) > 1)] * bool(paths)
+    is_usual = options.habits.get("transpose") and not {*options.habits["names"]} & {*table.names}
+    return _transposed(table, options) if options.transpose or is_usual else table
+
+
+def _transposed(table: DenseTable, options: ReadOptions) -> DenseTable:
+    """Turn the cells as they are spelled, and only then decide what each new column is."""
+    cells = table.written(table.names, as_spelled=True)
+    names, *samples = map(as_text, cells.columns)
+    with failures_named(f"{table.source} transposed"):
+        if not (n := len(samples)) or pa.types.is_floating(table.stored.field(0).type):
+            raise InputError("Its first column must hold the names of the features.")
+        keys = keys_of(["", *names.fill_null("").to_pylist()])
+    flat = pa.concat_arrays(samples).take(np.arange(n * len(names)).reshape(n, -1).T.ravel())
+    columns = [flat[start : start + n] for start in range(0, len(flat), n)]
+    columns.insert(0, pa.array(cells.column_names[1:], TEXT))
+    sheet = Sheet(source=table.source, keys=keys, options=options, columns=columns)
+    sheet.habits = table.habits | {"header": True, "transpose": True}
+    sheet.mark = table.habits.get("decimal", None if table.habits.get("separator") == ";" else ".")
+    turned = Table(source=table.source, options=options)
+    turned = join(agree([sheet], turned, in_threads), turned)
+    return replace(turned, decisions=[*table.decisions, "transposed"])

@@ -1,7 +1,6 @@
 """What reading returns: a dense or a sparse table, and what was decided on the way."""
 
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from featsieve.io.limits import check_memory
 from featsieve.io.names import ROW_LABELS
@@ -23,12 +21,15 @@ _NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 @dataclass(kw_only=True)
-class Table(ABC):
-    names: list[str]
-    n_rows: int
+class Table:
+    """What is known of a table. Its subclasses hold the values."""
+
+    names: list[str] = field(default_factory=list)
+    n_rows: int = 0
     source: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
     decisions: list[str] = field(default_factory=list)
+    notes: list[Any] = field(default_factory=list)
     habits: dict[str, Any] = field(default_factory=dict)  # see `ReadOptions.habits`
     target: str | None = None  # if the format itself marks one
     weight: str | None = None  # likewise
@@ -36,9 +37,9 @@ class Table(ABC):
     joined: list[str] = field(default_factory=list)  # the columns from a file of labels
     unclear: dict[str, Any] = field(default_factory=dict)  # columns left as text, and why
 
-    @abstractmethod
     def take(self, names: Sequence[str]) -> Any:
         """These columns as a dense frame."""
+        raise NotImplementedError
 
     def features(self, names: Sequence[str]) -> Any:
         """These columns, in the form that a selector fits fastest."""
@@ -120,19 +121,14 @@ def as_numbers(numbers: np.ndarray) -> pa.Array:
     return floats.cast(pa.int64()) if is_whole(numbers).all() else floats
 
 
-def has_long_integers(column: pa.ChunkedArray) -> bool:
-    ends = pc.min_max(column).as_py().values() if column.type in _NULLABLE else ()
-    return any(abs(end or 0) >= LONG for end in ends)
-
-
 def as_frame(stored: pa.Table) -> pd.DataFrame:
     """The one rule for integers with gaps: they become floats, unless that would round them."""
     frame = stored.to_pandas(date_as_object=False)
-    for j, column in enumerate(stored.columns):
-        if column.null_count and column.type == pa.null():
+    for j, gapped in ((j, column) for j, column in enumerate(stored.columns) if column.null_count):
+        if gapped.type == pa.null():
             frame.isetitem(j, np.full(len(frame), np.nan))
-        elif column.null_count and column.type == pa.bool_():
-            frame.isetitem(j, pd.BooleanDtype().__from_arrow__(column))
-        elif column.null_count and has_long_integers(column):
-            frame.isetitem(j, _NULLABLE[column.type].__from_arrow__(column))
+        elif gapped.type == pa.bool_():
+            frame.isetitem(j, pd.BooleanDtype().__from_arrow__(gapped))
+        elif gapped.type in _NULLABLE and frame.iloc[:, j].abs().max() >= LONG:
+            frame.isetitem(j, _NULLABLE[gapped.type].__from_arrow__(gapped))
     return frame

@@ -72,15 +72,11 @@ def as_text(column: Any) -> pa.Array:
     kind = column.type
     if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or hasattr(kind, "storage_type"):
         values = column.to_pandas()  # pandas leaves out a time of day that is always midnight
-        return pa.chunked_array(
-            [pa.array(values.astype(str).where(values.notna()), TEXT, from_pandas=True)]
-        ).combine_chunks()
+        column = pa.array(values.astype(str).where(values.notna()), TEXT, from_pandas=True)
     try:
         text = column.cast(TEXT)
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and raw bytes
-        return pa.array(
-            [None if value is None else str(value) for value in column.to_pylist()], TEXT
-        )
+        text = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], TEXT)
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
@@ -122,10 +118,8 @@ def _write_workbook(stream: IO[bytes], columns: pa.Table) -> None:
     from xlsxwriter import Workbook
 
     if columns.num_rows > _SHEET_ROWS or columns.num_columns > _SHEET_COLUMNS:
-        raise LimitError(
-            f"A sheet holds at most {_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns. "
-            "Write .csv or .parquet instead."
-        )
+        most = f"{_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns"
+        raise LimitError(f"A sheet holds at most {most}. Write .csv or .parquet instead.")
     packed = io.BytesIO()  # so that a full disk is an OSError of ours, not a half-closed archive
     book = Workbook(packed, {"in_memory": True})
     sheet = book.add_worksheet()

@@ -4,31 +4,39 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from featsieve.errors import InputError, Option, OptionError, suggestion
 from featsieve.io.formats.arff import read_arff
 from featsieve.io.formats.columnar import read_feather, read_jsonl, read_parquet
 from featsieve.io.formats.matrices import read_mat, read_svmlight
-from featsieve.io.formats.statistical import read_statistical
+from featsieve.io.formats.statistical import read_sas, read_spss, read_stata
 from featsieve.io.formats.workbook import read_xlsx
 from featsieve.io.options import ReadOptions
-from featsieve.io.pieces import Piece
+from featsieve.io.pieces import Piece, Stored
 from featsieve.io.source import File
 from featsieve.io.tables import Table
 from featsieve.io.text.delimited import read_csv
 
+Reader = Callable[[File, ReadOptions], Sequence[Piece] | Table]
+
 
 class Format(NamedTuple):
-    read: Callable[[File, ReadOptions], Sequence[Piece] | Table]
+    read: Reader
     start: bytes  # a pattern for the first bytes
     extensions: str
     options: str
 
 
-_JOINS = "transpose labels"
-_TYPED = f"encoding {_JOINS}"
-_CELLS = f"header skip_lines decimal gaps stray_words date_order {_JOINS}"
+def _whole(label: str, load: Callable[[File, ReadOptions], Any]) -> Reader:
+    """The reader of a format that has types, and is one piece."""
+    return lambda file, options: [
+        Stored(source=file.name, decisions=[label], load=partial(load, file, options))
+    ]
+
+
+_TYPED = "encoding transpose"
+_CELLS = "header skip_lines decimal gaps stray_words date_order transpose"
 _ARFF = rb"(?i)(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s"
 _SVMLIGHT = (  # comments and rows of a label alone may come before the first index:value
     rb"(?:\s|#[^\r\n]*+|[-+.\deE,]++(?=[ \t]*[\r\n]))*+"
@@ -36,16 +44,17 @@ _SVMLIGHT = (  # comments and rows of a label alone may come before the first in
 )
 _STATA = rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"
 _SAS = rb"\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB"
+_JSONL = rb'\s*\{\s*".*\}\s*\n\s*\{'
 FORMATS = {
     "xlsx": Format(read_xlsx, rb"PK\x03\x04|\xd0\xcf\x11\xe0", "xlsx", f"sheet {_CELLS}"),
-    "parquet": Format(read_parquet, rb"PAR1\x15", "parquet", _JOINS),
-    "feather": Format(read_feather, rb"ARROW1|FEA1", "feather", _JOINS),
-    "stata": Format(partial(read_statistical, "Stata"), _STATA, "dta", _TYPED),
-    "spss": Format(partial(read_statistical, "SPSS"), rb"\$FL[23]@", "sav zsav", _TYPED),
-    "sas": Format(partial(read_statistical, "SAS"), _SAS, "sas7bdat xpt", _TYPED),
+    "parquet": Format(read_parquet, rb"PAR1\x15", "parquet", "transpose"),
+    "feather": Format(_whole("Feather", read_feather), rb"ARROW1|FEA1", "feather", "transpose"),
+    "stata": Format(_whole("Stata", read_stata), _STATA, "dta", _TYPED),
+    "spss": Format(_whole("SPSS", read_spss), rb"\$FL[23]@", "sav zsav", _TYPED),
+    "sas": Format(_whole("SAS", read_sas), _SAS, "sas7bdat xpt", _TYPED),
     "mat": Format(read_mat, rb"MATLAB [57]", "mat", ""),
-    "jsonl": Format(read_jsonl, rb'\s*\{\s*".*\}\s*\n\s*\{', "jsonl ndjson", _TYPED),
-    "arff": Format(read_arff, _ARFF, "arff", "encoding labels"),
+    "jsonl": Format(_whole("JSON Lines", read_jsonl), _JSONL, "jsonl ndjson", _TYPED),
+    "arff": Format(read_arff, _ARFF, "arff", "encoding"),
     "svmlight": Format(read_svmlight, _SVMLIGHT, "svmlight", "encoding"),
     "csv": Format(read_csv, rb"(?!)", "", f"encoding separator {_CELLS}"),
 }
@@ -75,10 +84,8 @@ def format_of(file: File, options: ReadOptions) -> str:
     found = [name for name, kind in FORMATS.items() if re.match(kind.start, start)]
     extension = Path(file.name).suffix.lower()[1:]
     found += [name for name, kind in FORMATS.items() if extension in kind.extensions.split()]
-    if found:
-        return (
-            "csv" if (found[0], options.habits.get("format")) == ("svmlight", "csv") else found[0]
-        )
+    if found and (found[0], options.habits.get("format")) != ("svmlight", "csv"):
+        return found[0]
     if options.encoding is None and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
         if re.match(rb"\0?(?:[^\0]\0){3}", data):
             choice = Option("encoding", "utf-16-le"), " or ", Option("encoding", "utf-16-be")

@@ -38,13 +38,10 @@ def read_arff(file: File, options: ReadOptions) -> Table:
     weights: list[float] = []
     lines, spots, texts, is_sparse = [], [], [], False
     while batch := list(islice(content, _CELLS_PER_BATCH // width + 1)):
-        own, values, own_weights = zip(
-            *(split_row(text, n, width) for n, text in batch), strict=True
-        )
+        split = (split_row(text, line, width) for line, text in batch)
+        own, values, own_weights = zip(*split, strict=True)
         is_sparse |= any(indices is not None for indices in own)
-        spots += [
-            np.arange(width) if indices is None else np.array(indices, int) for indices in own
-        ]
+        spots += [np.arange(width) if row is None else np.array(row, int) for row in own]
         texts.append(pa.array([value for row in values for value in row], TEXT))
         lines += [line for line, _ in batch]
         weights += own_weights
@@ -104,9 +101,8 @@ def _encode(text: pa.Array, attribute: Attribute, is_sparse: bool) -> tuple[np.n
         except (ValueError, re.error):
             raise InputError(f"The date format of {attribute.name!r} cannot be used.") from None
         if "%y" in form:
-            dates = dates.mask(
-                dates.dt.year > full_year(dates.dt.year % 100), dates - pd.DateOffset(years=100)
-            )
+            is_ahead = dates.dt.year > full_year(dates.dt.year % 100)
+            dates = dates.mask(is_ahead, dates - pd.DateOffset(years=100))
         milliseconds = dates.dt.tz_localize(None).to_numpy("datetime64[ms]").astype(np.int64)
         return np.where(dates.isna(), np.nan, milliseconds), lambda n: n.cast(pa.timestamp("ms"))
     if attribute.kind == "string":

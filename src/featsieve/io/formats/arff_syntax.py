@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from featsieve.errors import InputError
+from featsieve.io.text.numbers import rough_number
 
 _ESCAPES = {"\\": "\\", "'": "'", "\n": "n", "\r": "r", "\t": "t", "%": "%"}
 _UNESCAPES = {letter: character for character, letter in _ESCAPES.items()}
@@ -104,17 +105,13 @@ def split_row(text: str, line: int, width: int) -> tuple[list[int] | None, list[
 
 
 def _weight(token: str, line: int) -> float:
-    if not re.fullmatch(r"\+?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", token) or math.isinf(
-        float(token)
-    ):
+    if not 0 <= (weight := rough_number(token)) < math.inf:
         raise mistake(line, f"has the weight {token[:40]!r}, which is not a number.")
-    return float(token)
+    return weight
 
 
 def _sparse_columns(pairs: list[str], line: int, width: int) -> list[int]:
-    columns = [
-        int(index) if index.isdecimal() and len(index) < 12 else width for index in pairs[::2]
-    ]
+    columns = [int(j) if j.isdecimal() and len(j) < 12 else width for j in pairs[::2]]
     if len(pairs) % 2 or len(set(columns)) < len(columns) or max(columns, default=0) >= width:
         rule = f"each index from 0 to {width - 1} at most once"
         raise mistake(line, f"should hold pairs of an index and a value, with {rule}.")

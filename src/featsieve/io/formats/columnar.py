@@ -20,6 +20,7 @@ from featsieve.io.text.encoding import read_text
 
 CELL_BYTES = 16  # a value in Arrow and its copy in pandas
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
+pa.array(pd.array([], "period[D]"))  # this has pandas tell Arrow of its periods and intervals
 
 
 def read_parquet(file: File, options: ReadOptions) -> list[Stored]:
@@ -32,37 +33,29 @@ def read_parquet(file: File, options: ReadOptions) -> list[Stored]:
     check_unpacked_size(sum(group.total_byte_size for group in groups), options)
     rows = np.cumsum([0, *(group.num_rows for group in groups)])
     places = rows * width * options.on_cluster // (piece_bytes(options) // 2 + 1)
-    runs = [list(run) for _, run in groupby(range(len(groups)), places.item)]
-    piece = partial(Stored, source=file.name, decisions=["Parquet"])
-    spans = [(run, slice(rows[run[0]], rows[run[-1] + 1])) for run in runs]
-    return [
-        piece(
-            load=partial(_row_groups, file, run, span),
-            n_bytes=(span.stop - span.start) * width * CELL_BYTES,
-        )
-        for run, span in spans
-    ]
+    pieces = []
+    for _, run in groupby(range(len(groups)), places.item):
+        numbers = list(run)
+        first, end = rows[[numbers[0], numbers[-1] + 1]].tolist()
+        load, size = partial(_row_groups, file, numbers, first), (end - first) * width * CELL_BYTES
+        pieces.append(Stored(source=file.name, decisions=["Parquet"], load=load, n_bytes=size))
+    return pieces
 
 
 def _parquet(file: File) -> Any:
     from pyarrow.parquet import ParquetFile
 
-    pa.array(pd.array([], "period[D]"))  # this has pandas tell Arrow of its periods and intervals
     is_on_disk = isinstance(file.content, Path) and not file.unpack
     source = file.content if is_on_disk else pa.BufferReader(file.read())
     return ParquetFile(source, coerce_int96_timestamp_unit="us")  # nanoseconds end in 2262
 
 
-def _row_groups(file: File, numbers: list[int], rows: slice) -> pa.Table:
+def _row_groups(file: File, numbers: list[int], first: int) -> pa.Table:
     with damage_reported("Parquet"), _parquet(file) as opened:
-        return _with_index_first(opened.read_row_groups(numbers), opened.metadata.num_rows, rows)
+        return _with_index_first(opened.read_row_groups(numbers), opened.metadata.num_rows, first)
 
 
-def read_feather(file: File, options: ReadOptions) -> list[Stored]:
-    return [Stored(source=file.name, decisions=["Feather"], load=partial(_feather, file, options))]
-
-
-def _feather(file: File, options: ReadOptions) -> pa.Table:
+def read_feather(file: File, options: ReadOptions) -> pa.Table:
     if (data := file.read()).startswith(b"FEA1"):
         raise InputError("It is in the old Feather 1 format. Save it again, or as Parquet.")
     with damage_reported("Feather"):
@@ -71,42 +64,34 @@ def _feather(file: File, options: ReadOptions) -> pa.Table:
         first = pa.ipc.open_file(data, options=pa.ipc.IpcReadOptions(included_fields=[0]))
         n_rows = sum(first.get_batch(i).num_rows for i in range(first.num_record_batches))
         check_memory(n_rows, width, CELL_BYTES, options)
-        pa.array(pd.array([], "period[D]"))
         stored = pa.ipc.open_file(data).read_all()
         stored.validate(full=True)  # Arrow trusts the offsets in the file
-        return _with_index_first(stored, n_rows, slice(None))
+        return _with_index_first(stored, n_rows, 0)
 
 
-def _with_index_first(stored: pa.Table, n_rows: int, rows: slice) -> pa.Table:
+def _with_index_first(stored: pa.Table, n_rows: int, first_row: int) -> pa.Table:
     """pandas stores an index last, where `--target last` would find it, and a range as its ends."""
     index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
-    columns = sorted(
-        zip(stored.column_names, stored.columns, strict=True), key=lambda c: c[0] not in index
-    )
+    columns = list(zip(stored.column_names, stored.columns, strict=True))
+    columns.sort(key=lambda column: column[0] not in index)
     for level in index:
         if isinstance(level, dict) and level["name"] not in (None, *stored.column_names):
             numbers = range(level["start"], level["stop"], level["step"])
             if len(numbers) == n_rows:  # the parts of a table may carry the range of the whole
-                columns.insert(0, (str(level["name"]), pa.array(numbers[rows])))
-    labels = [
-        c for n, c in columns if n == ROW_LABELS and c.type in (pa.string(), pa.large_string())
-    ]
+                columns.insert(
+                    0, (str(level["name"]), pa.array(numbers[first_row:][: len(stored)]))
+                )
+    labels = [own for name, own in columns if name == ROW_LABELS and "string" in str(own.type)]
     columns = [(name, column) for name, column in columns if not _UNNAMED_INDEX.fullmatch(name)]
     names = [ROW_LABELS] * len(labels) + clean_names(name for name, _ in columns)
     return pa.table([*labels, *(column for _, column in columns)], names)
 
 
-def read_jsonl(file: File, options: ReadOptions) -> list[Stored]:
-    return [Stored(source=file.name, decisions=["JSON Lines"], load=partial(_jsonl, file, options))]
-
-
-def _jsonl(file: File, options: ReadOptions) -> pa.Table:
+def read_jsonl(file: File, options: ReadOptions) -> pa.Table:
     from pyarrow import json
 
     data = read_text(file, options)
-    whole = json.ReadOptions(
-        block_size=min(len(data) + 1, 1 << 30)
-    )  # so that errors count all rows
+    whole = json.ReadOptions(block_size=min(len(data) + 1, 1 << 30))  # an error counts its rows
     with damage_reported("JSON Lines"):
         stored = json.read_json(pa.BufferReader(data), whole)
     while any(map(pa.types.is_struct, stored.schema.types)):

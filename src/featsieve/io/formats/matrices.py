@@ -26,9 +26,7 @@ def read_svmlight(file: File, options: ReadOptions) -> SparseTable:
         matrix, labels = _parse_svmlight(data)
     except (ValueError, OverflowError) as error:
         line = _first_bad_line(data)
-        problem = (
-            f"Line {line} is not one label and then index:value pairs in rising order ({error})."
-        )
+        problem = f"Line {line} is not one label and then index:value pairs, rising ({error})."
         advice = " If this is no svmlight file, give ", Option("format", "csv"), "."
         raise InputError(problem, *advice, line=line) from None
     # A name holds the file's own index, so it means the same in every file of a data set.
@@ -91,10 +89,8 @@ def _variable(present: list[str], wanted: tuple[str, ...]) -> str:
     for name in wanted:
         if found := [other for other in present if other.lower() == name]:
             return min(found)
-    raise InputError(
-        f"It has no variable {wanted[0].upper()}, only {listing(present) or 'a header'}. "
-        "Save the features as X and the labels as Y."
-    )
+    problem = f"It has no variable {wanted[0].upper()}, only {listing(present) or 'a header'}."
+    raise InputError(f"{problem} Save the features as X and the labels as Y.")
 
 
 def _labels(variable: Any, name: str) -> pa.Array:
@@ -103,9 +99,7 @@ def _labels(variable: Any, name: str) -> pa.Array:
         raise InputError(f"{name} is not a vector. Save it with one label for each row.")
     if labels.dtype.kind in "UO":  # a character matrix or a cell array
         cells = [np.asarray(cell).ravel() for cell in labels.ravel()]
-        return pa.array(
-            [str(cell[0]).strip() if cell.size else None for cell in cells], pa.string()
-        )
+        return pa.array([str(cell[0]).strip() if cell.size else None for cell in cells], "string")
     return as_numbers(labels.ravel().astype(np.float64))
 
 
@@ -114,18 +108,11 @@ def _table(matrix: Any, labels: pa.Array, decisions: list[str], first: int = 1) 
 
     check_columns(matrix.shape[1], sparse=sparse.issparse(matrix))
     names = [*map(default_name, range(first, first + matrix.shape[1])), TARGET_NAME]
-    known: Any = {
-        "names": names,
-        "n_rows": len(labels),
-        "decisions": decisions,
-        "target": names[-1],
-    }
+    known = vars(Table(names=names, n_rows=len(labels), decisions=decisions, target=TARGET_NAME))
     if not sparse.issparse(matrix):
         columns = matrix.astype(matrix.dtype.newbyteorder("="), order="F").T
         return DenseTable(stored=pa.table([*columns, labels], names), **known)
     coded = labels.dictionary_encode(null_encoding="encode")
-    parts = matrix, coded.indices.to_numpy()[:, None]
-    whole = sparse.hstack(
-        [sparse.csc_array(part, dtype=np.float64) for part in parts], format="csc"
-    )
+    parts = [sparse.csc_array(part, dtype=float) for part in (matrix, np.c_[coded.indices])]
+    whole = sparse.hstack(parts, format="csc")
     return SparseTable(matrix=whole, decoders={TARGET_NAME: coded.dictionary.take}, **known)

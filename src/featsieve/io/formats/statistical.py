@@ -11,44 +11,31 @@ import pyarrow as pa
 from featsieve.io.limits import check_memory
 from featsieve.io.names import clean_names
 from featsieve.io.options import ReadOptions
-from featsieve.io.pieces import Stored
 from featsieve.io.source import File, damage_reported
 from featsieve.io.tables import as_numbers
 
 _CELL_BYTES = 32  # in pyreadstat's lists, in pandas and in Arrow
 
 
-def read_statistical(program: str, file: File, options: ReadOptions) -> list[Stored]:
-    return [
-        Stored(source=file.name, decisions=[program], load=partial(_load, program, file, options))
-    ]
-
-
-def _load(program: str, file: File, options: ReadOptions) -> pa.Table:
+def _read(reader: str, file: File, options: ReadOptions) -> pa.Table:
     import pyreadstat
 
     data = file.read()
-    sas = "xport" if data.startswith(b"HEADER") else "sas7bdat"
-    reader = getattr(pyreadstat, "read_" + {"Stata": "dta", "SPSS": "sav", "SAS": sas}[program])
-    read = partial(reader, encoding=options.encoding, dates_as_pandas_datetime=True)
-    with damage_reported(program):
-        _, about = read(io.BytesIO(data), metadataonly=True)
+    read = getattr(pyreadstat, "read_xport" if data.startswith(b"HEADER") else reader)
+    with damage_reported("Stata, SPSS or SAS"):
+        _, about = read(io.BytesIO(data), encoding=options.encoding, metadataonly=True)
         check_memory(about.number_rows or 0, about.number_columns, _CELL_BYTES, options)
-        frame, about = read(io.BytesIO(data))
-        sets = about.value_labels
-        if program == "SAS":  # it keeps the labels in a catalog beside the data
-            catalogs = (
-                Path(file.name).with_name(f"{stem}.sas7bcat")
-                for stem in (Path(file.name).stem, "formats")
-            )
-            sets = next(
-                (pyreadstat.read_sas7bcat(c)[1].value_labels for c in catalogs if c.exists()), {}
-            )
-        columns = [
-            _labelled(frame[name], sets.get(about.variable_to_label.get(name), {}))
-            for name in frame
-        ]
+        frame, _ = read(io.BytesIO(data), encoding=options.encoding, dates_as_pandas_datetime=True)
+        sets, path = about.value_labels, Path(file.name)
+        for catalog in (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat")):
+            if reader == "read_sas7bdat" and catalog.exists():  # SAS keeps its labels apart
+                sets = pyreadstat.read_sas7bcat(catalog)[1].value_labels
+        labels = {name: sets.get(label, {}) for name, label in about.variable_to_label.items()}
+        columns = [_labelled(frame[name], labels.get(name, {})) for name in frame]
     return pa.table(columns, clean_names(frame.columns))
+
+
+read_stata, read_spss, read_sas = (partial(_read, f"read_{r}") for r in ("dta", "sav", "sas7bdat"))
 
 
 def _labelled(values: pd.Series, labels: dict[Any, str]) -> pa.Array:

@@ -11,7 +11,7 @@ from featsieve.io.limits import check_memory, check_unpacked_size
 from featsieve.io.names import match_name, resolve_name
 from featsieve.io.options import ReadOptions
 from featsieve.io.source import File, damage_reported
-from featsieve.io.text.grid import Sheet, columns_of, heading_of
+from featsieve.io.text.grid import Sheet, columns_of
 from featsieve.io.text.heading import first_table_row, has_header
 
 _CELL_BYTES = 160  # in calamine, as a Python object, and as text
@@ -32,12 +32,11 @@ def read_xlsx(file: File, options: ReadOptions) -> list[Sheet]:
         sheet = _choose_sheet(book, options, load_merged_cells=not is_open_document)
         rows = [[_spelled(value, options) for value in row] for row in sheet.to_python()]
     above, left = sheet.start or (0, 0)
-    skipped = options.skipped((",".join(row).encode() for row in rows), above + 1)
-    numbered = [(line, row) for line, row in enumerate(rows, above + 1) if line not in skipped]
-    if not (filled := [(line, row) for line, row in numbered if any(map(str.strip, row))]):
-        raise InputError(
-            f"Sheet {sheet.name!r} is empty. Choose another with ", Option("sheet"), "."
-        )
+    skipped: set[int] = set()
+    filled = [(line, row) for line, row in enumerate(rows, above + 1) if any(map(str.strip, row))]
+    filled = [(n, row) for n, row in filled if not options.skips(n, repr(row).encode(), skipped)]
+    if not filled:
+        raise InputError(f"Sheet {sheet.name!r} is empty. Give another ", Option("sheet"), ".")
 
     width = len(rows[0])
     filled = filled[first_table_row([row for _, row in filled[:_HEAD_ROWS]], width, options) :]
@@ -47,15 +46,13 @@ def read_xlsx(file: File, options: ReadOptions) -> list[Sheet]:
             for row in rows[top - above + 1 : bottom - above + 1]:
                 row[j - left] = rows[top - above][j - left]
     header = filled.pop(0) if has_header(iter(filled), options) else None
-    heading = heading_of(header, first_line, width)
+    columns = columns_of([row for _, row in filled], width)
+    grid = Sheet(source=file.name, options=options, columns=columns, lines=[n for n, _ in filled])
     among = f" of {len(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
-    heading["decisions"].insert(0, f"workbook, sheet {sheet.name!r}{among}")
-    heading["habits"] |= {"sheet": sheet.name, "skipped": sorted(set(skipped.values()))}
-    lines, columns = [line for line, _ in filled], columns_of([row for _, row in filled], width)
-    mark = options.decimal or "."
-    return [
-        Sheet(source=file.name, options=options, mark=mark, columns=columns, lines=lines, **heading)
-    ]
+    grid.decisions, grid.mark = [f"workbook, sheet {sheet.name!r}{among}"], options.decimal or "."
+    grid.habits = {"sheet": sheet.name, "skipped": skipped}
+    grid.take_header(header, first_line, width)
+    return [grid]
 
 
 def _check_size(archive: zipfile.ZipFile, options: ReadOptions) -> None:

@@ -9,7 +9,6 @@ from typing import Any
 import dask
 import dask.dataframe as dd
 
-from featsieve.errors import InputError
 from featsieve.io.options import ReadOptions
 from featsieve.io.parts.finding import find_parts
 from featsieve.io.parts.joining import agree, cut, join
@@ -19,7 +18,7 @@ from featsieve.io.tables import Table, as_frame
 
 @dataclass(kw_only=True)
 class ClusterTable(Table):
-    parts: list[Callable[[], Table]]
+    parts: Sequence[Callable[[], Table]]  # for `run` to call on the workers
     run: Run
     frame: Any
 
@@ -33,16 +32,14 @@ def load_on_cluster(client: Any, source: str, options: ReadOptions) -> ClusterTa
     def run(work: Any, jobs: Sequence[Any]) -> list[Any]:
         return list(client.gather(client.map(work, jobs, pure=False)))
 
-    folder = Path(source).expanduser().absolute()  # workers have folders of their own
-    if isinstance(pieces := cut(find_parts(folder) or [folder], options, run), Table):
-        raise InputError(f"{source} cannot be read on a cluster. Use Parquet or CSV.")
-    parts, fields = agree(str(folder), pieces, options, run)
-    fields["decisions"] = [f"{len(parts):,} partitions on a cluster", *fields["decisions"]]
-    fields["source"] = source
+    path = Path(source).expanduser().absolute()  # workers have folders of their own
+    pieces: Any = cut(find_parts(path) or [path], options, run)
+    pieces = agree(pieces, table := Table(source=str(path), options=options), run)
+    table.decisions.insert(0, f"{len(pieces):,} partitions on a cluster")
+    meta = as_frame(pieces[0].schema.empty_table())
     with dask.config.set({"dataframe.convert-string": False}):  # it would turn decimals into text
-        meta = as_frame(parts[0].schema.empty_table())
         frame = dd.from_map(
-            lambda part: as_frame(part.read()), parts, meta=meta, enforce_metadata=False
+            lambda p: as_frame(p.fitted()), pieces, meta=meta, enforce_metadata=False
         )
-    readers: list[Any] = [partial(join, [part], fields) for part in parts]
-    return ClusterTable(parts=readers, run=run, frame=frame, **fields)
+    parts = [partial(join, [piece], table) for piece in pieces]
+    return ClusterTable(parts=parts, run=run, frame=frame, **vars(table))

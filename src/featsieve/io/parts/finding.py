@@ -2,7 +2,6 @@
 
 import glob
 import re
-from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,11 +10,7 @@ import pyarrow as pa
 from featsieve.errors import InputError
 from featsieve.io.source import Source
 
-_PART_NAME = re.compile(r"(?i).*\.(?:parquet|parq|pq|(?:csv|tsv|jsonl)(?:\.gz|\.bz2|\.xz)?)")
-
-
-def _is_pattern(path: Path) -> bool:
-    return not path.exists() and bool(re.search(r"[*?[]", str(path)))
+PART_NAME = re.compile(r"(?i).*\.(?:parquet|parq|pq|(?:csv|tsv|jsonl)(?:\.gz|\.bz2|\.xz)?)")
 
 
 def find_parts(source: Source) -> list[Path]:
@@ -27,10 +22,10 @@ def find_parts(source: Source) -> list[Path]:
 
         # It passes over names that start with . or _, where writers keep logs and drafts.
         files = dataset.dataset(path, pa.schema([])).files
-        found = [Path(file) for file in files if _PART_NAME.fullmatch(file)]
+        found = [Path(file) for file in files if PART_NAME.fullmatch(file)]
         found = [path / file.absolute().relative_to(path.absolute()) for file in found]
         problem = f"The folder {source} holds no .parquet, .csv, .tsv or .jsonl files."
-    elif _is_pattern(path):
+    elif not path.exists() and re.search(r"[*?[]", str(path)):
         matching = glob.glob(str(path), recursive=True)  # noqa: PTH207
         found = list(filter(Path.is_file, map(Path, matching)))
         problem = f"No file matches {source}."
@@ -41,17 +36,7 @@ def find_parts(source: Source) -> list[Path]:
     return sorted(found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
 
 
-def would_be_part(file: Path, source: str | Path) -> bool:
-    """Whether `file`, once written, would be read with the parts of `source`."""
-    path, file = Path(source).expanduser(), file.resolve()
-    if path.is_dir():
-        return file.is_relative_to(path.resolve()) and bool(_PART_NAME.fullmatch(file.name))
-    pattern = str(path.resolve())  # fnmatch lets * span folders, which only ** does in glob
-    is_as_deep = "**" in pattern or len(file.parts) == len(Path(pattern).parts)
-    return _is_pattern(path) and is_as_deep and fnmatch(str(file), re.sub(r"\*\*.", "*", pattern))
-
-
-def folder_columns(source: str, file: str) -> dict[str, str | None]:
+def folder_columns(source: str, file: str) -> dict[str, str]:
     """The values in names such as site=A, below the folders that `source` spells out."""
     named = Path(source).expanduser().parts
     folders = [name for name in Path(file).parent.parts if "=" in name[1:] and name not in named]
@@ -62,4 +47,4 @@ def folder_columns(source: str, file: str) -> dict[str, str | None]:
     keys = [unquote(name.partition("=")[0]) for name in folders]
     partitioning = dataset.HivePartitioning(pa.schema([(key, pa.string()) for key in keys]))
     values = dataset.get_partition_keys(partitioning.parse("/".join([*folders, "file"])))
-    return {key: values.get(key) for key in keys}
+    return {key: values.get(key) or "" for key in keys}

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, dropwhile, islice
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +16,9 @@ from featsieve.errors import InputError, Option
 from featsieve.io.limits import check_columns, check_memory, piece_bytes
 from featsieve.io.options import SEPARATOR_NAMES, ReadOptions
 from featsieve.io.source import File
-from featsieve.io.text.dialect import Record, find_separator, likely_mark, records, sample
-from featsieve.io.text.dialect import usual_width as width_of
+from featsieve.io.text.dialect import Record, find_separator, likely_mark, records, sample, width_of
 from featsieve.io.text.encoding import as_utf8, find_encoding
-from featsieve.io.text.grid import Grid, columns_of, heading_of
+from featsieve.io.text.grid import Grid, columns_of
 from featsieve.io.text.heading import first_table_row, has_header
 from featsieve.io.text.numbers import TEXT, mask
 
@@ -32,30 +31,26 @@ _LF, _CR, _QUOTE = b'\n\r"'
 @dataclass(kw_only=True, eq=False)
 class Lines(Grid):
     file: File
-    span: tuple[int, int]  # the first byte, and how many
-    first_line: int
-    data_line: int  # the file's first line below its titles and names
-    skipped: dict[int, int]
-    encoding: str
     separator: str
+    encoding: str = "utf-8"
+    data_line: int = 1  # the file's first line below its titles and names
+    first_line: int = 1
+    span: tuple[int, int] = 0, 0  # the first byte, and how many
 
     def split(self) -> list[pa.Array]:
-        text = self._text()
-        if (columns := _split_quickly(text, self.separator, len(self.keys))) is not None:
+        text, width = self._text(), len(self.keys)
+        if (columns := _split_quickly(text, self.separator, width)) is not None:
             return columns
-        return columns_of(
-            [self._checked(*record) for record in self._records(text)], len(self.keys)
-        )
+        return columns_of([self._checked(*record) for record in self._records(text)], width)
 
     def line_of(self, row: int) -> int:
         return next(islice(self._records(self._text()), row, None))[0]
 
     def _text(self) -> bytes:
         text = as_utf8(self.file.read(*self.span), self.encoding)
-        text, start = _blanked(text, self.skipped, self.first_line), 0
-        for line in islice(_LINE.finditer(text), max(0, self.data_line - self.first_line)):
-            start = line.end()
-        return text[start:]
+        text = _blanked(text, self.first_line, self.options, set())
+        above = islice(_LINE.finditer(text), max(0, self.data_line - self.first_line))
+        return text[max((line.end() for line in above), default=0) :]
 
     def _records(self, text: bytes) -> Iterator[Record]:
         return records(text, self.separator, max(self.first_line, self.data_line))
@@ -63,41 +58,36 @@ class Lines(Grid):
     def _checked(self, line: int, fields: list[str]) -> list[str]:
         if len(fields) == len(self.keys):
             return fields
-        problem = (
-            f"Line {line} has a field count of {len(fields)} where others have {len(self.keys)}, "
-            f"split at each {_name(self.separator)}. Mend the line, or give "
-        )
+        counts = f"a field count of {len(fields)} where others have {len(self.keys)}"
+        problem = f"Line {line} has {counts}, split at each {_name(self.separator)}."
         advice = Option("skip_lines", [line]), " or another ", Option("separator"), "."
-        raise InputError(problem, *advice, line=line)
+        raise InputError(problem, " Mend the line, or give ", *advice, line=line)
 
 
 def read_csv(file: File, options: ReadOptions) -> list[Lines]:
     """Decide the file's encoding, dialect and header, and cut it where rows end."""
     (encoding, notes), is_ascii = find_encoding(b"", options), True
-    layout, blocks, start, line = None, [], 0, 1
+    first, grids, skipped, start, line = None, [], set[int](), 0, 1
     with file.open() as stream:
         for block in _blocks(stream, file, options):
-            n_lines = _count_lines(block)
             if is_ascii and not (is_ascii := block.isascii()):
                 encoding, notes = find_encoding(block, options)
-            text = as_utf8(block, encoding) if layout is None else block
-            skipped = options.skipped((m[0] for m in _lines(text)), line)
-            if layout is None and (layout := _layout(_blanked(text, skipped, line), line, options)):
-                n_rows = n_lines * file.size // len(block)
-                check_memory(n_rows, len(layout["keys"]), CELL_BYTES, options)
-            n_bytes = n_lines * len(layout["keys"]) * CELL_BYTES if layout else 0
-            blocks.append(((start, len(block)), line, skipped, n_bytes))
+            text = _blanked(block if first else as_utf8(block, encoding), line, options, skipped)
+            n_lines = _count_lines(text)
+            if first is None and (first := _first_grid(file, text, line, options)):
+                check_memory(
+                    n_lines * file.size // len(block), len(first.keys), CELL_BYTES, options
+                )
+            if first:
+                size = n_lines * len(first.keys) * CELL_BYTES
+                grids.append(
+                    replace(first, span=(start, len(block)), first_line=line, n_bytes=size)
+                )
             start, line = start + len(block), line + n_lines
-    if layout is None:
-        return []
-    layout["decisions"][:0] = f"{_name(layout['separator'])}-separated", encoding.upper()
-    layout["habits"] |= {"separator": layout["separator"], "encoding": encoding}
-    layout["habits"]["skipped"] = sorted({n for block in blocks for n in block[2].values()})
-    layout |= {"source": file.name, "file": file, "options": options, "encoding": encoding}
-    return [
-        Lines(span=span, first_line=line, skipped=skipped, n_bytes=n_bytes, notes=notes, **layout)
-        for span, line, skipped, n_bytes in blocks
-    ]
+    if first:  # the grids share these
+        first.decisions.insert(1, encoding.upper())
+        first.habits |= {"separator": first.separator, "encoding": encoding, "skipped": skipped}
+    return [replace(grid, encoding=encoding, notes=notes) for grid in grids]
 
 
 def _blocks(stream: IO[bytes], file: File, options: ReadOptions) -> Iterator[bytes]:
@@ -131,23 +121,19 @@ def _count_lines(data: bytes) -> int:
     return n_ends + (not data.endswith(b"\n"))
 
 
-def _lines(text: bytes) -> Iterator[re.Match[bytes]]:
-    return (line for line in _LINE.finditer(text) if line[0])
-
-
-def _blanked(text: bytes, skipped: dict[int, int], first_line: int) -> bytes:
+def _blanked(text: bytes, first_line: int, options: ReadOptions, skipped: set[int]) -> bytes:
     """Empty the skipped lines rather than remove them, so that the others keep their numbers."""
-    if not skipped:
+    if not (options.skip_lines or options.habits.get("skipped")):
         return text
     lines = enumerate(text.splitlines(keepends=True), first_line)
-    return b"".join(b"\r\n" if number in skipped else line for number, line in lines)
+    return b"".join(b"\r\n" if options.skips(n, line, skipped) else line for n, line in lines)
 
 
 def _name(separator: str) -> str:
     return SEPARATOR_NAMES.get(separator, repr(separator))
 
 
-def _layout(text: bytes, first_line: int, options: ReadOptions) -> dict[str, Any] | None:
+def _first_grid(file: File, text: bytes, first_line: int, options: ReadOptions) -> Lines | None:
     """What every grid of a file knows from its first lines; None if `text` is blank."""
     if b'"' not in (start := next(_LINE.finditer(text))[0]):  # before anything is split
         check_columns(max(start.count(mark.encode()) for mark in options.separator or "\t;|,") + 1)
@@ -160,12 +146,12 @@ def _layout(text: bytes, first_line: int, options: ReadOptions) -> dict[str, Any
     rows = dropwhile(lambda row: row[0] <= top[0], records(text, separator, first_line))
     if header is None and len(top[1]) == width and has_header(chain([top], rows), options):
         header = top
-    n_header_lines = 0 if header is None else len(("".join(top[1]) + ".").encode().splitlines())
-    return heading_of(header, top[0], width) | {
-        "data_line": top[0] + n_header_lines,
-        "separator": separator,
-        "mark": options.decimal or likely_mark(body, separator),
-    }
+    grid = Lines(source=file.name, file=file, options=options, separator=separator)
+    grid.decisions.append(f"{_name(separator)}-separated")
+    grid.take_header(header, top[0], width)
+    grid.data_line = top[0] + (len(f"{''.join(top[1])}.".encode().splitlines()) if header else 0)
+    grid.mark = options.decimal or likely_mark(body, separator)
+    return grid
 
 
 def _uneven_header(top: Record, body: list[Record], width: int, separator: str) -> Record | None:
@@ -187,37 +173,26 @@ def _uneven_header(top: Record, body: list[Record], width: int, separator: str) 
 def _split_quickly(text: bytes, separator: str, width: int) -> list[pa.Array] | None:
     """Arrow's cells, or None where `records` must look: for padding, or for a mistake's line."""
     has_quotes = b'"' in text
-    if (
-        has_quotes
-        and b' "' in text
-        and re.search(b'[%b\r\n] +"' % re.escape(separator.encode()), b"\n" + text)
-    ):
+    padded_quote = re.compile(b'[%b\r\n] +"' % re.escape(separator.encode()))
+    if has_quotes and b' "' in text and padded_quote.search(b"\n" + text):
         return None
-    names = [str(j) for j in range(width)]
+    types = dict.fromkeys(map(str, range(width)), TEXT)
+    as_they_are = {"null_values": [""], "strings_can_be_null": True, "check_utf8": False}
     try:
         table = csv.read_csv(
             pa.py_buffer(text if text.endswith(b"\n") else text + b"\n"),
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 2),
+            csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(text) + 2),
             csv.ParseOptions(delimiter=separator, ignore_empty_lines=not has_quotes),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(names, TEXT),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
+            csv.ConvertOptions(column_types=types, **as_they_are),
         )
     except (pa.ArrowInvalid, OverflowError):
         return None
-    columns = [
-        column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-        for column in table.columns
-    ]
-    if separator == " " and (b"\t" in text or any(column.null_count for column in columns)):
-        return None
-    if has_quotes and (
-        len(table) != _count_lines(text) or (columns[-1][-1].as_py() or "").endswith("\n")
-    ):
+    if not len(table) or (has_quotes and len(table) != _count_lines(text)):
         return None  # Arrow lets a quote that is left open swallow the lines that follow
+    columns = [column.chunk(0) for column in table.combine_chunks().columns]
+    is_aligned = separator == " " and (b"\t" in text or any(c.null_count for c in columns))
+    if is_aligned or (columns[-1][-1].as_py() or "").endswith("\n"):
+        return None
     blank = np.arange(len(table))
     for column in columns:
         cells = column if len(blank) == len(column) else column.take(blank)

@@ -66,7 +66,7 @@ def sample(data: bytes, separator: str, first_line: int = 1) -> list[Record]:
     return head
 
 
-def usual_width(head: list[Record]) -> int:
+def width_of(head: list[Record]) -> int:
     """The commonest number of fields, leaving aside comments and titles where there is more."""
     widths = [len(fields) for _, fields in head if not fields[0].startswith("#")]
     counts = Counter(width for width in widths if width > 1)
@@ -101,7 +101,7 @@ def _fit(data: bytes, separator: str) -> float:
     except InputError:
         return 0
     head = [record for record in head if not record[1][0].startswith("#")]
-    width = usual_width(head)
+    width = width_of(head)
     rows = [fields for _, fields in head if len(fields) == width]
     if width == 1 or 2 * len(rows) < len(head):
         return 0

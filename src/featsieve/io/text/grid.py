@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pyarrow as pa
 
@@ -22,7 +21,7 @@ _UNNAMED = ("", "Unnamed: 0")
 
 @dataclass(kw_only=True, eq=False)
 class Grid(Piece):
-    keys: list[Key]
+    keys: list[Key] = field(default_factory=list)
     options: ReadOptions
     mark: str | None = "."  # the decimal mark to try first, if any is likely
     has_totals: bool = False
@@ -38,20 +37,30 @@ class Grid(Piece):
     def line_of(self, row: int) -> int | None:
         """Where a row stands in its file."""
 
+    def take_header(self, header: Record | None, first_line: int, width: int) -> None:
+        self.keys = keys_of([""] * width if header is None else header[1])
+        names = [key for key in self.keys if isinstance(key, str)]
+        self.habits |= {"header": header is not None, "names": names}
+        unnamed = "no header" + f", data from line {first_line}" * (first_line > 1)
+        self.decisions.append(unnamed if header is None else f"names on line {header[0]}")
+
     def cells(self) -> dict[Key, pa.Array]:
         with failures_named(self.source):
             columns = zip(self.keys, self.split(), strict=True)
         return {key: cells[:-1] if self.has_totals else cells for key, cells in columns}
 
+    def plain(self, cells: dict[Key, pa.Array], gaps: Gaps, seen: set[str]) -> dict[Key, pa.Array]:
+        # Row labels stay as they are spelled.
+        aside = self.doubtful | {0} if self.habits.get("header") else self.doubtful
+        return read_plainly({k: cells[k] for k in cells if k not in aside}, self.mark, gaps, seen)
+
     def read(self) -> pa.Table:
         gaps, columns, self.held = Gaps.of(self.options), self.held, None
         if columns is None:
             columns = self.cells()
-            columns |= read_plainly(columns, self.doubtful, self.mark or ".", gaps).values
-        typed = read_all(
-            {key: (columns[key], how) for key, (_, how) in self.readings.items()}, gaps
-        )
-        return pa.table({name: typed[key] for key, (name, _) in self.readings.items()})
+            columns |= self.plain(columns, gaps, set())
+        named = {name: (columns[key], reading) for key, (name, reading) in self.readings.items()}
+        return pa.table(read_all(named, gaps))
 
     def spelled(self, names: Iterable[str]) -> dict[str, pa.Array]:
         cells, wanted = self.cells(), set(names)
@@ -77,16 +86,6 @@ def keys_of(header: Sequence[str]) -> list[Key]:
     given[0] = "" if given[0] in _UNNAMED else given[0]
     names = clean_names(name or f"\0{default_name(j)}" for j, name in enumerate(given))
     return [name if given[j] else j for j, name in enumerate(names)]
-
-
-def heading_of(header: Record | None, first_line: int, width: int) -> dict[str, Any]:
-    """What a grid knows from its row of names, or from having none."""
-    if header is None:
-        decision = "no header" + f", data from line {first_line}" * (first_line > 1)
-        return {"keys": list(range(width)), "decisions": [decision], "habits": {"header": False}}
-    keys = keys_of(header[1])
-    habits = {"header": True, "names": [key for key in keys if isinstance(key, str)]}
-    return {"keys": keys, "decisions": [f"names on line {header[0]}"], "habits": habits}
 
 
 def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:

@@ -1,8 +1,6 @@
 """Cells as gaps and numbers, as programs write them and as people do."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from string import ascii_letters
 
 import numpy as np
 import pyarrow as pa
@@ -38,18 +36,8 @@ class Gaps:
         codes = {code: word for word in words if not np.isnan(code := rough_number(word))}
         return cls(pa.array(words, TEXT), pa.array(NUMBER_GAPS.union(words), TEXT), codes)
 
-    @cached_property
-    def starts_word(self) -> np.ndarray:
-        """For each byte, whether it is a letter with which no gap and no number starts."""
-        taken = {word[:1] for word in ("inf", "Inf", *self.among_numbers.to_pylist())}
-        return np.array(
-            [chr(byte) in ascii_letters and chr(byte) not in taken for byte in range(256)]
-        )
-
     def without_codes(self, numbers: pa.Array) -> pa.Array:
-        return (
-            without(numbers, pa.array(self.codes.keys(), pa.float64())) if self.codes else numbers
-        )
+        return without(numbers, pa.array(list(self.codes))) if self.codes else numbers
 
 
 def mask(flags: pa.Array) -> np.ndarray:
@@ -118,10 +106,8 @@ def with_mark(bare: pa.Array, mark: str) -> pa.Array:
     """The cells as floats, if `mark` is the decimal one; null where that makes no number."""
     other = "," if mark == "." else "."
     thousands = f"[{other}' ]"
-    groups = (
-        rf"[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"  # also as in India
-    )
-    is_grouped = pa.array(matches(bare, rf"^[-+]?(?:{groups})(?:[{mark}]\d*)?$"))
+    pattern = rf"^[-+]?[1-9]\d{{0,2}}(?:{thousands}\d{{3}})+(?:[{mark}]\d*)?$"
+    is_grouped = pa.array(matches(bare, pattern))
     ungrouped = pc.replace_substring_regex(bare.filter(is_grouped), thousands, "")
     bare = pc.replace_with_mask(bare, is_grouped, ungrouped)
     bare = pc.if_else(pc.match_substring(bare, other), None, bare)

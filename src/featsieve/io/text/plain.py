@@ -1,7 +1,5 @@
 """The quick way through a grid: whole columns that are spelled as a program would spell them."""
 
-from collections.abc import Collection, Hashable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,23 +10,17 @@ from featsieve import threads
 from featsieve.io.tables import LONG
 from featsieve.io.text.numbers import Gaps, cast_or_none, mask, parse_plain, raw, trimmed, without
 
-CELLS_PER_BATCH = 1 << 16
+Columns = dict[Any, pa.Array]
+
+_CELLS_PER_BATCH = 1 << 16
 _ROWS_PROBED = 8
 
 
-@dataclass
-class Plain:
-    values: dict[Any, pa.Array] = field(default_factory=dict)
-    gaps_seen: set[str] = field(default_factory=set)
-
-
-def read_plainly(
-    columns: dict[Any, pa.Array], doubtful: Collection[Hashable], mark: str, gaps: Gaps
-) -> Plain:
-    """Read the columns that hold only plain numbers and gaps, or only dates as in ISO 8601."""
-    plain, keys = Plain(), [key for key in columns if key not in doubtful]
+def read_plainly(columns: Columns, mark: str | None, gaps: Gaps, seen: set[str]) -> Columns:
+    """Read the columns of plain numbers, or of dates as in ISO 8601. Add their gaps to `seen`."""
+    plain, keys, mark = Columns(), list(columns), mark or "."
     if not keys or not (n_rows := len(columns[keys[0]])):
-        return plain
+        return {}
     heads = trimmed(pa.concat_arrays([columns[key][:_ROWS_PROBED] for key in keys]))
     heads = without(heads, gaps.among_numbers)
 
@@ -37,28 +29,25 @@ def read_plainly(
         return [keys[j] for j in np.flatnonzero(mask(fits).reshape(len(keys), -1).all(axis=1))]
 
     likely = starting_like(rf"^[-+]?[\d{mark}]+(?:[eE][-+]?\d+)?$")
-    for batch in threads.spans(len(likely), CELLS_PER_BATCH // n_rows):
-        _read_numbers({key: columns[key] for key in likely[batch]}, mark, gaps, plain)
+    for batch in threads.spans(len(likely), _CELLS_PER_BATCH // n_rows):
+        plain |= _read_numbers({key: columns[key] for key in likely[batch]}, mark, gaps, seen)
     for key in set(starting_like(r"^\d{4}-\d\d-\d\d")).difference(likely):
         if (dates := cast_or_none(columns[key], pa.timestamp("us"))) is not None:
-            plain.values[key] = dates
-            plain.gaps_seen.update([""] * bool(dates.null_count))
+            plain[key] = dates
+    seen.update("" for key in plain if columns[key].null_count)
     return plain
 
 
-def _read_numbers(columns: dict[Any, pa.Array], mark: str, gaps: Gaps, plain: Plain) -> None:
+def _read_numbers(columns: Columns, mark: str, gaps: Gaps, seen: set[str]) -> Columns:
     cells = pa.concat_arrays(list(columns.values()))
     n_rows, fits = len(cells) // len(columns), np.ones(len(columns), bool)
-    plain.gaps_seen.update([""] * bool(cells.null_count))
     numbers = cast_or_none(_with_points(cells, mark), pa.float64())
     if numbers is None or pc.is_nan(numbers).true_count:
         is_gap = pc.is_in(cells := trimmed(cells), gaps.among_numbers)
         found, cells = cells, pc.if_else(is_gap, None, cells)
         numbers = parse_plain(_with_points(cells, mark))
         fits = (mask(numbers.is_valid()) == mask(cells.is_valid())).reshape(-1, n_rows).all(axis=1)
-        plain.gaps_seen.update(
-            found.filter(mask(is_gap) & fits.repeat(n_rows)).unique().to_pylist()
-        )
+        seen.update(found.filter(mask(is_gap) & fits.repeat(n_rows)).unique().to_pylist())
 
     values = np.frombuffer(numbers.buffers()[1], count=len(cells)).reshape(-1, n_rows)  # null is 0
     numbers = gaps.without_codes(numbers)
@@ -71,10 +60,9 @@ def _read_numbers(columns: dict[Any, pa.Array], mark: str, gaps: Gaps, plain: Pl
         has_zeros = (chars.take(starts[:-1]) == ord("0")).reshape(values.shape) & (values >= 1)
         is_long = (values.max(axis=1) >= LONG) | (values.min(axis=1) <= -LONG)
         fits &= ~(whole & (has_zeros.any(axis=1) | is_long))
-    for j, key in enumerate(columns):
-        column = (integers if whole[j] else numbers).slice(j * n_rows, n_rows)
-        if fits[j] and column.null_count < n_rows:
-            plain.values[key] = column
+    read = ((integers if w else numbers).slice(j * n_rows, n_rows) for j, w in enumerate(whole))
+    found = zip(columns, read, fits, strict=True)
+    return {key: column for key, column, fit in found if fit and column.null_count < n_rows}
 
 
 def _with_points(cells: pa.Array, mark: str) -> pa.Array:

@@ -48,7 +48,7 @@ def composed(words: pa.Array) -> pa.Array:
 
 def read_all(columns: dict[Any, tuple[pa.Array, Reading]], gaps: Gaps) -> dict[Any, pa.Array]:
     """Columns that are read alike are read together, and each spelling only once."""
-    values, alike = {}, defaultdict(list)
+    values, alike = dict.fromkeys(columns), defaultdict(list)
     for key, (cells, reading) in columns.items():
         if reading.type == pa.null():
             values[key] = pa.nulls(len(cells))

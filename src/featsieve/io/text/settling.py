@@ -1,18 +1,14 @@
 """Making each decision about cells once for a table, however many grids hold them."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field
 from typing import Any
 
-import pyarrow as pa
-
 from featsieve.errors import Message
-from featsieve.io.names import ROW_LABELS, clean_names, lenient_names
-from featsieve.io.options import DECIMAL_NAMES, ReadOptions
+from featsieve.io.names import ROW_LABELS, clean_names, default_name
+from featsieve.io.options import DECIMAL_NAMES, STYLES
 from featsieve.io.pieces import Run, check_same_columns
-from featsieve.io.source import failures_named
+from featsieve.io.tables import Table
 from featsieve.io.text import tally as are
-from featsieve.io.text.columns import STYLE_OPTIONS, Column
+from featsieve.io.text.columns import Column
 from featsieve.io.text.grid import Grid, Key
 from featsieve.io.text.numbers import TEXT, Gaps
 from featsieve.io.text.readings import Reading
@@ -22,99 +18,68 @@ _MOST_NOTES = 5
 _ORDER_NAMES = {"dmy": "day before month", "mdy": "month before day"}
 
 
-@dataclass
-class Settled:
-    n_rows: dict[Grid, int]
-    types: dict[str, pa.DataType] = field(default_factory=dict)
-    decisions: list[str] = field(default_factory=list)
-    habits: dict[str, Any] = field(default_factory=dict)
-    notes: list[Message] = field(default_factory=list)
-    unclear: dict[str, Message] = field(default_factory=dict)
-
-
-def settle(grids: list[Grid], options: ReadOptions, run: Run) -> Settled:
-    """Survey the grids, and give each the same `readings`."""
+def settle(grids: list[Grid], table: Table, run: Run) -> dict[Grid, int]:
+    """Give the grids their `readings`, and `table` an account. Return the grids' lengths."""
     surveys = dict(zip(grids, run(survey, grids), strict=True))
-    totals = find_totals(surveys, run)
-    decisions = [f"totals on line {g.line_of(surveys[g].n_rows - 1)} left out" for g in totals[:1]]
+    if totals := find_totals(surveys, run):
+        line = totals[0].line_of(surveys[totals[0]].n_rows - 1)
+        table.decisions.append(f"totals on line {line} left out")
     for grid in totals:
         grid.has_totals = True
     surveys.update(zip(totals, run(survey, totals), strict=True))
-    surveys = {grid: found for grid, found in surveys.items() if found.n_rows}
-    settled = Settled({grid: found.n_rows for grid, found in surveys.items()}, decisions=decisions)
-    if not surveys:
-        return settled
+    if not (surveys := {grid: found for grid, found in surveys.items() if found.n_rows}):
+        return {}
 
-    columns = _look_closely(surveys, _doubtful(surveys), run)
-    plain_marks = {g.mark for g, found in surveys.items() if pa.float64() in found.plain.values()}
-    marks = _styles_shown(columns, "decimal") | plain_marks
-    expected = marks | {options.habits.get("decimal")} - {None}
+    columns = _gather(surveys)
+    if doubtful := {key for key, column in columns.items() if column.is_partly_plain}:
+        columns = _look_again(surveys, doubtful, run)
     # Where commas may be decimal, even a plain 1.234 may be a thousand and more. Not in a sheet.
-    if not options.decimal and any(
-        "separator" in grid.habits and (grid.mark is None or expected - {grid.mark})
-        for grid in surveys
-    ):
-        columns = _look_closely(surveys, {key for grid in surveys for key in grid.keys}, run)
-        marks = _styles_shown(columns, "decimal")
-    shown = {"decimal": marks, "date_order": _styles_shown(columns, "date_order")}
-    styles = {option: _table_style(option, shown[option], grids[0]) for option in STYLE_OPTIONS}
-    settled.habits = {option: style for option, style in styles.items() if style}
-    if grids[0].habits.get("separator") == "," and not marks:
+    marks = _shown(columns, "decimal") | {table.options.habits.get("decimal")} - {None}
+    tried = {grid.mark for grid in surveys if "separator" in grid.habits}
+    if not table.options.decimal and tried and (None in tried or len(marks | tried) > 1):
+        columns = _look_again(surveys, set(columns), run)
+    styles = {option: _table_style(option, columns, grids[0]) for option in STYLES}
+    table.habits |= {option: style for option, style in styles.items() if style}
+    if grids[0].habits.get("separator") == "," and not _shown(columns, "decimal"):
         styles["decimal"] = styles["decimal"] or "."
 
     names = _names(surveys, columns)
-    lenient = lenient_names(options.lenient, [n for n in names.values() if n != ROW_LABELS])
-    readings: dict[Key, tuple[str, Reading]] = {}
+    lenient = table.options.lenient([name for name in names.values() if name != ROW_LABELS])
+    readings = {}
     for key, name in names.items():
-        types = {found.plain[key] for found in surveys.values() if key in found.plain}
-        if name == ROW_LABELS:
-            readings[key] = name, Reading(TEXT, is_verbatim=True)
-        elif types:
-            readings[key] = name, Reading(pa.float64() if len(types) > 1 else types.pop())
-        else:
-            columns[key].name, columns[key].is_lenient = name, name in lenient
-            readings[key] = name, columns[key].reading(options, styles)
+        column, verbatim = columns[key], Reading(TEXT, is_verbatim=True)
+        column.name, column.is_lenient = name, name in lenient
+        readings[key] = name, verbatim if name == ROW_LABELS else column.reading(styles)
     for grid in surveys:
         grid.readings = readings
-    _report(settled, surveys, columns, readings, {options.decimal} if options.decimal else marks)
-    return settled
+    _account(table, {columns[key]: how for key, (_, how) in readings.items()}, surveys)
+    return {grid: found.n_rows for grid, found in surveys.items()}
 
 
-def _doubtful(surveys: dict[Grid, Survey]) -> set[Key]:
-    """The columns that are not plain, and of one kind, in every grid that has a value in them."""
-    doubtful: set[Key] = set()
-    is_date: dict[Key, bool] = {}
-    for found in surveys.values():
+def _gather(surveys: dict[Grid, Survey]) -> dict[Key, Column]:
+    columns: dict[Key, Column] = {}
+    for grid, found in surveys.items():
         for key, groups in found.tallies.items():
-            if not all(group.traits & are.NUMBER_GAP for group in groups):
-                doubtful.add(key)
-        for key, kind in found.plain.items() if len(surveys) > 1 else ():
-            if is_date.setdefault(key, pa.types.is_timestamp(kind)) != pa.types.is_timestamp(kind):
-                doubtful.add(key)
-    return doubtful
+            columns[key] = columns.get(key) or Column(key, grid.options)
+            columns[key].add(grid, groups)
+    return columns
 
 
-def _look_closely(surveys: dict[Grid, Survey], keys: set[Key], run: Run) -> dict[Key, Column]:
-    """Have `keys` tallied in every grid, and gather the tallies of each column."""
-    stale = [grid for grid, found in surveys.items() if not keys.isdisjoint(found.plain)]
+def _look_again(surveys: dict[Grid, Survey], keys: set[Key], run: Run) -> dict[Key, Column]:
+    """Have every cell of these columns tallied, also in the grids where they seemed plain."""
     for grid in surveys:
         grid.doubtful = keys
-    surveys.update(zip(stale, run(survey, stale), strict=True))
-    groups: dict[Key, list[Any]] = defaultdict(list)
-    for grid, found in surveys.items():
-        for key, own in found.tallies.items():
-            groups[key] += [(grid, group) for group in own]
-    return {key: Column(key, own) for key, own in groups.items()}
+    surveys.update(zip(surveys, run(survey, list(surveys)), strict=True))
+    return _gather(surveys)
 
 
-def _styles_shown(columns: dict[Key, Column], option: str) -> set[Any]:
-    either = sum(are.STYLES[style] for style in STYLE_OPTIONS[option])
-    return {column.own_style(option) for column in columns.values() if column.has(either)} - {""}
+def _shown(columns: dict[Key, Column], option: str) -> set[Any]:
+    return {column.own_style(option) for column in columns.values()} - {""}
 
 
-def _table_style(option: str, shown: set[Any], grid: Grid) -> str:
+def _table_style(option: str, columns: dict[Key, Column], grid: Grid) -> str:
     """The style of a column whose own cells do not tell: that of the others, or the usual one."""
-    habits = grid.options.habits
+    habits, shown = grid.options.habits, _shown(columns, option)
     is_related = option != "decimal" or habits.get("separator") == grid.habits.get("separator")
     usual, others = is_related and habits.get(option), len(shown) == 1 and min(shown)
     insisted = option in habits.get("given", ()) and usual
@@ -123,50 +88,32 @@ def _table_style(option: str, shown: set[Any], grid: Grid) -> str:
 
 def _names(surveys: dict[Grid, Survey], columns: dict[Key, Column]) -> dict[Key, str]:
     """The name of each column that has a name or a value."""
-    plain = {key for found in surveys.values() for key in found.plain}
-
-    def is_used(key: Key) -> bool:
-        return isinstance(key, str) or key in plain or columns[key].levels(lambda _: True) != {""}
-
-    parts = {grid.source: grid.keys for grid in surveys}
-    keys = [(source, dict.fromkeys(filter(is_used, own))) for source, own in parts.items()]
-    check_same_columns(
-        [(s, {k if isinstance(k, str) else f"f{k + 1}" for k in own}) for s, own in keys]
-    )
-    source, used = keys[0][0], list(keys[0][1])
-    n_labels = int(len(used) > 1 and used[0] == 0 and all(s.has_labels for s in surveys.values()))
-    with failures_named(source):
-        names = clean_names(key if isinstance(key, str) else "" for key in used[n_labels:])
-    return dict(zip(used, [ROW_LABELS] * n_labels + names, strict=True))
+    used = {key for key, column in columns.items() if isinstance(key, str) or not column.is_empty}
+    parts = {grid.source: [key for key in grid.keys if key in used] for grid in surveys}
+    shown = {key: key if isinstance(key, str) else default_name(key + 1) for key in used}
+    check_same_columns({source: map(shown.get, keys) for source, keys in parts.items()})
+    keys = next(iter(parts.values()))
+    n_labels = int(len(keys) > 1 and keys[0] == 0 and all(s.has_labels for s in surveys.values()))
+    names = clean_names(key if isinstance(key, str) else "" for key in keys[n_labels:])
+    return dict(zip(keys, [ROW_LABELS] * n_labels + names, strict=True))
 
 
-def _report(
-    settled: Settled,
-    surveys: dict[Grid, Survey],
-    columns: dict[Key, Column],
-    readings: dict[Key, tuple[str, Reading]],
-    marks: set[Any],
-) -> None:
-    settled.types = {name: reading.type for name, reading in readings.values()}
-    settled.unclear = {column.name: column.doubt for column in columns.values() if column.doubt}
-    notes = [note for column in columns.values() for note in column.notes]
-    settled.notes = [note() for note in notes[:_MOST_NOTES]]
+def _account(table: Table, readings: dict[Column, Reading], surveys: dict[Grid, Survey]) -> None:
+    table.unclear = {column.name: column.doubt for column in readings if column.doubt}
+    notes = [note for column in readings for note in column.notes]
+    table.notes += [note() for note in notes[:_MOST_NOTES]]
     if len(notes) > _MOST_NOTES:
-        settled.notes.append(Message(f"There are {len(notes) - _MOST_NOTES:,} more such notes."))
-
-    seen = {gap for found in surveys.values() for gap in found.gaps_seen}
-    seen.update(Gaps.of(next(iter(surveys)).options).codes.values())
-    styles = set()
-    for key in columns.keys() & readings.keys():
-        reading, column = readings[key][1], columns[key]
-        gap = are.GAP if reading.type == TEXT else are.NUMBER_GAP
-        seen |= column.levels(lambda group, gap=gap: group.traits & gap)  # type: ignore[misc]
-        if column.has(are.TWO_WAYS) or (reading.style and column.own_style("date_order")):
+        table.notes.append(Message(f"{len(notes):,} columns in all have such values."))
+    seen = set(Gaps.of(table.options).codes.values()).union(*(s.gaps for s in surveys.values()))
+    styles = {table.options.decimal}
+    for column, reading in readings.items():
+        seen |= column.spellings(are.GAP if reading.type == TEXT else are.NUMBER_GAP)
+        if column.traits & are.TWO_WAYS or any(map(column.own_style, STYLES)):
             styles.add(reading.style)
-    marks = (marks | styles) & DECIMAL_NAMES.keys() or {"."}
-    settled.decisions += [
-        *["unnamed first column as row labels"] * (ROW_LABELS in settled.types),
-        "decimal " + " and ".join(sorted(DECIMAL_NAMES[mark] for mark in marks)),
-        *(text for order, text in _ORDER_NAMES.items() if order in styles),
-        "gaps: " + ", ".join(gap or "empty" for gap in sorted(seen)) if seen else "no gaps",
-    ]
+    marks = [name for mark, name in DECIMAL_NAMES.items() if mark in styles] or ["point"]
+    if any(column.name == ROW_LABELS for column in readings):
+        table.decisions.append("unnamed first column as row labels")
+    table.decisions.append("decimal " + " and ".join(marks))
+    table.decisions += [text for order, text in _ORDER_NAMES.items() if order in styles]
+    gaps = ", ".join(gap or "empty" for gap in sorted(seen))
+    table.decisions.append(f"gaps: {gaps}" if seen else "no gaps")

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from featsieve.io.pieces import Run
+from featsieve.io.text import tally as are
 from featsieve.io.text.grid import Grid, Key
 from featsieve.io.text.numbers import Gaps, matches, trimmed, undecorated, with_mark
-from featsieve.io.text.plain import read_plainly
 from featsieve.io.text.tally import Group, tally
 
 _COLUMNS_SUMMED = 40
@@ -21,36 +20,26 @@ _TOTAL = re.compile(r"(?i)\s*(?:(?:grand )?totals?|sum|summe|gesamt|合计|总�
 @dataclass
 class Survey:
     n_rows: int
-    plain: dict[Key, pa.DataType]
-    tallies: dict[Key, list[Group]]  # for the other columns
-    gaps_seen: set[str]
+    tallies: dict[Key, list[Group]]
+    gaps: set[str]  # those seen in plain columns
     claims_totals: bool  # whether the last row calls itself a total
     has_labels: bool  # whether an unnamed first column tells the rows apart
 
 
 def survey(grid: Grid) -> Survey:
-    columns, gaps = grid.cells(), Gaps.of(grid.options)
-    first, *others = columns.values()
-    has_labels = (
-        grid.keys[0] == 0
-        and grid.habits["header"]
-        and len(pc.unique(first)) == len(first)
-        and not matches(first, r"^\s*-?\d*[.,]\d+\s*$").any()
-    )
-    last = [cells[-1].as_py() or "" for cells in (first, *others[:_COLUMNS_SUMMED]) if len(cells)]
-    # Labels stay as they are spelled, but whether these are labels is decided for all grids.
-    plain = read_plainly(
-        columns, grid.doubtful | {0} if has_labels else grid.doubtful, grid.mark or ".", gaps
-    )
-    grid.held = None if grid.options.on_cluster else columns | plain.values
-    return Survey(
-        len(first),
-        {key: values.type for key, values in plain.values.items()},
-        tally({key: cells for key, cells in columns.items() if key not in plain.values}, gaps),
-        plain.gaps_seen,
-        any(map(_TOTAL.fullmatch, last)),
-        has_labels,
-    )
+    columns, gaps, seen = grid.cells(), Gaps.of(grid.options), set[str]()
+    first, plain = columns[grid.keys[0]], grid.plain(columns, gaps, seen)
+    grid.held = None if grid.options.on_cluster else columns | plain
+    tallies = tally({key: cells for key, cells in columns.items() if key not in plain}, gaps)
+    fractions = are.PLAIN_NUMBER | are.READABLE[grid.mark or "."]
+    kinds = {pa.int64(): are.PLAIN_NUMBER, pa.float64(): fractions}
+    groups = {kind: [Group(traits, "", len(first), [])] for kind, traits in kinds.items()}
+    dates = [Group(are.PLAIN_DATE, "", len(first), [])]
+    tallies |= {key: groups.get(values.type, dates) for key, values in plain.items()}
+    last = [columns[key][-1].as_py() or "" for key in grid.keys[:_COLUMNS_SUMMED] if len(first)]
+    has_labels = grid.keys[0] == 0 and grid.habits["header"] and len(first.unique()) == len(first)
+    has_labels = has_labels and not matches(first, r"^\s*-?\d*[.,]\d+\s*$").any()
+    return Survey(len(first), tallies, seen, any(map(_TOTAL.fullmatch, last)), has_labels)
 
 
 def find_totals(surveys: dict[Any, Survey], run: Run) -> list[Grid]:
