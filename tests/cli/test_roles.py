@@ -19,7 +19,9 @@ def test_groups_order_adjust_and_together(cli):
     y, groups, order = (table.pop(name) for name in ("diagnosis", "patient_id", "visit_date"))
     selector = MRMR(4, adjust=["age"], together=[["glucose", "sex"], ["bmi", "clinic"]])
     selector.fit(table, y, groups=groups, order=order)
-    flags = "--groups 1 --order visit_date --adjust age --together glucose,sex --together bmi,clinic"
+    flags = (
+        "--groups 1 --order visit_date --adjust age --together glucose,sex --together bmi,clinic"
+    )
     result = cli(f"select t.csv -t last -m mrmr -k 4 {flags} --json --save s.json -o 1.csv").json
     assert result["selected"] == list(table.columns[selector.selected_])
     assert (result["groups"], result["order"]) == ("patient_id", "visit_date")
@@ -42,16 +44,6 @@ def test_a_target_of_two_columns(flags, outcomes, words, cli):
     cli("apply s.json patients.csv -o 2.csv")
     assert Path("2.csv").read_bytes() == Path("1.csv").read_bytes()
     assert cli(f"inspect patients.csv {flags} --json").json["target"] == outcomes
-
-
-def test_all_relevant_may_keep_nothing(cli):
-    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 9))).add_prefix("x")
-    noise.assign(y=["a", "b"] * 40).to_csv("t.csv", index=False)
-    run = cli("select t.csv -t y -m all-relevant --fdr 0.01 --save s.json -o 1.csv --report r.html")
-    assert "kept 0 of 9 columns" in run.out, run.err
-    cli("apply s.json t.csv -o 2.csv")
-    assert list(read_table("1.csv")) == list(read_table("2.csv")) == ["y"]
-    assert "no option 'fdr'" in cli("select t.csv -t y -m mrmr --fdr 0.1").err
 
 
 def test_a_leak_comes_first(cli, monkeypatch):

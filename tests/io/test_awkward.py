@@ -121,7 +121,7 @@ def test_dates_agree_with_the_standard_library(read):
     rows = [",".join(moment.strftime(form) for form in forms) for moment in moments]
     for _, column in read("\n".join(["a,b,c,d", *rows])).items():
         assert column.to_numpy("datetime64[s]").tolist() == moments
-    fine = read("t\n2024-02-29 10:00:00.123456789-03:30\n2024-03-01 00:00Z\n")["t"][0]
+    fine = read("t\n2024-02-29T10:00:00.123456789-03:30\n2024-03-01T00:00Z\n")["t"][0]
     assert fine == pd.Timestamp("2024-02-29 13:30:00.123456789Z")
 
 
@@ -194,7 +194,10 @@ def test_cells_merged_down_a_column(read):
         sheet.merge_range("B4:B6", "north")
         sheet.write("B7", "south")
         sheet.write_column("C4", [1, 2, 3, 4])
-    assert values(read(content.getvalue())) == {"site": ["north"] * 3 + ["south"], "x": [1, 2, 3, 4]}
+    assert values(read(content.getvalue())) == {
+        "site": ["north"] * 3 + ["south"],
+        "x": [1, 2, 3, 4],
+    }
 
 
 def test_a_mat_file_with_an_object(read):

@@ -52,7 +52,9 @@ WRITERS = {
         path, index=False, sep=";", decimal=",", date_format="%d.%m.%Y", lineterminator="\r\n"
     ),
     "utf-16": lambda table, path: table.to_csv(path, index=False, sep="\t", encoding="utf-16"),
-    "gz": lambda table, path: table.to_csv(path, compression={"method": "gzip", "compresslevel": 1}),
+    "gz": lambda table, path: table.to_csv(
+        path, compression={"method": "gzip", "compresslevel": 1}
+    ),
     "xlsx": lambda table, path: table.to_excel(path, index=False, engine="xlsxwriter"),
     "parquet": lambda table, path: table.to_parquet(path),
     "feather": lambda table, path: table.to_feather(path, compression="uncompressed"),
