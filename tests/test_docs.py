@@ -30,6 +30,8 @@ COMMAND = re.compile(r"(?:^|bin/)featsieve (.*)|^python (examples/.*)", re.M)
 DECIMAL = re.compile(r"(-?\d+\.\d+)")
 # Whether these lines appear depends on how fast the machine is.
 PROGRESS = re.compile(rf"^({re.escape(FIRST_RUN)}|[a-z ]+(: \d+ of \d+| \.\.\.))\n", re.M)
+# Only where the output is not a terminal does standard error repeat a warning.
+ECHO = re.compile(r"^Note: (.*)\n(?=(?s:.*)^Warning: \1$)", re.M)
 WIDTH = 100
 
 
@@ -57,7 +59,7 @@ def run_shell(code):
             env=os.environ | {"COLUMNS": str(WIDTH), "PYTHONUTF8": "1"},
         )
         assert done.returncode == 0, done.stdout
-        printed += PROGRESS.sub("", done.stdout)
+        printed += PROGRESS.sub("", ECHO.sub("", done.stdout))
     return printed
 
 

@@ -139,8 +139,8 @@ def test_a_classifier_that_always_fails_is_left_out_of_every_mean(table):
 
 def test_warnings_of_selectors_become_notes(table):
     X, y = table
-    result = compare(X, y, n_features=9, **QUICK)
-    assert any(note.startswith("fcbf warned on 3 of 3 folds") for note in result.notes)
+    result = compare(X, y, n_features=9, **QUICK | {"methods": ["fcbf", "ig"]})
+    assert any(note.startswith("fcbf and ig warned on 3 of 3 folds") for note in result.notes)
 
 
 @pytest.mark.parametrize("cv", [3, PredefinedSplit(np.arange(120) % 3)])

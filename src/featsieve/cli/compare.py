@@ -113,6 +113,8 @@ def compare(
 
     for warning in result.warnings:
         (note if as_json else show)(f"Warning: {in_flags(warning)}")
+    if result.warnings and not as_json:
+        show()
     if as_json:
         print(result.to_json(), end="")
     else:

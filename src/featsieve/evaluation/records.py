@@ -114,11 +114,18 @@ def _unweighted(plan: Plan) -> Iterator[str]:
 
 def _warned(plan: Plan, results: list[FoldResult]) -> Iterator[str]:
     """Pass on each method's and model's first warning, unless the table's own warnings say it."""
-    news: dict[str, list[str]] = {}
-    for result in results:
-        for name, texts in result.warned.items():
-            if fresh := [text for text in texts if text not in plan.case.warnings]:
-                news.setdefault(name, []).append(fresh[0])
-    for name in sorted(news, key=[BASELINE, *plan.contenders, *plan.models].index):
-        folds = f"{len(news[name])} of {counted(len(results), 'fold')}"
-        yield Message(f"{name} warned on {folds}: ", news[name][0])
+    said = {_gist(text) for text in plan.case.warnings}
+    alike: dict[tuple[int, str], list[str]] = {}
+    for name in dict.fromkeys([BASELINE, *plan.contenders, *plan.models]):
+        by_fold = (result.warned.get(name, []) for result in results)
+        fresh = [new for texts in by_fold if (new := [t for t in texts if _gist(t) not in said])]
+        if fresh:
+            alike.setdefault((len(fresh), fresh[0][0]), []).append(name)
+    for (count, text), names in alike.items():
+        folds = f"{count} of {counted(len(results), 'fold')}"
+        yield Message(f"{listing(names)} warned on {folds}: ", text)
+
+
+def _gist(text: str) -> Any:
+    """Warnings that advise the same options say the same, whichever column each one cites."""
+    return tuple(part.name for part in Message(text).parts if isinstance(part, Option)) or text

@@ -103,7 +103,9 @@ def table_verdict(result: Analysis, table: str) -> tuple[str, str]:
     of_all = f"of {counted(len(result.column_names[table]), 'column')}"
     if recommended:
         size = result.recommended_size(table=table)
-        answer = f"Keep {size:,} {of_all}: {chosen['method']} then scores {score} {scale.name}"
+        falls_short = summary.at[BASELINE, "score"] > chosen["score"] + chosen["std_error"]
+        answer = f"{'Of these sizes, keep' if falls_short else 'Keep'} {size:,} {of_all}: "
+        answer += f"{chosen['method']} then scores {score} {scale.name}"
     else:
         verb = "leads the selectors, at" if len(ranked) > 1 else "scores"
         answer = f"{chosen.name} {verb} {score} {scale.name} with {size_text(chosen['size'])}"

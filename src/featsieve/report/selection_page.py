@@ -18,7 +18,8 @@ LEAST_Q = 0.001
 _MEANINGS = {
     "gain": "The gain is what a column added, in bits, when it was picked.",
     "q-value": "The q-value is the false discovery rate at which it shows a signal.",
-    "direction": "The direction says how the target moves as the column grows.",
+    "direction": "The direction says how the target, or the time to an event, moves as the column "
+    "grows.",
     "relevance": "The relevance is what it says about the target on its own.",
 }
 

@@ -184,7 +184,7 @@ def _mean(target: Number, classes: Any, outcomes: Any, masses: Any) -> list[Meas
 def _hazard(target: Censored, classes: Any, outcomes: Any, masses: Any) -> list[Measures]:
     expected = RiskSets(outcomes[:, 0], outcomes[:, 1], masses).expected()
     name = "the event" if target.names[1] is None else str(target.names[1])
-    return [Measures(name, ["events seen for each one expected"], outcomes[:, 1:], expected)]
+    return [Measures(name, ["events seen over expected"], outcomes[:, 1:], expected)]
 
 
 @_measures.register
