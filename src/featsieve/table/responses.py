@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -111,9 +112,7 @@ class Indicators(Response):
         left = (self.losses(residuals) / self.variances).clip(1e-4, 1)
         priors = self.priors[:, None].astype(np.float32)
         floors = (SOFTNESS**2 * left[:, None] * priors**2).astype(np.float32)
-        lifts += priors - floors / priors / 4  # so that no lift gives back the prior
-        roots = np.sqrt(lifts**2 + floors)
-        shares = np.where(lifts > 0, lifts + roots, floors / (roots + np.abs(lifts)))
+        shares = _floored(lifts, priors, floors)
         own = shares.take(self._own_cells) / shares.sum(axis=0)
         return float(self.masses @ np.log2(own) / len(own) + self.entropy)
 
@@ -123,6 +122,50 @@ class Indicators(Response):
     @cached_property
     def _own_cells(self) -> np.ndarray:
         return self.classes.astype(np.intp) * len(self.classes) + np.arange(len(self.classes))
+
+
+class Hazards(Response):
+    """Each row's events over those expected by its time, with the expected as its mass.
+
+    That ratio does not depend on how long rows are followed, so neither does a fit.
+    """
+
+    kind, entropy, load, n_tested = "survival", np.inf, 1.0, 1
+
+    def __init__(
+        self, time: np.ndarray, event: np.ndarray, expected: np.ndarray, masses: np.ndarray
+    ) -> None:
+        expected = np.maximum(expected, 1e-3 * expected.mean())
+        self.rate = masses @ event / len(event)
+        self.exposures = expected / (masses @ expected / len(event))
+        super().__init__((event / self.rate / self.exposures)[:, None], masses * self.exposures)
+        self.order = np.argsort(-time, kind="stable")
+        self.row_masses, self.events = masses[self.order], (masses * event)[self.order]
+        self.last_ties = np.searchsorted(-time[self.order], -time[self.order], side="right") - 1
+        self.at_risk = self.row_masses.cumsum()[self.last_ties]
+        self.evidence = len(time) * self.events.sum() / (self.events @ self.row_masses)
+
+    def losses(self, residuals: np.ndarray) -> np.ndarray:
+        """Events are counts, so their variance is known."""
+        return np.array([1 / self.rate])
+
+    def information(self, residuals: np.ndarray) -> float:
+        """By Cox's partial likelihood."""
+        lifts = (self.columns - residuals)[self.order, 0]
+        hazards = _floored(lifts, 1.0, 4 * SOFTNESS**2)
+        mean = (self.row_masses * hazards).cumsum()[self.last_ties] / self.at_risk
+        return float(self.events @ np.log2(hazards / mean) / len(lifts))
+
+    def explained(self, bits: float) -> float:
+        """O'Quigley's measure, which goes by the bits for each event."""
+        return float(1 - 4.0 ** (-bits / self.rate))
+
+
+def _floored(lifts: np.ndarray, priors: Any, floors: Any) -> np.ndarray:
+    """About twice `priors + lifts`, but bent so as to stay above 0."""
+    lifts = lifts + (priors - floors / priors / 4)  # so that no lift gives back the prior
+    roots = np.sqrt(lifts**2 + floors)
+    return np.where(lifts > 0, lifts + roots, floors / (roots + np.abs(lifts)))
 
 
 def normal_scores(values: np.ndarray, masses: np.ndarray) -> np.ndarray:

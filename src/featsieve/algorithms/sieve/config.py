@@ -37,6 +37,7 @@ FINALISTS, SURE_FINALISTS = 4, 2  # the most and fewest that get a trial of tree
 HOPE = 0.3  # a hint under this share of the bar is not worth a trial
 TRUST = 0.4, 2.5  # how far a view's last trial may correct its next hint
 SUSPECT = 1.5  # a pick is tested for removal if it seems to add under this many times the bar
+SUSPECTS = 2  # at a time
 MEASURED = 20  # dropped columns whose gain `explain` measures
 
 # Ridge. Penalties are in rows.
@@ -50,6 +51,8 @@ ONE_SPLIT = 0.75  # the share of the differences between levels that one split t
 # Trees. They are few and quick to learn, since only differences between sets of views matter.
 TREES, RATE = 16, 0.4
 HEAD_START = 0.5  # of the ridge's prediction; with all of it, no main effect leads to interactions
+# The trees also see the ridge's prediction, cut at these quantiles, and so can bend it to the target.
+GUIDE_CUTS = np.array([0.01, 0.03, *np.linspace(0.06, 0.94, 16), 0.97, 0.99])
 DEEPER_FROM = 500, 2_000, 6_000  # rows; the depth is 2 at first
 TWO_FOLDS_FROM = 2_000  # rows; four folds before that
 LEAF_ROWS, LEAF_SHARE = (4, 20), 1 / 150  # the least leaf, within bounds that keep rare flags

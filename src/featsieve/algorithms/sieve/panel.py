@@ -15,6 +15,7 @@ class Step:
 
     views: Views
     faint: bool = False  # only for the models that can give a view little weight
+    product: Views = ()  # two views, of these or kept ones, whose product matters
     searched: bool = False  # the best of all pairs, and so far luckier than the best view
 
 

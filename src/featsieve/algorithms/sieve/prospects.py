@@ -27,7 +27,7 @@ class Prospects:
         leniency = self.dilution ** min(np.count_nonzero(~self.unproven) / config.SEVERAL, 1)
         self.charges = self.costs + self.unproven * luck * leniency * sample.inflation
         pairs = self.signal.pairs[self.signal.pairs_log_p < config.SURE_PAIR]
-        self.pairs = [Step(tuple(pair)) for pair in pairs[: config.MOST_PAIRS].tolist()]
+        self.pairs = [Step((a, b), product=(a, b)) for a, b in pairs[: config.MOST_PAIRS].tolist()]
 
     def margin(self, step: Step, gain: float, n_picks: int) -> float:
         """What each of a step's picks gains beyond luck."""

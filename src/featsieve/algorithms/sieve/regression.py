@@ -14,7 +14,7 @@ from featsieve.algorithms.sieve.ridge import Ridge
 from featsieve.algorithms.sieve.screen import Screen
 from featsieve.algorithms.sieve.trees import boosted, split_gains
 from featsieve.statistics.sample import Sample
-from featsieve.statistics.sample.pairs import interactions
+from featsieve.statistics.sample.pairs import interactions, product_tests
 
 
 @dataclass
@@ -41,8 +41,11 @@ class Regression:
     def residuals(self) -> np.ndarray:
         """Of the trees."""
         linear, columns = self.ridge.residuals, self.sample.response.columns
+        if not self.views:
+            return linear
         start = columns + config.HEAD_START * (linear - columns)
-        return boosted(self.sample, np.array(self.views), start) if self.views else linear
+        guide = (columns - linear)[:, 0] if columns.shape[1] < 3 else None
+        return boosted(self.sample, np.array(self.views), start, guide)
 
     @cached_property
     def information(self) -> float:
@@ -50,7 +53,8 @@ class Regression:
         return (self.ridge.information + max(by_trees, self.ridge.information)) / 2
 
     def plus(self, step: Step) -> "Regression":
-        ridge = self.tried.get(step.views) or self.ridge.plus(step.views)
+        ridge = None if step.product else self.tried.get(step.views)
+        ridge = ridge or self.ridge.plus(step.views, step.product)
         return Regression(self.sample, ridge, self.screen, self.views + step.views)
 
     def without(self, views: Views) -> "Regression":
@@ -72,16 +76,25 @@ class Regression:
 
     def last_resorts(self, pool: Pool, wanted: np.ndarray) -> list[Step]:
         """The best pair for the ridge, and pairs whose product explains what the trees leave."""
-        if len(wanted) < 2:
-            return []
-        sample, response = self.sample, self.sample.response
-        pair, gain = self.screen(pool).best_pair(self.ridge, wanted)
-        steps = [Step(pair, searched=True)] * bool(gain > 2 * np.log2(len(wanted)) / len(sample))
-        if self.views and response.classes is None:  # classes were searched as they are
-            pairs, log_p = interactions(
-                sample, pool.places[wanted], response.effects(self.residuals)
+        sample, screen, steps = self.sample, self.screen(pool), []
+        if len(wanted) > 1:
+            pair, gain = screen.best_pair(self.ridge, wanted)
+            steps = [Step(pair, searched=True)] * bool(
+                gain > 2 * np.log2(len(wanted)) / len(sample)
             )
-            steps += [Step(tuple(pair)) for pair in pairs[log_p < config.SURE_PAIR][:2].tolist()]
+        if not (self.views and len(wanted)):
+            return steps
+        effects, kept = sample.response.effects(self.residuals), np.array(self.views)
+        kept = kept[: config.MOST_PARTNERS]
+        strengths = screen.products(sample.normal_lines(kept), effects[:, :3])[wanted]
+        at, partners = np.unravel_index(np.argsort(-strengths, None)[:4], strengths.shape)
+        pairs = np.column_stack([pool.places[wanted[at]], kept[partners]])
+        log_p = product_tests(sample, pairs, effects) + np.log(strengths.size)
+        steps += [Step((a,), product=(a, b)) for a, b in pairs[log_p < config.SURE_PAIR].tolist()]
+        if sample.response.classes is None:  # classes were searched as they are
+            pairs, log_p = interactions(sample, pool.places[wanted], effects)
+            sure = pairs[log_p < config.SURE_PAIR][:2].tolist()
+            steps += [Step((a, b), product=(a, b)) for a, b in sure]
         return steps
 
     def worths(self, sets: list[Views]) -> np.ndarray:

@@ -18,11 +18,14 @@ class Terms:
         self.folds = [slice(low, high) for low, high in pairwise(sample.bounds.tolist())]
         self.targets = np.ascontiguousarray(sample.response.columns.T * self.roots)
 
-    def of(self, view: int) -> tuple[np.ndarray, np.ndarray]:
-        """The lines, and the penalty of each in rows."""
+    def of(self, view: int, partner: int) -> tuple[np.ndarray, np.ndarray]:
+        """The lines of a view, or of its product with another, and the penalty of each in rows."""
         sample, views = self.sample, self.sample.views
         codes, last = views.codes[view], views.levels[view] - 1
-        if views.nominal[view] and last > 1:
+        if partner != view:
+            lines = sample.normal_lines(np.array([view, partner])).prod(axis=0, keepdims=True)
+            penalties = [config.RANK_RIDGE]
+        elif views.nominal[view] and last > 1:
             lines = (codes == np.arange(last + 1, dtype=np.uint8)[:, None]).astype(float)
             penalties = [config.LEVEL_RIDGE] * len(lines)
         else:
@@ -53,7 +56,7 @@ class Ridge:
 
     terms: Terms
     blocks: tuple[np.ndarray, ...]  # of lines: those so far, and the newest
-    owners: np.ndarray  # the view of each line
+    owners: np.ndarray  # two for each line: its view twice, or those of a product
     grams: np.ndarray  # with the penalties; see `Terms.products`
     moments: np.ndarray
 
@@ -61,26 +64,27 @@ class Ridge:
     def of_no_views(cls, sample: Sample) -> "Ridge":
         terms, lines = Terms(sample), np.zeros((0, len(sample)))
         products = terms.products(lines, lines), terms.products(lines, terms.targets)
-        return cls(terms, (lines,), np.zeros(0, int), *products)
+        return cls(terms, (lines,), np.zeros((0, 2), int), *products)
 
     @cached_property
     def lines(self) -> np.ndarray:
         return np.concatenate(self.blocks)
 
-    def plus(self, views: tuple[int, ...]) -> "Ridge":
+    def plus(self, views: tuple[int, ...], product: tuple[int, ...] = ()) -> "Ridge":
         terms, old = self.terms, len(self.owners)
-        blocks, penalties = zip(*map(terms.of, views), strict=True)
-        new, owners = np.concatenate(blocks), np.repeat(views, [len(block) for block in blocks])
+        pairs = [(view, view) for view in views] + [product] * bool(product)
+        blocks, penalties = zip(*(terms.of(*pair) for pair in pairs), strict=True)
+        new, owners = np.concatenate(blocks), np.repeat(pairs, list(map(len, blocks)), axis=0)
         grams = np.empty((len(self.grams), old + len(new), old + len(new)))
         grams[:, :old, :old] = self.grams
         grams[:, :old, old:] = terms.products(self.lines, new)
         grams[:, old:, :old] = grams[:, :old, old:].transpose(0, 2, 1)
         grams[:, old:, old:] = terms.products(new, new) + np.diag(np.concatenate(penalties))
         moments = np.concatenate([self.moments, terms.products(new, terms.targets)], axis=1)
-        return Ridge(terms, (self.lines, new), np.append(self.owners, owners), grams, moments)
+        return Ridge(terms, (self.lines, new), np.vstack([self.owners, owners]), grams, moments)
 
     def only(self, views: tuple[int, ...]) -> "Ridge":
-        at = np.flatnonzero(np.isin(self.owners, views))
+        at = np.flatnonzero(np.isin(self.owners, views).all(axis=1))
         grams, moments = self.grams[:, at[:, None], at], self.moments[:, at]
         return Ridge(self.terms, (self.lines[at],), self.owners[at], grams, moments)
 
@@ -113,6 +117,6 @@ class Ridge:
 
     def worth(self, views: tuple[int, ...]) -> float:
         """The loss, summed over all rows, that the fit would gain without these views."""
-        at = np.flatnonzero(np.isin(self.owners, views))
+        at = np.flatnonzero(np.isin(self.owners, views).any(axis=1))
         slopes = self.slopes[-1, at]
         return float((slopes * np.linalg.solve(self.inverse[at[:, None], at], slopes)).sum())

@@ -18,7 +18,7 @@ class Screen:
         self.squares = np.einsum("ji,ji->j", self.values, self.values) - self.sums**2 / len(roots)
         self.moments = self.values @ terms.targets.T.astype(np.float32)
         self.floor = config.RIDGE + 1e-5 * len(roots)  # float32 can tell no less from nothing
-        self.known: dict[int, np.ndarray] = {}
+        self.known: dict[tuple[int, ...], np.ndarray] = {}
 
     def gains(self, ridge: Ridge) -> np.ndarray:
         """In bits, for each view once all that the ridge has is taken out of it."""
@@ -43,11 +43,18 @@ class Screen:
         first, second = np.unravel_index(extra.argmax(), extra.shape)
         return (int(self.places[at[first]]), int(self.places[at[second]])), extra[first, second]
 
+    def products(self, partners: np.ndarray, effects: np.ndarray) -> np.ndarray:
+        """Views x partners: how strongly each product with a line goes with the effects."""
+        lines = (partners[:, None] * effects.T / self.roots).astype(np.float32)
+        sums = self.values @ lines.reshape(-1, len(effects)).T
+        return np.asarray((sums.reshape(len(sums), len(partners), -1) ** 2).sum(axis=2))
+
     def _left(self, ridge: Ridge) -> tuple[np.ndarray, np.ndarray]:
         """The views' products with the ridge's lines, and with its residuals in roots of bits."""
-        views = dict.fromkeys(ridge.owners.tolist())
-        for view in views.keys() - self.known.keys():
-            self.known[view] = self.values @ ridge.lines[ridge.owners == view].T.astype(np.float32)
-        shared = np.hstack([np.zeros((len(self.places), 0)), *(self.known[view] for view in views)])
+        pairs = dict.fromkeys(map(tuple, ridge.owners.tolist()))
+        for pair in pairs.keys() - self.known.keys():
+            lines = ridge.lines[(ridge.owners == pair).all(axis=1)]
+            self.known[pair] = self.values @ lines.T.astype(np.float32)
+        shared = np.hstack([np.zeros((len(self.places), 0)), *(self.known[pair] for pair in pairs)])
         sums = self.moments - shared @ ridge.slopes[-1]
         return shared, sums * np.sqrt(ridge.bits_per_loss / len(self.roots))

@@ -1,5 +1,6 @@
 """Sieve's search: forward, with a step back where a later pick makes an earlier one needless."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -66,14 +67,14 @@ class Search:
                     pass
         return None
 
-    def attempt(self, step: Step) -> Trial:
-        """Try a step, with all the columns that must come with it."""
+    def attempt(self, step: Step, most: float = np.inf) -> Trial:
+        """Try a step, with all the columns that must come with it. At `most` is believed."""
         if step not in self.trials:
             picks = self._picks(step.views)
             panel = self.panel.plus(replace(step, views=sum(picks, ())))
             gain = panel.information - self.panel.information
             self.trials[step] = Trial(
-                step, panel, gain, self.prospects.margin(step, gain, len(picks))
+                step, panel, gain, self.prospects.margin(step, min(gain, most), len(picks))
             )
         return self.trials[step]
 
@@ -113,46 +114,47 @@ class Search:
 
     def _take(self, trial: Trial, instead: Panel | None = None) -> None:
         picks = self._picks(trial.step.views)
-        if len(picks) == 2:
+        if trial.step.product and len(picks) == 1:
+            self.partners[picks[0][0]] = trial.step.product[1]
+        elif len(picks) == 2:
             self.partners |= {picks[0][0]: picks[1][0], picks[1][0]: picks[0][0]}
         self.needs |= dict.fromkeys(picks, (trial.gain, np.nan))
         self._adopt(instead or trial.panel)
 
     def _drop_needless(self) -> bool:
-        smaller = self._without_weakest(self.panel, list(self.needs), config.SUSPECT * self.needed)
-        if smaller and self.panel.information - smaller.information < self.needed / 2:
-            self._adopt(smaller)
-            return True
+        bar = self.needed + self.prospects.costs.min()
+        for smaller in self._without_weak_picks(self.panel, list(self.needs), bar):
+            if self.panel.information - smaller.information < bar:
+                self._adopt(smaller)
+                return True
         return False
 
     def _swap(self, trial: Trial) -> bool:
         """Take a step that is too weak or has no room, if it is better than an earlier pick."""
         picks = [*self.needs, *self._picks(trial.step.views)]
-        other = self._without_weakest(trial.panel, picks, config.SUSPECT * trial.margin)
-        if not other or self._count(other) > self._count(self.panel):
-            return False
-        if other.information - self.panel.information <= trial.gain - trial.margin:
-            return False
-        self._take(trial, other)
-        return True
+        for other in self._without_weak_picks(trial.panel, picks, trial.margin):
+            gain, luck = other.information - self.panel.information, trial.gain - trial.margin
+            if gain > luck and self._count(other) <= self._count(self.panel):
+                self._take(trial, other)
+                return True
+        return False
 
-    def _without_weakest(self, panel: Panel, picks: list[Views], most: float) -> Panel | None:
-        """The panel less the earlier pick that seems to add least, if that may be under `most`.
+    def _without_weak_picks(self, panel: Panel, picks: list[Views], bar: float) -> Iterator[Panel]:
+        """The panel less each of the few earlier picks that may add under `bar`.
 
         A pick's gain is taken to have shrunk as a cheap measure of its worth has.
         """
-        guesses = {}
-        for pick, worth in zip(picks, panel.judges[0].worths(picks) if picks else (), strict=True):
-            gain, then = self.needs.get(pick, (np.inf, 0))
+        worths, guesses = dict(zip(picks, panel.judges[0].worths(picks), strict=True)), {}
+        for pick, (gain, then) in self.needs.items():
             if np.isnan(then):
-                self.needs[pick] = gain, worth
-            elif gain < np.inf and pick != picks[-1] and not np.isnan(worth):
-                guesses[pick] = gain * min(worth / max(then, 1e-9), 1), worth
-        if not guesses or guesses[weakest := min(guesses, key=guesses.__getitem__)][0] >= most:
-            return None
-        smaller = panel.without(weakest)
-        self.needs[weakest] = max(panel.information - smaller.information, 0), guesses[weakest][1]
-        return smaller
+                self.needs[pick] = gain, worths[pick]
+            elif (guess := gain * min(worths[pick] / max(then, 1e-9), 1)) < config.SUSPECT * bar:
+                guesses[pick] = guess
+        guesses.pop(picks[-1], None)
+        for pick in sorted(guesses, key=guesses.__getitem__)[: config.SUSPECTS]:
+            smaller = panel.without(pick)
+            self.needs[pick] = max(panel.information - smaller.information, 0), worths[pick]
+            yield smaller
 
     def _next_trial(self) -> Trial | None:
         """The best view or pair. Before it gives up, it looks further afield."""
@@ -209,7 +211,11 @@ class Search:
                 return
             view = int(pool.places[at])
             if self._fits(Step((view,))):
-                gain = self.attempt(Step((view,))).gain
+                # Trees change by accident too, so a view with no signal must show in the screens.
+                alone = len(self._picks((view,))[0]) == 1
+                doubted = most > 1 and alone and self.prospects.unproven[view]
+                limit = config.TRUST[1] * max(hints[at], 0) if doubted else np.inf
+                gain = self.attempt(Step((view,)), limit).gain
                 if most > 1 and hints[at] > 0:
                     self.trust[view] = np.clip(gain / hints[at], *config.TRUST)
 

@@ -5,16 +5,27 @@ import numpy as np
 from featsieve import threads
 from featsieve.algorithms.sieve import config
 from featsieve.kernels import trees
+from featsieve.kernels.search import locate
 from featsieve.statistics.sample import Sample
 from featsieve.statistics.sample.views import bundled, unbundled
 from featsieve.table.coded import running
 
 
-def boosted(sample: Sample, views: np.ndarray, start: np.ndarray) -> np.ndarray:
+def boosted(
+    sample: Sample, views: np.ndarray, start: np.ndarray, guide: np.ndarray | None = None
+) -> np.ndarray:
     """What trees leave of the residuals `start`, in each row when its fold is left out."""
     n, masses = len(sample), sample.response.masses
-    starts, kinds = running(sample.views.levels[views]), sample.views.kinds[views]
-    levels = np.ascontiguousarray((sample.views.codes[views] + starts[:-1, None].astype("u2")).T)
+    codes, sizes, kinds = (
+        getattr(sample.views, name)[views] for name in ("codes", "levels", "kinds")
+    )
+    if guide is not None and len(views) > 1:
+        some = np.sort(guide[:: n // 1_024 + 1])
+        edges = some[(config.GUIDE_CUTS * len(some)).astype(int)]
+        codes = np.vstack([codes, locate(guide, edges).astype(np.uint8)])
+        sizes, kinds = np.append(sizes, len(edges) + 1), np.append(kinds, trees.ORDERED)
+    starts = running(sizes)
+    levels = np.ascontiguousarray((codes + starts[:-1, None].astype(np.uint16)).T)
     bundles, out = bundled(start * masses[:, None], masses), np.empty(start.shape[::-1])
     inner = 4 << int(np.searchsorted(config.DEEPER_FROM, n))
     bounds = sample.bounds[:: 4 if n > config.TWO_FOLDS_FROM else 2].tolist()
@@ -27,7 +38,7 @@ def boosted(sample: Sample, views: np.ndarray, start: np.ndarray) -> np.ndarray:
             np.zeros((inner, starts[-1], trees.LANES), np.float32),
             np.zeros((inner, starts[-1]), np.uint8), np.zeros((2 * inner, 2), np.int32),
             np.zeros((2 * inner, trees.LANES), np.float32), np.empty(n, np.uint8),
-            np.empty(n + 1, np.int32), np.zeros(len(views)),
+            np.empty(n + 1, np.int32), np.zeros(len(kinds)),
         )  # fmt: skip
         out[:, low:high] = unbundled(residuals[:, low:high], len(out)) / masses[low:high]
 

@@ -39,10 +39,12 @@ def interactions(
     pairs = pairs[np.not_equal(*sample.views.columns[pairs.T])]
     if not len(pairs):
         return pairs, np.zeros(0)
-    return pairs, _test(sample, pairs, effects) + np.log(len(places) * (len(places) - 1) / 2)
+    return pairs, product_tests(sample, pairs, effects) + np.log(
+        len(places) * (len(places) - 1) / 2
+    )
 
 
-def _test(sample: Sample, pairs: np.ndarray, effects: np.ndarray) -> np.ndarray:
+def product_tests(sample: Sample, pairs: np.ndarray, effects: np.ndarray) -> np.ndarray:
     """Each sum is judged by its own terms' spread, which a main effect or a long tail may widen."""
     first, second = (sample.normal_lines(side) for side in pairs.T)
     products = first * second

@@ -9,7 +9,7 @@ import pandas as pd
 from featsieve.errors import InputError, Option
 from featsieve.table import values as typed
 from featsieve.table.columns import BOOLEAN, NUMBER
-from featsieve.table.responses import Quantities, Response
+from featsieve.table.responses import Hazards, Response
 from featsieve.table.target.base import Target
 from featsieve.table.target.labels import AllLabels, Labels
 
@@ -39,12 +39,8 @@ class Censored(Target):
         return np.column_stack([labels.outcomes[j].numbers() for j in self.positions])
 
     def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
-        """Events less those expected by then, whose mean is 0 whatever drives the censoring."""
         time, event = outcomes.T
-        expected = self.hazard[_places(self.times, time)]
-        response = Quantities((event - expected)[:, None], masses, 1)
-        response.kind, response.exposures = self.kind, expected / expected.mean()
-        return response
+        return Hazards(time, event, self.hazard[_places(self.times, time)], masses)
 
     def classes(self, labels: Labels, offset: int = 0) -> np.ndarray:
         time, event = self.outcomes(labels).T
