@@ -3,6 +3,7 @@
 # ruff: isort: skip_file
 
 from featsieve.selectors.sieve import Sieve as Sieve
+from featsieve.selectors.all_relevant import AllRelevant as AllRelevant
 from featsieve.selectors.rmfs import RMFS as RMFS
 from featsieve.selectors.su_p import SUP as SUP
 from featsieve.selectors.cca_reduct import CCAReduct as CCAReduct

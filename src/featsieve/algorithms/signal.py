@@ -24,8 +24,8 @@ def sampled(stats: Statistics, request: Request, rows: int, seed: int) -> Sample
 
 def describe(
     picks: Picks, stats: Statistics, sample: Sample, signal: Signal, q_values: np.ndarray
-) -> None:
-    """Give `picks` the q-values, directions and readings of the sample's columns."""
+) -> np.ndarray:
+    """Give `picks` the q-values, directions and readings of the columns. Returns the first."""
     columns, found = sample.first_columns, q_values <= FALSE_DISCOVERY_RATE
     picks.q_values, picks.directions = stats.q_values.copy(), directions(stats)
     picks.q_values[columns] = q_values
@@ -38,3 +38,4 @@ def describe(
     told = found & (readings != "")
     picks.remarks = dict(zip(columns[told].tolist(), readings[told], strict=True))
     picks.target_kind = sample.response.kind
+    return picks.q_values

@@ -29,7 +29,7 @@ SMALL_TABLE = 2_000  # cells; with fewer, nothing is ever sure, and one find is 
 SEVERAL = 8  # views that show a signal, and so suggest that gaps hide more
 SURE_PAIR = np.log(0.005)  # over all pairs
 MOST_PAIRS = 8
-GAIN_DOUBT = 1.5  # folds share their training rows, so a held-out gain is luckier than it seems
+GAIN_DOUBT = 2  # folds share their training rows, so a held-out gain is luckier than it seems
 
 # The work of one step.
 POOL, POOL_CELLS = (64, 1_000), 1 << 21  # the views that get hints, and rows times views
@@ -51,7 +51,7 @@ ONE_SPLIT = 0.75  # the share of the differences between levels that one split t
 # Trees. They are few and quick to learn, since only differences between sets of views matter.
 TREES, RATE = 16, 0.4
 HEAD_START = 0.5  # of the ridge's prediction; with all of it, no main effect leads to interactions
-# The trees also see the ridge's prediction, cut at these quantiles, and so can bend it to the target.
+# The trees also see the ridge's prediction, cut at these quantiles, and so can bend it.
 GUIDE_CUTS = np.array([0.01, 0.03, *np.linspace(0.06, 0.94, 16), 0.97, 0.99])
 DEEPER_FROM = 500, 2_000, 6_000  # rows; the depth is 2 at first
 TWO_FOLDS_FROM = 2_000  # rows; four folds before that

@@ -35,7 +35,8 @@ def _picks(stats: Statistics, search: Search, refused: Trial | None) -> Picks:
     path = _path(search)
     picks = Picks(list(path), list(path.values()), _stop(search, refused))
     gains = np.full(len(stats.scheme), np.nan)
-    gains[picks.columns] = np.diff([0, *picks.scores])
+    steps = np.array([0, *picks.scores])  # to make up for worse than nothing is no gain
+    gains[picks.columns] = np.minimum(np.diff(steps), np.diff(steps.clip(0)).clip(0))
     picks.partners = {columns[a]: columns[b] for a, b in search.partners.items()}
     first = sample.first_columns
     q_values = prospects.q_values(gains[first])

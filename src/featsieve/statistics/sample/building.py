@@ -108,13 +108,11 @@ def sample_of(
     seed: int,
 ) -> Sample:
     """At most about `size` rows of the rising `columns`, of which `leaders` are the likeliest."""
-    scheme, evidence = stats.scheme, getattr(stats, "evidence", None)
+    scheme, evidence = stats.scheme, stats.evidence
     drawn, shares = draw(stats.provider, columns, size, seed)
     keys = folding.content_keys(drawn, leaders[: folding.KEY_COLUMNS], scheme.nominal)
     same = folding.identities(drawn, columns, keys)
-    drawn, keys = folding.independent(
-        drawn, keys, same, getattr(evidence, "chance_share", 1.0), 2 * size
-    )
+    drawn, keys = folding.independent(drawn, keys, same, evidence.chance_share, 2 * size)
     whole = shares.min() == 1 and len(drawn) < 1.5 * size
     drawn.weights = drawn.weights / shares[drawn.classes]
     keys = folding.hashed(keys + np.uint64(seed))
@@ -132,9 +130,8 @@ def sample_of(
     if stats.shares is not None:
         views.fill_gaps()
     # A level's mean comes from the other folds, so each pair of rows counts twice.
-    inflation = getattr(evidence, "inflation", np.ones(len(scheme)))[views.columns] * (
-        1 + (~views.nominal & (views.readings != ""))
-    )
+    is_mean = ~views.nominal & (views.readings != "")
+    inflation = evidence.inflation[views.columns] * (1 + is_mean)
     bounds = running(np.bincount(folds, minlength=FOLDS))
     independent = not (len(drawn.units) or len(drawn.times))
     allowed = tuple(np.flatnonzero(np.isin(views.columns, given)).tolist())

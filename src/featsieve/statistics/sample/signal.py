@@ -4,99 +4,80 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featsieve import threads
 from featsieve.statistics import chance
 from featsieve.statistics.sample import shapes
+from featsieve.statistics.sample.allowing import allowed_for
 from featsieve.statistics.sample.building import Sample
 from featsieve.statistics.sample.pairs import PAIR_STEPS, interactions
 
 PARTNER = len(shapes.SHAPES)
 # How often each shape, and last a partner, is expected to be the one that shows, as if so many
 # columns had been seen to show by it.
-PRIOR = np.array([2.0, 0.4, 0.5, 0.4, 0.2, 0.7, 0.4])
-LEAST_UNEXPLAINED = 0.05  # less may be the grain of the bins
+PRIOR = np.array([1.0, 0.3, 0.2, 0.2, 0.25, 0.1, 0.5, 0.2])[:, None]
+TEACHING = 0.1  # columns with a q-value up to this teach the weights
+LEAST_LOG_P = -800  # below what a float can hold
 
 
 @dataclass
 class Signal:
-    """Arrays span the sample's columns, which are its first views."""
+    """`by_view` spans the views. The next four span the columns, which are the first views."""
 
-    by_view: np.ndarray  # the log of each view's p-value
+    by_view: np.ndarray  # the log of each p-value
     q_values: np.ndarray
+    shapes: np.ndarray  # the test that speaks most for each
     slopes: np.ndarray  # 1 or -1 where the first tested column follows a trend, else 0
     best_views: np.ndarray
-    partners: dict[int, int]
+    partners: dict[int, int]  # for each column that shows best beside another
     pairs: np.ndarray  # of views, with `pairs_log_p`
     pairs_log_p: np.ndarray
 
 
 def find_signal(sample: Sample, n_tests: int, pair_steps: float = PAIR_STEPS) -> Signal:
-    """Join each column's tests by weighted Bonferroni, and apply Benjamini and Hochberg's rule.
-
-    The weights follow the tests by which the other columns show, so that on a table of trends
-    little is lost to looking for curves.
-    """
-    views, (residuals, unexplained) = sample.views, _allowed_for(sample)
+    """Join each column's tests, and apply Benjamini and Hochberg's rule over `n_tests` columns."""
+    views, (residuals, unexplained) = sample.views, allowed_for(sample)
     tests = shapes.ShapeTests(sample, effects := sample.response.effects(residuals), unexplained)
-    log_p = np.vstack([tests.log_p, np.zeros(len(views))])
+    log_p, signs = (np.pad(own, ((0, 1), (0, 0))) for own in (tests.log_p, tests.signs))
     log_p[:, list(sample.given)] = 0
     likeliest = np.argsort(log_p.min(axis=0).round(3), kind="stable")
     likeliest = likeliest[~np.isin(likeliest, sample.given)]
     pairs, pairs_log_p = interactions(sample, likeliest, effects, pair_steps)
     partners: dict[int, int] = {}
-    # A pair's p-value is charged for all pairs. A view is only in some of them.
+    # A pair's p-value is charged for all pairs, and a view is only in some of them.
     for pair, own in zip(pairs.tolist(), pairs_log_p - np.log(n_tests / 2), strict=True):
         for view, other in (pair, pair[::-1]):
             if own < log_p[PARTNER, view]:
                 log_p[PARTNER, view], partners[view] = own, other
 
     count, owners = len(sample.first_columns), np.searchsorted(sample.first_columns, views.columns)
-    log_p += np.log(np.bincount(owners))[owners]
-    weighted = _weighted(log_p, PRIOR[:, None])
-    found = chance.q_values(weighted.min(axis=0), max(n_tests, len(views))) <= 0.1
-    shown = (weighted.argmin(axis=0) == np.arange(len(PRIOR))[:, None]) & found
-    weighted = _weighted(log_p, PRIOR[:, None] + shown.sum(axis=1, keepdims=True) - shown)
-    by_view = weighted.min(axis=0).clip(-800, 0)
+    weighted = _weighted(log_p + np.log(np.bincount(owners))[owners], signs, max(n_tests, count))
+    by_view = _joined(weighted)
     order = np.lexsort((by_view, owners))
     best = order[np.searchsorted(owners[order], np.arange(count))]
-    q_values, best_shapes = chance.q_values(by_view[best], n_tests), weighted.argmin(axis=0)[best]
-    paired = {
-        int(j): int(owners[partners[best[j]]])
-        for j in np.flatnonzero(best_shapes == PARTNER)
-        if best[j] in partners
-    }
-    slopes = tests.slopes[best] * (best_shapes == shapes.TREND) * (best < count)
-    return Signal(by_view, q_values, slopes, best, paired, pairs, pairs_log_p)
+    q_values, found_by = chance.q_values(by_view[best], n_tests), weighted.argmin(axis=0)[best]
+    paired = [j for j in np.flatnonzero(found_by == PARTNER).tolist() if best[j] in partners]
+    slopes = signs[shapes.TREND, best] * (found_by == shapes.TREND) * (best < count)
+    by_column = {j: int(owners[partners[best[j]]]) for j in paired}
+    return Signal(by_view, q_values, found_by, slopes, best, by_column, pairs, pairs_log_p)
 
 
-def _allowed_for(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
-    """What the given views leave of the response, and of the variance of each view's trend."""
-    views, response, n = sample.views, sample.response, len(sample)
-    if not sample.given:
-        return response.columns, np.ones(len(views))
-    lines = [np.ones((1, n))]
-    for view in sample.given:
-        levels = sample.levels_of(view)
-        bins = shapes.coarse_bins(sample)[levels]
-        bins = np.where(bins < 0, -1 - np.arange(len(bins)), bins)[views.codes[view]]
-        lines += [bins == np.unique(bins)[:, None], views.values[view][None]]
-    design, roots = np.vstack(lines).T, np.sqrt(response.masses)[:, None]
-    weighted, plain = _basis(design * roots), _basis(design).astype(np.float32)
-    residuals = response.columns - weighted @ (weighted.T @ (response.columns * roots)) / roots
-    left = np.ones(len(views))
-    for span in threads.spans(len(views), (1 << 20) // n):
-        scores = sample.normal_lines(np.arange(span.start, span.stop))
-        left[span] -= ((scores @ plain) ** 2).sum(axis=1) / ((scores**2).sum(axis=1) + 1e-9)
-    # The residuals have lost as many degrees of freedom as the views have.
-    return residuals, np.maximum(left * n / max(n - plain.shape[1], 1), LEAST_UNEXPLAINED)
+def _weighted(log_p: np.ndarray, signs: np.ndarray, n_tests: int) -> np.ndarray:
+    """Each p-value over its test's share of the weight.
+
+    The weights follow the tests, and the directions, by which the other views show. So on a table
+    of trends little is lost to looking for curves.
+    """
+    applies = log_p < np.inf
+    first = log_p + np.log((PRIOR * applies).sum(axis=0) / PRIOR)
+    found = chance.q_values(_joined(first), max(n_tests, log_p.shape[1])) <= TEACHING
+    shown = (first.argmin(axis=0) == np.arange(len(PRIOR))[:, None]) & found
+    counts, leaning = (own.sum(axis=1, keepdims=True) - own for own in (shown * 1, shown * signs))
+    weights = PRIOR + counts
+    favour = 1 + signs * leaning / (counts + 2)
+    return np.asarray(log_p + np.log((weights * applies).sum(axis=0) / (weights * favour)))
 
 
-def _basis(design: np.ndarray) -> np.ndarray:
-    spreads, axes = np.linalg.eigh(design.T @ design)
-    real = spreads > 1e-10 * spreads[-1]
-    return np.asarray(design @ (axes[:, real] / np.sqrt(spreads[real])))
-
-
-def _weighted(log_p: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    totals = (weights * (log_p < np.inf)).sum(axis=0)
-    return np.asarray(log_p + np.log(totals / weights))
+def _joined(weighted: np.ndarray) -> np.ndarray:
+    """The harmonic mean of p-values, whose small values hold however the tests overlap."""
+    weighted = weighted.clip(LEAST_LOG_P)
+    least = weighted.min(axis=0)
+    return np.asarray(least - np.log(np.exp(least - weighted).sum(axis=0)))

@@ -1,0 +1,42 @@
+"""Every column whose tests pass Benjamini and Hochberg's rule."""
+
+import numpy as np
+
+from featsieve.algorithms.picks import Picks, Request, top
+from featsieve.algorithms.signal import CELLS, describe, sampled
+from featsieve.statistics.information import Statistics
+from featsieve.statistics.sample import shapes
+from featsieve.statistics.sample.signal import find_signal
+
+ROWS = 16_384, 524_288  # as many as fit in a sample, within these bounds
+PAIR_STEPS = 1e7  # for the search for partners, or as many as there are cells
+BY_SHAPE = {
+    shapes.BEND: "by a curve",
+    shapes.BINS: "by a curve",
+    shapes.LOW_TAIL: "in its lowest values",
+    shapes.HIGH_TAIL: "in its highest values",
+    shapes.LEVEL: "by a few of its values",
+    shapes.GAPS: "through its gaps",
+}
+
+
+def all_relevant(stats: Statistics, request: Request, fdr: float, seed: int) -> Picks:
+    usable = np.flatnonzero(stats.scheme.usable)
+    if not len(usable):
+        return Picks(found_signal=False)
+    sample = sampled(stats, request, int(np.clip(CELLS // len(usable), *ROWS)), seed)
+    steps = max(PAIR_STEPS, 100 * sample.views.codes.size * (len(sample) > 256))
+    signal, columns = find_signal(sample, len(usable), min(steps, 3e8)), sample.first_columns
+    picks = Picks()
+    q_values = describe(picks, stats, sample, signal, signal.q_values)
+    sureness = -np.log(q_values.clip(1e-300))
+    sureness[columns] -= 1e-3 * signal.by_view[signal.best_views]  # many share one q-value
+    found = usable[q_values[usable] <= fdr]
+    picks.columns = top(sureness, found if request.size is None else usable, request).columns
+    picks.scores, picks.found_signal = q_values[picks.columns].tolist(), bool(len(found))
+    picks.stop = f"No other column passes at a false discovery rate of {100 * fdr:g}%."
+    picks.partners = {int(columns[a]): int(columns[b]) for a, b in signal.partners.items()}
+    for place in np.flatnonzero(np.isin(columns, found)).tolist():
+        if remark := BY_SHAPE.get(signal.shapes[place]):
+            picks.remarks.setdefault(int(columns[place]), remark)
+    return picks
