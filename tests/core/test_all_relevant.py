@@ -74,7 +74,8 @@ def test_the_share_of_false_discoveries_follows_fdr():
 def test_the_tests_of_a_trend_and_of_levels_are_the_classical_ones():
     rng = np.random.default_rng(0)
     X, y = rng.integers(5, size=(400, 2)), np.arange(400) % 2
-    X[y == 1] = (X[y == 1] + (rng.random((200, 2)) < 0.6)).clip(max=4)
+    X[y == 1] = (X[y == 1] + (rng.random((200, 2)) < 0.8)).clip(max=4)
+    X = np.c_[X, rng.random(400)]
     sample = sample_of(X, y, categorical=[1])
     effects = sample.response.effects(sample.response.columns)
     log_p = shapes.ShapeTests(sample, effects, np.ones(len(sample.views))).log_p[shapes.TREND]

@@ -38,6 +38,7 @@ def test_the_path_is_the_held_out_information(seed, classes, gaps):
     X, y = few_values(seed, 70, 4, classes, gaps)
     columns = [naive.Column(x, nominal=j == 3) for j, x in enumerate(X.T)]
     expected = [naive.information(columns[:count], y) for count in range(1, 5)]
+    X = np.c_[X, np.random.default_rng(seed).random(70)]  # so that no row repeats another
     found = Sieve(4, categorical=[3], keep=[0, 1, 2, 3], target="classes").fit(X, y)
     assert found.path_ == pytest.approx(expected, abs=1e-5)
 

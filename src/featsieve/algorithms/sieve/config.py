@@ -26,6 +26,7 @@ TYPICAL_VIEWS = 64  # the most telling, whose gaps are taken as typical
 LIKELY = 0.1  # a view with a greater q-value is charged for its luck
 SURE, ENOUGH_FINDS = 0.005, 3  # one q-value this low shows a signal, as do so many under 5%
 SMALL_TABLE = 2_000  # cells; with fewer, nothing is ever sure, and one find is enough
+HEDGE = 0.5  # what a view's own signal counts against its luck, where the size is given
 SEVERAL = 8  # views that show a signal, and so suggest that gaps hide more
 SURE_PAIR = np.log(0.005)  # over all pairs
 MOST_PAIRS = 8
@@ -42,8 +43,8 @@ MEASURED = 20  # dropped columns whose gain `explain` measures
 
 # Ridge. Penalties are in rows.
 RIDGE = 0.01  # on values: next to none, since the difference of near copies may be the signal
-RANK_RIDGE = 2.0  # on ranks, which mostly repeat the values
-LEVEL_RIDGE = 10.0  # on a level or a gap flag, so that a rare one says little
+RANK_RIDGE = 20.0  # on ranks, which mostly repeat the values
+LEVEL_RIDGE = 10.0  # on a level, a gap flag or a product, so that a rare one says little
 RIDGE_SHORTLIST = 5
 PAIR_PRODUCTS = 2e8  # the work allowed to the search for two views whose difference matters
 ONE_SPLIT = 0.75  # the share of the differences between levels that one split takes

@@ -10,7 +10,7 @@ from featsieve.statistics.sample.signal import find_signal
 
 
 class Prospects:
-    def __init__(self, sample: Sample, n_tests: int) -> None:
+    def __init__(self, sample: Sample, n_tests: int, sized: bool) -> None:
         response, views = sample.response, sample.views
         self.sample, self.n_tests, self.signal = sample, n_tests, find_signal(sample, n_tests)
         self.long = _support(sample)
@@ -25,7 +25,11 @@ class Prospects:
         self.costs = config.PICK_COST / response.evidence * sample.inflation * self.dilution
         # Gaps hide weak signals, but only several that show are a reason to expect more.
         leniency = self.dilution ** min(np.count_nonzero(~self.unproven) / config.SEVERAL, 1)
-        self.charges = self.costs + self.unproven * luck * leniency * sample.inflation
+        self.luckiest = self.unproven * luck * leniency * sample.inflation
+        self.charges = self.costs + self.luckiest
+        if sized:  # places must be filled, so a view's own signal speaks for it by degrees
+            own = -self.signal.by_view / np.log(2) / response.evidence * config.HEDGE
+            self.charges = self.costs + (luck * leniency * sample.inflation - own).clip(0)
         pairs = self.signal.pairs[self.signal.pairs_log_p < config.SURE_PAIR]
         self.pairs = [Step((a, b), product=(a, b)) for a, b in pairs[: config.MOST_PAIRS].tolist()]
 

@@ -24,7 +24,7 @@ class Terms:
         codes, last = views.codes[view], views.levels[view] - 1
         if partner != view:
             lines = sample.normal_lines(np.array([view, partner])).prod(axis=0, keepdims=True)
-            penalties = [config.RANK_RIDGE]
+            penalties = [config.LEVEL_RIDGE]
         elif views.nominal[view] and last > 1:
             lines = (codes == np.arange(last + 1, dtype=np.uint8)[:, None]).astype(float)
             penalties = [config.LEVEL_RIDGE] * len(lines)

@@ -18,7 +18,7 @@ def sieve(stats: Statistics, request: Request, min_gain: float | None, seed: int
 
     def search(rows: int) -> tuple[Search, Trial | None]:
         sample = sampled(stats, request, rows, seed)
-        found = Search(Prospects(sample, int(stats.scheme.usable.sum())), request, min_gain)
+        found = Search(Prospects(sample, int(stats.scheme.usable.sum()), bool(request.size)), request, min_gain)
         return found, found.run()
 
     found, refused = search(config.ROWS)
@@ -49,7 +49,7 @@ def _picks(stats: Statistics, search: Search, refused: Trial | None) -> Picks:
     picks.found_signal = prospects.shows_signal(q_values)
     picks.explained = float(np.clip(sample.response.explained(max([0, *picks.scores[-1:]])), 0, 1))
     picks.luck = np.zeros(len(gains))
-    picks.luck[first] = (prospects.charges - prospects.costs)[: len(first)]
+    picks.luck[first] = prospects.luckiest[: len(first)]
     picks.gains, picks.measure = gains, lambda: _dropped_gains(search, picks.columns)
     return picks
 
