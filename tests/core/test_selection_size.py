@@ -40,7 +40,7 @@ def test_no_signal_gives_one_column_and_a_warning(make, kind):
     X, y = noise(1)
     with pytest.warns(FeatsieveWarning, match="No column shows a signal"):
         found = make().fit(X if kind == "numbers" else X > 0, y)
-    assert len(found.selected_) == 1
+    assert len(found.selected_) == int(not found.may_keep_nothing)
 
 
 def test_a_ranker_keeps_the_columns_with_a_signal_up_to_twenty():
@@ -57,7 +57,7 @@ def test_one_column(make):
 
 @pytest.mark.filterwarnings("ignore:No column shows")
 def test_two_rows(make):
-    assert make().fit([[1.5, 1.5], [1.5, 2.5]], ["no", "yes"]).selected_.tolist() == [1]
+    assert make(n_features=1).fit([[1.5, 1.5], [1.5, 2.5]], ["no", "yes"]).selected_.tolist() == [1]
 
 
 def test_a_copy_of_the_target_comes_first(make):

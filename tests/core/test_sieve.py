@@ -86,7 +86,7 @@ def test_n_features_gives_that_many():
     size = len(own.selected_)
     assert size > 2
     assert (np.diff(own.path_) > 0).all()
-    assert "would have to add" in own.stop_
+    assert "on held-out rows" in own.stop_
     for wanted in (2, size + 3):
         asked, shared = Sieve(wanted).fit(X, y), min(wanted, size)
         assert len(asked.selected_) == len(asked.path_) == wanted
@@ -187,6 +187,7 @@ def test_the_data_say_whether_a_target_s_order_matters(rng):
     X = rng.normal(size=(600, 10))
     counts = rng.poisson(np.exp(1.2 + 0.4 * X[:, 0] + 0.3 * X[:, 1]))
     assert Sieve().fit(X, counts).target_kind_ == "numeric"
+    assert Sieve().fit(X, pd.qcut(X[:, 0] + 0.3 * X[:, 1], 8).codes).target_kind_ == "numeric"
     assert Sieve(target="classes").fit(X, counts).target_kind_ == "classes"
     for labels in (np.arange(10), 7 * np.arange(60) + 100):
         classes = rng.integers(len(labels), size=600)

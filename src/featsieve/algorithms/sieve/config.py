@@ -37,7 +37,8 @@ POOL, POOL_CELLS = (64, 1_000), 1 << 21  # the views that get hints, and rows ti
 FINALISTS, SURE_FINALISTS = 4, 2  # the most and fewest that get a trial of trees
 HOPE = 0.3  # a hint under this share of the bar is not worth a trial
 TRUST = 0.4, 2.5  # how far a view's last trial may correct its next hint
-SUSPECT = 1.5  # a pick is tested for removal if it seems to add under this many times the bar
+CHAOS = 3  # times the bar: what a view may gain merely because the trees grow differently
+SUSPECT = 2.5  # a pick is tested for removal if it seems to add under this many times the bar
 SUSPECTS = 2  # at a time
 MEASURED = 20  # dropped columns whose gain `explain` measures
 

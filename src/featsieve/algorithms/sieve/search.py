@@ -67,15 +67,21 @@ class Search:
                     pass
         return None
 
-    def attempt(self, step: Step, most: float = np.inf) -> Trial:
-        """Try a step, with all the columns that must come with it. At `most` is believed."""
+    def attempt(self, step: Step, hint: float = np.inf) -> Trial:
+        """Try a step, with all the columns that must come with it."""
         if step not in self.trials:
             picks = self._picks(step.views)
             panel = self.panel.plus(replace(step, views=sum(picks, ())))
             gain = panel.information - self.panel.information
-            self.trials[step] = Trial(
-                step, panel, gain, self.prospects.margin(step, min(gain, most), len(picks))
+            # Trees change by accident too, so a small gain must also show in the screens.
+            doubt = np.inf if self.prospects.unproven[step.views[0]] else config.CHAOS * self.needed
+            shown = (
+                config.TRUST[1] * max(hint, 0)
+                if len(panel.views) == len(self.panel.views) + 1
+                else gain
             )
+            margin = self.prospects.margin(step, min(gain, max(shown, gain - doubt)), len(picks))
+            self.trials[step] = Trial(step, panel, gain, margin)
         return self.trials[step]
 
     def _first_panel(self) -> Panel:
@@ -211,11 +217,7 @@ class Search:
                 return
             view = int(pool.places[at])
             if self._fits(Step((view,))):
-                # Trees change by accident too, so a view with no signal must show in the screens.
-                alone = len(self._picks((view,))[0]) == 1
-                doubted = most > 1 and alone and self.prospects.unproven[view]
-                limit = config.TRUST[1] * max(hints[at], 0) if doubted else np.inf
-                gain = self.attempt(Step((view,)), limit).gain
+                gain = self.attempt(Step((view,)), hints[at]).gain
                 if most > 1 and hints[at] > 0:
                     self.trust[view] = np.clip(gain / hints[at], *config.TRUST)
 

@@ -18,7 +18,9 @@ def sieve(stats: Statistics, request: Request, min_gain: float | None, seed: int
 
     def search(rows: int) -> tuple[Search, Trial | None]:
         sample = sampled(stats, request, rows, seed)
-        found = Search(Prospects(sample, int(stats.scheme.usable.sum()), bool(request.size)), request, min_gain)
+        found = Search(
+            Prospects(sample, int(stats.scheme.usable.sum()), bool(request.size)), request, min_gain
+        )
         return found, found.run()
 
     found, refused = search(config.ROWS)
@@ -71,9 +73,13 @@ def _path(search: Search) -> dict[int, float]:
 def _stop(search: Search, refused: Trial | None) -> str:
     if refused is None:
         return "No other column is left."
+    if (
+        gain := min(refused.gain, refused.margin + search.prospects.charges[refused.step.views[0]])
+    ) < 5e-5:
+        return "No other column adds anything on held-out rows."
     return (
-        f"The best column left would add {max(refused.gain, 0):.4f} bits on held-out rows, and "
-        f"would have to add {max(refused.gain - refused.margin, 0) + search.needed:.4f}."
+        f"The best column left would add {gain:.4f} bits on held-out rows, and would have to add "
+        f"{gain - refused.margin + search.needed:.4f}."
     )
 
 

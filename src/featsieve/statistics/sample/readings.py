@@ -110,7 +110,8 @@ def order_matters(values: np.ndarray, numbers: np.ndarray) -> bool | None:
     scales -= (scales @ counts / n)[:, None]
     between, trend = sums**2 @ (1 / counts), ((sums @ scales.T) ** 2 / (scales**2 @ counts)).max(1)
     log_p = np.minimum(log_tail(k - 1, between), log_tail(1, trend))
-    if not (telling := log_p < np.log(0.01 / len(probes))).any():
+    by_size = between[len(values) :] > between[: len(values)]  # a trend makes a curve of the sizes
+    if not (telling := np.append(~by_size, by_size) & (log_p < np.log(0.01 / len(probes)))).any():
         return None
     # What the trend leaves, beyond what chance would leave of the rest of the variance.
     noise = ((k - 2) * (n - between) / (n - k))[telling].clip(0).sum()
