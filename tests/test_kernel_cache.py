@@ -15,6 +15,8 @@ from featsieve.kernels.callee import inner
 from featsieve.kernels.jit import kernel
 @kernel
 def outer(): return inner()
+@kernel
+def outermost(): return outer()
 """
 RUN = "from featsieve.kernels.caller import outer; print(outer(), len(outer.stats.cache_hits))"
 
@@ -31,6 +33,9 @@ def test_a_change_to_a_callee_in_another_file_reaches_the_cached_caller(tmp_path
         return tuple(map(int, printed.split()))
 
     assert [value_and_hits(value) for value in (1, 1, 20)] == [(1, 0), (1, 1), (20, 0)]
+    # A kernel that was loaded without the compiler can still be compiled into another.
+    mixed = "from featsieve.kernels.caller import *; print(outer() + outermost())"
+    assert int(subprocess.check_output([sys.executable, "-c", mixed], env=environment)) == 40
 
 
 def test_kernels_are_defined_only_where_the_digest_sees_them():

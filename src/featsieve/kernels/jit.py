@@ -1,13 +1,14 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 
 from featsieve import progress
 
@@ -25,6 +26,26 @@ _SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.p
 _DIGEST = sha256(_SOURCES).hexdigest()[:12]
 
 
+class _Cache(caching.FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Load without first setting up the compiler, which is a tenth of a command's time.
+
+        Compiled code needs that only for numba's runtime, which no kernel uses.
+        """
+        return super().load_overload(sig, _Unrefreshed(target_context))
+
+
+class _Unrefreshed:
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def refresh(self) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+
 def _compile(function: Function, cache: bool = True, **options: Any) -> Function:
     # Without its runtime numba cannot allocate, but nor does it count references to arrays,
     # which is an atomic operation at every slice and call, and contended between threads.
@@ -36,10 +57,11 @@ def _compile(function: Function, cache: bool = True, **options: Any) -> Function
         **options,
     }
     function.__qualname__ += f"_{_DIGEST}"
-    try:
-        return cast(Function, numba.njit(cache=cache, **options)(function))
-    except RuntimeError:  # no writable cache folder
-        return cast(Function, numba.njit(**options)(function))
+    dispatcher = numba.njit(**options)(function)
+    if cache:
+        with suppress(RuntimeError):  # no writable cache folder
+            dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
