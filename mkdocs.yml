@@ -37,6 +37,7 @@ nav:
   - Guides:
       - guide-risk.md
       - guide-regression.md
+      - guide-biomarkers.md
   - Using a selector:
       - tables.md
       - results.md

@@ -18,6 +18,7 @@ from featsieve.evaluation import cases, encoding
 from featsieve.evaluation.folds import Splitting
 from featsieve.evaluation.tasks import Classification
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*is a probable leak")
 QUICK = {"methods": ["fcbf"], "classifiers": ["nb", "knn"], "cv": 3}
 
 
@@ -99,6 +100,15 @@ def test_classifiers_can_use_a_signal_that_lies_in_gaps(table):
     X, y = table
     X = X[["a"]].assign(a=X["a"].mask(y == "yes"))
     assert min(scores(compare(X, y, methods="ig", cv=3))) > 0.9
+
+
+def test_models_and_encoded_selectors_see_the_hour_of_a_date(table):
+    X, y = table
+    days = np.random.default_rng(0).integers(900, size=120)
+    X = X[["a"]].assign(when=pd.Timestamp("2020") + pd.to_timedelta(24 * days + (y == "yes"), "h"))
+    result = compare(X, y, methods=SelectKBest(k=1), classifiers=["nb", "linear"], cv=3)
+    assert min(scores(result)) > 0.9
+    assert set(result.frequency()["column"]) == {"when"}
 
 
 def test_a_wide_sparse_table_is_never_made_dense(monkeypatch):

@@ -169,3 +169,12 @@ def test_labels_and_numbers_together_are_scored_by_r2(X, noise):
     assert scores(result, "sieve") == pytest.approx((1 + scores(number, "ig")) / 2, abs=0.03)
     with pytest.raises(OptionError, match="scored by r2"):
         compare(X, y, scoring="accuracy")
+
+
+def test_a_method_that_keeps_nothing_scores_as_a_guess(X, noise):
+    methods = ["all-relevant", "ig"]
+    result = compare(X, noise, methods=methods, classifiers="linear", cv=3)
+    assert result.selections.query("method == 'all-relevant'")["size"].tolist() == [0, 0, 0]
+    assert scores(result, "all-relevant") == pytest.approx(result.guesses("the table"))
+    assert result.failures().empty
+    assert "No selection clearly beats guessing" in result.to_html()

@@ -246,3 +246,11 @@ def test_a_figure_that_cannot_be_drawn_says_why(table, several):
 def test_long_labels_keep_both_ends():
     assert label("sensor_" + "x" * 50 + "_0042") == "sensor_xxxxxxxxxxxx…xxxxx_0042"
     assert cell_len(label("压" * 50)) <= 30
+
+
+def test_a_report_on_an_empty_selection():
+    rng = np.random.default_rng(0)
+    selector = featsieve.AllRelevant().fit(rng.normal(size=(80, 40)), np.arange(80) % 2)
+    assert Parsed(selection_html(selector)).texts["h1"] == ["AllRelevant keeps none of 40 columns."]
+    with pytest.raises(OptionError, match="no breakdown"):
+        plot.breakdown(selector)

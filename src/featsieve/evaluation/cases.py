@@ -14,6 +14,8 @@ from featsieve.evaluation.encoding import MAX_DENSE_CELLS, DenseBlock, SparseBlo
 from featsieve.evaluation.folds import Split
 from featsieve.evaluation.tasks import Task
 from featsieve.table import Columns, Dataset
+from featsieve.table.calendar import calendar_parts
+from featsieve.table.columns import DATE
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,16 @@ class Case:
             for column in np.flatnonzero(nominal):
                 levels = pd.factorize(values[:, column], sort=True)[0]
                 values[:, column] = np.where(levels < 0, np.nan, levels)
-        return DenseBlock(values, nominal, len(train))
+        sources = np.arange(len(kept))
+        if len(dates := np.flatnonzero(self.columns.kinds[kept] == DATE)):
+            # Sieve may keep a date for its hour, which no model could find in one growing number.
+            parts = list(calendar_parts(values[:, dates]).values())
+            values, sources = (
+                np.hstack([values, *parts]),
+                np.r_[sources, np.tile(dates, len(parts))],
+            )
+            nominal = np.r_[nominal, np.ones(len(sources) - len(kept), bool)]
+        return DenseBlock(values, nominal, sources, len(train))
 
 
 def take(X: Any, rows: Any, columns: Any = slice(None)) -> Any:

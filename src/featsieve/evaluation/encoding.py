@@ -18,6 +18,8 @@ class DenseBlock:
 
     values: np.ndarray
     nominal: np.ndarray
+    sources: np.ndarray
+    """For each column, the kept column that it came from: a date has several."""
     n_train: int
 
     def scaled(self) -> tuple[Any, np.ndarray]:
@@ -34,7 +36,7 @@ class DenseBlock:
             matrix = sparse.hstack([sparse.csr_matrix(np.hstack(parts)), levels], format="csr")
         else:
             matrix = np.hstack([*parts, levels.toarray()])
-        return matrix, np.concatenate([numeric, numeric[has_gaps], nominal[level_origin]])
+        return matrix, self.sources[np.r_[numeric, numeric[has_gaps], nominal[level_origin]]]
 
     def binned(self) -> sparse.csr_matrix:
         """Return an indicator for each level, each quintile of a number, and each column's gaps."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from featsieve.table.calendar import DAY, calendar_parts
 from featsieve.table.columns import DATE, DURATION
 
 MOST_BINS = 10
@@ -56,15 +57,17 @@ def _readings(values: np.ndarray, kind: int, labels: Any, origin: int) -> Iterat
 
 
 def _of_dates(seconds: np.ndarray) -> Iterator[Bins]:
-    unit: Any = "D" if np.ptp(seconds) > 10 * 86_400 else "s"
+    unit: Any = "D" if np.ptp(seconds) > 10 * DAY else "s"
     yield _ranges(
         seconds, lambda value, _: str(np.datetime64(int(value), "s").astype(f"M8[{unit}]"))
     )
-    when = pd.DatetimeIndex(seconds.astype(np.int64).astype("M8[s]"))
     hours = [f"{hour:02}:00 to {hour + 2:02}:59" for hour in range(0, 24, 3)]
-    yield Bins(when.hour.to_numpy() // 3, hours, "by hour of day")
-    yield Bins(when.day_of_week.to_numpy(), _DAYS.split(), "by weekday")
-    yield Bins(when.month.to_numpy() - 1, _MONTHS.split(), "by month")
+    parts = zip(
+        calendar_parts(seconds).items(), (hours, _DAYS.split(), _MONTHS.split()), strict=True
+    )
+    for (view, line), names in parts:
+        numbers = np.nan_to_num(line).astype(int) // (3 if names is hours else 1)
+        yield Bins(numbers, names, f"by {view}")
 
 
 def _levels(values: np.ndarray, name: Callable[[float], str]) -> Bins:

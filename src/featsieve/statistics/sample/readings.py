@@ -6,6 +6,7 @@ import numpy as np
 
 from featsieve.statistics.chance import log_tail
 from featsieve.statistics.sample.views import Views
+from featsieve.table.calendar import calendar_parts
 from featsieve.table.coded import running
 from featsieve.table.responses import normal_scores
 
@@ -14,20 +15,11 @@ AS_MEANS = "through the target's mean in its levels"
 MANY_LEVELS = 32
 SURE_LOG_P = np.log(1e-4)
 IN_ORDER, OUT_OF_ORDER = 0.7, 0.3  # the shares that make a target a number, or labels
-HOUR, DAY = 3_600, 86_400
 
 
 def calendar_views(column: int, seconds: np.ndarray) -> Iterator[Views]:
     """A date's hour, weekday and month, where they vary."""
-    seconds = np.where(np.abs(seconds) < 1e15, seconds, np.nan)
-    days = seconds // DAY
-    months = np.nan_to_num(days).astype(int).astype("M8[D]").astype("M8[M]").astype(int)
-    parts = {
-        "hour of day": seconds // HOUR % 24,
-        "weekday": days % 7,
-        "month": np.where(np.isnan(days), np.nan, months % 12),
-    }
-    for name, line in parts.items():
+    for name, line in calendar_parts(seconds).items():
         view = Views.blank(np.array([column]), len(line), f"through its {name}")
         view.set_labels(0, line)
         if view.distinct[0] > 1:
