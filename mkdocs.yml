@@ -41,6 +41,7 @@ nav:
   - Using a selector:
       - tables.md
       - results.md
+      - evidence.md
       - compare.md
       - reports.md
       - dask.md
@@ -55,6 +56,7 @@ nav:
       - reducts.md
   - Measurements:
       - accuracy.md
+      - calibration.md
       - speed.md
       - published.md
   - api.md

@@ -40,10 +40,11 @@ def test_the_mean_of_g(prior, size):
     assert mean_g(np.array([size]), np.array(prior))[0] == pytest.approx(2 * sum(terms), abs=0.02)
 
 
-def test_the_rank_tests_are_those_of_kruskal_and_wallis_and_of_spearman():
+@pytest.mark.parametrize("decimals", [1, 12])
+def test_the_rank_tests_are_those_of_kruskal_and_wallis_and_of_spearman(decimals):
     rng = np.random.default_rng(0)
     y = rng.integers(3, size=200)
-    x = np.where(rng.random(200) < 0.1, np.nan, (y / 3 + rng.normal(size=200)).round(1))
+    x = np.where(rng.random(200) < 0.1, np.nan, (y / 3 + rng.normal(size=200)).round(decimals))
     trends, seen = coded(x[:, None], y, categorical="auto").scheme.trends, ~np.isnan(x)
     n, samples = seen.sum(), [x[seen & (y == label)] for label in range(3)]
     assert trends.between[0] == pytest.approx(stats.kruskal(*samples).statistic * n / (n - 1))
@@ -60,3 +61,17 @@ def test_a_weak_trend_that_a_t_test_finds_is_a_signal(column, target):
     y = target(0.09 * (X[0] - X[0].mean()) / X[0].std() + rng.normal(size=5_000))
     assert 1e-12 < stats.linregress(X[0] * 1.0, y * 1.0).pvalue < 2e-5
     assert explained(InfoGain().fit(X, y), "q_value")[0] < 0.01
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_quick_test_for_a_signal_agrees_with_the_q_values(classes):
+    rng = np.random.default_rng(0)
+    y = rng.integers(classes, size=300)
+    X = np.where(
+        rng.random((300, 200)) < np.linspace(0, 0.4, 200),
+        y[:, None],
+        rng.integers(4, size=(300, 200)),
+    )
+    found = coded(X, y).statistics()
+    assert 20 < found.has_signal.sum() < 180
+    assert found.has_signal.tolist() == (found.q_values <= 0.05).tolist()

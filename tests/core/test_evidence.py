@@ -101,3 +101,11 @@ def test_copies_give_a_numeric_target_no_more_bins():
     X, _ = numbers(0, 120)
     thrice = np.tile(X, (3, 1))
     assert_same_fit(InfoGain().fit(thrice[:, 1:], thrice[:, 0]), InfoGain().fit(X[:, 1:], X[:, 0]))
+
+
+def test_a_long_weighted_table_without_twins():
+    X, y = numbers(0, 2_000, classes=2)
+    weights = np.random.default_rng(0).integers(1, 6, 2_000) * (1 + y)
+    weighted, repeated = evidence(X, y, weights), evidence(X.repeat(weights, 0), y.repeat(weights))
+    assert weighted.rows == pytest.approx(repeated.rows)
+    assert weighted.chance_share == pytest.approx(repeated.chance_share, abs=1e-9)

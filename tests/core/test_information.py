@@ -116,3 +116,11 @@ def test_columns_that_are_never_present_together_share_nothing():
     assert stats.relevance.tolist() == [0.5, 0.5]
     for measure in (stats.mutual, stats.uncertainty, stats.joint, stats.conditional):
         assert measure(np.array([0]), 1).tolist() == [0]
+
+
+def test_bit_sets_are_packed_when_first_needed():
+    X, y = levels(0, 300)
+    late = coded_table(Dataset(X, y), Coding("all", counts_pairs=False)).statistics()
+    assert not late.provider.part.bits.size
+    assert late.joint(np.arange(9), 9) == pytest.approx(statistics(X, y).joint(np.arange(9), 9))
+    assert late.provider.part.bits.size

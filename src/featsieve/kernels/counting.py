@@ -39,7 +39,7 @@ def pack_and_count(
     bits: np.ndarray,
     margins: np.ndarray,
 ) -> None:
-    """Fill `bits` and `margins` for the columns from `low` to `high`."""
+    """Fill `margins` for the columns from `low` to `high`, and `bits` unless it is empty."""
     for j in range(low, high):
         levels, packed = starts[j + 1] - starts[j], bit_starts[j + 1] - bit_starts[j]
         for c in range(len(bounds) - 1):
@@ -56,7 +56,8 @@ def pack_and_count(
                     word = equal_bits(codes, origin + done, level)
                     if rows - done < 64:
                         word &= (np.uint64(1) << np.uint64(rows - done)) - np.uint64(1)
-                    bits[line, unsigned(word_bounds[c] + (done >> 6))] = word
+                    if len(bits):
+                        bits[line, unsigned(word_bounds[c] + (done >> 6))] = word
                     count += popcount(word)
                 margins[unsigned(starts[j] + level), c] = count
                 rest -= count

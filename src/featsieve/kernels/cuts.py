@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from featsieve.kernels.jit import kernel, unsigned
+from featsieve.kernels.jit import inlined, kernel, unsigned
 from featsieve.kernels.mdl import BLOCK_POWER, MAX_CUTS, mark_mdl_splits
 
 
@@ -94,6 +94,18 @@ def grid_span(values: np.ndarray) -> float:
     return float((values[-1] - values[0]) / np.gcd.reduce(np.diff(values).astype(np.int64)) + 1)
 
 
+@inlined
+def _rank_distinct(classes: np.ndarray, sums: np.ndarray) -> None:
+    """With no ties or weights, one integer holds a class's count and its sum of places."""
+    packed = sums.view(np.int64)
+    for i in range(len(classes)):  # on two lines by turns, so that each sum waits less
+        packed[unsigned(i & 1), unsigned(classes[i])] += (i << 21) + 1
+    for c in range(sums.shape[1]):
+        both = packed[0, c] + packed[1, c]
+        count = both & ((1 << 21) - 1)
+        sums[0, c], sums[1, c] = count, (both >> 21) + count / 2
+
+
 @kernel
 def _rank(
     values: np.ndarray,
@@ -107,6 +119,13 @@ def _rank(
 ) -> None:
     for j in range(len(starts)):
         low, stop, one = unsigned(starts[j]), unsigned(stops[j]), unsigned(1)
+        size, rises = stops[j] - starts[j], 1
+        for i in range(low + one, stop):
+            rises += values[i - one] < values[i]
+        if rises == size < 1 << 21 and weights.itemsize == 1:
+            _rank_distinct(classes[low:stop], sums[j])
+            runs[0, j], runs[2, j], squares[j] = size, stops[j] - 1, size * (size**2 / 3 - 1 / 12)
+            continue
         distinct, impure, last, below, square = 0, 0, low, 0.0, 0.0
         while low < stop:
             high, mass, mixed = low + one, weights[low] * 1.0, False

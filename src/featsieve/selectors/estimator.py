@@ -44,6 +44,7 @@ class TableEstimator(BaseEstimator):
     categorical: Categorical
     target: TargetKind
     n_jobs: int | None
+    weighs_redundancy: ClassVar[bool] = False
     takes_any_target: ClassVar[bool] = False  # or only one for which classes can stand
 
     def _reads_values(self) -> bool:
@@ -65,7 +66,14 @@ class TableEstimator(BaseEstimator):
             stack.enter_context(threads.limit(self.n_jobs))
             if verbose:
                 stack.enter_context(progress.listening(self._print_progress))
-            coding = Coding(self.categorical, n_bins, self.target, self._reads_values(), adjust)
+            coding = Coding(
+                self.categorical,
+                n_bins,
+                self.target,
+                self._reads_values(),
+                adjust,
+                self.weighs_redundancy,
+            )
             table = coded_table(data, coding)
             if not (table.scheme.target.faithful or self.takes_any_target):
                 raise InputError(

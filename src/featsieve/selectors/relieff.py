@@ -21,6 +21,7 @@ from featsieve.statistics.information import Statistics
 
 ALL_ROWS_UP_TO = 10_000
 SAMPLED_PROBES = 2_000
+MANY_COLUMNS = 10
 
 
 class ReliefF(Selector):
@@ -164,11 +165,16 @@ class ReliefF(Selector):
         weights = self.scores_[stats.scheme.usable]
         if not len(weights):
             return stats.has_signal
-        # Noise weighs about 0, so the negative weights show how far it spreads.
-        negative = weights[weights < -TOLERANCE]
-        spread = np.sqrt(np.mean(negative**2)) if len(negative) else 0
-        chance = max(
-            spread * (3 + np.sqrt(2 * np.log(len(weights)))), 0.5 * stats.evidence.rows**-0.5
+        # Noise weighs about 0, or a little more where classes are unequal. Most of many columns
+        # are noise, and the weights below theirs show how far it spreads.
+        scheme, centre = stats.scheme, max(np.median(weights), 0) * (len(weights) >= MANY_COLUMNS)
+        lower = weights[weights < centre - TOLERANCE] - centre
+        spread = np.sqrt(np.mean(lower**2)) if len(lower) else 0
+        rows = stats.evidence.rows * stats.n_classes * scheme.class_weights.min() / scheme.total
+        # Levels differ by 0 or 1, so their weights vary more than those of numbers, and are skewed.
+        jumps = scheme.nominal | (scheme.distinct == 2)
+        chance = centre + np.maximum(
+            spread * (3 + jumps + np.sqrt(2 * np.log(len(weights)))), (0.5 + jumps) / np.sqrt(rows)
         )
         return np.asarray((self.scores_ > TOLERANCE) & (stats.has_signal | (self.scores_ > chance)))
 

@@ -56,11 +56,17 @@ def g_test(statistic: np.ndarray, freedom: np.ndarray, mean: np.ndarray, tests: 
     return np.asarray(log_p + np.log(min(1 + tests / 10, ROUGHNESS)))
 
 
-def log_p_values(scheme: Scheme, relevance: np.ndarray) -> np.ndarray:
-    """For each column, the better of a G-test and a test for a trend, charged for being two."""
+def log_p_values(scheme: Scheme, relevance: np.ndarray, all_exact: bool = True) -> np.ndarray:
+    """For each column, the better of a G-test and a test for a trend, charged for being two.
+
+    Without `all_exact`, p may be overstated where it is above the false discovery rate.
+    """
     log_p, prior = np.zeros(len(scheme)), scheme.class_weights / scheme.total
-    evidence, columns = scheme.evidence, np.flatnonzero(relevance > 0)
-    if len(columns):
+    evidence, least = scheme.evidence, 0
+    if not all_exact:  # 5% of chi-squared lies beyond more than this
+        freedom = (scheme.populated - 1) * (len(prior) - 1)
+        least = (freedom + 2.3 * np.sqrt(freedom)) / (np.log(4) * evidence.rows)
+    if len(columns := np.flatnonzero(relevance > least)):
         sizes, worth = scheme.levels[columns], evidence.worth(columns)
         levels, owners = scheme.level_numbers(columns), np.arange(len(columns)).repeat(sizes)
         means = mean_g(
@@ -73,7 +79,8 @@ def log_p_values(scheme: Scheme, relevance: np.ndarray) -> np.ndarray:
     worth, ordered = evidence.worth(numbers), scheme.target.ordered
     by_ranks = scheme.trends.log_p(numbers, prior, worth, evidence.rows, ordered)
     log_p[numbers] = np.minimum(log_p[numbers], by_ranks) + np.log(2)
-    if ordered and len(others := columns[~np.isin(columns, numbers)]):
+    columns = np.flatnonzero(relevance > 0) if ordered else columns[:0]
+    if len(others := columns[~np.isin(columns, numbers)]):
         log_p[others] = np.minimum(log_p[others], _by_means(scheme, others)) + np.log(2)
     return log_p.clip(max=0)
 

@@ -75,6 +75,9 @@ class ConditionalStatistics(Statistics):
     def log_p(self) -> np.ndarray:
         return self.strata.log_p
 
+    def _rough_log_p(self) -> np.ndarray:
+        return self.log_p
+
     @property
     def any_signal(self) -> bool:
         return bool(self.has_signal.any())

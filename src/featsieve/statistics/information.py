@@ -71,16 +71,22 @@ class Statistics:
     @cached_property
     def q_values(self) -> np.ndarray:
         """For each column, the share of noise among the columns that look as relevant."""
-        scheme, log_p, q = self.scheme, self.log_p.copy(), np.ones(len(self.scheme))
+        return self._q_values(self.log_p)
+
+    @cached_property
+    def has_signal(self) -> np.ndarray:
+        """For each column, is its relevance beyond chance?"""
+        return self._q_values(self._rough_log_p()) <= chance.FALSE_DISCOVERY_RATE
+
+    def _rough_log_p(self) -> np.ndarray:
+        return chance.log_p_values(self.scheme, self.relevance, all_exact=False)
+
+    def _q_values(self, log_p: np.ndarray) -> np.ndarray:
+        scheme, log_p, q = self.scheme, log_p.copy(), np.ones(len(log_p))
         log_p[scheme.dismissed] = scheme.dismissed_log_p
         tested = np.flatnonzero(log_p < 0)
         q[tested] = chance.q_values(log_p[tested], scheme.usable.sum())
         return q
-
-    @property
-    def has_signal(self) -> np.ndarray:
-        """For each column, is its relevance beyond chance?"""
-        return self.q_values <= chance.FALSE_DISCOVERY_RATE
 
     @property
     def any_signal(self) -> bool:

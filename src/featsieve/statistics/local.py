@@ -10,10 +10,12 @@ from featsieve.table import Dataset
 from featsieve.table.coding import code_table
 from featsieve.table.evidence.hashes import SLAB_ROWS, shows_twins, slab
 from featsieve.table.evidence.patterns import Patterns
-from featsieve.table.evidence.repeats import weigh_repeats
+from featsieve.table.evidence.repeats import weigh_distinct_rows, weigh_repeats
 from featsieve.table.reading import read_columns
 from featsieve.table.scheme import Coding, Scheme
 from featsieve.table.study import Study, named_columns, read_labels, roles
+
+SHORT = 1_000  # rows; a frequency table of more lists some columns' values with several targets
 
 
 class LocalSource:
@@ -24,6 +26,7 @@ class LocalSource:
         self.labels = read_labels(data, named, columns.n_rows)
         aside = roles(named, coding.adjust, columns.header, len(columns))
         self.study = Study.learn(self.labels, coding.target, aside, len(columns))
+        self.study.counts_pairs = coding.counts_pairs
         self.rows = self.study.target.rows(self.labels, self.study.evidence.weight_scale)
         self._weigh(np.zeros(len(columns), bool))
         self._knows_identifiers = False
@@ -41,9 +44,13 @@ class LocalSource:
     def _weigh(self, identifiers: np.ndarray, settled: bool = False) -> None:
         columns, rows, study = self.columns, self.rows, self.study
         compared = study.compared(identifiers)
-        if not len(compared) or not (len(rows.weights) or self._may_hold_copies(compared)):
+        is_weighted = bool(len(rows.weights))
+        if not len(compared) or not (is_weighted or self._may_hold_copies(compared)):
             return
-        evidence = weigh_repeats(Patterns.in_memory(columns, compared, rows), len(columns))
+        if is_weighted and len(rows) > SHORT and not shows_twins(columns, compared, rows, False):
+            evidence = weigh_distinct_rows(rows, len(columns))
+        else:
+            evidence = weigh_repeats(Patterns.in_memory(columns, compared, rows), len(columns))
         self.study = study.weighed(evidence, None if settled else self.labels)
         if self.study.target is not study.target:
             self.rows = self.study.target.rows(self.labels, study.evidence.weight_scale)

@@ -82,22 +82,27 @@ class DensePart(Part):
         levels: np.ndarray,
         raw: Columns | None,
         pack: bool = True,
+        at_once: bool = True,
     ) -> None:
-        """`codes` must come from `zeroed_codes`."""
+        """`codes` must come from `zeroed_codes`. Bit sets are packed `at_once`, or when needed."""
         super().__init__(rows, levels, raw)
         self.codes = codes
         packed = (levels <= MAX_PACKED_LEVELS) & (pack and len(rows.weights) == 0)
         self.bit_starts = running((levels - 1) * packed)
         self.word_bounds = running(-(-np.diff(rows.bounds) // 64))
-        self.bits = aligned(self.bit_starts[-1], self.word_bounds[-1], np.uint64)
-        self.margins = np.zeros((self.starts[-1], rows.n_classes))
-        layout = (codes, rows.bounds, rows.weights, self.starts, self.bit_starts, self.word_bounds)
+        self.bits, self.margins = self._pack_and_count(at_once)
+
+    def _pack_and_count(self, pack: bool) -> tuple[np.ndarray, np.ndarray]:
+        bits = aligned(self.bit_starts[-1] * pack, self.word_bounds[-1], np.uint64)
+        rows, margins = self.rows, np.zeros((self.starts[-1], self.rows.n_classes))
+        layout = rows.bounds, rows.weights, self.starts, self.bit_starts, self.word_bounds
         threads.run(
             lambda span: counting.pack_and_count(
-                *layout, span.start, span.stop, self.bits, self.margins
+                self.codes, *layout, span.start, span.stop, bits, margins
             ),
-            threads.spans(len(codes), (1 << 20) // max(len(rows), 1)),
+            threads.spans(len(self.codes), (1 << 20) // max(len(rows), 1)),
         )
+        return bits, margins
 
     def __sizeof__(self) -> int:
         """What Dask goes by when it decides which parts to spill."""
@@ -107,6 +112,9 @@ class DensePart(Part):
 
     @cached_property
     def _counters(self) -> dict[bool, Callable[..., None]]:
+        if len(self.bits) < self.bit_starts[-1]:
+            self.bits = self._pack_and_count(True)[0]
+
         def layout(ends: Any, margins: np.ndarray) -> Callable[..., None]:
             return partial(
                 counting.count_pairs,
@@ -132,7 +140,7 @@ class DensePart(Part):
         rows, codes = self._grouped(classes, n_classes), zeroed_codes(*self.codes.shape)
         columns = np.flatnonzero(self.levels > 1)
         gather_lines(read_only(self.codes), columns, rows.order, columns, codes)
-        return type(self)(codes, rows, self.levels, None, pack=bool(self.bits.size))
+        return type(self)(codes, rows, self.levels, None, pack=bool(self.bit_starts[-1]))
 
 
 class SparsePart(Part):

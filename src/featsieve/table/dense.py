@@ -32,7 +32,13 @@ def code_dense(columns: Columns, rows: Rows, found: Findings, table: np.ndarray)
         spans = threads.spans(len(block.positions), max(CHUNK_CELLS // len(rows), least))
         jobs += [partial(coder.code_numbers, block, span) for span in spans]
     threads.run(lambda job: job(), jobs, "coding columns")
-    return DensePart(coder.codes, rows, found.levels, columns, pack=not found.study.is_blind)
+    return DensePart(
+        coder.codes,
+        rows,
+        found.levels,
+        columns,
+        at_once=found.study.counts_pairs and not found.study.is_blind,
+    )
 
 
 def _joined(blocks: list[Block]) -> list[Block]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from featsieve.kernels.counting import count_levels
 from featsieve.kernels.layout import GAP
 from featsieve.table import screening
 from featsieve.table.rows import Rows
@@ -61,21 +62,28 @@ def merged_line(
 ) -> tuple[np.ndarray, int, int]:
     """Byte codes for the level in each slot, with GAP for -1, and how many levels are distinct
     and impure."""
-    codes, present = np.full(len(levels), GAP, np.uint8), np.flatnonzero(levels >= 0)
-    distinct = int(np.count_nonzero(np.bincount(levels[present])))
-    if not distinct or screening.names_its_rows(distinct, len(present), len(levels)):
-        codes[present] = 0
-        return codes, distinct, distinct
-    keys = levels[present].astype(np.int64) * rows.n_classes + rows.classes[present]
-    if keys.max() < 4 * len(keys):
-        occupied = np.bincount(keys) > 0
-        keys, cell_of = np.flatnonzero(occupied), (occupied.cumsum() - 1)[keys]
-    else:
-        keys, cell_of = np.unique(keys, return_inverse=True)
-    owners, classes = np.divmod(keys, rows.n_classes)
-    cells = Cells.of(owners, classes, np.bincount(cell_of, rows.masses[present]))
-    codes[present] = cell_codes(cells, study, column)[cell_of]
-    return codes, distinct, cells.impure
+    places, k = np.add(levels, 1, dtype=np.int64), rows.n_classes
+    if (height := int(places.max()) + 1) * k <= 4 * len(places):
+        table = np.zeros((height, k))
+        count_levels(places, rows.classes, rows.weights, table)
+        keys = np.flatnonzero(table[1:]) + k
+        counts: np.ndarray = table.ravel()[keys]
+        cell_of = None
+    else:  # a table of levels x classes would dwarf the column
+        keys, cell_of = np.unique(places * k + rows.classes, return_inverse=True)
+        counts = np.bincount(cell_of, rows.masses)
+    codes, filled = np.where(keys < k, GAP, 0).astype(np.uint8), keys >= k
+    cells = Cells.of(keys[filled] // k, keys[filled] % k, counts[filled])
+    distinct = int(cells.levels.max(initial=-1)) + 1
+    if distinct and not screening.names_its_rows(distinct, np.count_nonzero(places), len(places)):
+        codes[filled] = cell_codes(cells, study, column)
+    if cell_of is None:
+        lookup = np.full(height * k, GAP, np.uint8)
+        lookup[keys], cell_of = codes, places
+        places *= k
+        places += rows.classes
+        codes = lookup
+    return codes.take(cell_of), distinct, cells.impure
 
 
 def cell_codes(cells: Cells, study: Study, column: int) -> np.ndarray:

@@ -23,6 +23,7 @@ class Coding:
     target: str = "auto"
     with_values: bool = False  # must a cluster hold the raw values beside the codes?
     adjust: Any = None
+    counts_pairs: bool = True
 
     def covers(self, other: "Coding") -> bool:
         """Does a table coded like this hold all the codes that `other` asks for?"""

@@ -27,6 +27,7 @@ class Study:
     evidence: Evidence
     aside: dict[int, int] = field(default_factory=dict)  # a column, and its screening reason
     n_gaps: int = 0  # rows that were left out for a gap in the target
+    counts_pairs: bool = True  # will pairs of columns be counted? It only steers what is prepared
     is_blind: bool = False  # must the codes owe nothing to the target?
 
     @classmethod

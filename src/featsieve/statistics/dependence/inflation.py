@@ -52,7 +52,8 @@ def _inflation(
     strays = within - within.sum(axis=-1, keepdims=True) * masses / scheme.total
     scatter = (strays**2).sum(axis=-1) * count / max(count - 1, 1)
     plain_variance = scheme.total**2 / evidence.rows
-    effects = (((x * y) ** 2).sum(axis=-1) + scatter) / plain_variance
+    shared = (2 * strays * (sums[2] - within)).sum(axis=-1).clip(0)  # by a block's two parts
+    effects = (((x * y) ** 2).sum(axis=-1) + scatter + shared) / plain_variance
 
     shares = y**2 / scheme.total
     errors = np.sqrt(2 * ((shares**2).sum(axis=-1) + (1 - shares.sum(axis=-1)) ** 2 / count))

@@ -8,7 +8,7 @@ from featsieve.table.columns import Columns
 from featsieve.table.rows import Rows
 
 CHUNK_CELLS = 1 << 16
-FIRST_COLUMNS = 24
+FIRST_COLUMNS = 12
 # Of n rows, 10 sqrt(n) hold about five pairs of twins if a tenth of all have one.
 PROBES_PER_ROOT = 10
 SLAB_ROWS, SLAB_CLASS_ROWS = 8_192, 100
@@ -51,12 +51,14 @@ def target_keys(rows: Rows, slots: np.ndarray | slice = slice(None)) -> np.ndarr
     return np.asarray(keys)
 
 
-def shows_twins(columns: Columns, positions: np.ndarray, rows: Rows) -> bool:
-    """Do any of a sample of the rows agree in everything? Few columns tell most tables apart."""
+def shows_twins(
+    columns: Columns, positions: np.ndarray, rows: Rows, in_target: bool = True
+) -> bool:
+    """Do any of a sample of the rows agree in these columns? A few tell most rows apart."""
     sizes = np.diff(rows.bounds)
     wanted = (PROBES_PER_ROOT * np.sqrt(sizes)).astype(int)
     slots = np.arange(len(rows)) if 2 * wanted.sum() > len(rows) else _sample(rows, wanted)
-    keys, done, step = target_keys(rows, slots), 0, FIRST_COLUMNS
+    keys, done, step = target_keys(rows, slots) * np.uint64(in_target), 0, FIRST_COLUMNS
     while len(slots) and done < len(positions):
         step = step if columns.sparse is None else len(positions)
         keys += row_keys(columns, positions[done : done + step], rows.order[slots])
@@ -78,7 +80,7 @@ def _sample(rows: Rows, wanted: np.ndarray) -> np.ndarray:
 def slab(columns: Columns, positions: np.ndarray, rows: Rows) -> Rows:
     """A few thousand rows that are low in each of the first columns. Their twins are too."""
     slots, sizes = np.arange(len(rows)), np.diff(rows.bounds)
-    for column in positions[:FIRST_COLUMNS].tolist():
+    for column in positions[: 2 * FIRST_COLUMNS].tolist():
         if len(slots) <= SLAB_ROWS:
             break
         line = columns.floats([column], rows.order[slots])[:, 0]

@@ -10,6 +10,7 @@ import pandas as pd
 
 from featsieve.table.evidence.account import Evidence
 from featsieve.table.evidence.patterns import Patterns
+from featsieve.table.rows import Rows
 
 NEGLIGIBLE = 0.1  # repeats that inflate a test by less than this share are ignored
 SATURATION = 0.7, 0.9  # over this range of coverage, counts come to be taken as they are
@@ -38,6 +39,16 @@ def weigh_repeats(patterns: Patterns, n_columns: int) -> Evidence:
     rows = total / _design_effect(lumps, weights / total)
     ones, share = np.broadcast_to(1.0, n_columns), float(np.clip(share, 0, 1))
     return Evidence(total, rows, share, lumps, copies, float(independent.sum()), ones)
+
+
+def weigh_distinct_rows(rows: Rows, n_columns: int) -> Evidence:
+    """The same where no row has a twin, and there are too many possible rows to expect one."""
+    weights = rows.class_weights
+    lumps = np.bincount(rows.classes, rows.weights**2) / weights
+    total, copies, ones = weights.sum(), weights / np.diff(rows.bounds), np.ones(n_columns)
+    share = float(rows.weights.max() <= 1 + 1e-9)
+    effective = total / _design_effect(lumps, weights / total)
+    return Evidence(float(total), float(effective), share, lumps, copies, len(rows), ones)
 
 
 def _design_effect(lumps: np.ndarray, prior: np.ndarray) -> float:
