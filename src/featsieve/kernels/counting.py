@@ -50,15 +50,19 @@ def pack_and_count(
                     margins[level, c] += weights[unsigned(i)] if len(weights) else 1.0
                 continue
             rest, origin = rows, j * codes.shape[1] + bounds[c]
-            for level in range(packed):
-                line, count = unsigned(bit_starts[j] + level), 0
-                for done in range(0, rows, 64):
-                    word = equal_bits(codes, origin + done, level)
-                    if rows - done < 64:
-                        word &= (np.uint64(1) << np.uint64(rows - done)) - np.uint64(1)
-                    if len(bits):
-                        bits[line, unsigned(word_bounds[c] + (done >> 6))] = word
+            whole, first = (rows - 1) >> 6, unsigned(word_bounds[c])
+            mask = ~np.uint64(0) >> np.uint64(-rows & 63)  # of the rows in the last word
+            for level in range(packed if rows else 0):
+                line = unsigned(bit_starts[j] + level)
+                word = equal_bits(codes, origin + 64 * whole, level) & mask
+                count = popcount(word)
+                if len(bits):
+                    bits[line, first + unsigned(whole)] = word
+                for done in range(whole):
+                    word = equal_bits(codes, origin + 64 * done, level)
                     count += popcount(word)
+                    if len(bits):
+                        bits[line, first + unsigned(done)] = word
                 margins[unsigned(starts[j] + level), c] = count
                 rest -= count
             margins[unsigned(starts[j + 1] - 1), c] = rest
