@@ -50,6 +50,7 @@ def test_one_part_shows_the_decimal_mark_and_the_order_of_dates_for_all(folder):
     ("early", "late", "expected"),
     [
         ('"1,250"', '"0,5"', [1.25, 0.5]),
+        ("1" * 18, "0.5", [float("1" * 18), 0.5]),
         ("12", "007", ["12", "007"]),
         ("12", "1" * 18, [12, int("1" * 18)]),
         ("", "2024-01-31", [None, pd.Timestamp(2024, 1, 31)]),
@@ -64,6 +65,22 @@ def test_the_last_piece_of_a_file_decides_for_the_first(early, late, expected, r
     in_pieces(8000)
     column = values(read("x,y\n" + f"{early},a\n" * 5000 + f"{late},b\n", header=True))["x"]
     assert [column[0], column[-1]] == expected
+
+
+@pytest.mark.parametrize("n_levels", [3, 150, 5000])
+@pytest.mark.parametrize(
+    ("late", "expected"),
+    [("NA", None), ("", None), (" w1", "w1"), ("w1 ", "w1"), ("we\u0301", "wé"), ("5", "5")],
+)
+def test_a_late_cell_among_many_words(n_levels, late, expected, read):
+    words = [f"w{n % n_levels}" for n in range(5000)]
+    found = read("x,y\n" + "".join(f"{word},1\n" for word in (*words, late)))
+    assert values(found)["x"] == [*words, expected]
+
+
+def test_a_late_lookalike_is_noted(read):
+    with pytest.warns(FeatsieveWarning, match="'Old Town', 'Old town'"):
+        read("x,y\n" + "Old Town,1\nPort,2\n" * 2000 + "Old town,1\n")
 
 
 def test_a_late_mistake_is_named_by_its_line(read, in_pieces):

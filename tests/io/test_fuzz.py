@@ -6,9 +6,12 @@ Set FEATSIEVE_FUZZ_ROUNDS for a longer run.
 import gzip
 import os
 import random
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pyreadstat
 import pytest
 from table_forms import FORMS, clean_table, values
 
@@ -28,6 +31,14 @@ ARFF_HEADER = (
     b"@relation r\n@attribute 'a b' real\n@attribute c {x,'y z'}\n@attribute s string\n"
     b"@attribute d date 'yyyy-MM-dd'\n@data\n"
 )
+
+
+def stored(write):
+    with tempfile.TemporaryDirectory() as folder:
+        write(SMALL.iloc[:, [2, 3, 4]], path := Path(folder, "t"))
+        return path.read_bytes()
+
+
 SEEDS = {
     "delimited": [*DELIMITED, FORMS["dates with a clock"](SMALL), b"t,y\n1:30,a\n2:00:05,b\n"],
     "packed": [gzip.compress(DELIMITED[0], mtime=0), FORMS["UTF-16"](SMALL)],
@@ -36,6 +47,12 @@ SEEDS = {
         ARFF_HEADER + b"{0 1.5,1 'y z'}\n{2 w,3 2024-01-31},{2}\n{}\n",
     ],
     "svmlight": [b"+1 1:0.5 3:2 # note\n-1 qid:1 2:1e3\n"],
+    "jsonl": [SMALL.to_json(orient="records", lines=True, date_format="iso").encode()],
+    "statistical": [
+        stored(pyreadstat.write_sav),
+        stored(pyreadstat.write_dta),
+        stored(pyreadstat.write_xport),
+    ],
     "binary": [FORMS[form](SMALL) for form in ("Parquet", "Feather", "workbook")],
 }
 PIECES = [

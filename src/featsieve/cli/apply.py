@@ -1,5 +1,7 @@
 """`featsieve apply`: cut another file down to a saved selection."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -41,8 +43,8 @@ def apply(
     reading |= {"habits": habits, "lenient": labels, "forgiving": True}
     with showing_progress(), Cluster(scheduler, output=output) as cluster:
         table = open_table(file, reading, cluster)
-        if isinstance(table, SparseTable):
-            table = table.with_columns(kept)
+        if isinstance(table, SparseTable) and table.open_ended:
+            table = _with_zeros(table, kept)
 
         def found(names: list[str]) -> list[str]:
             return [match for name in names if (match := match_name(name, table.names))]
@@ -62,3 +64,11 @@ def apply(
     for name in filter(table.unclear.__contains__, names):
         note(f"Note: {in_flags(table.unclear[name])}")
     inform(f"Wrote {output}: {counted(table.n_rows, 'row')}, {counted(len(names), 'column')}")
+
+
+def _with_zeros(table: Any, names: list[str]) -> Any:
+    """In svmlight, a column that the file never mentions is all zeros."""
+    absent = sorted({name for name in names if re.fullmatch(r"f\d+", name)} - {*table.names})
+    matrix = table.matrix.copy()
+    matrix.resize(table.n_rows, len(table.names) + len(absent))
+    return replace(table, names=table.names + absent, matrix=matrix)

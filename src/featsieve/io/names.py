@@ -27,12 +27,9 @@ def clean_names(header: Iterable[str]) -> list[str]:
     if len(set(names)) < len(names):
         repeated = next(name for name, count in Counter(names).items() if count > 1)
         first = names.index(repeated)
-        raise InputError(
-            f"Columns {first + 1} and {names.index(repeated, first + 1) + 1} are both named "
-            f"{repeated!r}. Rename one, or give ",
-            Option("header", False),
-            " if these are values and not names.",
-        )
+        both = f"Columns {first + 1} and {names.index(repeated, first + 1) + 1} are both named"
+        advice = "or give ", Option("header", False), " if these are values and not names."
+        raise InputError(f"{both} {repeated!r}. Rename one, ", *advice)
     return names
 
 

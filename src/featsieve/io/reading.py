@@ -85,10 +85,8 @@ def read_table(
     """
     table = load(source, ReadOptions(**{k: v for k, v in locals().items() if k != "source"}))
     if table.weight is not None:
-        advice = (
-            f"The file weights its rows. Pop the column {table.weight!r} and pass it to fit as "
-        )
-        warn(FeatsieveWarning(advice, Option("sample_weight"), "."), stacklevel=2)
+        advice = f"The file weights its rows. Pop the column {table.weight!r} and pass it as "
+        warn(FeatsieveWarning(advice, Option("sample_weight"), " to fit."), stacklevel=2)
     return table.to_frame()
 
 

@@ -113,6 +113,5 @@ def damage_reported(kind: str) -> Iterator[None]:
         if type(error) is MemoryError:
             raise
         detail = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
-        raise InputError(
-            f"It is not a readable {kind} file ({detail}). It may be cut short or damaged."
-        ) from error
+        problem = f"It is not a readable {kind} file ({detail}). It may be cut short or damaged."
+        raise InputError(problem) from error

@@ -1,8 +1,7 @@
 """What reading returns: a dense or a sparse table, and what was decided on the way."""
 
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -99,15 +98,6 @@ class SparseTable(Table):
         check_memory(self.n_rows, len(names), _DENSE_CELL_BYTES, self.options)
         numbers = zip(names, self.features(names).toarray(order="F").T, strict=True)
         return pa.table({n: self.decoders.get(n, lambda x: x)(as_numbers(x)) for n, x in numbers})
-
-    def with_columns(self, names: Sequence[str]) -> "SparseTable":
-        """This table with those of `names` that its format implies without mentioning them."""
-        absent = [n for n in names if re.fullmatch(r"f\d+", n) and n not in self._index]
-        if not (self.open_ended and absent):
-            return self
-        matrix = self.matrix.copy()
-        matrix.resize(self.n_rows, len(self.names) + len(absent))
-        return replace(self, names=self.names + absent, matrix=matrix)
 
 
 def is_whole(numbers: np.ndarray) -> np.ndarray:

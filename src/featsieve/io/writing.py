@@ -48,6 +48,9 @@ def write_table(
     extension = output_extension(path)
     # Semicolons go with decimal commas, and the spreadsheet that wrote them expects them back.
     separator = "\t" if extension == ".tsv" else ";" if separator == ";" else ","
+    if extension in (*TEXT_EXTENSIONS, ".xlsx"):
+        header = ["" if name == ROW_LABELS else name for name in columns.column_names]
+        columns = columns.rename_columns(header)
     if extension == ".csv.gz":
         with gzip.GzipFile("", "wb", 6, stream, mtime=0) as packed:
             return _write_delimited(packed, columns, separator)
@@ -80,10 +83,6 @@ def as_text(column: Any) -> pa.Array:
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
-def _header(columns: pa.Table) -> list[str]:
-    return ["" if name == ROW_LABELS else name for name in columns.column_names]
-
-
 def _write_lines(stream: Any, fields: list[pa.Array], separator: str) -> None:
     lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, TEXT))
     for span in threads.spans(len(lines), _CELLS_PER_BATCH // len(fields)):
@@ -93,7 +92,7 @@ def _write_lines(stream: Any, fields: list[pa.Array], separator: str) -> None:
 def _write_delimited(stream: Any, columns: pa.Table, separator: str) -> int:
     n_formulas, fields = 0, []
     needs_quotes = f'[{separator}"\r\n]' + "|^$" * (columns.num_columns == 1)
-    for name, column in zip(_header(columns), columns.columns, strict=True):
+    for name, column in zip(columns.column_names, columns.columns, strict=True):
         text = pa.concat_arrays([pa.array([name], TEXT), as_text(column).fill_null("")])
         if (is_formula := pc.match_substring_regex(text, _FORMULA)).true_count:
             n_formulas += is_formula.true_count
@@ -126,7 +125,7 @@ def _write_workbook(stream: IO[bytes], columns: pa.Table) -> None:
     sheet.freeze_panes(1, 0)
     day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{t}"}) for t in ("", " hh:mm:ss"))
     styles = {datetime.date: day, datetime.datetime: moment}
-    for j, (name, column) in enumerate(zip(_header(columns), columns.columns, strict=True)):
+    for j, (name, column) in enumerate(zip(columns.column_names, columns.columns, strict=True)):
         column = as_text(column) if hasattr(column.type, "storage_type") else column
         sheet.set_column(j, j, max(min(len(name) + 2, 40), 19 if _is_date(column.type) else 9))
         for i, value in enumerate([name, *column.to_pylist()]):

@@ -78,9 +78,8 @@ def _with_index_first(stored: pa.Table, n_rows: int, first_row: int) -> pa.Table
         if isinstance(level, dict) and level["name"] not in (None, *stored.column_names):
             numbers = range(level["start"], level["stop"], level["step"])
             if len(numbers) == n_rows:  # the parts of a table may carry the range of the whole
-                columns.insert(
-                    0, (str(level["name"]), pa.array(numbers[first_row:][: len(stored)]))
-                )
+                own = pa.array(numbers[first_row:][: len(stored)])
+                columns.insert(0, (str(level["name"]), own))
     labels = [own for name, own in columns if name == ROW_LABELS and "string" in str(own.type)]
     columns = [(name, column) for name, column in columns if not _UNNAMED_INDEX.fullmatch(name)]
     names = [ROW_LABELS] * len(labels) + clean_names(name for name, _ in columns)

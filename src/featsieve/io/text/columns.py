@@ -141,10 +141,8 @@ class Column:
             self._check_parts_agree()
         levels = frozenset(self.levels())
         if len(levels) <= are.MOST_LEVELS_COMPARED and (twins := listing(_lookalikes(levels))):
-            note = Message(
-                f"Column {self.name!r} has the levels {twins}, which count as different."
-            )
-            self.notes.append(lambda: note)
+            note = f"Column {self.name!r} has the levels {twins}, which count as different."
+            self.notes.append(lambda: Message(note))
         is_tidy = not self.traits & are.UNTIDY and self.spellings(are.GAP) <= {""}
         return Reading(TEXT, is_verbatim=is_tidy)
 

@@ -75,14 +75,11 @@ def read_csv(file: File, options: ReadOptions) -> list[Lines]:
             text = _blanked(block if first else as_utf8(block, encoding), line, options, skipped)
             n_lines = _count_lines(text)
             if first is None and (first := _first_grid(file, text, line, options)):
-                check_memory(
-                    n_lines * file.size // len(block), len(first.keys), CELL_BYTES, options
-                )
+                n_rows = n_lines * file.size // len(block)
+                check_memory(n_rows, len(first.keys), CELL_BYTES, options)
             if first:
-                size = n_lines * len(first.keys) * CELL_BYTES
-                grids.append(
-                    replace(first, span=(start, len(block)), first_line=line, n_bytes=size)
-                )
+                span, size = (start, len(block)), n_lines * len(first.keys) * CELL_BYTES
+                grids.append(replace(first, span=span, first_line=line, n_bytes=size))
             start, line = start + len(block), line + n_lines
     if first:  # the grids share these
         first.decisions.insert(1, encoding.upper())
@@ -111,7 +108,7 @@ def _blocks(stream: IO[bytes], file: File, options: ReadOptions) -> Iterator[byt
 
 def _count(data: bytes, char: int) -> int:
     chars = np.frombuffer(data, np.uint8)  # several times as quick as bytes.count
-    return sum(int(np.count_nonzero(chars[s] == char)) for s in threads.spans(len(data), 1 << 16))
+    return sum(int(np.count_nonzero(chars[s] == char)) for s in threads.spans(len(data), 1 << 18))
 
 
 def _count_lines(data: bytes) -> int:

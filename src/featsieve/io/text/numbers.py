@@ -37,7 +37,9 @@ class Gaps:
         return cls(pa.array(words, TEXT), pa.array(NUMBER_GAPS.union(words), TEXT), codes)
 
     def without_codes(self, numbers: pa.Array) -> pa.Array:
-        return without(numbers, pa.array(list(self.codes))) if self.codes else numbers
+        for code in self.codes:
+            numbers = pc.if_else(pc.equal(numbers.cast(pa.float64(), False), code), None, numbers)
+        return numbers
 
 
 def mask(flags: pa.Array) -> np.ndarray:

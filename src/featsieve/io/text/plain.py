@@ -24,42 +24,43 @@ def read_plainly(columns: Columns, mark: str | None, gaps: Gaps, seen: set[str])
     heads = trimmed(pa.concat_arrays([columns[key][:_ROWS_PROBED] for key in keys]))
     heads = without(heads, gaps.among_numbers)
 
-    def starting_like(pattern: str) -> list[Any]:
+    def starting_like(pattern: str) -> set[Any]:
         fits = pc.match_substring_regex(heads, pattern).fill_null(True)
-        return [keys[j] for j in np.flatnonzero(mask(fits).reshape(len(keys), -1).all(axis=1))]
+        return {keys[j] for j in np.flatnonzero(mask(fits).reshape(len(keys), -1).all(axis=1))}
 
-    likely = starting_like(rf"^[-+]?[\d{mark}]+(?:[eE][-+]?\d+)?$")
-    for batch in threads.spans(len(likely), _CELLS_PER_BATCH // n_rows):
-        plain |= _read_numbers({key: columns[key] for key in likely[batch]}, mark, gaps, seen)
-    for key in set(starting_like(r"^\d{4}-\d\d-\d\d")).difference(likely):
+    integers = starting_like(r"^-?\d+$")
+    floats = starting_like(rf"^[-+]?[\d{mark}]+(?:[eE][-+]?\d+)?$") - integers
+    for likely, kind in (([*integers], pa.int64()), ([*floats], pa.float64())):
+        for batch in threads.spans(len(likely), _CELLS_PER_BATCH // n_rows):
+            plain |= _read_numbers({k: columns[k] for k in likely[batch]}, kind, mark, gaps, seen)
+    for key in starting_like(r"^\d{4}-\d\d-\d\d") - integers:
         if (dates := cast_or_none(columns[key], pa.timestamp("us"))) is not None:
             plain[key] = dates
     seen.update("" for key in plain if columns[key].null_count)
     return plain
 
 
-def _read_numbers(columns: Columns, mark: str, gaps: Gaps, seen: set[str]) -> Columns:
+def _read_numbers(columns: Columns, kind: Any, mark: str, gaps: Gaps, seen: set[str]) -> Columns:
     cells = pa.concat_arrays(list(columns.values()))
     n_rows, fits = len(cells) // len(columns), np.ones(len(columns), bool)
-    numbers = cast_or_none(_with_points(cells, mark), pa.float64())
-    if numbers is None or pc.is_nan(numbers).true_count:
+    numbers = cast_or_none(_with_points(cells, mark), kind)
+    if numbers is None or (kind == pa.float64() and pc.is_nan(numbers).true_count):
         is_gap = pc.is_in(cells := trimmed(cells), gaps.among_numbers)
         found, cells = cells, pc.if_else(is_gap, None, cells)
         numbers = parse_plain(_with_points(cells, mark))
         fits = (mask(numbers.is_valid()) == mask(cells.is_valid())).reshape(-1, n_rows).all(axis=1)
         seen.update(found.filter(mask(is_gap) & fits.repeat(n_rows)).unique().to_pylist())
 
-    values = np.frombuffer(numbers.buffers()[1], count=len(cells)).reshape(-1, n_rows)  # null is 0
-    numbers = gaps.without_codes(numbers)
-    whole = (np.trunc(head := values[:, :_ROWS_PROBED]) == head).all(axis=1)
-    if whole.any():
+    values = np.frombuffer(numbers.buffers()[1], numbers.type.to_pandas_dtype(), len(cells))
+    values, numbers = values.reshape(-1, n_rows), gaps.without_codes(numbers)  # a null is 0
+    whole = np.full(len(columns), numbers.type == pa.int64())
+    if not whole.any() and (np.trunc(head := values[:, :_ROWS_PROBED]) == head).all(axis=1).any():
         whole = (np.trunc(values) == values).all(axis=1)
-        integers = numbers.cast(pa.int64(), safe=False)
-        # A float would lose the last digits of a long integer, or the zeros of 007.
-        starts, chars = raw(cells)
+        fits &= ~whole | (np.abs(values) < LONG).all(axis=1)  # a float has lost the last digits
+    if whole.any():
+        integers, (starts, chars) = numbers.cast(pa.int64(), safe=False), raw(cells)
         has_zeros = (chars.take(starts[:-1]) == ord("0")).reshape(values.shape) & (values >= 1)
-        is_long = (values.max(axis=1) >= LONG) | (values.min(axis=1) <= -LONG)
-        fits &= ~(whole & (has_zeros.any(axis=1) | is_long))
+        fits &= ~(whole & has_zeros.any(axis=1))  # 007 is a code
     read = ((integers if w else numbers).slice(j * n_rows, n_rows) for j, w in enumerate(whole))
     found = zip(columns, read, fits, strict=True)
     return {key: column for key, column, fit in found if fit and column.null_count < n_rows}

@@ -53,7 +53,7 @@ def read_all(columns: dict[Any, tuple[pa.Array, Reading]], gaps: Gaps) -> dict[A
         if reading.type == pa.null():
             values[key] = pa.nulls(len(cells))
         elif reading.is_verbatim or cells.type != TEXT:
-            values[key] = cells if cells.type == reading.type else cells.cast(reading.type)
+            values[key] = cells.cast(reading.type, False) if cells.type != reading.type else cells
         else:
             alike[reading].append(key)
     for reading, keys in alike.items():

@@ -1,9 +1,9 @@
 """What the cells of a column could be, counted so that the counts of several grids add up."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,7 +14,7 @@ from featsieve.io.text.numbers import TEXT, Gaps, mask, matches, raw, trimmed
 from featsieve.io.text.readings import composed
 
 MOST_LEVELS_COMPARED = 100
-_FEW_ROWS = 1000
+_HEAD = 200
 _MASKS = np.array([256**size - 1 for size in range(9)], np.uint64)
 _MAYBE_A_VALUE = r"(?i)^(?:[^a-z].*)?[\d０-９]|^[-+]?inf(?:inity)?$|^[a-z.]+ \d+,? \d{4}"
 # The traits of a spelling.
@@ -40,7 +40,7 @@ class Group(NamedTuple):
 def tally(columns: dict[Any, pa.Array], gaps: Gaps) -> dict[Any, list[Group]]:
     if not any(map(len, columns.values())):
         return {}
-    counted, counts = zip(*map(_counted, columns.values()), strict=True)
+    counted, counts = zip(*(_counted(cells, gaps) for cells in columns.values()), strict=True)
     spellings = pa.concat_arrays(counted)
     coded = pc.dictionary_encode(spellings.fill_null(""))
     codes, words = coded.indices.to_numpy(), trimmed(coded.dictionary)
@@ -50,25 +50,36 @@ def tally(columns: dict[Any, pa.Array], gaps: Gaps) -> dict[Any, list[Group]]:
     kinds = owners << 40 | pc.dictionary_encode(units).indices.to_numpy()[codes] << np.int64(20)
     keys, texts = list(columns), words.to_numpy(zero_copy_only=False)
     tallies: dict[Any, list[Group]] = {key: [] for key in keys}
-    for rows in pd.Series(codes).groupby(kinds | traits[codes], sort=False).indices.values():
+    order = np.argsort(kinds := kinds | traits[codes], kind="stable")
+    for rows in np.split(order, np.diff(kinds[order]).nonzero()[0] + 1):
         first, shown = codes[rows[0]], texts[codes[rows[: MOST_LEVELS_COMPARED + 1]]].tolist()
         group = Group(int(traits[first]), units[first].as_py(), int(totals[rows].sum()), shown)
         tallies[keys[owners[rows[0]]]].append(group)
     return tallies
 
 
-def _counted(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """A column's spellings and their counts."""
-    if len(cells) > _FEW_ROWS:
+def _counted(cells: pa.Array, gaps: Gaps) -> tuple[pa.Array, np.ndarray]:
+    """A column's spellings and their counts, without hashing every cell where that can be done."""
+    if len(cells) > 4 * _HEAD:
         starts, chars = raw(cells)
-        if (sizes := starts[1:] - starts[:-1]).max() <= 8:
-            # A short cell fits an integer, and sorting those takes a third of the time of hashing.
+        sizes, head = starts[1:] - starts[:-1], chars[starts[0] : starts[_HEAD]].data
+        are_many = len(cells[:_HEAD].unique()) > MOST_LEVELS_COMPARED
+        if not are_many and sizes.max() <= 8:
+            # A short cell fits an integer, and sorting those takes a third of the time.
             keys = np.ndarray(len(chars) - 7, "<u8", chars, strides=(1,)).take(starts[:-1])
             (keys := keys & _MASKS.take(sizes)).sort()
             edges = np.concatenate([[0], (keys[1:] != keys[:-1]).nonzero()[0] + 1, [len(keys)]])
             if len(edges) <= MOST_LEVELS_COMPARED:
                 words = [key.decode() for key in keys[edges[:-1]].view("S8")]
                 return pa.array(words, TEXT), edges[1:] - edges[:-1]
+        elif are_many and chars.max() < 128 and not re.search(rb" \d{4}", head):
+            # Of many tidy words (and not dates, as May 1, 2024), the first stand for the rest.
+            is_word = (chars[starts[:-1]] >= ord("A")) & (chars[starts[1:] - 1] > ord(" "))
+            is_word &= ~mask(pc.is_in(cells, gaps.among_numbers)) & (sizes > 0)
+            words, rest = cells.take(is_word.nonzero()[0][:_HEAD]).unique(), cells.filter(~is_word)
+            rest, counts = pc.value_counts(rest).flatten()
+            shares = np.diff(np.linspace(0, is_word.sum(), len(words) + 1, dtype=int))
+            return pa.concat_arrays([words, rest]), np.append(shares, counts)
     spellings, counts = pc.value_counts(cells).flatten()
     return spellings, counts.to_numpy()
 
