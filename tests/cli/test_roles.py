@@ -46,6 +46,16 @@ def test_a_target_of_two_columns(flags, outcomes, words, cli):
     assert cli(f"inspect patients.csv {flags} --json").json["target"] == outcomes
 
 
+def test_all_relevant_may_keep_nothing(cli):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(80, 9))).add_prefix("x")
+    noise.assign(y=["a", "b"] * 40).to_csv("t.csv", index=False)
+    run = cli("select t.csv -t y -m all-relevant --fdr 0.01 --save s.json -o 1.csv --report r.html")
+    assert "kept 0 of 9 columns" in run.out, run.err
+    cli("apply s.json t.csv -o 2.csv")
+    assert list(read_table("1.csv")) == list(read_table("2.csv")) == ["y"]
+    assert "no option 'fdr'" in cli("select t.csv -t y -m mrmr --fdr 0.1").err
+
+
 def test_a_leak_comes_first(cli, monkeypatch):
     table = pd.read_csv("patients.csv")
     table.assign(billed=table["diagnosis"].str.upper()).to_csv("patients.csv", index=False)
