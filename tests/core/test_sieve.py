@@ -127,7 +127,9 @@ def test_a_special_code_is_seen_wherever_it_lies(rng, observe, rows, code):
     X, special = rng.normal(size=(rows, 6)), rng.random(rows) < 0.04
     y = observe(X[:, 0] - 1 + 6 * special)
     X[special, 1] = code
-    assert sorted(picks(X, y)) == [0, 1]
+    told = Sieve().fit(X, y).explain()
+    assert sorted(told["rank"][:2]) == [1, 2]
+    assert told["gain"][1] > 10 * told["gain"][2:].fillna(0).max()
 
 
 def test_a_column_that_matters_only_through_a_kept_one(rng, observe):

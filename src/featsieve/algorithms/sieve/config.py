@@ -38,7 +38,8 @@ FINALISTS, SURE_FINALISTS = 4, 2  # the most and fewest that get a trial of tree
 HOPE = 0.3  # a hint under this share of the bar is not worth a trial
 TRUST = 0.4, 2.5  # how far a view's last trial may correct its next hint
 CHAOS = 3  # times the bar: what a view may gain merely because the trees grow differently
-SUSPECT = 2.5  # a pick is tested for removal if it seems to add under this many times the bar
+SUSPECT = 1.5  # a pick is tested for removal if it seems to add under this many times the bar
+COLLAPSE = 0.05  # or if only this share of its worth is left
 SUSPECTS = 2  # at a time
 MEASURED = 20  # dropped columns whose gain `explain` measures
 

@@ -75,12 +75,9 @@ class Search:
             gain = panel.information - self.panel.information
             # Trees change by accident too, so a small gain must also show in the screens.
             doubt = np.inf if self.prospects.unproven[step.views[0]] else config.CHAOS * self.needed
-            shown = (
-                config.TRUST[1] * max(hint, 0)
-                if len(panel.views) == len(self.panel.views) + 1
-                else gain
-            )
-            margin = self.prospects.margin(step, min(gain, max(shown, gain - doubt)), len(picks))
+            if len(panel.views) == len(self.panel.views) + 1:
+                gain = min(gain, max(config.TRUST[1] * max(hint, 0), gain - doubt))
+            margin = self.prospects.margin(step, gain, len(picks))
             self.trials[step] = Trial(step, panel, gain, margin)
         return self.trials[step]
 
@@ -154,8 +151,10 @@ class Search:
         for pick, (gain, then) in self.needs.items():
             if np.isnan(then):
                 self.needs[pick] = gain, worths[pick]
-            elif (guess := gain * min(worths[pick] / max(then, 1e-9), 1)) < config.SUSPECT * bar:
-                guesses[pick] = guess
+            else:
+                left = min(worths[pick] / max(then, 1e-9), 1)
+                if gain * left < config.SUSPECT * bar or left < config.COLLAPSE:
+                    guesses[pick] = gain * left
         guesses.pop(picks[-1], None)
         for pick in sorted(guesses, key=guesses.__getitem__)[: config.SUSPECTS]:
             smaller = panel.without(pick)

@@ -73,9 +73,7 @@ def _path(search: Search) -> dict[int, float]:
 def _stop(search: Search, refused: Trial | None) -> str:
     if refused is None:
         return "No other column is left."
-    if (
-        gain := min(refused.gain, refused.margin + search.prospects.charges[refused.step.views[0]])
-    ) < 5e-5:
+    if (gain := refused.gain) < 5e-5:
         return "No other column adds anything on held-out rows."
     return (
         f"The best column left would add {gain:.4f} bits on held-out rows, and would have to add "
@@ -87,6 +85,7 @@ def _dropped_gains(search: Search, kept: list[int]) -> dict[int, float]:
     """What each of the dropped columns that show most would add to the kept ones."""
     sample, signal = search.sample, search.prospects.signal
     dropped = ~np.isin(sample.first_columns, [*kept, *sample.views.columns[list(sample.given)]])
+    dropped &= ~search.prospects.unproven[signal.best_views]
     places = ranking(-signal.by_view[signal.best_views], np.flatnonzero(dropped), config.MEASURED)
     steps = [Step((view,)) for view in signal.best_views[places].tolist()]
     columns, gains = sample.views.columns, dict[int, float]()

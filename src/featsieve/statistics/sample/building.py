@@ -1,23 +1,21 @@
 """From a coded table to a `Sample`: draw rows, fold them, and read each column in its ways."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from featsieve import threads
 from featsieve.kernels.trees import MASS
 from featsieve.statistics.information import Statistics
-from featsieve.statistics.sample import folding, readings
+from featsieve.statistics.sample import folding
 from featsieve.statistics.sample.drawing import Drawn, draw
+from featsieve.statistics.sample.order import order_matters
+from featsieve.statistics.sample.readings import Reader
 from featsieve.statistics.sample.views import Views, bundled
 from featsieve.table.coded import running
-from featsieve.table.columns import DATE
 from featsieve.table.responses import Indicators, Quantities, Response
 
 FOLDS = 8
-CHUNK_CELLS = 1 << 17
 ORDER_PROBES = 64  # columns that judge whether a target's order matters
 
 
@@ -123,10 +121,8 @@ def sample_of(
     order = np.lexsort((keys, folds))
     drawn, keys, folds = drawn.take(order), keys[order], folds[order]
 
-    views = Views.blank(columns, len(drawn))
     response = _response(stats, drawn, keys, np.sort(leaders[:ORDER_PROBES]))
-    others = _read(stats, drawn, views, response.effects(response.columns), folds, given)
-    views = Views.joined([views, *others])
+    views = Reader(scheme, drawn, response.effects(response.columns), folds, given).views(columns)
     if stats.shares is not None:
         views.fill_gaps()
     # A level's mean comes from the other folds, so each pair of rows counts twice.
@@ -145,54 +141,10 @@ def _response(stats: Statistics, drawn: Drawn, keys: np.ndarray, probes: np.ndar
     masses = drawn.weights / drawn.weights.mean()
     numbers = stats.target.whole_numbers(drawn.classes, drawn.outcomes)
     if numbers is not None and 3 < len(np.unique(numbers)) <= len(numbers) / 3:
-        views = Views.blank(probes, len(drawn))
-        _read(stats, drawn, views)
-        if ordered := readings.order_matters(views.values, numbers):
+        values = Reader(stats.scheme, drawn).views(probes).values
+        if ordered := order_matters(values, numbers):
             return Quantities.of_number(numbers, masses)
         if ordered is not None:
             return Indicators(folding.numbered_by_content(numbers, keys), masses)
     classes = folding.numbered_by_content(drawn.classes, keys)
     return stats.target.response(classes, drawn.outcomes, masses)
-
-
-def _read(
-    stats: Statistics,
-    drawn: Drawn,
-    views: Views,
-    effects: np.ndarray | None = None,
-    folds: np.ndarray | None = None,
-    given: Collection[int] = (),
-) -> list[Views]:
-    """Fill `views` with their columns as they are. With `effects`, return their other readings."""
-    scheme = stats.scheme
-
-    def labelled(column: int, levels: np.ndarray, reading: str) -> list[Views]:
-        if effects is None or folds is None:
-            return []
-        return list(readings.mean_views(column, levels, effects, folds, reading))
-
-    def read(places: np.ndarray) -> list[Views]:
-        columns, others = views.columns[places], []
-        lines = drawn.lines(columns)
-        if scheme.nominal[columns[0]]:
-            for place, column, line in zip(places, columns, lines, strict=True):
-                levels = views.set_labels(place, line, in_full=column in given)
-                others += labelled(column, levels, readings.AS_MEANS)
-            return others
-        rising, order = views.set_numbers(places, lines)
-        if effects is None:
-            return []
-        dated = scheme.kinds[columns] == DATE
-        for j in np.flatnonzero(dated):
-            others += readings.calendar_views(columns[j], lines[j])
-        for j in readings.behave_as_labels(rising, order, views.distinct[places] * ~dated, effects):
-            others.append(view := Views.blank(columns[j : j + 1], len(drawn), readings.AS_LABELS))
-            others += labelled(
-                columns[j], view.set_labels(0, lines[j], columns[j] in given), readings.AS_LABELS
-            )
-        return others
-
-    nominal, step = scheme.nominal[views.columns], max(CHUNK_CELLS // len(drawn), 8)
-    kinds = np.flatnonzero(nominal), np.flatnonzero(~nominal)
-    jobs = [places[span] for places in kinds for span in threads.spans(len(places), step)]
-    return [view for found in threads.run(read, jobs, "reading columns") for view in found]

@@ -1,20 +1,69 @@
-"""Other ways to read a column or a target, and whether the data speak for them."""
+"""Read each column as it is, and in the other ways that the data speak for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from featsieve import threads
 from featsieve.statistics.chance import log_tail
-from featsieve.statistics.sample.views import Views
+from featsieve.statistics.sample.drawing import Drawn
+from featsieve.statistics.sample.views import MOST_IN_FULL, Views
 from featsieve.table.calendar import calendar_parts
-from featsieve.table.coded import running
-from featsieve.table.responses import normal_scores
+from featsieve.table.columns import DATE
+from featsieve.table.scheme import Scheme
 
+CHUNK_CELLS = 1 << 17
 AS_LABELS = "read as labels"
 AS_MEANS = "through the target's mean in its levels"
 MANY_LEVELS = 32
 SURE_LOG_P = np.log(1e-4)
-IN_ORDER, OUT_OF_ORDER = 0.7, 0.3  # the shares that make a target a number, or labels
+
+
+@dataclass
+class Reader:
+    """Without the rows' `effects` and `folds`, it reads columns only as they are."""
+
+    scheme: Scheme
+    drawn: Drawn
+    effects: np.ndarray | None = None
+    folds: np.ndarray | None = None
+    given: Sequence[int] = ()
+
+    def views(self, columns: np.ndarray) -> Views:
+        """The columns as they are, in their order, and then their other readings."""
+        views, nominal = Views.blank(columns, len(self.drawn)), self.scheme.nominal[columns]
+        step = max(CHUNK_CELLS // len(self.drawn), 8)
+        kinds = (self._labels, np.flatnonzero(nominal)), (self._numbers, np.flatnonzero(~nominal))
+        jobs = [(read, at[span]) for read, at in kinds for span in threads.spans(len(at), step)]
+        others = threads.run(lambda job: list(job[0](views, job[1])), jobs, "reading columns")
+        return Views.joined([views, *(view for found in others for view in found)])
+
+    def _labels(self, views: Views, places: np.ndarray) -> Iterator[Views]:
+        for place, line in zip(places, self.drawn.lines(views.columns[places]), strict=True):
+            yield from self._label(views, place, line, AS_MEANS)
+
+    def _label(self, views: Views, place: int, line: np.ndarray, reading: str) -> Iterator[Views]:
+        in_full = (column := views.columns[place]) in self.given
+        levels = views.set_labels(place, line, in_full)
+        many = views.distinct[place] > (MOST_IN_FULL if in_full else MANY_LEVELS)
+        if many and self.effects is not None and self.folds is not None:
+            yield from mean_views(column, levels, self.effects, self.folds, reading)
+
+    def _numbers(self, views: Views, places: np.ndarray) -> Iterator[Views]:
+        lines, columns = self.drawn.lines(views.columns[places]), views.columns[places]
+        rising, order = views.set_numbers(places, lines)
+        if self.effects is None:
+            return
+        for j in np.flatnonzero(dated := self.scheme.kinds[columns] == DATE):
+            yield from calendar_views(columns[j], lines[j])
+        inflation = self.scheme.evidence.inflation  # which is not measured for the given columns
+        doubts = np.where(np.isin(columns, self.given), inflation.max(), inflation[columns])
+        distinct = views.distinct[places] * ~dated
+        for j in behave_as_labels(rising, order, distinct, self.effects, doubts):
+            view = Views.blank(columns[j : j + 1], len(self.drawn), AS_LABELS)
+            means = list(self._label(view, 0, lines[j], AS_LABELS))
+            yield from (view, *means)
 
 
 def calendar_views(column: int, seconds: np.ndarray) -> Iterator[Views]:
@@ -35,7 +84,7 @@ def mean_views(
     """
     levels = levels + 1
     counts = np.bincount(levels)
-    if np.count_nonzero(counts) <= MANY_LEVELS or counts.max() < 2:
+    if counts.max() < 2:
         return
     sums = np.stack([np.bincount(levels, effect) for effect in effects.T])
     between = sums @ sums.T - effects.T @ effects
@@ -54,11 +103,16 @@ def mean_views(
 
 
 def behave_as_labels(
-    rising: np.ndarray, order: np.ndarray, distinct: np.ndarray, effects: np.ndarray
+    rising: np.ndarray,
+    order: np.ndarray,
+    distinct: np.ndarray,
+    effects: np.ndarray,
+    doubts: np.ndarray,
 ) -> np.ndarray:
     """Which sorted lines are whole numbers whose neighbouring values differ as others do.
 
     `effects` are the rows' whitened targets. With a quantity, neighbours have like means.
+    `doubts` say by how much groups or order inflate each line's statistics.
     """
     n = rising.shape[1]
     lines = np.flatnonzero((distinct >= 4) & (2 * distinct <= n))
@@ -76,38 +130,14 @@ def behave_as_labels(
     means /= counts
     present = ~np.isnan(values.ravel()[firsts])
     pairs = present[1:] & (owner[1:] == owner[:-1])
-    steps = (np.diff(means) ** 2).sum(axis=0) / (1 / counts[1:] + 1 / counts[:-1])
+    steps = np.diff(means) / np.sqrt(1 / counts[1:] + 1 / counts[:-1]) * pairs
+    rough = np.zeros(len(lines))
+    for line in steps:  # a steep trend only ever steps one way
+        up, down = (np.bincount(owner[1:], way.clip(0) ** 2, len(lines)) for way in (line, -line))
+        rough += 2 * np.minimum(up, down)
     freedom = (distinct[lines] - 1) * np.mean(effects**2) * effects.shape[1]
-    rough = np.bincount(owner[1:], steps * pairs, len(lines))
     spread = np.bincount(owner, (means**2).sum(axis=0) * counts * present)
-    beyond_chance = log_tail(freedom / 1.5, rough / 1.5) < SURE_LOG_P  # steps share their ends
-    return np.asarray(lines[beyond_chance & (rough - freedom > (spread - freedom) / 2)])
-
-
-def order_matters(values: np.ndarray, numbers: np.ndarray) -> bool | None:
-    """Does what sets a target's values apart follow their order? None if the data cannot say.
-
-    `values` are standardised columns, a line each. Their sizes count too, so that curves do.
-    """
-    from scipy.special import betaincinv
-
-    _, first, classes, counts = np.unique(numbers, True, True, True)
-    n, k = len(numbers), len(counts)
-    probes = values.take(np.argsort(classes, kind="stable"), axis=1).clip(-3, 3)
-    probes = np.vstack([probes, np.abs(probes)])
-    probes -= probes.mean(axis=1, keepdims=True)
-    probes /= probes.std(axis=1, keepdims=True) + 1e-6
-    sums = np.add.reduceat(probes, running(counts)[:-1], axis=1).astype(float)
-    scales = np.stack([counts.cumsum() - counts / 2, normal_scores(numbers, np.ones(n))[first]])
-    scales -= (scales @ counts / n)[:, None]
-    between, trend = sums**2 @ (1 / counts), ((sums @ scales.T) ** 2 / (scales**2 @ counts)).max(1)
-    log_p = np.minimum(log_tail(k - 1, between), log_tail(1, trend))
-    by_size = between[len(values) :] > between[: len(values)]  # a trend makes a curve of the sizes
-    if not (telling := np.append(~by_size, by_size) & (log_p < np.log(0.01 / len(probes)))).any():
-        return None
-    # What the trend leaves, beyond what chance would leave of the rest of the variance.
-    noise = ((k - 2) * (n - between) / (n - k))[telling].clip(0).sum()
-    left = (between - trend)[telling].sum() - noise - np.sqrt(2 * noise)
-    share = trend[telling].sum() / (trend[telling].sum() + max(left, 0))
-    by_accident = betaincinv(0.5, k / 2 - 1, 0.99)  # few labels may happen to be in order
-    return True if share > max(IN_ORDER, by_accident) else False if share < OUT_OF_ORDER else None
+    beyond_chance = (
+        log_tail(freedom / 1.5, rough / 1.5 / doubts[lines]) < SURE_LOG_P
+    )  # steps share their ends
+    return np.asarray(lines[beyond_chance & (rough - freedom > (spread - freedom) / 3)])

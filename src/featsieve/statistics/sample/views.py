@@ -17,6 +17,7 @@ from featsieve.table.coded import running
 from featsieve.table.responses import fences
 
 MOST_LEVELS = 64  # rarer levels are pooled
+MOST_IN_FULL = GAP - 2  # for a column that must be allowed for
 LEAST_ROWS = 8  # in the bin of a tail, or of a special value
 OUTER_SHARE = 0.01
 
@@ -82,7 +83,7 @@ class Views:
     def set_labels(self, place: int, line: np.ndarray, in_full: bool = False) -> np.ndarray:
         """Fill one view from a line of labels. Returns their level numbers, with -1 for a gap."""
         levels = pd.factorize(line)[0]
-        counts, most = np.bincount(levels + 1), GAP - 2 if in_full else MOST_LEVELS
+        counts, most = np.bincount(levels + 1), MOST_IN_FULL if in_full else MOST_LEVELS
         gaps, counts = counts[0], counts[1:]
         common = counts > (np.sort(counts)[-most] if len(counts) > most else 0)
         used = np.count_nonzero(common)
