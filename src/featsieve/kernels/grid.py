@@ -7,6 +7,7 @@ import numpy as np
 from featsieve.kernels.jit import summing_kernel, unsigned
 
 SPIKE = 3  # a value this many times as common as its neighbours has a bin to itself
+MOST_SPIKES = 80  # so that the bins fit in a byte
 
 
 @summing_kernel
@@ -29,7 +30,7 @@ def mark_grid(
         for i in range(n - 1):
             count += line[unsigned(i)] < line[unsigned(i + 1)]
         distinct[j] = count
-        at, earlier, before, start = 0, 0, 0, 0
+        at, earlier, before, start, spikes = 0, 0, 0, 0, MOST_SPIKES
         due = grid[0] * n if count > len(grid) else 0.0
         for end in range(1, n + 1):
             if end < n and line[unsigned(end - 1)] == line[unsigned(end)]:
@@ -40,8 +41,9 @@ def mark_grid(
                 own[start if end == n or (start and 2 * due <= start + end) else end] = True
                 at += 1
                 due = grid[at] * n
-            if start - before >= max(least, SPIKE * max(end - start, before - earlier)):
+            if spikes and start - before >= max(least, SPIKE * max(end - start, before - earlier)):
                 own[before] = own[start] = True
+                spikes -= 1
             earlier, before, start = before, start, end
         own[0] = False
 

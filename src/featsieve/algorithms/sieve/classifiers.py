@@ -24,7 +24,7 @@ class Classifiers:
     repeating: frozenset[int] = frozenset()
     for_bayes: list[Step] = field(default_factory=list)
 
-    finalists = 1  # its hints are exact
+    exact = True
 
     @classmethod
     def of_no_views(cls, sample: Sample) -> "Classifiers":
@@ -50,6 +50,9 @@ class Classifiers:
             left = {other: faint for other, faint in judge.faint.items() if other != view}
             judge = judge._changed(view, -1, left, self.faint[view])
         return judge
+
+    def rough_hints(self, pool: Pool) -> np.ndarray:
+        return self.bayes.gains(self.library.profiles(pool), np.arange(len(pool.places))) / 2
 
     def hints(self, pool: Pool, wanted: np.ndarray, thorough: bool) -> np.ndarray:
         """Naive Bayes scores the pool, and the neighbours the best of it."""

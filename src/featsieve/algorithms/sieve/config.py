@@ -8,9 +8,9 @@ MOST_ROWS = 131_072  # a second sample sees a gain of 0.0001 bits
 
 # Which judges sit. The classifiers sit alone up to this many rows of two classes, which is twice
 # what the neighbours can see, and ridge and trees alone from twice as many. k classes need
-# sqrt(k / 2) times the rows.
+# k / 2 times the rows.
 SHORT_ROWS = 1_280
-LEAST_WEIGHT = 0.25  # a judge with less changes few picks, and costs as much time as any
+LEAST_WEIGHT = 0.3  # a judge with less changes few picks, and costs as much time as any
 SECOND_OPINION = 3  # times luck, by which ridge and trees must beat the classifiers to take over
 SECOND_OPINION_SHARE = 0.1  # and this share of what those know, since they choose better here
 SECOND_OPINION_CLASSES = 8  # least squares tells more classes apart too poorly ever to do so
@@ -34,7 +34,8 @@ GAIN_DOUBT = 2  # folds share their training rows, so a held-out gain is luckier
 
 # The work of one step.
 POOL, POOL_CELLS = (64, 1_000), 1 << 21  # the views that get hints, and rows times views
-FINALISTS, SURE_FINALISTS = 4, 2  # the most and fewest that get a trial of trees
+FINALISTS = 4  # the most views that get a trial of trees
+OPTIMISM = 1.0  # a view gets one if this many times its hint would win
 HOPE = 0.3  # a hint under this share of the bar is not worth a trial
 TRUST = 0.4, 2.5  # how far a view's last trial may correct its next hint
 CHAOS = 3  # times the bar: what a view may gain merely because the trees grow differently

@@ -1,6 +1,6 @@
 """The judges of a set of views, weighed by what the table supports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol, Self
 
@@ -30,7 +30,7 @@ class Pool:
 class Judge(Protocol):
     """Some models, fitted to some views."""
 
-    finalists: int  # how many of its best hints may need a trial
+    exact: bool  # is its best hint sure to be right?
 
     @property
     def information(self) -> float:
@@ -39,6 +39,9 @@ class Judge(Protocol):
     def plus(self, step: Step) -> Self: ...
 
     def without(self, views: Views) -> Self: ...
+
+    def rough_hints(self, pool: Pool) -> np.ndarray:
+        """What each view of the pool might add, by the cheapest look."""
 
     def hints(self, pool: Pool, wanted: np.ndarray, thorough: bool) -> np.ndarray:
         """About what each view of the pool would add. Only those at `wanted` matter."""
@@ -62,6 +65,14 @@ class Panel:
     def information(self) -> float:
         return float(np.dot(self.weights, [judge.information for judge in self.judges]))
 
+    @property
+    def exact(self) -> bool:
+        return all(judge.exact for judge in self.judges)
+
+    def reordered(self, first: Views) -> "Panel":
+        """The same, with these views listed first."""
+        return replace(self, views=tuple(dict.fromkeys(first + self.views)))
+
     def plus(self, step: Step) -> "Panel":
         judges = tuple(judge.plus(step) for judge in self.judges)
         return Panel(judges, self.weights, self.views + step.views)
@@ -70,6 +81,9 @@ class Panel:
         left = tuple(view for view in self.views if view not in views)
         return Panel(tuple(judge.without(views) for judge in self.judges), self.weights, left)
 
-    def hints(self, pool: Pool, wanted: np.ndarray, thorough: bool = False) -> np.ndarray:
+    def rough_hints(self, pool: Pool) -> np.ndarray:
+        return np.asarray(np.dot(self.weights, [judge.rough_hints(pool) for judge in self.judges]))
+
+    def hints(self, pool: Pool, wanted: np.ndarray, thorough: bool) -> np.ndarray:
         hints = [judge.hints(pool, wanted, thorough) for judge in self.judges]
         return np.asarray(np.dot(self.weights, hints))

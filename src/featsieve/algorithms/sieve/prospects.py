@@ -73,7 +73,7 @@ def _support(sample: Sample) -> float:
         return 0.0
     if not sample.independent or sample.given:
         return 1.0
-    weight = np.log2(len(sample) / np.sqrt(k / 2) / config.SHORT_ROWS)
+    weight = np.log2(len(sample) / (k / 2) / config.SHORT_ROWS)
     return float(
         0 if weight < config.LEAST_WEIGHT else 1 if weight > 1 - config.LEAST_WEIGHT else weight
     )

@@ -13,6 +13,7 @@ from featsieve.algorithms.sieve.panel import Pool, Step, Views
 from featsieve.algorithms.sieve.ridge import Ridge
 from featsieve.algorithms.sieve.screen import Screen
 from featsieve.algorithms.sieve.trees import boosted, split_gains
+from featsieve.kernels.trees import MASS
 from featsieve.statistics.sample import Sample
 from featsieve.statistics.sample.pairs import interactions, product_tests
 
@@ -30,7 +31,7 @@ class Regression:
     views: Views = ()
     tried: dict[Views, Ridge] = field(default_factory=dict)
 
-    finalists = config.FINALISTS
+    exact = False
 
     @classmethod
     def of_no_views(cls, sample: Sample) -> "Regression":
@@ -61,14 +62,13 @@ class Regression:
         left = tuple(view for view in self.views if view not in views)
         return Regression(self.sample, self.ridge.only(left), self.screen, left)
 
+    def rough_hints(self, pool: Pool) -> np.ndarray:
+        return np.maximum(*self._screens(pool, self._cells(thorough=False)[:1]))
+
     def hints(self, pool: Pool, wanted: np.ndarray, thorough: bool) -> np.ndarray:
         """Screen the pool against both models' residuals, and try the best in the ridge."""
-        sample, places, ridge = self.sample, pool.places, self.ridge
-        linear = self.screen(pool).gains(ridge)
-        if (nominal := sample.views.nominal[places]).any():
-            by_levels = split_gains(sample, places[nominal], ridge.residuals, [None])
-            linear[nominal] = np.maximum(linear[nominal], by_levels / config.ONE_SPLIT)
-        curved = split_gains(sample, places, self.residuals, [None, *self._cells(thorough)])
+        places, ridge = pool.places, self.ridge
+        linear, curved = self._screens(pool, self._cells(thorough))
         shortlist = ranking((linear + curved) / 2 - pool.charges, wanted, config.RIDGE_SHORTLIST)
         ridge.lines  # noqa: B018 - once, before the threads need them
         linear[shortlist] = threads.run(self._ridge_gain, places[shortlist].tolist())
@@ -100,6 +100,14 @@ class Regression:
     def worths(self, sets: list[Views]) -> np.ndarray:
         return np.array([self.ridge.worth(views) for views in sets])
 
+    def _screens(self, pool: Pool, cells: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """About what each view would add to the ridge, and to the trees."""
+        sample, linear = self.sample, self.screen(pool).gains(self.ridge)
+        if (nominal := sample.views.nominal[pool.places]).any():
+            by_levels = split_gains(sample, pool.places[nominal], self.ridge.residuals, [None])
+            linear[nominal] = np.maximum(linear[nominal], by_levels / config.ONE_SPLIT)
+        return linear, split_gains(sample, pool.places, self.residuals, [None, *cells])
+
     def _ridge_gain(self, view: int) -> float:
         if (view,) not in self.tried:
             self.tried[view,] = self.ridge.plus((view,))
@@ -107,7 +115,7 @@ class Regression:
 
     def _cells(self, thorough: bool) -> list[np.ndarray]:
         """Ways to divide the rows, within which a view may matter differently."""
-        if not self.views:
+        if not self.views or (self.residuals.shape[1] > MASS and not thorough):
             return []
         predicted = self.sample.response.columns[:, 0] - self.residuals[:, 0]
         edges = np.quantile(predicted[:: len(predicted) // 512 + 1], config.PREDICTION_CELLS)

@@ -6,7 +6,7 @@ from featsieve.algorithms.picks import Picks, Request, ranking
 from featsieve.algorithms.sieve import config
 from featsieve.algorithms.sieve.panel import Step
 from featsieve.algorithms.sieve.prospects import Prospects
-from featsieve.algorithms.sieve.search import Search, Trial
+from featsieve.algorithms.sieve.search import Search
 from featsieve.algorithms.signal import describe, sampled
 from featsieve.statistics.information import Statistics
 
@@ -16,26 +16,25 @@ def sieve(stats: Statistics, request: Request, min_gain: float | None, seed: int
     if not stats.scheme.usable.any():
         return Picks(found_signal=False)
 
-    def search(rows: int) -> tuple[Search, Trial | None]:
-        sample = sampled(stats, request, rows, seed)
-        found = Search(
-            Prospects(sample, int(stats.scheme.usable.sum()), bool(request.size)), request, min_gain
-        )
-        return found, found.run()
+    def searched(rows: int) -> Search:
+        sample, n_tests = sampled(stats, request, rows, seed), int(stats.scheme.usable.sum())
+        search = Search(Prospects(sample, n_tests, bool(request.size)), request, min_gain)
+        search.run()
+        return search
 
-    found, refused = search(config.ROWS)
-    shortfall = found.prospects.luck / max(found.needed, 1e-9)
-    filled = request.size and refused and refused.margin >= found.needed
-    if not (found.sample.whole or filled) and shortfall > 1:
-        found, refused = search(int(min(2 * shortfall * config.ROWS, config.MOST_ROWS)))
-    return _picks(stats, found, refused)
+    search = searched(config.ROWS)
+    shortfall = search.prospects.luck / max(search.bar, 1e-9)
+    filled = search.refused and search.refused.margin >= search.bar
+    if not (search.sample.whole or filled) and shortfall > 1:
+        search = searched(int(min(2 * shortfall * config.ROWS, config.MOST_ROWS)))
+    return _picks(stats, search)
 
 
-def _picks(stats: Statistics, search: Search, refused: Trial | None) -> Picks:
+def _picks(stats: Statistics, search: Search) -> Picks:
     sample, prospects = search.sample, search.prospects
     columns, readings = sample.views.columns.tolist(), sample.views.readings
     path = _path(search)
-    picks = Picks(list(path), list(path.values()), _stop(search, refused))
+    picks = Picks(list(path), list(path.values()), _stop(search))
     gains = np.full(len(stats.scheme), np.nan)
     steps = np.array([0, *picks.scores])  # to make up for worse than nothing is no gain
     gains[picks.columns] = np.minimum(np.diff(steps), np.diff(steps.clip(0)).clip(0))
@@ -70,14 +69,14 @@ def _path(search: Search) -> dict[int, float]:
     return dict(reversed(path.items()))
 
 
-def _stop(search: Search, refused: Trial | None) -> str:
-    if refused is None:
+def _stop(search: Search) -> str:
+    if (refused := search.refused) is None:
         return "No other column is left."
     if (gain := refused.gain) < 5e-5:
         return "No other column adds anything on held-out rows."
     return (
         f"The best column left would add {gain:.4f} bits on held-out rows, and would have to add "
-        f"{gain - refused.margin + search.needed:.4f}."
+        f"{gain - refused.margin + search.bar:.4f}."
     )
 
 
@@ -89,8 +88,8 @@ def _dropped_gains(search: Search, kept: list[int]) -> dict[int, float]:
     places = ranking(-signal.by_view[signal.best_views], np.flatnonzero(dropped), config.MEASURED)
     steps = [Step((view,)) for view in signal.best_views[places].tolist()]
     columns, gains = sample.views.columns, dict[int, float]()
-    for step in [*search.trials, *steps]:
+    for step in [*search.race.trials, *steps]:
         if len(step.views) == 1 and (column := int(columns[step.views[0]])) not in kept:
-            gains[column] = max(search.attempt(step).gain, gains.get(column, -np.inf))
-            search.trials.pop(step)
+            gains[column] = max(search.race.attempt(step).gain, gains.get(column, -np.inf))
+            search.race.trials.pop(step)
     return gains

@@ -4,16 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from featsieve import threads
 from featsieve.statistics.chance import log_tail
 from featsieve.statistics.sample.drawing import Drawn
-from featsieve.statistics.sample.views import MOST_IN_FULL, Views
+from featsieve.statistics.sample.views import MOST_IN_FULL, MOST_LEVELS, Views
 from featsieve.table.calendar import calendar_parts
 from featsieve.table.columns import DATE
 from featsieve.table.scheme import Scheme
 
 CHUNK_CELLS = 1 << 17
+ONLY = np.array([0])
 AS_LABELS = "read as labels"
 AS_MEANS = "through the target's mean in its levels"
 MANY_LEVELS = 32
@@ -40,15 +42,17 @@ class Reader:
         return Views.joined([views, *(view for found in others for view in found)])
 
     def _labels(self, views: Views, places: np.ndarray) -> Iterator[Views]:
-        for place, line in zip(places, self.drawn.lines(views.columns[places]), strict=True):
-            yield from self._label(views, place, line, AS_MEANS)
+        return self._label(views, places, self.drawn.lines(views.columns[places]), AS_MEANS)
 
-    def _label(self, views: Views, place: int, line: np.ndarray, reading: str) -> Iterator[Views]:
-        in_full = (column := views.columns[place]) in self.given
-        levels = views.set_labels(place, line, in_full)
-        many = views.distinct[place] > (MOST_IN_FULL if in_full else MANY_LEVELS)
-        if many and self.effects is not None and self.folds is not None:
-            yield from mean_views(column, levels, self.effects, self.folds, reading)
+    def _label(
+        self, views: Views, places: np.ndarray, lines: np.ndarray, reading: str
+    ) -> Iterator[Views]:
+        in_full = np.isin(columns := views.columns[places], self.given)
+        views.set_labels(places, lines, np.where(in_full, MOST_IN_FULL, MOST_LEVELS))
+        many = views.distinct[places] > np.where(in_full, MOST_IN_FULL, MANY_LEVELS)
+        if self.effects is not None and self.folds is not None:
+            for j in np.flatnonzero(many):
+                yield from mean_views(columns[j], lines[j], self.effects, self.folds, reading)
 
     def _numbers(self, views: Views, places: np.ndarray) -> Iterator[Views]:
         lines, columns = self.drawn.lines(views.columns[places]), views.columns[places]
@@ -62,7 +66,7 @@ class Reader:
         distinct = views.distinct[places] * ~dated
         for j in behave_as_labels(rising, order, distinct, self.effects, doubts):
             view = Views.blank(columns[j : j + 1], len(self.drawn), AS_LABELS)
-            means = list(self._label(view, 0, lines[j], AS_LABELS))
+            means = list(self._label(view, ONLY, lines[j : j + 1], AS_LABELS))
             yield from (view, *means)
 
 
@@ -70,19 +74,19 @@ def calendar_views(column: int, seconds: np.ndarray) -> Iterator[Views]:
     """A date's hour, weekday and month, where they vary."""
     for name, line in calendar_parts(seconds).items():
         view = Views.blank(np.array([column]), len(line), f"through its {name}")
-        view.set_labels(0, line)
+        view.set_labels(ONLY, line[None].astype(float))
         if view.distinct[0] > 1:
             yield view
 
 
 def mean_views(
-    column: int, levels: np.ndarray, effects: np.ndarray, folds: np.ndarray, reading: str
+    column: int, line: np.ndarray, effects: np.ndarray, folds: np.ndarray, reading: str
 ) -> Iterator[Views]:
     """A column of many levels as one number: its level's mean effect in the other folds.
 
     Means are shrunk by how much levels seem to differ. If they do not, there is no such view.
     """
-    levels = levels + 1
+    levels = pd.factorize(line, use_na_sentinel=False)[0]
     counts = np.bincount(levels)
     if counts.max() < 2:
         return
@@ -98,7 +102,7 @@ def mean_views(
     means = np.bincount(levels, effect)[levels] - np.bincount(cells, effect)[cells]
     view = Views.blank(np.array([column]), len(levels), reading)
     means *= (others > 0) / (others + max(1 / share - 1, 0.1))
-    view.set_numbers(np.array([0]), means.round(9)[None])
+    view.set_numbers(ONLY, means.round(9)[None])
     yield view
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from featsieve.table.responses import fences
 MOST_LEVELS = 64  # rarer levels are pooled
 MOST_IN_FULL = GAP - 2  # for a column that must be allowed for
 LEAST_ROWS = 8  # in the bin of a tail, or of a special value
+SPIKE_SHARE = 0.0025  # of the rows, for a special value
 OUTER_SHARE = 0.01
 
 
@@ -66,37 +68,46 @@ class Views:
 
     def set_numbers(self, places: np.ndarray, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Fill the views at `places` from lines of numbers. Returns them sorted, and the order."""
+        rising, order, present = self._cut(places, lines, _grid(lines.shape[1]))
+        low, high = np.nan_to_num(fences(rising, present, OUTER_SHARE))
+        standardise(lines, low, high, places, self.values)
+        return rising, order
+
+    def set_labels(self, places: np.ndarray, lines: np.ndarray, most: Any = MOST_LEVELS) -> None:
+        """Fill the views at `places` from lines of labels, of which the `most` commonest count."""
+        self._cut(places, lines, np.full(MOST_IN_FULL, np.inf))
+        for j in np.flatnonzero(self.distinct[places] > most):
+            levels = pd.factorize(lines[j])[0]
+            counts = np.bincount(levels + 1)[1:]
+            common = counts > np.sort(counts)[-np.broadcast_to(most, len(lines))[j]]
+            used, place = np.count_nonzero(common), places[j]
+            codes = np.append(np.where(common, common.cumsum() - 1, used), used + 1)
+            self.codes[place] = codes.astype(np.uint8)[levels]
+            self.levels[place] = used + 1 + self.has_gaps[place]
+        codes, starts = self.codes[places], running(self.levels[places])
+        cells = codes + starts[:-1, None]
+        shares = np.bincount(cells.ravel(), minlength=starts[-1]) / lines.shape[1]
+        shares[starts[1:][self.has_gaps[places]] - 1] = 0
+        first = np.arange(len(lines)), shares.take(cells).argmax(axis=1)  # ties cannot go by name
+        share = shares[cells[first]][:, None].astype(np.float32)
+        marks = ((codes == codes[first][:, None]) - share) * (share > 0)
+        self.values[places] = marks / np.sqrt(share * (1 - share) + 1e-12)
+        self.nominal[places] = True
+
+    def _cut(
+        self, places: np.ndarray, lines: np.ndarray, grid: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         count, n = lines.shape
         rising, order, _ = sort_lines(lines, np.zeros(n, np.int16))
         has_gaps, present = np.isnan(rising[:, -1]), np.full(count, n)
         present[has_gaps] -= np.isnan(rising[has_gaps]).sum(axis=1)
         marks, distinct = np.zeros(lines.shape, np.bool_), np.zeros(count, np.int64)
-        mark_grid(rising, present, _grid(n), max(LEAST_ROWS, n / 400), marks, distinct)
+        mark_grid(rising, present, grid, max(LEAST_ROWS, n * SPIKE_SHARE), marks, distinct)
         starts, splits = np.arange(0, lines.size, n), np.flatnonzero(marks)
         write_codes(order.ravel(), splits, starts, starts + present, places, self.codes)
         self.levels[places] = np.bincount(splits // n, minlength=count) + 1 + has_gaps
         self.has_gaps[places], self.distinct[places] = has_gaps, distinct
-        low, high = np.nan_to_num(fences(rising, present, OUTER_SHARE))
-        standardise(lines, low, high, places, self.values)
-        return rising, order
-
-    def set_labels(self, place: int, line: np.ndarray, in_full: bool = False) -> np.ndarray:
-        """Fill one view from a line of labels. Returns their level numbers, with -1 for a gap."""
-        levels = pd.factorize(line)[0]
-        counts, most = np.bincount(levels + 1), MOST_IN_FULL if in_full else MOST_LEVELS
-        gaps, counts = counts[0], counts[1:]
-        common = counts > (np.sort(counts)[-most] if len(counts) > most else 0)
-        used = np.count_nonzero(common)
-        last = used + (used < len(counts))
-        codes = np.append(np.where(common, common.cumsum() - 1, used), last)
-        self.codes[place] = codes.astype(np.uint8)[levels]
-        self.nominal[place], self.has_gaps[place] = True, gaps > 0
-        self.levels[place], self.distinct[place] = max(last + (gaps > 0), 1), len(counts)
-        if len(counts):
-            first = levels[np.argmax(np.append(counts, 0)[levels])]  # ties cannot go by name
-            share = counts[first] / len(line)
-            self.values[place] = ((levels == first) - share) / np.sqrt(share * (1 - share) + 1e-12)
-        return np.asarray(levels)
+        return rising, order, present
 
     def fill_gaps(self) -> None:
         """Move the gaps to each view's commonest level, so that they say nothing."""
