@@ -65,7 +65,7 @@ def models(mixed: bool, rows: int) -> list[list]:
         learning_rate=0.15,
         max_leaf_nodes=8,
         min_samples_leaf=min(rows // 20, 20),
-        max_bins=63,
+        max_bins=int(np.clip(rows // 12, 15, 63)),
         early_stopping=False,
     )
     return [

@@ -23,7 +23,8 @@ SURVIVAL_ROWS = 20  # to a leaf or a vote: fewer often hold no event, and so all
 MAX_GRAM_ROWS = 6_000
 MIN_GRAM_COLUMNS = 10
 VERY_WIDE, VERY_WIDE_DEPTH = 20_000, 64
-TREES, LEAVES, LEARNING_RATE, BINS = 50, 8, 0.15, 63
+TREES, LEAVES, LEARNING_RATE = 50, 8, 0.15
+ROWS_A_BIN, BINS = 12, (15, 63)  # on a short, wide table finer bins only cost time
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ def _boosted(X: Any, on_bins: type, on_values: type, **loss: str) -> Any:
     }
     if sparse.issparse(X):
         return on_values(n_estimators=TREES, max_depth=None, **shape)
-    return on_bins(max_iter=TREES, max_bins=BINS, early_stopping=False, **loss, **shape)
+    bins = int(np.clip(X.shape[0] // ROWS_A_BIN, *BINS))
+    return on_bins(max_iter=TREES, max_bins=bins, early_stopping=False, **loss, **shape)
 
 
 _BOOSTED_CLASSIFIERS = ensemble.HistGradientBoostingClassifier, ensemble.GradientBoostingClassifier
