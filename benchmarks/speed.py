@@ -127,7 +127,9 @@ def race_on(run_peer, races, case, cap):
         if (key := (race.method, race.kind)) not in peers:
             peers[key] = time_peers(run_peer, race, case, cap)
         (ours, picks), theirs = time_ours(race, case), peers[key]["seconds"]
-        results[race.name] = Result(ours, theirs or cap, not theirs, peers[key]["selected"] == picks)
+        results[race.name] = Result(
+            ours, theirs or cap, not theirs, peers[key]["selected"] == picks
+        )
         print(case.shape, race.name, results[race.name], file=sys.stderr)
     return results
 

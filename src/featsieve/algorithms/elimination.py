@@ -6,6 +6,7 @@ import numpy as np
 
 from featsieve import progress
 from featsieve.algorithms.picks import TOLERANCE, Picks, Request, ranking
+from featsieve.statistics.candidates import Candidates
 from featsieve.statistics.correlation import within_class
 from featsieve.statistics.features import ValueFeatures
 from featsieve.statistics.information import Statistics
@@ -32,8 +33,10 @@ def _eliminate(stats: Statistics, request: Request, queue: np.ndarray, repeats: 
 
 
 def fcbf(stats: Statistics, request: Request, min_relevance: float) -> Picks:
+    uncertainty = _Uncertainties(stats)
+
     def repeats(leader: int, later: np.ndarray) -> np.ndarray:
-        return np.asarray(stats.uncertainty(later, leader) >= stats.su[later] - TOLERANCE)
+        return np.asarray(uncertainty(leader, later) >= stats.su[later] - TOLERANCE)
 
     return _eliminate(stats, request, _relevant(stats, request, min_relevance), repeats)
 
@@ -56,9 +59,10 @@ def su_p(
     own = np.zeros(len(stats.su))  # SU with itself: below 1 where gaps are ignored
     own[everyone] = stats.uncertainty(everyone, everyone)
     pearson = _PooledCorrelations(stats) if correlation == "pearson" else None
+    uncertainty = _Uncertainties(stats)
 
     def repeats(leader: int, later: np.ndarray) -> np.ndarray:
-        shared = stats.uncertainty(later, leader)
+        shared = uncertainty(leader, later)
         copies = np.maximum(own[later], own[leader]) - shared < TOLERANCE
         partial = pearson(leader, later) if pearson else _partial(shared, stats.su, leader, later)
         # NaN: one of the two is the class itself, and the other can add nothing to it.
@@ -72,6 +76,25 @@ def _partial(shared: np.ndarray, su: np.ndarray, leader: int, later: np.ndarray)
     unexplained = (1 - su[leader] ** 2) * (1 - su[later] ** 2)
     unexplained[unexplained < TOLERANCE] = np.nan
     return np.asarray((shared - su[leader] * su[later]) / np.sqrt(unexplained))
+
+
+class _Uncertainties:
+    """SU with the queue. Preparing its columns pays once it shrinks slowly."""
+
+    SLOWLY = 0.9
+
+    def __init__(self, stats: Statistics) -> None:
+        self.stats, self.places = stats, np.zeros(len(stats.su), int)
+        self.known, self.length = Candidates(stats, np.zeros(0, int)), np.inf
+
+    def __call__(self, leader: int, later: np.ndarray) -> np.ndarray:
+        is_stale = not len(later) <= len(self.known.columns) < 2 * len(later)
+        if is_stale and len(later) > self.SLOWLY * self.length:
+            self.known, self.places[later] = Candidates(self.stats, later), np.arange(len(later))
+        self.length = len(later)
+        if not self.known.are_prepared:
+            return self.stats.uncertainty(later, leader)
+        return np.asarray(self.known.uncertainty(leader)[self.places[later]])
 
 
 class _PooledCorrelations:

@@ -12,6 +12,7 @@ import numpy as np
 
 from featsieve import progress
 from featsieve.algorithms.picks import TOLERANCE, Picks, Request, best
+from featsieve.statistics.candidates import Candidates
 from featsieve.statistics.information import Statistics
 
 LEADERS = 8  # candidates updated in full at each step, to learn what the others must beat
@@ -26,6 +27,7 @@ class Criterion:
     fold: np.ufunc
     score: Callable[[Any, Any, int], Any]  # of relevance, tally and the number of picks
     lazy: bool = False  # only if a tally that lacks some picks can never underrate a candidate
+    of_all: Callable[[Candidates, int], np.ndarray] | None = None  # a quicker way to every term
 
 
 MRMR_DIFFERENCE = Criterion(Statistics.mutual, np.add, lambda r, tally, n: r - tally / n, lazy=True)
@@ -35,7 +37,7 @@ MRMR_QUOTIENT = Criterion(
 CMIM = Criterion(
     Statistics.conditional, np.minimum, lambda r, tally, n: np.minimum(r, tally), lazy=True
 )
-JMI = Criterion(Statistics.joint, np.add, lambda r, tally, n: tally + 0)
+JMI = Criterion(Statistics.joint, np.add, lambda r, tally, n: tally + 0, of_all=Candidates.joint)
 
 
 def forward(stats: Statistics, request: Request, criterion: Criterion) -> Picks:
@@ -60,11 +62,12 @@ class _Search:
         if self.lazy:
             others = others[np.argsort(-stats.relevance[others])]
         self.columns = columns = np.concatenate([np.array(request.keep, int), others])
-        self.relevance = stats.relevance[columns]
+        self.everyone, self.relevance = Candidates(stats, columns), stats.relevance[columns]
         self.tally = np.full(len(columns), _EMPTY_TALLY[criterion.fold])
         self.seen = np.zeros(len(columns), int)  # how many picks are in each tally
         self.closed = np.zeros(len(columns))  # infinite once picked
         self.chosen, self.count = np.zeros(len(columns), int), 0
+        self.folded = 0  # how many picks are in every tally, where all are scored at once
         self.reach = 0  # the candidates from here on have never been in the running
 
     def choose(self, among: np.ndarray, scores: np.ndarray) -> tuple[int, float]:
@@ -78,7 +81,7 @@ class _Search:
     def contenders(self) -> tuple[np.ndarray, np.ndarray]:
         """The candidates that may have the best score, and their scores."""
         if not self.lazy or not self.count:
-            return self.scored((self.closed == 0).nonzero()[0])
+            return self._all_scored()
         self.reach = max(self.reach, self.count + 16 * LEADERS)
         count, bounds = min(LEADERS, len(self.columns) - self.count), self._bounds()
         leaders, scores = self.scored(bounds.argpartition(-count)[-count:])
@@ -101,6 +104,18 @@ class _Search:
         if self.count:
             self._advance(among, self.count)
         return among, self._scores(among)
+
+    def _all_scored(self) -> tuple[np.ndarray, np.ndarray]:
+        criterion = self.criterion
+        if not criterion.of_all:
+            return self.scored((self.closed == 0).nonzero()[0])
+        for pick in self.chosen[self.folded : self.count]:
+            terms = criterion.of_all(self.everyone, pick)
+            criterion.fold(self.tally, terms, out=self.tally)
+        self.folded = self.count
+        scores = self._scores(slice(None)) - self.closed
+        among = (scores >= scores.max() - TOLERANCE).nonzero()[0]
+        return among, scores[among]
 
     def _bounds(self) -> np.ndarray:
         return self._scores(slice(self.reach)) - self.closed[: self.reach]

@@ -6,10 +6,12 @@ values of sparse ones, and merged histograms are all cut by the same code.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.kernels.jit import inlined, kernel, unsigned
+from featsieve.kernels.information import XLOGX
+from featsieve.kernels.jit import kernel, unsigned
 from featsieve.kernels.mdl import BLOCK_POWER, MAX_CUTS, mark_mdl_splits
 
 
@@ -23,6 +25,28 @@ class Ranks:
     masses: np.ndarray  # by class
     sums: np.ndarray  # of weight times middle rank, by class
     squares: np.ndarray  # of weight times squared rank
+    gains: np.ndarray  # of the best cut, where `CutCosts` gave it on the way; else 0
+
+
+class CutCosts(NamedTuple):
+    """What the cost of a cut is made of, in any list that holds each row once, with weight 1."""
+
+    firsts: np.ndarray  # the number of each class's first row, if they are counted class by class
+    by_row: np.ndarray  # what the gain changes by as that many of a class come to lie below the cut
+    by_place: np.ndarray  # the rest of the gain of a cut after each entry
+
+    @classmethod
+    def of(cls, bounds: np.ndarray) -> "CutCosts":
+        """For rows whose classes have these bounds."""
+        n, sizes = bounds[-1], np.diff(bounds)
+        below = np.arange(n) - bounds[:-1].repeat(sizes)
+        above = sizes.repeat(sizes) - below
+        by_row = XLOGX[below + 1] - XLOGX[below] + XLOGX[above - 1] - XLOGX[above]
+        by_place = XLOGX[n] - XLOGX[1 : n + 1] - XLOGX[:n][::-1]
+        return cls(bounds[:-1].astype(np.uint64), by_row, by_place)
+
+
+NO_COSTS = CutCosts(np.zeros(0, np.uint64), np.zeros(0), np.zeros(0))
 
 
 @dataclass
@@ -35,15 +59,20 @@ class Entries:
     starts: np.ndarray
     stops: np.ndarray
     n_classes: int
+    costs: CutCosts = NO_COSTS
 
     @cached_property
     def ranks(self) -> Ranks:
         count = len(self.starts)
-        runs, sums = np.zeros((3, count), np.int64), np.zeros((count, 2, self.n_classes))
-        squares = np.zeros(count)
+        runs, sums = np.zeros((3, count), np.int64), np.zeros((2, self.n_classes, count))
+        squares, gains, whole = (
+            np.zeros(count),
+            np.zeros(count),
+            np.zeros((2, self.n_classes), "u8"),
+        )
         lists = self.values, self.classes, self.weights, self.starts, self.stops
-        _rank(*lists, runs, sums, squares)
-        return Ranks(runs[0], runs[1], runs[2], sums[:, 0], sums[:, 1], squares)
+        _rank(*lists, *self.costs, runs, sums, squares, gains, whole)
+        return Ranks(runs[0], runs[1], runs[2], sums[0].T, sums[1].T, squares, gains)
 
     @property
     def distinct(self) -> np.ndarray:
@@ -56,7 +85,7 @@ class Entries:
 
         A column is cut by MDL where `n_bins` is 0, and by quantiles elsewhere.
         """
-        marks, gains = np.zeros(len(self.values), np.bool_), np.zeros(len(n_bins))
+        marks, gains = np.zeros(len(self.values), np.bool_), self.ranks.gains * (n_bins == 0)
         lists = self.starts, self.stops, n_bins
         if n_bins.any():
             _mark_quantiles(self.values, self.weights, *lists, self.distinct, marks)
@@ -94,18 +123,6 @@ def grid_span(values: np.ndarray) -> float:
     return float((values[-1] - values[0]) / np.gcd.reduce(np.diff(values).astype(np.int64)) + 1)
 
 
-@inlined
-def _rank_distinct(classes: np.ndarray, sums: np.ndarray) -> None:
-    """With no ties or weights, one integer holds a class's count and its sum of places."""
-    packed = sums.view(np.int64)
-    for i in range(len(classes)):  # on two lines by turns, so that each sum waits less
-        packed[unsigned(i & 1), unsigned(classes[i])] += (i << 21) + 1
-    for c in range(sums.shape[1]):
-        both = packed[0, c] + packed[1, c]
-        count = both & ((1 << 21) - 1)
-        sums[0, c], sums[1, c] = count, (both >> 21) + count / 2
-
-
 @kernel
 def _rank(
     values: np.ndarray,
@@ -113,18 +130,36 @@ def _rank(
     weights: np.ndarray,
     starts: np.ndarray,
     stops: np.ndarray,
+    firsts: np.ndarray,
+    by_row: np.ndarray,
+    by_place: np.ndarray,
     runs: np.ndarray,
     sums: np.ndarray,
     squares: np.ndarray,
+    gains: np.ndarray,
+    whole: np.ndarray,
 ) -> None:
     for j in range(len(starts)):
         low, stop, one = unsigned(starts[j]), unsigned(stops[j]), unsigned(1)
         size, rises = stops[j] - starts[j], 1
         for i in range(low + one, stop):
             rises += values[i - one] < values[i]
-        if rises == size < 1 << 21 and weights.itemsize == 1:
-            _rank_distinct(classes[low:stop], sums[j])
+        if rises == size and weights.itemsize == 1:
+            # The ranks are the places, and the best cut costs little more to find.
+            is_costed, gain, best = size == len(by_row), 0.0, 0.0
+            for c in range(whole.shape[1]):
+                whole[0, c] = whole[1, c] = 0
+            for i in range(stop - low):
+                own = unsigned(classes[low + i])
+                if is_costed:
+                    gain += by_row[firsts[own] + whole[0, own]]
+                    best = max(best, gain + by_place[i])
+                whole[0, own] += one
+                whole[1, own] += i
+            for c in range(whole.shape[1]):
+                sums[0, c, j], sums[1, c, j] = whole[0, c], whole[1, c] + whole[0, c] / 2
             runs[0, j], runs[2, j], squares[j] = size, stops[j] - 1, size * (size**2 / 3 - 1 / 12)
+            gains[j] = best
             continue
         distinct, impure, last, below, square = 0, 0, low, 0.0, 0.0
         while low < stop:
@@ -135,8 +170,8 @@ def _rank(
                 high += one
             rank, last = below + mass / 2, low
             while low < high:
-                sums[j, 0, unsigned(classes[low])] += weights[low]
-                sums[j, 1, unsigned(classes[low])] += weights[low] * rank
+                sums[0, unsigned(classes[low]), j] += weights[low]
+                sums[1, unsigned(classes[low]), j] += weights[low] * rank
                 low += one
             distinct, impure = distinct + 1, impure + mixed
             below, square = below + mass, square + mass * rank * rank

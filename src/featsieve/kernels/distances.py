@@ -8,10 +8,15 @@ nominal column, and 0 for each numeric one.
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
 
-from featsieve.kernels.jit import inlined, kernel, summing_kernel, unsigned
+from featsieve.kernels import simd
+from featsieve.kernels.jit import inlined, kernel, unsigned
 
-TILE = 256  # columns at a time, so that a row is still in the cache when it is next a neighbour
+TILE = 16  # columns at a time, so that a row is still in the cache when it is next a neighbour
+_TILE = ir.VectorType(ir.DoubleType(), TILE)
 
 
 @inlined
@@ -50,48 +55,81 @@ def rescale(
             out[i, j] = (value - low[j]) / width[j]
 
 
-@summing_kernel
+@kernel
 def compare_dense(
     probes: np.ndarray,
     rows: np.ndarray,
     unknown: Any,
-    start: int,
-    probe_of: np.ndarray,
-    row_of: np.ndarray,
-    factors: np.ndarray,
-    distances: np.ndarray,
-    by_column: np.ndarray,
+    span: tuple[int, int],
+    pairs: tuple[np.ndarray, np.ndarray, np.ndarray],
+    weighs: bool,
+    out: np.ndarray,
 ) -> None:
-    """If the factors are 0, each pair's exact distance; else each column's weighted differences.
+    """Add each column's weighted differences to `out` if it `weighs`, else each pair's distance.
 
-    It covers as many columns from `start` as `by_column` has.
+    Points are [tile, row, lane], and it covers the tiles in `span`. Pairs are a probe, a row and
+    a factor.
     """
-    for done in range(0, len(by_column), TILE):
-        sums, low, pair = by_column[done : done + TILE], start + done, 0
-        while pair < len(factors):
-            a, b, f = probes[probe_of[pair], low:], rows[row_of[pair], low:], factors[pair]
-            if not f:
-                distance = 0.0
-                for j in range(len(sums)):
-                    distance += _difference(a[j], b[j], unknown, low + j)
-                distances[pair] += distance
-            elif pair + 3 < len(factors) and probe_of[pair + 3] == probe_of[pair]:
-                # Four rows for one pass over the probe and the sums.
-                c, g = rows[row_of[pair + 1], low:], factors[pair + 1]
-                d, h = rows[row_of[pair + 2], low:], factors[pair + 2]
-                e, k = rows[row_of[pair + 3], low:], factors[pair + 3]
-                for j in range(len(sums)):
-                    sums[j] += (
-                        f * _difference(a[j], b[j], unknown, low + j)
-                        + g * _difference(a[j], c[j], unknown, low + j)
-                        + h * _difference(a[j], d[j], unknown, low + j)
-                        + k * _difference(a[j], e[j], unknown, low + j)
+    for tile in range(span[0], span[1]):
+        _compare_tile(probes[tile], rows[tile], unknown, tile * TILE, pairs, weighs, out)
+
+
+@simd.intrinsic
+def _compare_tile(
+    typing: Any, probes: Any, rows: Any, unknown: Any, low: Any, pairs: Any, weighs: Any, out: Any
+) -> Any:
+    """`_difference` for a tile of columns at once, with their sums in registers."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kinds = probes, rows, *pairs, out
+        arrays = *args[:2], *cgutils.unpack_tuple(builder, args[4]), args[6]
+        *sides, probe_of, row_of, factors, sums = (
+            simd.data_of(context, builder, *array) for array in zip(kinds, arrays, strict=True)
+        )
+        count = context.make_array(pairs[0])(context, builder, arrays[2]).nitems
+        following = builder.gep(
+            sides[1], [context.make_array(rows)(context, builder, args[1]).nitems]
+        )
+        one = _TILE([1.0] * TILE)
+
+        def where(test: str, left: Any, right: Any, chosen: Any, otherwise: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(test, left, right), chosen, otherwise)
+
+        def differences(pair: Any) -> Any:
+            near, far = (
+                builder.mul(builder.load(builder.gep(own, [pair])), simd.WORD(TILE))
+                for own in (probe_of, row_of)
+            )
+            a, b = simd.load(builder, sides[0], near, TILE), simd.load(builder, sides[1], far, TILE)
+            for lane in range(0, TILE, 8):  # the same row of the next tile
+                simd.fetch(builder, builder.gep(following, [builder.add(far, simd.WORD(lane))]))
+            size = simd.call(builder, f"llvm.fabs.v{TILE}f64", _TILE, builder.fsub(a, b))
+            capped = where("<", size, one, size, one)
+            if unknown == types.none:
+                return capped
+            known = where("==", a, a, a, b)
+            farthest = where(">", known, opposite := builder.fsub(one, known), known, opposite)
+            fixed = simd.load(
+                builder, simd.data_of(context, builder, unknown, args[2]), args[3], TILE
+            )
+            guess = where(">", fixed, _TILE(None), fixed, where("<", farthest, one, farthest, one))
+            return where("==", size, size, capped, guess)
+
+        with builder.if_else(args[5]) as (by_column, by_pair):
+            with by_column:
+                total = cgutils.alloca_once_value(builder, simd.load(builder, sums, args[3], TILE))
+                with cgutils.for_range(builder, count) as loop:
+                    factor = builder.load(builder.gep(factors, [loop.index]))
+                    added = builder.fmul(
+                        differences(loop.index), simd.spread(builder, factor, TILE)
                     )
-                pair += 3
-            else:
-                for j in range(len(sums)):
-                    sums[j] += f * _difference(a[j], b[j], unknown, low + j)
-            pair += 1
+                    builder.store(builder.fadd(builder.load(total), added), total)
+                builder.store(builder.load(total), simd.vector_at(builder, sums, args[3], TILE), 1)
+            with by_pair, cgutils.for_range(builder, count) as loop:
+                cell, lanes = builder.gep(sums, [loop.index]), differences(loop.index)
+                builder.store(builder.fadd(builder.load(cell), simd.lane_sum(builder, lanes)), cell)
+
+    return types.void(probes, rows, unknown, types.int64, pairs, types.boolean, out), build
 
 
 @kernel
@@ -107,7 +145,8 @@ def compare_sparse(
     distances: np.ndarray,
     by_column: np.ndarray,
 ) -> None:
-    """As `compare_dense`, for CSR triples whose other cells hold `zeros`. Pairs go by probe.
+    """Both results of `compare_dense`, for CSR triples whose other cells hold `zeros`. Pairs go
+    by probe.
 
     A probe is compared with a row of zeros once, and that is corrected where a row has values.
     `probe` is scratch, and starts as a copy of `zeros`.

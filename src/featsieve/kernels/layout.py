@@ -24,18 +24,23 @@ def sort_by_class(classes: np.ndarray, ends: np.ndarray, order: np.ndarray) -> N
 
 @kernel
 def gather_row_major(
-    source: np.ndarray, order: np.ndarray, start: int, stop: int, out: np.ndarray
+    source: np.ndarray, order: np.ndarray, box: tuple[int, int, int, int], out: np.ndarray
 ) -> None:
-    """Set `out[j, i] = source[order[i], j]` for start <= i < stop. Both sides are at least TILE."""
-    width = source.shape[1]
+    """Set `out[j, i] = source[order[i], j]` for i and j in two ranges. Both sides are TILE or more.
+
+    A last tile steps back to overlap its neighbour.
+    """
+    start, stop, left, right = box
     for band in range(start, stop, BAND):
-        for j in range(0, width, TILE):
-            if j % 64 == 0:
-                for i in range(band + BAND, min(band + 2 * BAND, len(order))):
-                    prefetch(source, order[i], j + 32)
-            for i in range(band, min(band + BAND, stop), TILE):
-                # A last tile steps back to overlap its neighbour.
-                transpose_tile(source, order, min(i, len(order) - TILE), min(j, width - TILE), out)
+        end = min(band + BAND, stop)
+        for j in range(left, right, TILE):
+            ahead = j + 128 if j + 128 < right else left + (j + 128 - right) % (right - left)
+            shift = 0 if j + 128 < right else BAND
+            if (j - left) % 64 == 0:
+                for i in range(band + shift, min(end + shift, stop)):
+                    prefetch(source, order[i], ahead)
+            for i in range(band, end, TILE):
+                transpose_tile(source, order, min(i, stop - TILE), min(j, right - TILE), out)
 
 
 @kernel
@@ -52,13 +57,13 @@ def gather_lines(
 @kernel
 def gather_floats(source: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
     """Set `out[j, i] = source[order[i], j]`, for a source of any strides."""
+    by_row = abs(source.strides[1]) < abs(source.strides[0])
     for band in range(0, len(order), 32):
         rows = order[band : band + 32]
-        if abs(source.strides[1]) < abs(source.strides[0]):
-            for row in order[band + 32 : band + 64]:
-                prefetch(source, row, 0)
-                prefetch(source, row, source.shape[1] - 1)
         for j in range(source.shape[1]):
+            if by_row and (j % 8 == 0 or j == source.shape[1] - 1):
+                for row in order[band + 32 : band + 64]:
+                    prefetch(source, row, j)
             target = out[j, band:]
             for i in range(len(rows)):
                 target[i] = source[unsigned(rows[i]), j]

@@ -172,12 +172,13 @@ def mark_mdl_splits(
 ) -> None:
     """Mark the splits of each list whose `n_bins` is 0. The last four arrays are scratch.
 
-    A cut is priced as if each unit of weight were `worths[j]` rows.
+    A cut is priced as if each unit of weight were `worths[j]` rows. Lists whose `gains` are
+    already known must have the same class counts.
     """
-    k = len(terms)
+    k, known_worth, known_hopeless = len(terms), 0.0, 0.0
     for j in range(len(starts)):
         origin, n = starts[j], stops[j] - starts[j]
-        if n_bins[j] or n < 2:
+        if n_bins[j] or n < 2 or (worths[j] == known_worth and 0 < gains[j] < known_hopeless):
             continue
         block = n + 1 if n < 512 else max(int(n**BLOCK_POWER), 6 * k)
         for c in range(k):
@@ -211,6 +212,8 @@ def mark_mdl_splits(
             worth = worths[j]
             price = _least_price(mass * worth, entropy * worth, present, table)
             hopeless = _hopeless_gain(price, mass * worth, entropy * worth) / worth
+            if head == 2 and gains[j]:
+                known_worth, known_hopeless = worth, hopeless
 
             bounds[first], likeliest, tolerance = -np.inf, first, 1e-12 * xlogx(mass + 1, table)
             if last > first:

@@ -49,6 +49,19 @@ def shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(INT, len(lanes)), lanes))
 
 
+def fetch(builder: Any, address: Any) -> None:
+    address = builder.bitcast(address, BYTE.as_pointer())
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(3), INT(1))
+
+
+def lane_sum(builder: Any, floats: Any) -> Any:
+    """The sum of a power of two of lanes, by halves."""
+    while (half := floats.type.count // 2) >= 1:
+        sides = (list(range(first, first + half)) for first in (0, half))
+        floats = builder.fadd(*(shuffle(builder, floats, floats, lanes) for lanes in sides))
+    return builder.extract_element(floats, INT(0))
+
+
 @intrinsic
 def popcount(typing: Any, word: Any) -> Any:
     """The number of set bits in a 64-bit word."""
@@ -94,8 +107,7 @@ def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Start to load a cell into the cache. It does no harm if there is no such cell."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(cell(context, builder, matrix, *args), BYTE.as_pointer())
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(3), INT(1))
+        fetch(builder, cell(context, builder, matrix, *args))
 
     return types.void(matrix, types.int64, types.int64), build
 
@@ -114,9 +126,7 @@ def short_dot(typing: Any, left: Any, left_at: Any, right: Any, right_at: Any, s
                 for data, start in zip(sides, args[1:4:2], strict=True)
             )
             builder.store(builder.fadd(builder.load(sums), builder.fmul(a, b)), sums)
-        total = builder.load(sums)
-        half = builder.fadd(*(shuffle(builder, total, total, lanes) for lanes in ([0, 1], [2, 3])))
-        return builder.fadd(*(builder.extract_element(half, INT(lane)) for lane in (0, 1)))
+        return lane_sum(builder, builder.load(sums))
 
     return types.float64(left, types.int64, right, types.int64, types.int64), build
 

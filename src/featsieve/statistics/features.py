@@ -123,7 +123,15 @@ def _ends(part: Part, columns: np.ndarray) -> np.ndarray:
         stored = part.raw.sparse[:, columns][part.rows.order]
         stored.data[np.isinf(stored.data)] = np.nan
         return np.vstack([stored.nanmin(axis=0).toarray(), -stored.nanmax(axis=0).toarray()])
+    if part.ends is None:
+        return _read_ends(part, columns)
+    ends = part.ends.take(columns, axis=1) * [[1], [-1]]
+    if len(unknown := np.flatnonzero(~np.isfinite(ends).all(axis=0))):
+        ends[:, unknown] = _read_ends(part, columns[unknown])
+    return np.asarray(ends)
 
+
+def _read_ends(part: Part, columns: np.ndarray) -> np.ndarray:
     def ends(blocks: list[slice]) -> np.ndarray:
         low, high = np.full(len(columns), np.inf), np.full(len(columns), -np.inf)
         for slots in blocks:

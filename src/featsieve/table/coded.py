@@ -35,6 +35,7 @@ class Part(ABC):
     """Some rows of a coded table: all of them in memory, or one partition on a cluster."""
 
     margins: np.ndarray  # levels x classes
+    ends: np.ndarray | None = None  # each column's least and greatest value, NaN if not known
     offset = 0  # how many slots the parts before this one have
 
     def __init__(self, rows: Rows, levels: np.ndarray, raw: Columns | None) -> None:
@@ -87,8 +88,8 @@ class DensePart(Part):
         """`codes` must come from `zeroed_codes`. Bit sets are packed `at_once`, or when needed."""
         super().__init__(rows, levels, raw)
         self.codes = codes
-        packed = (levels <= MAX_PACKED_LEVELS) & (pack and len(rows.weights) == 0)
-        self.bit_starts = running((levels - 1) * packed)
+        self.packed = (levels <= MAX_PACKED_LEVELS) & (pack and len(rows.weights) == 0)
+        self.bit_starts = running((levels - 1) * self.packed)
         self.word_bounds = running(-(-np.diff(rows.bounds) // 64))
         self.bits, self.margins = self._pack_and_count(at_once)
 
@@ -109,6 +110,14 @@ class DensePart(Part):
         blocks = self.raw.blocks if self.raw else []
         used = np.count_nonzero(self.levels > 1) * len(self.rows)
         return int(used + self.rows.order.nbytes + sum(block.values.nbytes for block in blocks))
+
+    @cached_property
+    def row_bits(self) -> np.ndarray:
+        """The bit set of all rows. The last word of each class has room to spare."""
+        sizes = np.diff(self.rows.bounds)
+        bits, partial = np.full(self.word_bounds[-1], ~np.uint64(0)), sizes % 64 > 0
+        bits[self.word_bounds[1:][partial] - 1] >>= (-sizes[partial] % 64).astype(np.uint64)
+        return bits
 
     @cached_property
     def _counters(self) -> dict[bool, Callable[..., None]]:

@@ -41,6 +41,9 @@ class Block:
             values = self.values[rows]
             if not np.array_equal(columns, np.arange(values.shape[1])):
                 values = values.take(columns, axis=1)
+        elif self.values.flags.forc:  # one index is several times quicker than two
+            down, across = (stride // self.values.itemsize for stride in self.values.strides)
+            values = self.values.ravel("K").take(rows[:, None] * down + columns * across)
         else:
             values = self.values[np.ix_(rows, columns)]
         floats = values.astype(np.float64, copy=np.may_share_memory(values, self.values))

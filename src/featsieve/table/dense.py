@@ -7,7 +7,8 @@ import numpy as np
 
 from featsieve import threads
 from featsieve.kernels import layout
-from featsieve.kernels.cuts import Entries, write_codes
+from featsieve.kernels.cuts import NO_COSTS, CutCosts, Entries, write_codes
+from featsieve.kernels.information import XLOGX
 from featsieve.kernels.jit import read_only
 from featsieve.kernels.simd import TILE
 from featsieve.kernels.sorting import sort_lines
@@ -20,6 +21,7 @@ from featsieve.table.rows import Rows
 
 CHUNK_CELLS = 1 << 17  # of floats in one job, so that the sort stays in the cache
 CHUNK_BYTES = 1 << 20
+WIDE_ENOUGH = 512  # bytes of each row, for a job to take them through all rows
 
 
 def code_dense(columns: Columns, rows: Rows, found: Findings, table: np.ndarray) -> Part:
@@ -32,13 +34,15 @@ def code_dense(columns: Columns, rows: Rows, found: Findings, table: np.ndarray)
         spans = threads.spans(len(block.positions), max(CHUNK_CELLS // len(rows), least))
         jobs += [partial(coder.code_numbers, block, span) for span in spans]
     threads.run(lambda job: job(), jobs, "coding columns")
-    return DensePart(
+    part = DensePart(
         coder.codes,
         rows,
         found.levels,
         columns,
         at_once=found.study.counts_pairs and not found.study.is_blind,
     )
+    part.ends = coder.ends
+    return part
 
 
 def _joined(blocks: list[Block]) -> list[Block]:
@@ -54,10 +58,19 @@ def _joined(blocks: list[Block]) -> list[Block]:
     return kept
 
 
+def _tiled_spans(size: int, step: int) -> list[slice]:
+    """Spans of which the last also has room for a tile."""
+    spans = threads.spans(size - TILE + 1, step)
+    return [*spans[:-1], slice(spans[-1].start, size)]
+
+
 class _Coder:
     def __init__(self, columns: Columns, rows: Rows, found: Findings, table: np.ndarray) -> None:
         self.rows, self.found, self.table = rows, found, table
         self.codes = zeroed_codes(len(columns), len(rows), bool(columns.nominal.all()))
+        tabled = len(rows) < len(XLOGX) and not (len(rows.weights) or columns.nominal.all())
+        self.costs = CutCosts.of(rows.bounds) if tabled else NO_COSTS
+        self.ends = None if columns.nominal.all() else np.full((2, len(columns)), np.nan)
 
     def code_numbers(self, block: Block, span: slice) -> None:
         lines = float_lines(block.values[:, span], self.rows.order)
@@ -71,8 +84,12 @@ class _Coder:
         has_gaps, starts = np.isnan(lines[:, -1]), np.arange(0, lines.size, len(rows))
         stops = starts + len(rows) - (np.isnan(lines).sum(axis=1) if has_gaps.any() else 0)
         weights = rows.weights.take(slots) if len(rows.weights) else np.ones(len(slots), np.int8)
-        entries = Entries(lines.ravel(), classes.ravel(), weights, starts, stops, rows.n_classes)
+        entries = Entries(
+            lines.ravel(), classes.ravel(), weights, starts, stops, rows.n_classes, self.costs
+        )
         self.found.has_gaps[positions] = has_gaps
+        if self.ends is not None:
+            self.ends[:, positions] = entries.values[[starts, np.maximum(stops - 1, starts)]]
         splits, _ = self.found.cut(positions, entries, self.table)
         write_codes(slots, splits, starts, stops, positions, self.codes)
 
@@ -82,6 +99,9 @@ class _Coder:
         if values.dtype != np.uint8:
             work, step = self._merge_wide, 1
         elif whole and values.flags.c_contiguous:
+            if step >= WIDE_ENOUGH:
+                spans = _tiled_spans(values.shape[1], step // 64 * 64)
+                return (partial(self._transpose_some, block, span) for span in spans)
             self._transpose(values)
             work = self._close
         return (partial(work, block, span) for span in threads.spans(values.shape[1], step))
@@ -89,11 +109,16 @@ class _Coder:
     def _transpose(self, values: np.ndarray) -> None:
         source, order = read_only(values), self.rows.order
         threads.run(
-            lambda span: layout.gather_row_major(source, order, span.start, span.stop, self.codes),
-            threads.spans(
-                len(order), max(CHUNK_BYTES // source.shape[1], min(layout.BAND, len(order) // 2))
+            lambda span: layout.gather_row_major(
+                source, order, (span.start, span.stop, 0, values.shape[1]), self.codes
             ),
+            _tiled_spans(len(order), max(CHUNK_BYTES // source.shape[1], layout.BAND)),
         )
+
+    def _transpose_some(self, block: Block, span: slice) -> None:
+        box = 0, len(self.rows), span.start, span.stop
+        layout.gather_row_major(read_only(block.values), self.rows.order, box, self.codes)
+        self._close(block, span)
 
     def _copy(self, block: Block, span: slice) -> None:
         source = read_only(np.ascontiguousarray(block.values[:, span].T))

@@ -49,13 +49,13 @@ class Findings:
         return splits, cuts
 
     def _note_walks(self, positions: np.ndarray, entries: Entries) -> None:
-        if len(many := np.flatnonzero(entries.distinct >= screening.FEWEST_GROUPS)):
-            masses, own = entries.ranks.masses[many], positions[many]
-            rows = masses @ (1 / self.study.evidence.copies)
-            many = many[
-                screening.repeats_purely(self.distinct[own], self.impure[own], rows, masses)
-            ]
-        for j in np.union1d(many, np.flatnonzero(self.spans[positions])).tolist():
+        masses, distinct = entries.ranks.masses, entries.distinct
+        rows, wanted = masses @ (1 / self.study.evidence.copies), self.spans[positions] > 0
+        many = np.flatnonzero((distinct >= screening.FEWEST_GROUPS) & (distinct < rows))
+        if len(many):
+            own = distinct[many], entries.ranks.impure[many], rows[many], masses[many]
+            wanted[many] |= screening.repeats_purely(*own)
+        for j in np.flatnonzero(wanted).tolist():
             span = slice(entries.starts[j], entries.stops[j])
             if (entries.values[span] == np.floor(entries.values[span])).all():
                 self.note_walk(int(positions[j]), entries.values[span], entries.classes[span])

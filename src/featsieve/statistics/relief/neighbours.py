@@ -62,7 +62,10 @@ def weighted_differences(
     `factors` weighs each probe and class. Also returns the total weight of the probes.
     """
     provider, order = stats.provider, np.argsort(stats.scheme.nominal[columns], kind="stable")
-    space = provider.each(points.space_of, points.Metric.learn(stats, columns[order]))
+    are_all_probes = len(numbers) == stats.scheme.n_rows and not provider.remote
+    space = provider.each(
+        points.space_of, points.Metric.learn(stats, columns[order]), are_all_probes
+    )
     evidence = stats.evidence
     # A few repeats leave the method as it was published.
     is_lumpy = evidence.independent < FEW_REPEATS * evidence.total or total(
@@ -86,7 +89,8 @@ def weighted_differences(
         probes = total(provider, _probes, space, kin, numbers[span])
         n_groups = len(probes.numbers) * stats.n_classes
         shortlist = provider.each(_shortlist, space, kin, probes, needed, copies)
-        shortlist = provider.each(_sharpen, space, probes, shortlist, radius(shortlist, n_groups))
+        reach = radius(shortlist, n_groups)
+        shortlist = provider.each(_sharpen, space, probes, shortlist, reach, not provider.remote)
         reach = radius(shortlist, n_groups)
         inside, on_edge = total(provider, _masses, shortlist, reach)
         edge_share = np.clip((count - inside) / np.where(on_edge > 0, on_edge, 1), 0, 1)
@@ -104,7 +108,7 @@ def weighted_differences(
         sums, added, listed = batch(span)
         weights[order] += sums
         mass, done = mass + added, span.stop
-        size = min(int(room / (listed + 1)), max(room, 1 << 22) // n_rows)
+        size = min(int(room / (listed + 1)), max(room, 1 << 24) // n_rows)
     return weights, mass
 
 
@@ -126,11 +130,9 @@ def _lightest(part: Part, copies: np.ndarray) -> float:
 
 def _probes(part: Part, space: points.Space, kin: np.ndarray, numbers: np.ndarray) -> Probes:
     numbers = numbers[(numbers >= part.offset) & (numbers < part.offset + len(part.rows))]
-    slots: Any = numbers - part.offset
-    if len(slots) and slots[-1] - slots[0] == len(slots) - 1:
-        slots = slice(slots[0], slots[-1] + 1)  # spares a copy
+    slots = numbers - part.offset
     own = part.rows.classes[slots], part.rows.masses[slots], kin[slots] if len(kin) else kin
-    return Probes(space.points[slots], numbers, *own)
+    return Probes(space.points(slots), numbers, *own)
 
 
 def _doubt(space: points.Space, distances: np.ndarray) -> np.ndarray:
@@ -155,7 +157,7 @@ def _shortlist(
         groups, slots, distances = within(rough, rows.bounds, limits)
         return groups + span.start * rows.n_classes, slots, distances / space.unit
 
-    worth_a_thread = (1 << 26) // (len(rows) * (space.points.shape[1] + 200))
+    worth_a_thread = (1 << 26) // (len(rows) * (space.width + 200))
     size = max(worth_a_thread, min(60, n_probes // threads.count()), 1)
     found = threads.run(near, threads.spans(n_probes, -(-size // PROBES) * PROBES))
     groups, slots, distances = map(np.concatenate, zip(*found, strict=True))
@@ -169,14 +171,21 @@ def _shortlist(
 
 
 def _sharpen(
-    part: Part, space: points.Space, probes: Probes, shortlist: _Shortlist, radius: np.ndarray
+    part: Part,
+    space: points.Space,
+    probes: Probes,
+    shortlist: _Shortlist,
+    radius: np.ndarray,
+    is_whole: bool,
 ) -> _Shortlist:
     if not space.error:
         return shortlist
     groups, distances = shortlist.groups, shortlist.distances.copy()
     close = np.flatnonzero(np.abs(distances - radius[groups]) <= _doubt(space, radius)[groups])
-    pairs = groups[close] // part.rows.n_classes, shortlist.slots[close], np.zeros(len(close))
-    distances[close] = space.compare(probes.points, pairs)[0]
+    if is_whole:  # a row that is alone near the edge has no other to change places with
+        close = close[np.bincount(groups[close])[groups[close]] > 1]
+    pairs = groups[close] // part.rows.n_classes, shortlist.slots[close]
+    distances[close] = space.distances(probes.points, *pairs)
     return replace(shortlist, distances=distances)
 
 
@@ -215,4 +224,4 @@ def _differences(
     factors = (inside + on_edge * edge_share[groups]) * factor[groups]
     used = np.flatnonzero(factors)
     pairs = groups[used] // part.rows.n_classes, shortlist.slots[used], factors[used]
-    return space.compare(probes.points, pairs)[1]
+    return space.differences(probes.points, pairs)

@@ -8,6 +8,7 @@ import numpy as np
 from featsieve import threads
 from featsieve.kernels import distances
 from featsieve.kernels.coarse import PANEL
+from featsieve.kernels.distances import TILE
 from featsieve.kernels.jit import aligned
 from featsieve.statistics.features import finite_range
 from featsieve.statistics.information import Statistics
@@ -44,39 +45,70 @@ class Metric:
 
 
 class DenseSpace:
-    """`rough` gives the distance of each probe to each row, times `unit` and to within `error`."""
+    """`rough` gives the distance of each probe to each row, times `unit` and to within `error`.
 
-    def __init__(self, part: Part, metric: Metric) -> None:
-        self.unknown, width = metric.unknown, len(metric.columns)
-        self.points = aligned(len(part.rows), width, float)
-        self.rough = RoundedDistances(
-            len(part.rows), metric.nominal, metric.high - metric.low, self.unknown
+    `among_themselves` says that the probes are the part's rows, all of them. They then need no
+    points of their own, and each distance is found only once.
+    """
+
+    def __init__(self, part: Part, metric: Metric, among_themselves: bool) -> None:
+        n_rows, self.width = len(part.rows), len(metric.columns)
+        n_tiles = -(-self.width // TILE)
+        self.tiles = aligned(n_tiles, n_rows * TILE, float).reshape(n_tiles, n_rows, TILE)
+        self.tiles[-1] = 0
+        self.unknown = metric.unknown
+        if metric.unknown is not None:
+            self.unknown = np.pad(metric.unknown, (0, -self.width % TILE))
+        self.rounded = rounded = RoundedDistances(
+            n_rows, metric.nominal, metric.high - metric.low, metric.unknown, among_themselves
         )
-        self.unit, self.error = self.rough.unit, self.rough.error
+        self.unit, self.error = rounded.unit, rounded.error
 
         def fill(slots: slice) -> None:
-            metric.scale(part.floats(metric.columns, slots), self.points[slots])
-            self.rough.fill(slots.start, self.points[slots])
+            values = np.empty((slots.stop - slots.start, self.width))
+            metric.scale(part.floats(metric.columns, slots), values)
+            rounded.fill(slots.start, values)
+            whole, rest = divmod(self.width, TILE)
+            tiled = values[:, : whole * TILE].reshape(len(values), whole, TILE)
+            self.tiles[:whole, slots] = tiled.transpose(1, 0, 2)
+            self.tiles[-1, slots, :rest] = values[:, whole * TILE :]
 
-        threads.run(fill, threads.spans(len(part.rows), PANEL * max((1 << 13) // width, 1)))
+        threads.run(fill, threads.spans(n_rows, PANEL * max((1 << 12) // self.width, 1)))
+        self.matrix = rounded.among_themselves() if among_themselves else None
 
-    def compare(self, probes: np.ndarray, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-        count, width = len(pairs[0]), self.points.shape[1]
-        jobs = min(count * width // (1 << 21) + 1, 8)  # not by thread, so that sums repeat exactly
-        across = threads.spans(width, -(-width // (jobs * distances.TILE)) * distances.TILE)
-        down = threads.spans(count, -(-count * len(across) // jobs))
-        by_pair, by_column = np.zeros((len(across), count)), np.zeros((len(down), width))
+    def points(self, slots: np.ndarray) -> np.ndarray:
+        """These rows as probes."""
+        if self.matrix is not None:
+            return slots
+        return np.asarray(self.tiles[:, slots].transpose(1, 0, 2))
 
-        def compare(job: tuple[int, int]) -> None:
-            columns, some = across[job[0]], down[job[1]]
-            probe_of, row_of, factors = (side[some] for side in pairs)
-            distances.compare_dense(
-                probes, self.points, self.unknown, columns.start, probe_of, row_of, factors,
-                by_pair[job[0], some], by_column[job[1], columns],
-            )  # fmt: skip
+    def rough(self, probes: np.ndarray) -> np.ndarray:
+        if self.matrix is not None:
+            return np.asarray(self.matrix[probes])
+        return self.rounded(probes.reshape(len(probes), -1)[:, : self.width].copy())
 
-        threads.run(compare, list(np.ndindex(len(across), len(down))))
-        return by_pair.sum(axis=0), by_column.sum(axis=0)
+    def distances(self, probes: np.ndarray, probe_of: np.ndarray, row_of: np.ndarray) -> np.ndarray:
+        pairs = probe_of, row_of, np.zeros(len(row_of))
+        return self._compare(probes, pairs, False, len(row_of))
+
+    def differences(self, probes: np.ndarray, pairs: Pairs) -> np.ndarray:
+        return self._compare(probes, pairs, True, len(self.tiles) * TILE)[: self.width]
+
+    def _compare(self, probes: np.ndarray, pairs: Pairs, weighs: bool, size: int) -> np.ndarray:
+        if self.matrix is not None:
+            near, pairs = self.tiles, (probes[pairs[0]], *pairs[1:])
+        else:
+            near = np.ascontiguousarray(probes.transpose(1, 0, 2))
+        # The jobs do not go by the number of threads, so that sums repeat exactly.
+        jobs = min(len(pairs[0]) * len(self.tiles) // (1 << 17) + 1, 8)
+        spans = threads.spans(len(self.tiles), -(-len(self.tiles) // jobs))
+
+        def compare(span: slice) -> np.ndarray:
+            out, ends = np.zeros(size), (span.start, span.stop)
+            distances.compare_dense(near, self.tiles, self.unknown, ends, pairs, weighs, out)
+            return out
+
+        return np.asarray(sum(threads.run(compare, spans)))
 
 
 class SparseSpace:
@@ -84,22 +116,30 @@ class SparseSpace:
 
     def __init__(self, part: Part, metric: Metric) -> None:
         assert part.raw is not None
-        self.unknown = metric.unknown
-        self.points = part.raw.sparse[:, metric.columns][part.rows.order].tocsr()
-        stored, at = self.points.data, self.points.indices
+        self.unknown, self.width = metric.unknown, len(metric.columns)
+        self.rows = part.raw.sparse[:, metric.columns][part.rows.order].tocsr()
+        stored, at = self.rows.data, self.rows.indices
         levels = metric.nominal[at] & ~np.isnan(stored)
         numbers = np.unique(stored[levels], return_inverse=True)[1] + 1  # so that all differ by 1
         metric.scale(stored[None], stored[None], at)
         stored[levels] = numbers
         self.zeros = -metric.low / metric.width * ~metric.nominal
 
-    def rough(self, probes: Any) -> np.ndarray:
-        shape = probes.shape[0], self.points.shape[0]
-        probe_of, row_of = np.indices(shape).reshape(2, -1)
-        return self.compare(probes, (probe_of, row_of, np.zeros(len(row_of))))[0].reshape(shape)
+    def points(self, slots: np.ndarray) -> Any:
+        return self.rows[slots]
 
-    def compare(self, probes: Any, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-        near, far = ((m.indptr, m.indices, m.data) for m in (probes, self.points))
+    def rough(self, probes: Any) -> np.ndarray:
+        shape = probes.shape[0], self.rows.shape[0]
+        return self.distances(probes, *np.indices(shape).reshape(2, -1)).reshape(shape)
+
+    def distances(self, probes: Any, probe_of: np.ndarray, row_of: np.ndarray) -> np.ndarray:
+        return self._compare(probes, (probe_of, row_of, np.zeros(len(row_of))))[0]
+
+    def differences(self, probes: Any, pairs: Pairs) -> np.ndarray:
+        return self._compare(probes, pairs)[1]
+
+    def _compare(self, probes: Any, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+        near, far = ((m.indptr, m.indices, m.data) for m in (probes, self.rows))
         out, zeros = (np.zeros(len(pairs[0])), np.zeros(len(self.zeros))), self.zeros
         distances.compare_sparse(near, far, zeros, zeros.copy(), self.unknown, *pairs, *out)
         return out
@@ -108,5 +148,9 @@ class SparseSpace:
 Space = DenseSpace | SparseSpace
 
 
-def space_of(part: Part, metric: Metric) -> Space:
-    return (SparseSpace if isinstance(part, SparsePart) else DenseSpace)(part, metric)
+def space_of(part: Part, metric: Metric, are_all_probes: bool) -> Space:
+    """`are_all_probes` says that the probes are this part's rows, and no others."""
+    if isinstance(part, SparsePart):
+        return SparseSpace(part, metric)
+    # The matrix of all distances may take twice the room of the points.
+    return DenseSpace(part, metric, are_all_probes and len(part.rows) <= 4 * len(metric.columns))

@@ -7,20 +7,30 @@ further coordinate of 1 - u/2 whose differences are subtracted.
 
 import numpy as np
 
+from featsieve import threads
 from featsieve.kernels import coarse
 from featsieve.kernels.jit import aligned
 
 MOST_STEPS = 65_534
 LEVELS = 65_535  # higher level numbers wrap around, and may then seem equal
+STRIP = 96  # rows: whole numbers of PANEL and of PROBES
 
 
 class RoundedDistances:
     """For points whose numbers, scaled to [0, 1], come before their level numbers."""
 
     def __init__(
-        self, n_rows: int, nominal: np.ndarray, high: np.ndarray, unknown: np.ndarray | None
+        self,
+        n_rows: int,
+        nominal: np.ndarray,
+        high: np.ndarray,
+        unknown: np.ndarray | None,
+        are_probes: bool = False,
     ) -> None:
-        """`unknown` is what a gap in each nominal column differs by; None if there are no gaps."""
+        """`unknown` is what a gap in each nominal column differs by; None if there are no gaps.
+
+        If the rows `are_probes` too, they are also kept in the layout of probes.
+        """
         self.n_numbers = int(np.count_nonzero(~nominal))
         self.unit = min(MOST_STEPS, 2**30 // (len(nominal) + 2) * 2)  # a distance fits in int32
         self.halves = None if unknown is None else np.where(nominal, unknown, 1.0) / 2
@@ -29,20 +39,44 @@ class RoundedDistances:
         self.error = rounded / self.unit + np.count_nonzero(nominal & (high >= LEVELS))
         n_panels = -(-n_rows // coarse.PANEL)
         self.terms = np.zeros(n_panels * coarse.PANEL, np.int32)
+        kinds = self._coordinates(np.zeros((1, len(nominal))), 1)[1]
         self.panels = [
             aligned(n_panels, pairs.size * coarse.PANEL, np.int32).reshape(
                 n_panels, -1, coarse.PANEL
             )
-            for pairs, _, _ in self._coordinates(np.zeros((1, len(nominal))), 1)[1]
+            for pairs, _, _ in kinds
         ]
+        height = (len(self.terms) + coarse.PROBES) * are_probes
+        self.lines = [(np.zeros((height, pairs.size), np.int32), *rest) for pairs, *rest in kinds]
 
     def fill(self, start: int, points: np.ndarray) -> None:
         """Set the rows from `start`, a multiple of PANEL."""
         terms, kinds = self._coordinates(points, coarse.PANEL)
         self.terms[start : start + len(terms)] = terms
-        for panels, (pairs, _, _) in zip(self.panels, kinds, strict=True):
+        for panels, (lines, *_), (pairs, _, _) in zip(self.panels, self.lines, kinds, strict=True):
             stacked = pairs.reshape(-1, coarse.PANEL, pairs.shape[1]).transpose(0, 2, 1)
             panels[start // coarse.PANEL :][: len(stacked)] = stacked
+            if len(lines):
+                lines[start : start + len(pairs)] = pairs
+
+    def among_themselves(self) -> np.ndarray:
+        """The distances between all rows. Each strip meets the later rows, and is then mirrored."""
+        size = len(self.terms)
+        matrix = np.empty((size, size), np.int32)
+        step = STRIP if size > 8 * STRIP else STRIP // 2
+
+        def strip(span: slice) -> None:
+            count = span.stop - span.start
+            out = np.zeros((count + -count % coarse.PROBES, size - span.start), np.int32)
+            out[:count] = self.terms[span, None] + self.terms[span.start :]
+            for panels, (lines, *arguments) in zip(self.panels, self.lines, strict=True):
+                later = panels[span.start // coarse.PANEL :]
+                coarse.add_sums(lines[span.start :][: len(out)], later, *arguments, out)
+            matrix[span, span.start :], matrix[span.start :, span] = out[:count], out[:count].T
+
+        threads.run(strip, threads.spans(size, step), "distances")
+        self.panels, self.lines = [], []
+        return matrix
 
     def __call__(self, probes: np.ndarray) -> np.ndarray:
         """The distance of each probe to each row, times `unit`. Lines end in padding."""
