@@ -9,6 +9,9 @@ from scipy import sparse
 from featsieve import MDLDiscretizer
 from featsieve.kernels.search import locate
 from featsieve.kernels.sorting import sort_lines
+from featsieve.statistics.source import coded_table
+from featsieve.table import Dataset
+from featsieve.table.scheme import Coding
 
 
 def with_cells(X, value, step):
@@ -49,6 +52,20 @@ def test_mdl_cuts(shape, classes):
     assert cuts(X, y) == expected
     assert cuts(np.asfortranarray(X), y) == expected
     assert cuts(sparse.csr_array(X.astype(float)), y) == expected
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_columns_on_either_side_of_paying_for_a_cut(classes):
+    rng = np.random.default_rng(classes)
+    y = rng.integers(classes, size=60)
+    X = rng.normal(size=(60, 80)) + np.outer(y / y.std(), np.linspace(0, 1, 80))
+    expected = [binning.mdl_cuts(x, y) for x in X.T]
+    assert 10 < sum(map(bool, expected)) < 70
+    assert cuts(X, y) == expected
+    dense, stored = (
+        coded_table(Dataset(own, y), Coding()).scheme.split_gain for own in (X, sparse.csr_array(X))
+    )
+    assert dense == pytest.approx(stored, abs=1e-10)
 
 
 @pytest.mark.parametrize("seed", range(6))

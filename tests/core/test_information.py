@@ -8,6 +8,7 @@ from core.samples import POLICIES, coded, levels, statistics, whole_weights
 from naive.information import Table
 from scipy import sparse
 
+from featsieve.statistics.candidates import Candidates
 from featsieve.statistics.source import coded_table
 from featsieve.table import Dataset
 from featsieve.table.scheme import Coding
@@ -51,6 +52,30 @@ def test_pair_counts_at_awkward_widths(columns):
     rng = np.random.default_rng(columns)
     X = rng.integers(0, 3, (70, columns))
     assert_counts(X, STORES["bytes by row"](X), rng.integers(0, 3, 70))
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(16, 1_100), (2_000, 1_030), (4_100, 270)])
+def test_tables_that_are_transposed_in_several_jobs(rows, columns):
+    rng = np.random.default_rng(rows)
+    X, y = rng.integers(3, size=(rows, columns), dtype=np.int8), rng.permutation(rows) % 2
+    part = coded(X, y).provider.part
+    assert (part.codes == X[part.rows.order].T).all()
+
+
+@pytest.mark.parametrize("sizes", [(20, 9), (1, 63, 64, 65, 128)])
+def test_candidates_in_panels(sizes):
+    rng = np.random.default_rng(len(sizes))
+    y = rng.permutation(np.arange(len(sizes)).repeat(sizes))
+    X = rng.integers(0, np.tile([2, 3, 5, 7, 17, 4, 2, 20], 12), (len(y), 96)).astype(float)
+    X[::5, 1] = np.nan
+    stats, naive = statistics(X, y), Table(X, y)
+    columns = rng.permutation(stats.live)
+    candidates = Candidates(stats, columns)
+    assert candidates.are_prepared
+    for pick in (0, 1, 4, 7):  # the last has too many levels for bit sets
+        joint, su = ([measure(j, pick) for j in columns] for measure in (naive.joint, naive.su))
+        assert candidates.joint(pick) == pytest.approx(joint, abs=1e-12)
+        assert candidates.uncertainty(pick) == pytest.approx(su, abs=1e-12)
 
 
 @pytest.mark.parametrize("weighted", [False, True])

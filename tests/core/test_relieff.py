@@ -107,8 +107,16 @@ def test_level_numbers_beyond_16_bits_widen_the_error():
     assert rough(points)[0, 1] / rough.unit == pytest.approx(1, abs=rough.error)
 
 
-def test_batches_and_threads_add_up():
-    X, y = numbers(5, 2_100, 260, 2)
+def test_a_wide_table_of_mixed_columns_with_gaps():
+    X, y = numbers(3, 53, 21, gaps=0.2)
+    X[:, :5] = np.floor(X[:, :5])
+    found = ReliefF(categorical=range(5)).fit(X, y)
+    assert found.scores_ == pytest.approx(relieff(X, y, 10, range(5)), abs=1e-12)
+
+
+@pytest.mark.parametrize("rows", [900, 2_100])  # few enough to keep all distances, or not
+def test_batches_and_threads_add_up(rows):
+    X, y = numbers(5, rows, 260, 2)
     dense, single = (ReliefF(n_jobs=n_jobs).fit(X, y).scores_ for n_jobs in (3, 1))
     assert dense.tolist() == single.tolist()
     scaled = (X - X.min(axis=0)) / np.ptp(X, axis=0)

@@ -87,8 +87,8 @@ class _Panels:
         jobs = int(min(steps // JOB_STEPS + 1, 2 * threads.count()))
 
         def filled(span: slice) -> tuple[np.ndarray, np.ndarray, slice]:
-            owners = np.arange(span.stop - span.start, dtype=np.uint32).repeat(levels[span])
-            owners = np.append(owners, owners[:1].repeat(-len(owners) % LINES)).reshape(-1, LINES)
+            lines = np.arange(span.stop - span.start, dtype=np.uint32).repeat(levels[span])
+            owners = np.append(lines, lines[:1].repeat(-len(lines) % LINES)).reshape(-1, LINES)
             panels = aligned(len(owners), words * LINES, np.uint64).reshape(-1, words, LINES)
             panels[-1] = 0
             fill_panels(part.bits, part.bit_starts, columns[span], part.row_bits, panels)

@@ -47,7 +47,10 @@ class RoundedDistances:
             for pairs, _, _ in kinds
         ]
         height = (len(self.terms) + coarse.PROBES) * are_probes
-        self.lines = [(np.zeros((height, pairs.size), np.int32), *rest) for pairs, *rest in kinds]
+        self.lines = [
+            (np.zeros((height, pairs.size), np.int32), mismatch, factor)
+            for pairs, mismatch, factor in kinds
+        ]
 
     def fill(self, start: int, points: np.ndarray) -> None:
         """Set the rows from `start`, a multiple of PANEL."""
@@ -69,9 +72,9 @@ class RoundedDistances:
             count = span.stop - span.start
             out = np.zeros((count + -count % coarse.PROBES, size - span.start), np.int32)
             out[:count] = self.terms[span, None] + self.terms[span.start :]
-            for panels, (lines, *arguments) in zip(self.panels, self.lines, strict=True):
+            for panels, (lines, mismatch, factor) in zip(self.panels, self.lines, strict=True):
                 later = panels[span.start // coarse.PANEL :]
-                coarse.add_sums(lines[span.start :][: len(out)], later, *arguments, out)
+                coarse.add_sums(lines[span.start :][: len(out)], later, mismatch, factor, out)
             matrix[span, span.start :], matrix[span.start :, span] = out[:count], out[:count].T
 
         threads.run(strip, threads.spans(size, step), "distances")
