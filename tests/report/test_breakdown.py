@@ -112,14 +112,25 @@ def test_a_sample_keeps_a_rare_class_whole(monkeypatch):
         assert cell.value * cell.rows == pytest.approx((amount > 5)[rows_in(X, cell)].sum(), 0.01)
 
 
-def test_it_outlives_changes_to_the_table_and_a_pickle_holds_no_rows():
+def test_a_pickle_holds_the_figures_and_no_rows():
     X, y = table(5_000)
-    values = X[["uncut", "mostly_zero"]].to_numpy(float, copy=True)
-    expected, selector = fitted(sparse.csr_array(values), y).breakdown(), fitted(values, y)
-    values[:] = 0
-    saved = pickle.dumps(selector)
+    values = X[["uncut", "mostly_zero"]].to_numpy(float)
+    saved = pickle.dumps(fitted(values, y))
     assert len(saved) < 2 * 5_000
+    expected = fitted(sparse.csr_array(values), y).breakdown()
     pd.testing.assert_frame_equal(pickle.loads(saved).breakdown(), expected)
+
+
+@pytest.mark.parametrize("rows", [200, 5_000])
+def test_it_shows_the_table_as_it_was_fitted(rows):
+    X, y = table(rows)
+    values = X[["signal", "uncut"]].to_numpy(float, copy=True)
+    expected, selector = fitted(values, y).breakdown(), fitted(values, y)
+    values[:] = 0
+    cells = selector.breakdown()
+    assert cells.equals(expected) if rows == 200 else cells["is_estimate"].all()
+    ranges = cells.query("column == 'x0' and bin != '(missing)'")["value"]
+    assert ranges.iloc[-1] - ranges.iloc[0] > 2
 
 
 @pytest.mark.parametrize(

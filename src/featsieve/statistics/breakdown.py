@@ -14,10 +14,12 @@ from featsieve.statistics.legible import Bins, readings
 from featsieve.statistics.provider import total
 from featsieve.table.coded import Part
 from featsieve.table.columns import column_names
+from featsieve.table.scheme import Scheme
 from featsieve.table.target import Censored, Classes, Number, Several, Target
 
 MOST_COLUMNS = 100
-MOST_CELLS, LEAST_ROWS = 100_000, 2_000  # of the sample, which every fit pays for
+MOST_CELLS, LEAST_ROWS = 500_000, 5_000  # of the sample
+WITNESSES = 256  # rows: enough to notice a change to one row in a hundred, nine times in ten
 MOST_CLASSES = 8
 BIN_COST = 4  # in chi-squared: twice Akaike's, as a plainer reading should win when in doubt
 FIELDS = {
@@ -41,17 +43,31 @@ class Measures:
 
 
 class Breakdown:
-    """Copies a bounded sample of the kept columns, and sums it up when asked or pickled.
+    """Most fits are never asked for it, so in memory it is drawn when first asked for or pickled.
 
-    The caller's table may have changed by then, and most fits are never asked.
+    The caller may have changed the table by then. A few rows that are copied at once show that,
+    and then stand in for it.
     """
 
     def __init__(self, stats: Statistics, selected: np.ndarray) -> None:
-        scheme, columns = stats.scheme, selected[:MOST_COLUMNS]
-        share = max(MOST_CELLS / max(len(columns), 5), LEAST_ROWS) / scheme.n_rows
-        pieces = total(stats.provider, _drawn, columns, share) if len(columns) else []
-        about = scheme.header, len(scheme), scheme.kinds, scheme.origins
-        self._pending: Any = (scheme.target, columns, about, pieces)
+        scheme, provider, columns = stats.scheme, stats.provider, selected[:MOST_COLUMNS]
+        size = max(MOST_CELLS / max(len(columns), 10), LEAST_ROWS)
+
+        def draw(n_rows: float) -> list[_Piece]:
+            return total(provider, _drawn, columns, n_rows / scheme.n_rows) if len(columns) else []
+
+        first = draw(size if provider.remote else WITNESSES)
+
+        def pieces() -> list[_Piece]:
+            if provider.remote:
+                return first
+            now = zip(first, draw(WITNESSES), strict=True)
+            same = all(np.array_equal(a.values, b.values, equal_nan=True) for a, b in now)
+            return draw(size) if same else first
+
+        self._pending: Any = lambda: _cells(scheme, columns, pieces())
+        if provider.remote:  # holding on would keep the parts on the workers
+            self.frame()
 
     def __getstate__(self) -> dict[str, Any]:
         self.frame()
@@ -59,7 +75,7 @@ class Breakdown:
 
     def frame(self) -> pd.DataFrame:
         if pending := self._pending:
-            cells = pd.DataFrame(_cells(*pending), columns=list(FIELDS), dtype=object)
+            cells = pd.DataFrame(pending(), columns=list(FIELDS), dtype=object)
             self._frame, self._pending = cells.astype(FIELDS), None
         return self._frame.copy()
 
@@ -96,21 +112,19 @@ def _drawn(part: Part, columns: np.ndarray, share: float) -> list[_Piece]:
     return [_Piece(values, labels, rows.classes[slots], outcomes, copies, masses)]
 
 
-def _cells(
-    target: Target, columns: np.ndarray, about: tuple[Any, ...], pieces: list[_Piece]
-) -> Iterator[tuple[Any, ...]]:
+def _cells(scheme: Scheme, columns: np.ndarray, pieces: list[_Piece]) -> Iterator[tuple[Any, ...]]:
     if not pieces:
         return
-    header, count, kinds, origins = about
     classes, outcomes, copies, masses = (
         np.concatenate([getattr(piece, field) for piece in pieces])
         for field in ("classes", "outcomes", "copies", "masses")
     )
-    targets, names = _measures(target, classes, outcomes, masses), column_names(header, count)
+    targets = _measures(scheme.target, classes, outcomes, masses)
+    names = column_names(scheme.header, len(scheme))
     sampled = (copies > 1).any()
     for place, column in enumerate(columns.tolist()):
         values, labels = _joined(pieces, place)
-        views = list(readings(values, kinds[column], labels, origins.get(column, 0)))
+        views = list(readings(values, scheme.kinds[column], labels, scheme.origins.get(column, 0)))
         merits = np.array([[_merit(bins, own, masses) for own in targets] for bins in views])
         best = np.argmax(merits.max(axis=1))
         bins, rows = views[best], np.bincount(views[best].numbers, copies)
