@@ -82,6 +82,13 @@ def test_an_output_cannot_join_its_input(source, output, is_refused, cli):
     assert ("would become a part" in run.err, Path(output).exists()) == (is_refused, not is_refused)
 
 
+def test_a_skipped_line_takes_no_equal_line_with_it(cli):
+    Path("t.csv").write_text("x,y\n" + "1,a\n2,b\n" * 9)
+    cli(f"select t.csv -t y {QUICK} --skip-lines 2 --save s.json")
+    cli("apply s.json t.csv -o out.csv")
+    assert len(read_table("out.csv")) == 17
+
+
 def test_a_flag_that_does_not_apply_is_an_error(cli):
     assert "Error: --sheet does not apply" in cli("inspect patients.csv --sheet B").err
 

@@ -127,6 +127,7 @@ def test_apply_repeats_select_and_needs_no_target(cli):
         ('{"format": 1, "selected": ["glucos"]}', "lacks 'glucos', which s.json keeps. Did you"),
         ('{"format": 2}', "Upgrade featsieve"),
         ('{"format": 1, "selected": "age"}', "not a list of names"),
+        ('{"format": 1, "selected": [], "reading": {"encoding": "x"}}', "how a file was read"),
         ("[]", "no format number"),
         ("age,sex", "not JSON"),
     ],

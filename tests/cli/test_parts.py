@@ -75,6 +75,11 @@ def test_refusals(cli, arguments, message):
     assert message in run.err
 
 
+def test_parts_that_are_too_large_are_refused_at_the_first(cli):
+    write(a="x,y\n" + "1,p\n" * 1000, b='x,y\n"broken\n' + "1,p\n" * 9000)
+    assert "The parts need about 0.00048" in cli("inspect parts --max-memory 0.0004").err
+
+
 def test_without_dask_it_says_how_to_install_it(cli, parts, monkeypatch):
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
     run = cli(f"{SELECT} parquet --max-memory 0.0001")

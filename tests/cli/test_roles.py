@@ -12,6 +12,7 @@ from featsieve import MRMR, read_table
 SELECT = "select patients.csv -t diagnosis"
 
 
+@pytest.mark.filterwarnings("ignore:n_features is 4")
 def test_groups_order_adjust_and_together(cli):
     table = read_table("patients.csv")
     table["patient_id"] = np.arange(600) // 2

@@ -1,3 +1,4 @@
+import gzip
 import json
 import socket
 from pathlib import Path
@@ -96,3 +97,16 @@ def test_each_decision_is_made_once_on_a_cluster(select, client):
     assert main(f"apply s.json marks -o out --scheduler {client.scheduler.address}".split()) == 0
     table = read_table("out")
     assert (table["x"].tolist(), table["day"][0].month) == ([1.25, 2, 0.5], 2)
+
+
+def test_folders_packed_parts_and_mistakes_on_a_cluster(select, client, capsys):
+    rows = "x,y\n" + "".join(f"{n}.5,é\n" for n in range(20))
+    for site, data in [("A", gzip.compress(rows.encode())), ("B", rows.encode("utf-16"))]:
+        Path(f"sites/site={site}").mkdir(parents=True)
+        Path(f"sites/site={site}/part.csv").write_bytes(data)
+    Path("s.json").write_text('{"format": 1, "selected": ["site", "x", "y"]}')
+    assert main(f"apply s.json sites -o out --scheduler {client.scheduler.address}".split()) == 0
+    pd.testing.assert_frame_equal(read_table("out"), read_table("sites"))
+    for last, message in [("lost,a", "on line 22"), ("1,2,3", "--skip-lines 22")]:
+        Path("sites/site=B/part.csv").write_text(rows + last, "utf-8")
+        assert message in select(f"sites --scheduler {client.scheduler.address}", status=2)[1]

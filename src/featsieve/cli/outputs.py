@@ -55,8 +55,10 @@ def _would_be_part(file: Path, source: str | Path) -> bool:
     from featsieve.io.parts.finding import PART_NAME
 
     path, file = Path(source).expanduser().resolve(), file.resolve()
-    if path.exists():
+    if path.is_dir():
         return file.is_relative_to(path) and bool(PART_NAME.fullmatch(file.name))
+    if path.exists() or path == file:  # no pattern
+        return False
     # fnmatch lets * span folders, which only ** does in a pattern of parts.
     is_as_deep = "**" in path.parts or len(file.parts) == len(path.parts)
     return is_as_deep and fnmatch(str(file), str(path).replace(f"**{os.sep}", "*"))

@@ -98,14 +98,15 @@ def select(
         roles = load_roles(file, reading, columns, cluster)
         progress.report("selecting")
         with holding_back_warnings() as in_result:
-            result = selection_result(method, options, roles.fit(selector), roles)
+            explanation = roles.fit(selector).explain()
+            result = selection_result(method, options, selector, explanation, roles)
             in_result += result["warnings"]
         _write(roles, selector, result, output, save, report)
 
     if as_json:
         show_json(result)
     else:
-        show_selection(result, selector.explain())
+        show_selection(result, explanation)
     for path in filter(None, (output, save, report)):
         inform(f"Wrote {path}")
 

@@ -19,11 +19,12 @@ _KINDS = {"numeric": "a number", "survival": "a survival time"}
 
 
 def selection_result(
-    method: str, options: dict[str, Any], selector: Any, roles: Roles
+    method: str, options: dict[str, Any], selector: Any, explanation: pd.DataFrame, roles: Roles
 ) -> dict[str, Any]:
     kept = {roles.features[position] for position in selector.selected_}
     return describe(
         selector,
+        explanation,
         in_flags,
         method=method,
         options=options,
@@ -42,7 +43,8 @@ def selection_result(
 def _habits(table: Any) -> dict[str, Any]:
     """How the file was read, as far as that may help to read the next."""
     given = {name: getattr(table.options, name) for name in ("format", "gaps", "stray_words")}
-    insisted = [name for name in ("decimal", "date_order") if getattr(table.options, name)]
+    choices = ("decimal", "date_order", "encoding")
+    insisted = [name for name in choices if getattr(table.options, name)]
     habits = table.habits | given | {"names": None, "given": insisted}
     return {name: value for name, value in habits.items() if value is not None}
 
@@ -75,15 +77,15 @@ def _show_summary(result: dict[str, Any]) -> None:
     n_kept, candidates = len(result["selected"]), counted(result["n_candidates"], "column")
     show(f"{result['method']} kept {n_kept:,} of {candidates} for {target} ({kind}).")
     design = {
-        "grouped by": result["groups"],
-        "in order of": result["order"],
-        "weighted by": result["weight"],
-        "adjusted for": result["adjust"] and listing(result["adjust"]),
+        "The groups are in": result["groups"],
+        "The order is in": result["order"],
+        "The weights are in": result["weight"],
+        "The selection is adjusted for": result["adjust"] and listing(result["adjust"]),
     }
-    if used := [f"{how} {names}" for how, names in design.items() if names]:
-        show(f"The rows are {'; '.join(used)}.")
+    if used := [f"{how} {names}." for how, names in design.items() if names]:
+        show(" ".join(used))
     if n_kept and result["explained"] is not None:
-        they = "It explains" if n_kept == 1 else "Together they explain"
+        they = "The kept column explains" if n_kept == 1 else "The kept columns explain"
         show(f"{they} {percent(result['explained']) or '0%'} of the uncertainty about the target.")
     show(result["stop"])
 

@@ -81,11 +81,11 @@ class ReadOptions:
         return self.habits.get(name) if given is None else given
 
     def skips(self, number: int, line: bytes, skipped: set[int]) -> bool:
-        """Whether to ignore a line. If so, a checksum of its text is added to `skipped`.
+        """Whether to ignore a line. If so, a checksum of its number and text joins `skipped`.
 
-        By habit a line is skipped for its text, since its number may hold data in another file.
+        Both must match for a line to be skipped by habit, since in another file it may hold data.
         """
-        checksum = zlib.crc32(line.strip())
+        checksum = zlib.crc32(line.strip(), number)
         if any(number in span for span in self._spans):
             skipped.add(checksum)
             return True

@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from featsieve import __version__
-from featsieve.errors import InputError
+from featsieve.errors import InputError, OptionError
 
 FORMAT = 1
 MOST_DROPPED_LISTED = 10_000
 _LARGEST_FILE = 1 << 30
 
 
-def describe(selector: Any, worded: Callable[[Any], str] = str, **known: Any) -> dict[str, Any]:
+def describe(
+    selector: Any, explanation: Any, worded: Callable[[Any], str] = str, **known: Any
+) -> dict[str, Any]:
     """What is saved of a fitted selector. `known` holds what it cannot tell, such as its file."""
-    explanation = selector.explain()
     kept = explanation.iloc[selector.selected_]
     dropped = explanation[~explanation["kept"]].sort_values(
         "relevance", ascending=False, kind="stable"
@@ -54,15 +55,19 @@ def _is_list(value: object, kind: type) -> bool:
 
 
 def _is_reading(value: object) -> bool:
+    from featsieve.io.options import ReadOptions
+
     kinds = {"header": bool, "transpose": bool, "gaps": list, "skipped": list, "given": list}
-    choices = {"decimal": (".", ","), "date_order": ("dmy", "mdy"), "stray_words": ("gap", "text")}
-    return (
-        isinstance(value, dict)
-        and all(isinstance(item, kinds.get(key, str)) for key, item in value.items())
-        and all(value[key] in choices[key] for key in choices.keys() & value.keys())
-        and _is_list(value.get("gaps", []), str)
-        and _is_list(value.get("skipped", []), int)
-    )
+    if not isinstance(value, dict):
+        return False
+    if not all(isinstance(item, kinds.get(key, str)) for key, item in value.items()):
+        return False
+    choices = ("encoding", "separator", "decimal", "date_order", "stray_words")
+    try:
+        ReadOptions(**{key: value[key] for key in choices if key in value})
+    except OptionError:
+        return False
+    return _is_list(value.get("skipped", []), int)
 
 
 def names_in(saved: dict[str, Any], *keys: str) -> list[str]:

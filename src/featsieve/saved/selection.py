@@ -87,6 +87,7 @@ def save_selection(
     options = {k: v for k, v in selector.get_params().items() if repr(v) != repr(defaults[k])}
     saved = describe(
         selector,
+        selector.explain(),
         method=next((key for key, kind in catalog.METHODS.items() if kind == (name, {})), name),
         options=options,
         n_candidates=selector.n_features_in_,

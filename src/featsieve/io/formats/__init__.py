@@ -12,6 +12,7 @@ from featsieve.io.formats.columnar import read_feather, read_jsonl, read_parquet
 from featsieve.io.formats.matrices import read_mat, read_svmlight
 from featsieve.io.formats.statistical import read_sas, read_spss, read_stata
 from featsieve.io.formats.workbook import read_xlsx
+from featsieve.io.limits import MEMORY_PER_UNPACKED_BYTE
 from featsieve.io.options import ReadOptions
 from featsieve.io.pieces import Piece, Stored
 from featsieve.io.source import File
@@ -30,9 +31,12 @@ class Format(NamedTuple):
 
 def _whole(label: str, load: Callable[[File, ReadOptions], Any]) -> Reader:
     """The reader of a format that has types, and is one piece."""
-    return lambda file, options: [
-        Stored(source=file.name, decisions=[label], load=partial(load, file, options))
-    ]
+
+    def read(file: File, options: ReadOptions) -> list[Piece]:
+        size, own = file.size * MEMORY_PER_UNPACKED_BYTE, partial(load, file, options)
+        return [Stored(source=file.name, decisions=[label], load=own, n_bytes=size)]
+
+    return read
 
 
 _TYPED = "encoding transpose"

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -28,6 +29,9 @@ in_threads: Run = partial(threads.run, stage="reading")
 def cut(sources: Sequence[Source], options: ReadOptions, run: Run) -> list[Piece] | Table:
     """The pieces of the files, or the table if the one file is of a format that is read whole."""
     ((_, first),) = found = run(partial(_cut_file, options), sources[:1])
+    if isinstance(first, list) and len(sources) > 1:  # refuse before the others are unpacked
+        sizes = [Path(str(source)).stat().st_size + 1 for source in sources]
+        check_size("The parts", sum(p.n_bytes for p in first) * sum(sizes) // sizes[0], options)
     # What the first part shows holds for those that leave a doubt.
     shown = first[0].habits if isinstance(first, list) and first else {}
     habits = options.habits | {k: shown[k] for k in shown.keys() & {"header", "names", "encoding"}}

@@ -26,7 +26,7 @@ def find_encoding(data: bytes, options: ReadOptions) -> tuple[str, list[Message]
     best = from_bytes(data, cp_isolation=known, threshold=10, preemptive_behaviour=False).best()
     encoding = codecs.lookup(best.encoding if best else usual).name
     word = re.search(r"\w{0,9}[^\x00-\x7f][^\x00-/:-@|]{0,19}", data.decode(encoding, "replace"))
-    if encoding.startswith("utf") or encoding == usual or not word:
+    if encoding.startswith("utf") or "encoding" in options.habits.get("given", ()) or not word:
         return encoding, []
     guess = f"Text that is not UTF-8 was read as {encoding}, which gives the word {word[0]!r}."
     return encoding, [Message(guess, " If that is garbled, give ", Option("encoding"), ".")]
