@@ -62,9 +62,9 @@ class Column:
     def own_style(self, option: str) -> str:
         """The decimal mark or order of dates under which more of the cells can be read, if any."""
         one, other = (are.READABLE[style] for style in STYLES[option])
-        if not self.traits & (one | other):
-            return ""
-        lead = self.count(lambda g: g.traits & other) - self.count(lambda g: g.traits & one)
+        lead = (self.traits & other) - (self.traits & one)
+        if self.traits & one and self.traits & other:
+            lead = self.count(lambda g: g.traits & other) - self.count(lambda g: g.traits & one)
         return STYLES[option][lead > 0] if lead else ""
 
     def reading(self, styles: dict[str, str]) -> Reading:

@@ -23,7 +23,7 @@ from featsieve.io.text.heading import first_table_row, has_header
 from featsieve.io.text.numbers import TEXT, mask
 
 CELL_BYTES = 24  # its value in Arrow and in a frame, and room to work
-_FEWEST_LINES = 1000  # in a piece; Arrow's cost for each column would dwarf fewer
+_FEWEST_LINES = 4000  # in a piece; Arrow's cost for each column would dwarf fewer
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|$)")
 _LF, _CR, _QUOTE = b'\n\r"'
 
@@ -94,7 +94,7 @@ def _blocks(stream: IO[bytes], file: File, options: ReadOptions) -> Iterator[byt
         return
     size = piece_bytes(options)
     line_bytes = size // 4 // _count_lines(file.read(size=size // 4) + b".")
-    size = max(size, min(line_bytes * _FEWEST_LINES, size * (4 if options.on_cluster else 16)))
+    size = max(size, min(line_bytes * _FEWEST_LINES, size * (4 if options.on_cluster else 32)))
     while (start := stream.tell()) < file.size:
         end = stream.seek(start + size) + len(stream.readline())
         stream.seek(start)
@@ -186,13 +186,13 @@ def _split_quickly(text: bytes, separator: str, width: int) -> list[pa.Array] | 
         return None
     if not len(table) or (has_quotes and len(table) != _count_lines(text)):
         return None  # Arrow lets a quote that is left open swallow the lines that follow
-    columns = [column.chunk(0) for column in table.combine_chunks().columns]
+    columns = [column.chunk(0) for column in table.columns]  # it was read as one block
     is_aligned = separator == " " and (b"\t" in text or any(c.null_count for c in columns))
     if is_aligned or (columns[-1][-1].as_py() or "").endswith("\n"):
         return None
     blank = np.arange(len(table))
     for column in columns:
         cells = column if len(blank) == len(column) else column.take(blank)
-        if not len(blank := blank[~mask(pc.not_equal(pc.utf8_trim_whitespace(cells), ""))]):
+        if not len(blank := blank[mask(pc.utf8_is_space(cells).fill_null(True))]):
             return columns
     return [column.take(np.delete(np.arange(len(table)), blank)) for column in columns]

@@ -13,7 +13,7 @@ from featsieve.io.text.numbers import Gaps, cast_or_none, mask, parse_plain, raw
 Columns = dict[Any, pa.Array]
 
 _CELLS_PER_BATCH = 1 << 16
-_ROWS_PROBED = 8
+_ROWS_PROBED = 4
 
 
 def read_plainly(columns: Columns, mark: str | None, gaps: Gaps, seen: set[str]) -> Columns:
@@ -41,7 +41,8 @@ def read_plainly(columns: Columns, mark: str | None, gaps: Gaps, seen: set[str])
 
 
 def _read_numbers(columns: Columns, kind: Any, mark: str, gaps: Gaps, seen: set[str]) -> Columns:
-    cells = pa.concat_arrays(list(columns.values()))
+    first, *others = columns.values()
+    cells = pa.concat_arrays([first, *others]) if others else first
     n_rows, fits = len(cells) // len(columns), np.ones(len(columns), bool)
     numbers = cast_or_none(_with_points(cells, mark), kind)
     if numbers is None or (kind == pa.float64() and pc.is_nan(numbers).true_count):
