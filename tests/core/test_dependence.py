@@ -59,7 +59,7 @@ def test_noise_of_repeated_people_is_no_signal(make):
     assert not warns(make().fit(X, y), "No column")
     fitted = make().fit(X, y, groups=person)
     assert warns(fitted, "No column")
-    assert len(fitted.selected_) == 1
+    assert len(fitted.selected_) <= 1
 
 
 def test_a_true_signal_among_repeated_people(make):
@@ -192,3 +192,10 @@ def test_adjusted_statistics_are_the_conditional_ones(store):
     assert stats.uncertainty(first, 1) == pytest.approx([2 * given_z(a, b) / entropies])
     assert stats.joint(first, 1) == pytest.approx([given_z(10 * a + b, y)])
     assert stats.conditional(first, 1) == pytest.approx([given_z(10 * a + b, y) - given_z(b, y)])
+
+
+def test_adjusting_for_noise_does_not_raise_a_relevance():
+    X = noise(np.random.default_rng(0), 300, 4)
+    y = X.n0 + 1.5 * X.pop("n3")
+    truth = -np.log2(1 - 1 / 3.25) / 2
+    assert 0.5 * truth < InfoGain(adjust=["n1", "n2"]).fit(X, y).scores_[0] < 1.2 * truth

@@ -10,7 +10,7 @@ __all__ = ["FALSE_DISCOVERY_RATE", "log_tail", "q_values"]
 
 FALSE_DISCOVERY_RATE = 0.05
 FULL_CELL = 8  # from this expected count on, a series gives the mean of G
-ROUGHNESS = 2  # far out, whole counts can be this much likelier than the chi-squared law says
+ROUGHNESS = 3  # far out, whole counts can be this much likelier than the chi-squared law says
 WORST_EXCESS = 0.5  # sparse cells raise that mean by less than this share
 
 

@@ -55,10 +55,27 @@ class ConditionalStatistics(Statistics):
         return np.asarray((xlogx(sizes) - cells).sum(axis=-1) / self.scheme.total)
 
     def _relevances(self) -> tuple[np.ndarray, np.ndarray]:
-        relevance = self._with_class(self._tables, self.scheme.levels)
+        self._counted = self._with_class(self._tables, self.scheme.levels) * self.scheme.live
+        relevance = self._less_chance(self._counted)
         classes = np.add.reduceat(self._tables, self.scheme.starts[:-1])
         left = self._entropy(classes.sum(axis=2), xlogx(classes).sum(axis=2))
         return relevance, 2 * relevance / (self._entropies + left).clip(1e-9)
+
+    def _less_chance(self, counted: np.ndarray) -> np.ndarray:
+        """MDL would have charged numbers for their bins, so here they lose what chance gives.
+
+        What is left is at least the information that the column's test implies.
+        """
+        scheme, occupied = self.scheme, self._tables.sum(axis=2) > 0
+        classes = np.count_nonzero(self._tables[: scheme.levels[0]].sum(axis=0), axis=1)
+        freedom = (np.add.reduceat(occupied, scheme.starts[:-1]) - 1).clip(0) @ (classes - 1).clip(
+            0
+        )
+        per_nat = self.evidence.inflation / self.evidence.rows / np.log(2)
+        left = np.maximum(
+            counted - freedom / 2 * per_nat, np.minimum(-self.strata.log_p * per_nat, counted)
+        )
+        return np.where(scheme.nominal | (scheme.distinct <= 2), counted, left)
 
     def _with_class(self, tables: np.ndarray, heights: np.ndarray) -> np.ndarray:
         by_stratum = tables.reshape(-1, self.n_strata, self.n_classes).transpose(1, 0, 2)

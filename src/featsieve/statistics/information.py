@@ -25,6 +25,7 @@ class Statistics:
     """
 
     n_strata = 1
+    _counted: np.ndarray  # each column's information with the target, just as counted
     _counter: tuple[Any, ...] = (_count,)  # what counts pairs, and its further arguments
 
     def __init__(self, scheme: Scheme, provider: Provider, missing: str) -> None:
@@ -109,7 +110,9 @@ class Statistics:
 
     def _relevances(self) -> Any:
         levels = self.scheme.levels
-        return self._measure(self.margins, levels, np.full(len(levels), self.n_classes))
+        found = self._measure(self.margins, levels, np.full(len(levels), self.n_classes))
+        self._counted = found[0] * self.scheme.live
+        return found
 
     def _with_class(self, tables: np.ndarray, heights: np.ndarray) -> np.ndarray:
         return np.asarray(self._measure(tables, heights, np.full(len(heights), self.n_classes))[0])
@@ -138,7 +141,7 @@ class Statistics:
             if measure == "joint":
                 return joint
             if self.shares is None:
-                return joint - self.relevance[b]
+                return joint - self._counted[b]
             return joint - self._with_class(margins, levels[b])  # on the same rows
 
         cells = int(levels[first] @ levels[second])

@@ -52,8 +52,13 @@ def _inflation(
     strays = within - within.sum(axis=-1, keepdims=True) * masses / scheme.total
     scatter = (strays**2).sum(axis=-1) * count / max(count - 1, 1)
     plain_variance = scheme.total**2 / evidence.rows
-    shared = (2 * strays * (sums[2] - within)).sum(axis=-1).clip(0)  # by a block's two parts
-    effects = (((x * y) ** 2).sum(axis=-1) + scatter + shared) / plain_variance
+    # A block's two parts vary together, and in time they also do so with the next block's.
+    between = sums[2] - within
+    shared = 2 * (strays * between).sum(axis=-1)
+    if in_time:
+        shared += 2 * (strays[..., 1:] * (strays + between)[..., :-1]).sum(axis=-1)
+        shared += 2 * (between[..., 1:] * strays[..., :-1]).sum(axis=-1)
+    effects = (((x * y) ** 2).sum(axis=-1) + scatter + shared.clip(0)) / plain_variance
 
     shares = y**2 / scheme.total
     errors = np.sqrt(2 * ((shares**2).sum(axis=-1) + (1 - shares.sum(axis=-1)) ** 2 / count))
