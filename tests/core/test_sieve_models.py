@@ -82,7 +82,7 @@ def test_the_trees_are_those_of_the_definition(seed, classes, monkeypatch):
         train = (rows < low) | (rows >= high)
         expected = naive.boosted_residuals(
             sample.views.codes[:4], ["ordered", "gapped", "nominal", "ordered"], columns,
-            sample.response.masses, train, 3, 4, config.RATE, 4.0, config.CHANCE,
+            sample.response.masses, train, 3, 4, config.RATE, 4.0, config.CHANCE, config.SURE_SPLIT,
         )  # fmt: skip
         np.testing.assert_allclose(found[~train], expected[~train], atol=1e-4)
     assert np.mean(found**2) < 0.7 * np.mean(columns**2)

@@ -88,9 +88,13 @@ def splits(codes, kind, residuals, masses, noise):
         yield codes > cut, 0
     for cut in range(last * (kind == "gapped")):
         yield (codes > cut) & (codes != last), 0
+    for level in range(last + 1):
+        yield codes == level, 8 * noise
 
 
-def boosted_residuals(codes, kinds, residuals, masses, train, depth, trees, rate, least, chance):
+def boosted_residuals(
+    codes, kinds, residuals, masses, train, depth, trees, rate, least, chance, sure
+):
     """What boosting on the `train` rows leaves of at most three columns of residuals."""
 
     def value(rows):
@@ -110,12 +114,15 @@ def boosted_residuals(codes, kinds, residuals, masses, train, depth, trees, rate
                     best, chosen = gain, right
         if chosen is None:
             return [rows]
+        gains.append(best)
         return leaves(rows & chosen, depth - 1, loss) + leaves(rows & ~chosen, depth - 1, loss)
 
     residuals = residuals.copy()
     for _ in range(trees):
         loss = ((residuals * masses[:, None]) ** 2).sum() / len(masses)
-        if len(found := leaves(np.ones(len(masses), bool), depth, loss)) == 1:
+        gains = [0]
+        found = leaves(np.ones(len(masses), bool), depth, loss)
+        if max(gains) < sure * loss:
             break
         for rows in found:
             residuals[rows] -= rate * value(rows)

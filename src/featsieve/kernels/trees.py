@@ -11,8 +11,10 @@ from featsieve.kernels.jit import inlined, summing_kernel, unsigned
 from featsieve.kernels.simd import add_bundle
 
 ORDERED, GAPPED, NOMINAL = range(3)  # how a view can be split; a gap is its last level
+ALONE = 2  # a way to split an ordered view: one level against the rest
 LANES = 4
 MASS = 3
+VIEW, COUNTED = range(2)  # a plan's lines: what splits each node; does it get its own histogram?
 
 
 @summing_kernel
@@ -77,11 +79,19 @@ def best_splits(
                     worth += _worth(a - la, b - lb, c - lc, mass - lmass, least)
                     if worth > best:
                         best, split, turn = worth, u, trial
+        for u in range(low, low if nominal else high):  # a special value may lie anywhere
+            la, lb, lc, lmass = sums[u, 0], sums[u, 1], sums[u, 2], sums[u, MASS]
+            worth = _worth(la, lb, lc, lmass, least) - 8 * noise
+            worth += _worth(a - la, b - lb, c - lc, mass - lmass, least)
+            if worth > best:
+                best, split, turn = worth, u, ALONE
         gains[j] = best - whole
         mean = (a if turn == 0 else b if turn == 1 else c) / (mass + 1e-9)
         for u in range(low, high):
-            below = sums[u, turn] < mean * sums[u, MASS] - 1e-4
-            sides[u] = not below if nominal else u > split and not (turn and u == last)
+            if nominal:
+                sides[u] = sums[u, turn] >= mean * sums[u, MASS] - 1e-4
+            else:
+                sides[u] = u == split if turn == ALONE else u > split and not (turn and u == last)
 
 
 @summing_kernel
@@ -96,6 +106,7 @@ def boost(
     rate: float,
     least: float,
     chance: float,
+    sure: float,
     sums: np.ndarray,
     sides: np.ndarray,
     plan: np.ndarray,
@@ -107,69 +118,63 @@ def boost(
     """Fit trees to the rows outside `low:high`, and take their predictions from all `residuals`.
 
     `levels` is rows x views. Each tree is shaped by one bundle in turn, and predicts all. A split
-    must save `chance` times a row's mean loss. The arrays from `sums` on are scratch, and `sums`
-    has a histogram for each inner node.
+    must save `chance` times a row's mean loss, and a tree needs one that saves `sure` times. The
+    arrays from `sums` on are scratch, and `sums` has a histogram for each inner node.
     """
-    n, d = levels.shape
-    inner, idle = len(sums), 0
+    n, d, width = unsigned(len(levels)), unsigned(levels.shape[1]), sums.shape[1]
+    inner, idle, held = len(sums), 0, unsigned(high - low)
     for tree in range(n_trees):
-        bundles = residuals[tree % len(residuals)]
-        count, loss = 0, 0.0
+        bundles, loss = residuals[tree % len(residuals)], 0.0
         for i in range(n):
-            nodes[i], picked[count] = 1, i
-            count += not low <= i < high
+            nodes[i], picked[i] = 1, i + held * (i >= low)
             loss += bundles[i, 0] ** 2 + bundles[i, 1] ** 2 + bundles[i, 2] ** 2
-        loss, first, saved = loss / n, 1, 0.0
-        plan[1, 0], plan[1, 1] = 0, 1  # the view that splits a node, or -1; is it counted?
+        loss, count, first, strongest = loss / n, unsigned(n - held), 1, 0.0
+        plan[VIEW, 1], plan[COUNTED, 1] = 0, 1
         while first < inner:
             for v in range(first, 2 * first):
-                for u in range(sums.shape[1] * plan[v, 1]):
+                for u in range(width * plan[COUNTED, v]):
                     for lane in range(LANES):
                         sums[v, u, lane] = 0.0
-            for i in picked[:count]:
-                own, row = sums[nodes[unsigned(i)]], levels[unsigned(i)]
+            for at in range(count):
+                i = picked[at]
                 for j in range(d):
-                    add_bundle(own, row[j], bundles, i, np.float32(1))
+                    add_bundle(sums, nodes[i] * width + levels[i, j], bundles, i, np.float32(1))
             for v in range(first, 2 * first):
-                best, mass, right = -1, 0.0, 0.0
-                if plan[v, 0] >= 0:
-                    if not plan[v, 1]:  # the larger child is its parent less its sibling
-                        for u in range(sums.shape[1]):
-                            for lane in range(LANES):
-                                sums[v, u, lane] = sums[v >> 1, u, lane] - sums[v ^ 1, u, lane]
+                best, mass, right, to_beat = -1, 0.0, 0.0, chance * loss
+                if v == 1 or plan[COUNTED, v] or plan[COUNTED, v ^ 1]:
+                    for u in range(0 if plan[COUNTED, v] else width):
+                        for lane in range(LANES):  # the larger child is what its sibling leaves
+                            sums[v, u, lane] = sums[v >> 1, u, lane] - sums[v ^ 1, u, lane]
                     best_splits(sums[v], starts, kinds, least, 0.3 * loss, sides[v], gains)
-                    to_beat = chance * loss
-                    for j in range(d):
+                    for j in range(len(kinds)):
                         if gains[j] > to_beat:
                             best, to_beat = j, gains[j] * (1 + 1e-4)
-                plan[v, 0] = max(best, 0)
-                for u in range(starts[plan[v, 0]], starts[plan[v, 0] + 1]):
+                            strongest = max(strongest, gains[j])
+                plan[VIEW, v] = max(best, 0)
+                for u in range(starts[plan[VIEW, v]], starts[plan[VIEW, v] + 1]):
                     sides[v, u] *= best >= 0
                     mass += sums[v, u, MASS]
                     right += sums[v, u, MASS] * sides[v, u]
                 for side in range(2):
-                    plan[2 * v + side, 0] = min(best, 0)
-                    plan[2 * v + side, 1] = best >= 0 and side == (2 * right < mass)
-                if best >= 0:
-                    saved += gains[best]
-            if not saved:
+                    plan[COUNTED, 2 * v + side] = best >= 0 and side == (2 * right < mass)
+            first, count = 2 * first, unsigned(0)
+            if not strongest or (first == inner and strongest < sure * loss):
                 break
-            count = 0
             for i in range(n):
-                v = unsigned(nodes[i])
-                v = unsigned(2 * nodes[i] + sides[v, levels[i, unsigned(plan[v, 0])]])
-                nodes[i], picked[unsigned(count)] = v, i
-                count += plan[v, 1] & ((i < low) | (i >= high))
-            first *= 2
-        idle = 0 if saved else idle + 1
+                node = nodes[i]
+                node = np.uint8(2 * node + sides[node, levels[i, plan[VIEW, node]]])
+                nodes[i], picked[count] = node, i
+                count += unsigned(plan[COUNTED, node] & (unsigned(i - unsigned(low)) >= held))
+        idle = idle + 1 if strongest < sure * loss else 0
         if idle == len(residuals):
             return
-        for bundles in residuals[: len(residuals) * (saved > 0)]:
+        for bundles in residuals[: 0 if idle else len(residuals)]:
             for v in range(inner, 2 * inner):
                 for lane in range(LANES):
                     leaves[v, lane] = 0.0
-            for i in range(n):
-                add_bundle(leaves, nodes[i], bundles, i, np.float32((i < low) | (i >= high)))
+            for at in range(unsigned(n - held)):
+                i = unsigned(at + held * (at >= low))
+                add_bundle(leaves, nodes[i], bundles, i, np.float32(1))
             for v in range(inner, 2 * inner):
                 for lane in range(LANES):
                     leaves[v, lane] *= -rate * (lane < MASS) / (leaves[v, MASS] + least)

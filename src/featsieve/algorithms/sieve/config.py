@@ -16,7 +16,8 @@ SECOND_OPINION_SHARE = 0.1  # and this share of what those know, since they choo
 SECOND_OPINION_CLASSES = 8  # least squares tells more classes apart too poorly ever to do so
 
 # The stop.
-RELATIVE_GAIN = 0.005  # of what has been learned: less would not show in a user's score
+# A pick must add this share of what has been learned; less would not show in a user's score.
+RELATIVE_GAIN = 0.005, 0.003  # for the classifiers, whose gains are noisier; for ridge and trees
 MOST_LEARNED = 1.0  # bits; a target that is nearly solved still deserves its last few columns
 PICK_COST = 0.5 / np.log(2)  # bits over all rows, as for one parameter fitted to them
 DILUTION = 6  # the power of the share present by which gaps lower the bar; found by blanking cells
@@ -35,12 +36,12 @@ GAIN_DOUBT = 2  # folds share their training rows, so a held-out gain is luckier
 # The work of one step.
 POOL, POOL_CELLS = (64, 1_000), 1 << 21  # the views that get hints, and rows times views
 FINALISTS = 4  # the most views that get a trial of trees
-OPTIMISM = 1.0  # a view gets one if this many times its hint would win
+OPTIMISM = 1.4, 0.45  # a runner-up gets one if this many times its hint would win; later ones
 HOPE = 0.3  # a hint under this share of the bar is not worth a trial
 TRUST = 0.4, 2.5  # how far a view's last trial may correct its next hint
-CHAOS = 3  # times the bar: what a view may gain merely because the trees grow differently
 SUSPECT = 1.5  # a pick is tested for removal if it seems to add under this many times the bar
 COLLAPSE = 0.05  # or if only this share of its worth is left
+MOST_SPARED = 3  # times the bar; such a remnant goes if it adds less
 SUSPECTS = 2  # at a time
 MEASURED = 20  # dropped columns whose gain `explain` measures
 
@@ -53,14 +54,15 @@ PAIR_PRODUCTS = 2e8  # the work allowed to the search for two views whose differ
 ONE_SPLIT = 0.75  # the share of the differences between levels that one split takes
 
 # Trees. They are few and quick to learn, since only differences between sets of views matter.
-TREES, RATE = 16, 0.4
-HEAD_START = 0.5  # of the ridge's prediction; with all of it, no main effect leads to interactions
+TREES, RATE = 12, 0.5
+HEAD_START = 0.5  # of the ridge's prediction; the main effects that are left lead to interactions
 # The trees also see the ridge's prediction, cut at these quantiles, and so can bend it.
 GUIDE_CUTS = np.array([0.01, 0.03, *np.linspace(0.06, 0.94, 16), 0.97, 0.99])
 DEEPER_FROM = 500, 2_000, 6_000  # rows; the depth is 2 at first
 TWO_FOLDS_FROM = 2_000  # rows; four folds before that
 LEAF_ROWS, LEAF_SHARE = (4, 20), 1 / 150  # the least leaf, within bounds that keep rare flags
 CHANCE = 6.0  # the chi-squared statistic that a split needs
+SURE_SPLIT = 16.0  # which the best split of a tree needs; noise gives its best about 13
 PREDICTION_CELLS = 0.3, 0.7, 0.92  # quantiles; a skewed target's loss lies in the top cell
 MOST_PARTNERS = 12  # the first picks, within whose halves a last look is taken
 

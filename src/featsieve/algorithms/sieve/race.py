@@ -52,10 +52,8 @@ class Race:
             prospects, picks = self.field.prospects, self.field.picks(self.panel, step.views)
             panel = self.panel.plus(replace(step, views=sum(picks, ())))
             gain = panel.information - self.panel.information
-            if len(panel.views) == len(self.panel.views) + 1:
-                # Trees change by accident too, so a small gain must also show in the screens.
-                doubt = np.inf if prospects.unproven[step.views[0]] else config.CHAOS * self.bar
-                gain = min(gain, max(config.TRUST[1] * max(hint, 0), gain - doubt))
+            if len(panel.views) == len(self.panel.views) + 1 and prospects.unproven[step.views[0]]:
+                gain = min(gain, config.TRUST[1] * max(hint, 0))  # trees also change by accident
             self.trials[step] = Trial(step, panel, gain, prospects.margin(step, gain, len(picks)))
         return self.trials[step]
 
@@ -67,9 +65,11 @@ class Race:
             return
         hints = self.panel.hints(pool, wanted, thorough)
         ratings = field.shared(hints * field.trust[pool.places]) - pool.charges
-        for at in ranking(ratings, wanted, 1 if self.panel.exact else config.FINALISTS).tolist():
+        finalists = ranking(ratings, wanted, 1 if self.panel.exact else config.FINALISTS).tolist()
+        for count, at in enumerate(finalists):
             hopeless = ratings[at] < config.HOPE * self.bar and (thorough or not field.size)
-            if self.trials and (hopeless or config.OPTIMISM * ratings[at] < self.margin):
+            optimism = config.OPTIMISM[int(count > 1 and self.margin > self.bar)]
+            if self.trials and (hopeless or optimism * ratings[at] < self.margin):
                 return
             gain = self.attempt(Step((view := int(pool.places[at]),)), hints[at]).gain
             if not self.panel.exact and hints[at] > 0:

@@ -32,7 +32,11 @@ class Search:
     def bar(self) -> float:
         """What a pick must add beyond luck."""
         learned = np.clip(self.panel.information - self.baseline, 0, config.MOST_LEARNED)
-        relative = config.RELATIVE_GAIN * learned * self.prospects.dilution
+        relative = (
+            np.interp(self.prospects.long, (0, 1), config.RELATIVE_GAIN)
+            * learned
+            * self.prospects.dilution
+        )
         return float(relative if self.min_gain is None else self.min_gain)
 
     def run(self) -> None:
@@ -88,7 +92,7 @@ class Search:
         """The models need not copy a pick perfectly from others for it to have had its day."""
         bar, gains = self.bar + self.prospects.costs.min(), dict(self.needs)
         for pick, smaller in self._without_weak_picks(self.panel, list(self.needs), bar):
-            spared = np.clip(config.COLLAPSE * gains[pick][0], bar, config.CHAOS * bar)
+            spared = np.clip(config.COLLAPSE * gains[pick][0], bar, config.MOST_SPARED * bar)
             if self.panel.information - smaller.information < spared:
                 self._adopt(smaller)
                 return True

@@ -34,11 +34,11 @@ def boosted(
         low, high, residuals = bounds[fold], bounds[fold + 1], bundles.copy()
         trees.boost(
             levels, starts, kinds, residuals, low, high,
-            config.TREES, config.RATE, _least_mass(n), config.CHANCE,
+            config.TREES, config.RATE, _least_mass(n), config.CHANCE, config.SURE_SPLIT,
             np.zeros((inner, starts[-1], trees.LANES), np.float32),
-            np.zeros((inner, starts[-1]), np.uint8), np.zeros((2 * inner, 2), np.int32),
+            np.zeros((inner, starts[-1]), np.uint8), np.zeros((2, 2 * inner), np.uint32),
             np.zeros((2 * inner, trees.LANES), np.float32), np.empty(n, np.uint8),
-            np.empty(n + 1, np.int32), np.zeros(len(kinds)),
+            np.empty(n + 1, np.uint32), np.zeros(len(kinds)),
         )  # fmt: skip
         out[:, low:high] = unbundled(residuals[:, low:high], len(out)) / masses[low:high]
 
