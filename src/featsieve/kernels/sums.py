@@ -15,17 +15,12 @@ def add_block_sums(
     class_scores: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Add x, y and x y to `out[pair, line, block]`, for each pair of scores of each line."""
+    """Add x, y and x y to `out[:, pair, line, block]`, for each pair of scores of each line."""
     for j in range(len(lines)):
-        for pair in range(len(out)):
-            line, xs, ys, sums = (
-                lines[j],
-                level_scores[pair, j],
-                class_scores[pair, j],
-                out[pair, j],
-            )
+        for pair in range(out.shape[1]):
+            line, xs, ys = lines[j], level_scores[pair, j], class_scores[pair, j]
             for i in range(len(line)):
                 x, y, block = xs[line[i]], ys[unsigned(classes[i])], unsigned(blocks[i])
-                sums[block, 0] += masses[i] * x
-                sums[block, 1] += masses[i] * y
-                sums[block, 2] += masses[i] * x * y
+                out[0, pair, j, block] += masses[i] * x
+                out[1, pair, j, block] += masses[i] * y
+                out[2, pair, j, block] += masses[i] * x * y

@@ -9,7 +9,7 @@ from featsieve.statistics.information import Statistics
 from featsieve.statistics.provider import Provider, Work, total
 from featsieve.statistics.strata import Strata
 from featsieve.statistics.stratified import xlogx
-from featsieve.table.coded import Part
+from featsieve.table.coded import Part, level_totals
 from featsieve.table.scheme import Scheme
 
 
@@ -17,7 +17,7 @@ def _count(
     part: Part, first: np.ndarray, second: np.ndarray, by_class: bool, layered: Part
 ) -> np.ndarray:
     tables = layered.count(first, second, True)
-    return tables if by_class else tables.reshape(-1, part.rows.n_classes).sum(axis=1)
+    return tables if by_class else level_totals(tables.reshape(-1, part.rows.n_classes))
 
 
 def _on_layered(part: Part, layered: Part, work: Work, *arguments: Any) -> Any:

@@ -4,6 +4,7 @@ import numpy as np
 
 from featsieve import threads
 from featsieve.statistics import chance
+from featsieve.table.coded import level_totals
 from featsieve.table.evidence.tails import log_tail_of_products
 from featsieve.table.scheme import Scheme
 
@@ -33,9 +34,9 @@ def _by_counts(scheme: Scheme, columns: np.ndarray, tables: np.ndarray) -> np.nd
     sizes, worth = scheme.levels[columns], scheme.evidence.worth(columns)
     owners = np.arange(len(columns)).repeat(sizes)
     bits, freedom, mean = np.zeros((3, len(columns)))
-    for table in tables.transpose(1, 0, 2):
-        classes, totals = table[: sizes[0]].sum(axis=0), table.sum(axis=1)
-        bits += np.bincount(owners, xlogx(table).sum(axis=1) - xlogx(totals))
+    for table in np.ascontiguousarray(tables.transpose(1, 0, 2)):
+        classes, totals = table[: sizes[0]].sum(axis=0), level_totals(table)
+        bits += np.bincount(owners, level_totals(xlogx(table)) - xlogx(totals))
         bits += xlogx(classes.sum()) - xlogx(classes).sum()
         rows = np.append(totals * worth[owners], classes.sum() * worth)
         means = chance.mean_g(rows, classes / classes.sum())
@@ -43,6 +44,10 @@ def _by_counts(scheme: Scheme, columns: np.ndarray, tables: np.ndarray) -> np.nd
         freedom += (np.bincount(owners, totals > 0) - 1) * (np.count_nonzero(classes) - 1)
     statistic = np.log(4) * worth * bits.clip(0)
     return chance.g_test(statistic, freedom, mean, int(scheme.usable.sum()))
+
+
+def _over_classes(tables: np.ndarray) -> np.ndarray:
+    return level_totals(tables.reshape(-1, tables.shape[2])).reshape(len(tables), -1, 1)
 
 
 def _by_trend(scheme: Scheme, columns: np.ndarray, tables: np.ndarray) -> np.ndarray:
@@ -53,18 +58,18 @@ def _by_trend(scheme: Scheme, columns: np.ndarray, tables: np.ndarray) -> np.nda
     x = (np.arange(len(tables)) - starts.repeat(sizes))[:, None, None]
     tables[(starts + sizes - 1)[scheme.has_gaps[columns]]] = 0
     counts, sums, squares = (np.add.reduceat(tables * x**power, starts) for power in range(3))
-    n = counts.sum(axis=2, keepdims=True).clip(1e-300)
-    shares, means = counts / n, sums.sum(axis=2, keepdims=True) / n
+    n = _over_classes(counts).clip(1e-300)
+    shares, means = counts / n, _over_classes(sums) / n
     unit = scheme.total / evidence.rows
-    spread = (squares.sum(axis=2, keepdims=True) - n * means**2) * n / (n - unit).clip(unit)
-    excess, weighed = (sums - counts * means).sum(axis=1), shares * spread
-    variance = weighed.sum(axis=1)[..., None] * np.eye(k)
+    spread = (_over_classes(squares) - n * means**2) * n / (n - unit).clip(unit)
+    excess, weighed = np.einsum("jsc->jc", sums - counts * means), shares * spread
+    variance = np.einsum("jsc->jc", weighed)[..., None] * np.eye(k)
     variance -= weighed.transpose(0, 2, 1) @ shares
     axes = np.eye(k)[:, 1:] if heights is None else heights[:, None]
     excess, variance = excess @ axes, axes.T @ variance @ axes
     variance += np.eye(axes.shape[1]) * 1e-9 * scheme.total
     statistic = (excess * np.linalg.solve(variance, excess[..., None])[..., 0]).sum(axis=1)
-    totals = tables.sum(axis=(1, 2))
+    totals = level_totals(tables.reshape(len(tables), -1))
     rarest = np.minimum.reduceat(np.where(totals > 0, totals, np.inf), starts) / scheme.total
     skew = np.sqrt((1 / rarest - sizes).clip(0) / evidence.rows)
     skew *= (scheme.class_weights.min() / scheme.total) ** -0.5 - 1

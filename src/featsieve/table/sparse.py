@@ -59,7 +59,8 @@ def _entries(
     zero_columns, zero_classes = np.nonzero(zeros > 1e-11 * everyone)
     all_values = np.append(values, np.zeros(len(zero_columns)))
     all_columns = np.append(column, zero_columns)
-    order = np.lexsort((all_values, all_columns))
+    order = np.argsort(all_values)  # and then by column, several times quicker than `lexsort`
+    order = order[np.sort(all_columns[order] << 32 | np.arange(len(order))) & 0xFFFFFFFF]
     starts = running(np.bincount(all_columns))
     entries = Entries(
         all_values[order],

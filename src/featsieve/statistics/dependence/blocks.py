@@ -50,14 +50,15 @@ class Blocks:
         """
         count, occupied = len(self.masses), self.masses > 0
         tables = int(scheme.levels[columns].max()) * scheme.target.n_classes
-        cells, steps = (len(columns) * size for size in (count + tables, 4 * scheme.n_rows))
+        cells, steps = (len(columns) * size for size in (6 * count + tables, 4 * scheme.n_rows))
         jobs = [
             (self.numbers, count, Scores.of(scheme, columns[span]))
             for span in batches(self.provider, len(columns), cells, steps)
         ]
 
         def finished(sums: np.ndarray, *job: Any) -> np.ndarray:
-            return finish(np.moveaxis(sums[:, :, occupied], -1, 0), self.masses[occupied], job[-1])
+            sums = sums if occupied.all() else sums.compress(occupied, axis=-1)
+            return finish(sums, self.masses[occupied], job[-1])
 
         return np.concatenate(self.provider.gather(_sums, jobs, finish=finished), axis=-1)
 
@@ -93,7 +94,7 @@ def _masses(part: Part, numbers: np.ndarray, count: int) -> np.ndarray:
 
 
 def _sums(part: Part, numbers: np.ndarray, count: int, scores: Scores) -> np.ndarray:
-    rows, sums = part.rows, np.zeros((*scores.levels.shape[:2], count, 3))
+    rows, sums = part.rows, np.zeros((3, *scores.levels.shape[:2], count))
     lines = part.lines(scores.columns)
     add_block_sums(lines, rows.classes, rows.masses, numbers, scores.levels, scores.classes, sums)
     return sums

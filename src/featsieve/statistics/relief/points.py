@@ -15,6 +15,7 @@ from featsieve.statistics.information import Statistics
 from featsieve.statistics.relief.rounded_distances import RoundedDistances
 from featsieve.table.coded import Part, SparsePart
 
+WIDE = 2_000  # columns, beside which it costs little to sort the pairs
 Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]  # probes, rows and factors
 
 
@@ -92,6 +93,12 @@ class DenseSpace:
         return self._compare(probes, pairs, False, len(row_of))
 
     def differences(self, probes: np.ndarray, pairs: Pairs) -> np.ndarray:
+        if self.matrix is not None and self.width > WIDE:  # mutual neighbours are compared once
+            ends, n_rows = (probes[pairs[0]], pairs[1]), self.tiles.shape[1]
+            keys, at = np.unique(
+                np.minimum(*ends) * n_rows + np.maximum(*ends), return_inverse=True
+            )
+            probes, pairs = np.arange(n_rows), (*np.divmod(keys, n_rows), np.bincount(at, pairs[2]))
         return self._compare(probes, pairs, True, len(self.tiles) * TILE)[: self.width]
 
     def _compare(self, probes: np.ndarray, pairs: Pairs, weighs: bool, size: int) -> np.ndarray:
