@@ -76,8 +76,8 @@ def _hopeless_gain(price: float, mass: float, entropy: float) -> float:
     One side has at least the mean entropy h of the two, and so at least 2^h classes.
     """
     whole = entropy / mass
-    mean = max(whole - max(price + whole * 2.0**whole, 0.0) / mass, 0.0)
-    return price + mean * 2.0**mean - 1e-6
+    mean = max(whole - max(price + whole * np.exp2(whole), 0.0) / mass, 0.0)
+    return float(price + mean * np.exp2(mean) - 1e-6)
 
 
 @inlined
