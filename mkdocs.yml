@@ -58,6 +58,7 @@ nav:
       - accuracy.md
       - calibration.md
       - speed.md
+      - dask-speed.md
       - published.md
   - api.md
   - design.md
