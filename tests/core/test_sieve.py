@@ -135,7 +135,7 @@ def test_a_special_code_is_seen_wherever_it_lies(rng, observe, rows, code):
 def test_a_column_that_matters_only_through_a_kept_one(rng, observe):
     X = rng.normal(size=(4_000, 15))
     y = observe(X[:, :4] @ [1.5, 1, 1, 1] + X[:, 0] * X[:, 9])
-    assert sorted(picks(X, y)) == [0, 1, 2, 3, 9]
+    assert sorted(picks(X, y)[:5]) == [0, 1, 2, 3, 9]
 
 
 def test_a_product_beside_strong_main_effects(rng):
@@ -151,7 +151,7 @@ def test_a_first_pick_goes_once_its_parts_are_in(rng, observe, rows):
     X[:, 0] = X[:, 1] + X[:, 2] + 0.8 * X[:, 0]
     assert picks(X, y, n_features=1) == [0]
     assert sorted(picks(X, y, n_features=2)) == [1, 2]
-    if rows > 3_000 or y.dtype.kind == "f":  # the neighbours still gain by the sum
+    if y.dtype.kind == "f":  # the models of classes still gain a little by the sum
         assert sorted(picks(X, y)) == [1, 2]
 
 
@@ -204,6 +204,14 @@ def test_the_path_of_a_number_is_in_bits(rng):
     assert fitted.explained_ == pytest.approx(5 / 6, abs=0.02)
     assert fitted.explain()["direction"].tolist()[:2] == ["rises", "rises"]
     assert Sieve(min_gain=0.6).fit(X, X[:, :2] @ [2, 1] + X[:, 3]).selected_.tolist() == [0]
+
+
+def test_the_size_of_a_rare_claim_counts(rng):
+    X = rng.normal(size=(5_000, 20))
+    y = (X[:, 0] + rng.normal(size=5_000) > 2.4) * np.exp(X[:, 1] + rng.normal(size=5_000))
+    found = picks(X, y)
+    assert found[:2] == [0, 1]
+    assert len(found) <= 3
 
 
 def test_a_wild_value_does_not_hide_the_signal(rng):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 WILD_SHARE = 0.001  # this share of a number's values, at each end, may be slips of the pen
+FEW_OTHERS = 0.25  # with more, the ranks of all rows show their differences well enough
 SOFTNESS = 0.5  # a predicted share levels off towards 0 below about this much of its prior
 LEAST_LOSS = 1e-7  # of the variance; what is left of a perfect fit is rounding
 MOST_COLUMNS = 32
@@ -20,6 +21,7 @@ class Response(ABC):
     entropy: float  # the most that could be learned
     n_tested: int  # tests of chance read this many of the first columns, which have no long tails
     classes: np.ndarray | None = None  # if the target is labels
+    has_one_direction = True  # do all its columns say much the same?
     exposures: np.ndarray | None = None  # each row's variance by chance, if rows differ in it
 
     def __init__(self, columns: np.ndarray, masses: np.ndarray) -> None:
@@ -72,8 +74,16 @@ class Quantities(Response):
 
     @classmethod
     def of_number(cls, values: np.ndarray, masses: np.ndarray) -> "Quantities":
-        """Ranks show what moves most rows, and values what moves the sum."""
-        return cls(np.column_stack([normal_scores(values, masses), tamed(values)]), masses, 1)
+        """Ranks show what moves most rows, and values what moves the sum.
+
+        Where most rows hold one value, such as no claim, the others are also ranked by themselves.
+        """
+        tested = [normal_scores(values, masses)]
+        others = values != np.median(values)
+        if 0 < masses @ others < len(values) * FEW_OTHERS and np.ptp(values[others]):
+            tested.append(np.zeros(len(values)))
+            tested[1][others] = normal_scores(values[others], masses[others])
+        return cls(np.column_stack([*tested, tamed(values)]), masses, len(tested))
 
     @classmethod
     def of_many(cls, columns: np.ndarray, masses: np.ndarray) -> "Quantities":
@@ -82,7 +92,9 @@ class Quantities(Response):
         if columns.shape[1] > MOST_COLUMNS:
             spreads, axes = np.linalg.eigh(columns.T @ columns)
             columns = columns @ axes[:, spreads > 1e-9 * spreads[-1]][:, -MOST_COLUMNS:]
-        return cls(columns, masses, columns.shape[1])
+        response = cls(columns, masses, columns.shape[1])
+        response.has_one_direction = False
+        return response
 
     def information(self, residuals: np.ndarray) -> float:
         return float(-np.log2(self.losses(residuals).clip(LEAST_LOSS)).mean() / 2)
@@ -98,11 +110,13 @@ class Indicators(Response):
     classes: np.ndarray
 
     def __init__(self, classes: np.ndarray, masses: np.ndarray) -> None:
-        """Beyond MOST_COLUMNS classes share indicators, which then serve only for tests."""
-        self.classes, self.priors = classes, np.bincount(classes, masses) / len(masses)
-        self.entropy = float(-self.priors @ np.log2(self.priors))
-        k = min(len(self.priors), MOST_COLUMNS)
+        """Beyond MOST_COLUMNS, classes share indicators, and a fit cannot tell those apart."""
+        self.classes, priors = classes, np.bincount(classes, masses) / len(masses)
+        self.entropy, k = float(-priors @ np.log2(priors)), min(len(priors), MOST_COLUMNS)
+        self.priors = np.bincount(classes % k, masses) / len(masses)
+        self._own_cells = (classes % k).astype(np.intp) * len(classes) + np.arange(len(classes))
         super().__init__(np.eye(k)[classes % k, int(k == 2) :], masses)
+        self.has_one_direction = k == 2
         self.load, self.n_tested = 1.0 if k == 2 else 1 - 1 / k, self.columns.shape[1]
 
     def information(self, residuals: np.ndarray) -> float:
@@ -114,14 +128,10 @@ class Indicators(Response):
         floors = (SOFTNESS**2 * left[:, None] * priors**2).astype(np.float32)
         shares = _floored(lifts, priors, floors)
         own = shares.take(self._own_cells) / shares.sum(axis=0)
-        return float(self.masses @ np.log2(own) / len(own) + self.entropy)
+        return float(self.masses @ np.log2(own) / len(own) - self.priors @ np.log2(self.priors))
 
     def explained(self, bits: float) -> float:
         return bits / self.entropy
-
-    @cached_property
-    def _own_cells(self) -> np.ndarray:
-        return self.classes.astype(np.intp) * len(self.classes) + np.arange(len(self.classes))
 
 
 class Hazards(Response):

@@ -36,6 +36,9 @@ class Classifiers:
     def information(self) -> float:
         return (self.bayes.information + self.neighbours.information) / 2
 
+    def error(self, before: "Classifiers") -> float:
+        return 0.0  # both models bound what one row can gain
+
     def plus(self, step: Step) -> "Classifiers":
         judge = self
         for view in step.views:

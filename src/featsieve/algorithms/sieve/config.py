@@ -13,7 +13,7 @@ SHORT_ROWS = 1_280
 LEAST_WEIGHT = 0.3  # a judge with less changes few picks, and costs as much time as any
 SECOND_OPINION = 3  # times luck, by which ridge and trees must beat the classifiers to take over
 SECOND_OPINION_SHARE = 0.1  # and this share of what those know, since they choose better here
-SECOND_OPINION_CLASSES = 8  # least squares tells more classes apart too poorly ever to do so
+MOST_FITTED_CLASSES = 8  # least squares hides one class behind others where there are more
 
 # The stop.
 # A pick must add this share of what has been learned; less would not show in a user's score.
@@ -24,17 +24,19 @@ DILUTION = 6  # the power of the share present by which gaps lower the bar; foun
 TYPICAL_VIEWS = 64  # the most telling, whose gaps are taken as typical
 
 # Chance.
-LIKELY = 0.1  # a view with a greater q-value is charged for its luck
+LIKELY = 0.1, 0.02  # a view with a greater q-value is charged for its luck; by judge, as above
 SURE, ENOUGH_FINDS = 0.005, 3  # one q-value this low shows a signal, as do so many under 5%
 SMALL_TABLE = 2_000  # cells; with fewer, nothing is ever sure, and one find is enough
 HEDGE = 0.5  # what a view's own signal counts against its luck, where the size is given
 SEVERAL = 8  # views that show a signal, and so suggest that gaps hide more
 SURE_PAIR = np.log(0.005)  # over all pairs
 MOST_PAIRS = 8
+ERRORS = 1.5  # standard errors that the gain of a view with no signal needs; as a test, z = 3
+PAIR_LUCK = 1.5  # times that of a view, for each view of the best of all pairs
 GAIN_DOUBT = 2  # folds share their training rows, so a held-out gain is luckier than it seems
 
 # The work of one step.
-POOL, POOL_CELLS = (64, 1_000), 1 << 21  # the views that get hints, and rows times views
+POOL, POOL_CELLS = (96, 1_000), 1 << 20  # the views that get hints, and rows times views
 FINALISTS = 4  # the most views that get a trial of trees
 OPTIMISM = 1.4, 0.45  # a runner-up gets one if this many times its hint would win; later ones
 HOPE = 0.3  # a hint under this share of the bar is not worth a trial
@@ -60,9 +62,9 @@ HEAD_START = 0.5  # of the ridge's prediction; the main effects that are left le
 GUIDE_CUTS = np.array([0.01, 0.03, *np.linspace(0.06, 0.94, 16), 0.97, 0.99])
 DEEPER_FROM = 500, 2_000, 6_000  # rows; the depth is 2 at first
 TWO_FOLDS_FROM = 2_000  # rows; four folds before that
-LEAF_ROWS, LEAF_SHARE = (4, 20), 1 / 150  # the least leaf, within bounds that keep rare flags
+LEAF_ROWS, LEAF_SHARE = (4, 10), 1 / 150  # the least leaf, within bounds that keep rare flags
 CHANCE = 6.0  # the chi-squared statistic that a split needs
-SURE_SPLIT = 16.0  # which the best split of a tree needs; noise gives its best about 13
+SURE_SPLIT = 13.0  # which the best split of a tree needs; about the most that noise gives
 PREDICTION_CELLS = 0.3, 0.7, 0.92  # quantiles; a skewed target's loss lies in the top cell
 MOST_PARTNERS = 12  # the first picks, within whose halves a last look is taken
 

@@ -36,6 +36,9 @@ class Judge(Protocol):
     def information(self) -> float:
         """How much better than no view it predicts rows that it has not seen, in bits a row."""
 
+    def error(self, before: Self) -> float:
+        """The standard error of its gain over an earlier self, where few rows can drive that."""
+
     def plus(self, step: Step) -> Self: ...
 
     def without(self, views: Views) -> Self: ...
@@ -68,6 +71,10 @@ class Panel:
     @property
     def exact(self) -> bool:
         return all(judge.exact for judge in self.judges)
+
+    def error(self, before: "Panel") -> float:
+        errors = [own.error(old) for own, old in zip(self.judges, before.judges, strict=True)]
+        return float(np.dot(self.weights, errors))
 
     def reordered(self, first: Views) -> "Panel":
         """The same, with these views listed first."""

@@ -14,7 +14,9 @@ class Prospects:
         response, views = sample.response, sample.views
         self.sample, self.n_tests, self.signal = sample, n_tests, find_signal(sample, n_tests)
         self.long = _support(sample)
-        self.unproven = chance.q_values(self.signal.by_view, len(views)) > config.LIKELY
+        self.unproven = chance.q_values(self.signal.by_view, len(views)) > np.interp(
+            self.long, (0, 1), config.LIKELY
+        )
         # By luck, the best of t views of noise gains about log t over all the rows. The
         # classifiers shrink what they learn of a rare class, and the neighbours see fewer rows.
         shy = 1 - self.long
@@ -41,7 +43,9 @@ class Prospects:
             return float(2 * gain - luck - self.charges[views].min())
         if n_picks == 1:
             return float(gain - self.charges[views].min())
-        return float(gain / n_picks - self.costs[views].max() - luck * step.searched)
+        return float(
+            gain / n_picks - self.costs[views].max() - config.PAIR_LUCK * luck * step.searched
+        )
 
     def q_values(self, gains: np.ndarray) -> np.ndarray:
         """Each column's own, or less if noise would rarely gain what it did on unseen rows."""
@@ -67,12 +71,10 @@ class Prospects:
 def _support(sample: Sample) -> float:
     """The weight of ridge and trees, against the classifiers."""
     classes = sample.response.classes
-    if classes is None:
-        return 1.0
-    if (k := int(classes.max()) + 1) > sample.response.columns.shape[1] + 1:
+    if classes is None or sample.given or not sample.independent:
+        return 1.0  # the classifiers can only hold out single rows
+    if (k := int(classes.max()) + 1) > config.MOST_FITTED_CLASSES:
         return 0.0
-    if not sample.independent or sample.given:
-        return 1.0
     weight = np.log2(len(sample) / (k / 2) / config.SHORT_ROWS)
     return float(
         0 if weight < config.LEAST_WEIGHT else 1 if weight > 1 - config.LEAST_WEIGHT else weight

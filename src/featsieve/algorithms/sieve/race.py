@@ -53,7 +53,9 @@ class Race:
             panel = self.panel.plus(replace(step, views=sum(picks, ())))
             gain = panel.information - self.panel.information
             if len(panel.views) == len(self.panel.views) + 1 and prospects.unproven[step.views[0]]:
-                gain = min(gain, config.TRUST[1] * max(hint, 0))  # trees also change by accident
+                # Trees also change by accident, and a long tail lets a few rows make a gain.
+                gain = min(gain, config.TRUST[1] * max(hint, 0))
+                gain -= max(config.ERRORS * panel.error(self.panel) - prospects.luck, 0)
             self.trials[step] = Trial(step, panel, gain, prospects.margin(step, gain, len(picks)))
         return self.trials[step]
 

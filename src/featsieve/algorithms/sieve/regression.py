@@ -45,13 +45,23 @@ class Regression:
         if not self.views:
             return linear
         start = columns + config.HEAD_START * (linear - columns)
-        guide = (columns - linear)[:, 0] if columns.shape[1] < 3 else None
+        guide = (columns - linear)[:, 0] if self.sample.response.has_one_direction else None
         return boosted(self.sample, np.array(self.views), start, guide)
 
     @cached_property
     def information(self) -> float:
         by_trees = self.sample.response.information(self.residuals)
         return (self.ridge.information + max(by_trees, self.ridge.information)) / 2
+
+    def error(self, before: "Regression") -> float:
+        response = self.sample.response
+        if response.exposures is not None:  # its residuals are ratios, whose squares mean nothing
+            return 0.0
+        saved = before.ridge.residuals**2 - self.ridge.residuals**2
+        if self.information > self.ridge.information:
+            saved = (saved + before.residuals**2 - self.residuals**2) / 2
+        bits = saved @ self.ridge.bits_per_loss * response.masses
+        return float(bits.std() / np.sqrt(len(bits)))
 
     def plus(self, step: Step) -> "Regression":
         ridge = None if step.product else self.tried.get(step.views)
@@ -63,7 +73,7 @@ class Regression:
         return Regression(self.sample, self.ridge.only(left), self.screen, left)
 
     def rough_hints(self, pool: Pool) -> np.ndarray:
-        return np.maximum(*self._screens(pool, self._cells(thorough=False)[:1]))
+        return np.maximum(*self._screens(pool, []))
 
     def hints(self, pool: Pool, wanted: np.ndarray, thorough: bool) -> np.ndarray:
         """Screen the pool against both models' residuals, and try the best in the ridge."""

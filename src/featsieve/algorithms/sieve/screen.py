@@ -18,7 +18,7 @@ class Screen:
         self.squares = np.einsum("ji,ji->j", self.values, self.values) - self.sums**2 / len(roots)
         self.moments = self.values @ terms.targets.T.astype(np.float32)
         self.floor = config.RIDGE + 1e-5 * len(roots)  # float32 can tell no less from nothing
-        self.known: dict[tuple[int, ...], np.ndarray] = {}
+        self.known: dict[tuple[int, ...], list[np.ndarray]] = {}
 
     def gains(self, ridge: Ridge) -> np.ndarray:
         """In bits, for each view once all that the ridge has is taken out of it."""
@@ -51,10 +51,12 @@ class Screen:
 
     def _left(self, ridge: Ridge) -> tuple[np.ndarray, np.ndarray]:
         """The views' products with the ridge's lines, and with its residuals in roots of bits."""
-        pairs = dict.fromkeys(map(tuple, ridge.owners.tolist()))
-        for pair in pairs.keys() - self.known.keys():
-            lines = ridge.lines[(ridge.owners == pair).all(axis=1)]
-            self.known[pair] = self.values @ lines.T.astype(np.float32)
-        shared = np.hstack([np.zeros((len(self.places), 0)), *(self.known[pair] for pair in pairs)])
+        owners = list(map(tuple, ridge.owners.tolist()))
+        if new := [at for at, pair in enumerate(owners) if pair not in self.known]:
+            products = ridge.lines[new].astype(np.float32) @ self.values.T
+            for at, line in zip(new, products, strict=True):
+                self.known.setdefault(owners[at], []).append(line)
+        lines = [line for pair in dict.fromkeys(owners) for line in self.known[pair]]
+        shared = np.array(lines, float).reshape(-1, len(self.places)).T
         sums = self.moments - shared @ ridge.slopes[-1]
         return shared, sums * np.sqrt(ridge.bits_per_loss / len(self.roots))

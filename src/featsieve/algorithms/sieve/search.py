@@ -60,7 +60,7 @@ class Search:
     def _next_trial(self) -> Trial | None:
         """Where only the classifiers sit and are stuck, ridge and trees get a turn."""
         trial, response = self.race.winner(), self.sample.response
-        few_classes = response.columns.shape[1] <= config.SECOND_OPINION_CLASSES
+        few_classes = response.columns.shape[1] <= config.MOST_FITTED_CLASSES
         if self.race.margin >= self.bar or not (self.panel.exact and few_classes):
             return trial
         panel = Panel((Regression.of_no_views(self.sample),), (1.0,))
