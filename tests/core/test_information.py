@@ -63,13 +63,14 @@ def test_tables_that_are_transposed_in_several_jobs(rows, columns):
 
 
 @pytest.mark.parametrize("sizes", [(20, 9), (1, 63, 64, 65, 128)])
-def test_candidates_in_panels(sizes):
+@pytest.mark.parametrize("packs_at_once", [True, False])
+def test_candidates_in_panels(sizes, packs_at_once):
     rng = np.random.default_rng(len(sizes))
     y = rng.permutation(np.arange(len(sizes)).repeat(sizes))
     X = rng.integers(0, np.tile([2, 3, 5, 7, 17, 4, 2, 20], 12), (len(y), 96)).astype(float)
     X[::5, 1] = np.nan
-    stats, naive = statistics(X, y), Table(X, y)
-    columns = rng.permutation(stats.live)
+    stats = coded_table(Dataset(X, y), Coding("all", counts_pairs=packs_at_once)).statistics()
+    naive, columns = Table(X, y), rng.permutation(stats.live)
     candidates = Candidates(stats, columns)
     assert candidates.are_prepared
     for pick in (0, 1, 4, 7):  # the last has too many levels for bit sets
@@ -146,6 +147,6 @@ def test_columns_that_are_never_present_together_share_nothing():
 def test_bit_sets_are_packed_when_first_needed():
     X, y = levels(0, 300)
     late = coded_table(Dataset(X, y), Coding("all", counts_pairs=False)).statistics()
-    assert not late.provider.part.bits.size
+    assert not late.provider.part._bits.size
     assert late.joint(np.arange(9), 9) == pytest.approx(statistics(X, y).joint(np.arange(9), 9))
-    assert late.provider.part.bits.size
+    assert late.provider.part._bits.size

@@ -82,6 +82,7 @@ class _Panels:
     def __init__(self, part: DensePart, columns: np.ndarray) -> None:
         self.part, self.count, self.n_rows = part, len(columns), len(part.rows)
         self.table = XLOGX if self.n_rows < len(XLOGX) else xlogx_table(self.n_rows + 1)
+        self.bits = part.bits
         levels, words = part.levels[columns], int(part.word_bounds[-1])
         steps = levels @ levels * (words / 8 + part.rows.n_classes)
         jobs = int(min(steps // JOB_STEPS + 1, 2 * threads.count()))
@@ -91,7 +92,7 @@ class _Panels:
             owners = np.append(lines, lines[:1].repeat(-len(lines) % LINES)).reshape(-1, LINES)
             panels = aligned(len(owners), words * LINES, np.uint64).reshape(-1, words, LINES)
             panels[-1] = 0
-            fill_panels(part.bits, part.bit_starts, columns[span], part.row_bits, panels)
+            fill_panels(self.bits, part.bit_starts, columns[span], part.row_bits, panels)
             return panels, owners, span
 
         self.jobs = threads.run(filled, threads.spans(self.count, -(-self.count // jobs)))
@@ -99,9 +100,8 @@ class _Panels:
     def sums(self, other: int | None, by_class: bool) -> np.ndarray:
         """What `sum_cells` gives for each column with one other, or alone."""
         part, out = self.part, np.zeros(self.count)
-        stored = part.bits[
-            slice(0) if other is None else slice(*part.bit_starts[other : other + 2])
-        ]
+        lines = slice(0) if other is None else slice(*part.bit_starts[other : other + 2])
+        stored = self.bits[lines]
         others = np.concatenate([stored, ~np.bitwise_or.reduce(stored, keepdims=True)])
         bounds = part.word_bounds if by_class else part.word_bounds[[0, -1]]
 

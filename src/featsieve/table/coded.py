@@ -91,7 +91,7 @@ class DensePart(Part):
         self.packed = (levels <= MAX_PACKED_LEVELS) & (pack and len(rows.weights) == 0)
         self.bit_starts = running((levels - 1) * self.packed)
         self.word_bounds = running(-(-np.diff(rows.bounds) // 64))
-        self.bits, self.margins = self._pack_and_count(at_once)
+        self._bits, self.margins = self._pack_and_count(at_once)
 
     def _pack_and_count(self, pack: bool) -> tuple[np.ndarray, np.ndarray]:
         bits = aligned(self.bit_starts[-1] * pack, self.word_bounds[-1], np.uint64)
@@ -111,6 +111,12 @@ class DensePart(Part):
         used = np.count_nonzero(self.levels > 1) * len(self.rows)
         return int(used + self.rows.order.nbytes + sum(block.values.nbytes for block in blocks))
 
+    @property
+    def bits(self) -> np.ndarray:
+        if len(self._bits) < self.bit_starts[-1]:
+            self._bits = self._pack_and_count(True)[0]
+        return self._bits
+
     @cached_property
     def row_bits(self) -> np.ndarray:
         """The bit set of all rows. The last word of each class has room to spare."""
@@ -121,9 +127,6 @@ class DensePart(Part):
 
     @cached_property
     def _counters(self) -> dict[bool, Callable[..., None]]:
-        if len(self.bits) < self.bit_starts[-1]:
-            self.bits = self._pack_and_count(True)[0]
-
         def layout(ends: Any, margins: np.ndarray) -> Callable[..., None]:
             return partial(
                 counting.count_pairs,
