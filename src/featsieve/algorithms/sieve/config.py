@@ -17,7 +17,7 @@ MOST_FITTED_CLASSES = 8  # least squares hides one class behind others where the
 
 # The stop.
 # A pick must add this share of what has been learned; less would not show in a user's score.
-RELATIVE_GAIN = 0.005, 0.003  # for the classifiers, whose gains are noisier; for ridge and trees
+RELATIVE_GAIN = 0.004, 0.003  # for the classifiers, whose gains are noisier; for ridge and trees
 MOST_LEARNED = 1.0  # bits; a target that is nearly solved still deserves its last few columns
 PICK_COST = 0.5 / np.log(2)  # bits over all rows, as for one parameter fitted to them
 DILUTION = 6  # the power of the share present by which gaps lower the bar; found by blanking cells
