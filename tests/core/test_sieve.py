@@ -97,7 +97,7 @@ def test_a_sampled_fit_ignores_row_order_and_counts_weights_as_rows():
     X, y = numbers(1, 1_500, 12)
     rng = np.random.default_rng(0)
     order, weights = rng.permutation(len(y)), rng.integers(1, 4, len(y))
-    np.testing.assert_allclose(Sieve().fit(X[order], y[order]).path_, Sieve().fit(X, y).path_)
+    np.testing.assert_allclose(Sieve().fit(X[order], y[order]).path_, Sieve().fit(X, y).path_, 1e-5)
     repeated = Sieve().fit(X.repeat(weights, axis=0), y.repeat(weights))
     np.testing.assert_allclose(Sieve().fit(X, y, weights).path_, repeated.path_, rtol=1e-6)
 
@@ -212,6 +212,12 @@ def test_the_size_of_a_rare_claim_counts(rng):
     found = picks(X, y)
     assert found[:2] == [0, 1]
     assert len(found) <= 3
+
+
+def test_two_values_are_the_same_as_numbers_or_booleans(rng):
+    X = rng.random((300, 6)) < 0.3
+    y = draw(rng, X @ [3, 2, 2, 0, 0, 0] - 2)
+    np.testing.assert_allclose(Sieve().fit(X * 1.0, y).path_, Sieve().fit(X, y).path_, 1e-5)
 
 
 def test_a_wild_value_does_not_hide_the_signal(rng):

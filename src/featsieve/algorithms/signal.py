@@ -32,6 +32,7 @@ def describe(
     if (heights := class_heights(stats)) is not None:  # where MDL made no cut, the trend decides
         sense = np.sign(sample.response.columns[:, 0] @ heights[sample.classes])
         uncut = ~stats.scheme.live[columns] | bool(sample.given)
+        uncut &= ~sample.views.nominal[: len(columns)]
         picks.directions[columns[uncut]] = sense * signal.slopes[uncut]
     picks.directions[picks.q_values > FALSE_DISCOVERY_RATE] = 0
     readings = sample.views.readings[signal.best_views]

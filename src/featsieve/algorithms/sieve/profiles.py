@@ -63,6 +63,9 @@ class Profiles:
         levels += np.arange(len(levels))
         self.positions = np.where(sample.ordered[levels], sample.scores[levels], np.nan)
         self.gaps = self.bounds[1:][views.has_gaps[places]] - 1
+        firsts = self.starts[views.distinct[places] == 2]  # two values are in order either way
+        odds = np.sqrt(sample.counts[levels[firsts + 1]] / sample.counts[levels[firsts]])
+        self.positions[firsts], self.positions[firsts + 1] = -odds, 1 / odds
         k = len(self.class_sizes)
         cells = (self.lines + self.starts[:, None]) * k + everyone.classes
         self.counts = np.bincount(cells.ravel(), minlength=len(levels) * k).reshape(-1, k) * 1.0

@@ -33,6 +33,8 @@ class Prospects:
             own = -self.signal.by_view / np.log(2) / response.evidence * config.HEDGE
             self.charges = self.costs + (luck * leniency * sample.inflation - own).clip(0)
         pairs = self.signal.pairs[self.signal.pairs_log_p < config.SURE_PAIR]
+        if self.long:  # views that show by themselves will meet in the trees
+            pairs = pairs[~self.signal.shows_alone[pairs].all(axis=1)]
         self.pairs = [Step((a, b), product=(a, b)) for a, b in pairs[: config.MOST_PAIRS].tolist()]
 
     def margin(self, step: Step, gain: float, n_picks: int) -> float:

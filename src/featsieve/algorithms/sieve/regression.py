@@ -113,7 +113,7 @@ class Regression:
     def _screens(self, pool: Pool, cells: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """About what each view would add to the ridge, and to the trees."""
         sample, linear = self.sample, self.screen(pool).gains(self.ridge)
-        if (nominal := sample.views.nominal[pool.places]).any():
+        if (nominal := (sample.views.nominal & (sample.views.levels > 2))[pool.places]).any():
             by_levels = split_gains(sample, pool.places[nominal], self.ridge.residuals, [None])
             linear[nominal] = np.maximum(linear[nominal], by_levels / config.ONE_SPLIT)
         return linear, split_gains(sample, pool.places, self.residuals, [None, *cells])

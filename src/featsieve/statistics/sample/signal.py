@@ -15,14 +15,16 @@ PARTNER = len(shapes.SHAPES)
 # columns had been seen to show by it.
 PRIOR = np.array([1.0, 0.3, 0.2, 0.2, 0.25, 0.1, 0.5, 0.2])[:, None]
 TEACHING = 0.1  # columns with a q-value up to this teach the weights
+SURE = 1e-4  # over all columns
 LEAST_LOG_P = -800  # below what a float can hold
 
 
 @dataclass
 class Signal:
-    """`by_view` spans the views. The next four span the columns, which are the first views."""
+    """The first two span the views. The next four span the columns, which are the first views."""
 
     by_view: np.ndarray  # the log of each p-value
+    shows_alone: np.ndarray  # is it sure to be related without a partner?
     q_values: np.ndarray
     shapes: np.ndarray  # the test that speaks most for each
     slopes: np.ndarray  # 1 or -1 where the first tested column follows a trend, else 0
@@ -57,7 +59,8 @@ def find_signal(sample: Sample, n_tests: int, pair_steps: float = PAIR_STEPS) ->
     paired = [j for j in np.flatnonzero(found_by == PARTNER).tolist() if best[j] in partners]
     slopes = signs[shapes.TREND, best] * (found_by == shapes.TREND) * (best < count)
     by_column = {j: int(owners[partners[best[j]]]) for j in paired}
-    return Signal(by_view, q_values, found_by, slopes, best, by_column, pairs, pairs_log_p)
+    alone = weighted[:PARTNER].min(axis=0) < np.log(SURE / n_tests)
+    return Signal(by_view, alone, q_values, found_by, slopes, best, by_column, pairs, pairs_log_p)
 
 
 def _weighted(log_p: np.ndarray, signs: np.ndarray, n_tests: int) -> np.ndarray:

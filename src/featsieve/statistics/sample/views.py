@@ -71,6 +71,7 @@ class Views:
         rising, order, present = self._cut(places, lines, _grid(lines.shape[1]))
         low, high = np.nan_to_num(fences(rising, present, OUTER_SHARE))
         standardise(lines, low, high, places, self.values)
+        self.nominal[places] = self.distinct[places] == 2  # 0 and 1 are as no and yes
         return rising, order
 
     def set_labels(self, places: np.ndarray, lines: np.ndarray, most: Any = MOST_LEVELS) -> None:
