@@ -81,7 +81,7 @@ def _partial(shared: np.ndarray, su: np.ndarray, leader: int, later: np.ndarray)
 class _Uncertainties:
     """SU with the queue. Preparing its columns pays once it shrinks slowly."""
 
-    SLOWLY = 0.9
+    SLOWLY = 0.75
 
     def __init__(self, stats: Statistics) -> None:
         self.stats, self.places = stats, np.zeros(len(stats.su), int)
