@@ -185,6 +185,12 @@ def test_new_rows_confirm_what_many_levels_are_worth(rng):
     assert 0.75 * confirmed < claimed < 1.1 * confirmed
 
 
+@pytest.mark.filterwarnings("ignore:No column shows")
+def test_the_mean_of_a_level_does_not_give_a_row_away(rng):
+    X = pd.DataFrame(rng.integers(100, size=(3_000, 10))).astype("category")
+    assert Sieve(3).fit(X, rng.normal(size=3_000)).path_.max() < 0.005
+
+
 def test_the_data_say_whether_a_target_s_order_matters(rng):
     X = rng.normal(size=(600, 10))
     counts = rng.poisson(np.exp(1.2 + 0.4 * X[:, 0] + 0.3 * X[:, 1]))

@@ -110,7 +110,7 @@ def sample_of(
     drawn, shares = draw(stats.provider, columns, size, seed)
     keys = folding.content_keys(drawn, leaders[: folding.KEY_COLUMNS], scheme.nominal)
     same = folding.identities(drawn, columns, keys)
-    drawn, keys = folding.independent(drawn, keys, same, evidence.chance_share, 2 * size)
+    drawn, keys = folding.independent(drawn, keys, same, evidence, 2 * size)
     whole = shares.min() == 1 and len(drawn) < 1.5 * size
     drawn.weights = drawn.weights / shares[drawn.classes]
     keys = folding.hashed(keys + np.uint64(seed))

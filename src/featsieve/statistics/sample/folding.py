@@ -8,6 +8,7 @@ import pandas as pd
 from featsieve import threads
 from featsieve.statistics.sample.drawing import Drawn
 from featsieve.table.coded import running
+from featsieve.table.evidence import Evidence
 
 KEY_COLUMNS = 32
 ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -44,7 +45,7 @@ def identities(drawn: Drawn, columns: np.ndarray, keys: np.ndarray) -> np.ndarra
 
 
 def independent(
-    drawn: Drawn, keys: np.ndarray, same: np.ndarray, chance_share: float, most: int
+    drawn: Drawn, keys: np.ndarray, same: np.ndarray, evidence: Evidence, most: int
 ) -> tuple[Drawn, np.ndarray]:
     """One row for each piece of evidence, with its key.
 
@@ -52,7 +53,9 @@ def independent(
     """
     _, first, distinct = np.unique(same, return_index=True, return_inverse=True)
     weights = np.bincount(distinct, drawn.weights)
-    worth = 1 + np.maximum(weights - 1, 0) * chance_share
+    worth = 1 + np.maximum(weights - 1, 0) * evidence.chance_share
+    lumps = evidence.lumps[drawn.classes[first]]
+    worth = np.minimum(worth, weights / lumps) if evidence.lumps.max() > 1 else worth
     copies = np.maximum(np.rint(worth * min(most / worth.sum(), 1)), 1).astype(int)
     rows = replace(drawn.take(first.repeat(copies)), weights=(weights / copies).repeat(copies))
     numbers = np.arange(len(rows)) - running(copies)[:-1].repeat(copies)

@@ -18,7 +18,6 @@ CHUNK_CELLS = 1 << 17
 ONLY = np.array([0])
 AS_LABELS = "read as labels"
 AS_MEANS = "through the target's mean in its levels"
-MANY_LEVELS = 32
 SURE_LOG_P = np.log(1e-4)
 
 
@@ -48,11 +47,13 @@ class Reader:
         self, views: Views, places: np.ndarray, lines: np.ndarray, reading: str
     ) -> Iterator[Views]:
         in_full = np.isin(columns := views.columns[places], self.given)
-        views.set_labels(places, lines, np.where(in_full, MOST_IN_FULL, MOST_LEVELS))
-        many = views.distinct[places] > np.where(in_full, MOST_IN_FULL, MANY_LEVELS)
-        if self.effects is not None and self.folds is not None:
-            for j in np.flatnonzero(many):
-                yield from mean_views(columns[j], lines[j], self.effects, self.folds, reading)
+        views.set_labels(places, lines, most := np.where(in_full, MOST_IN_FULL, MOST_LEVELS))
+        if self.effects is None or self.folds is None:
+            return
+        for j in np.flatnonzero(views.distinct[places] > most):
+            place = places[j]
+            rare = views.codes[place] == views.levels[place] - views.has_gaps[place] - 1
+            yield from mean_views(columns[j], lines[j], rare, self.effects, self.folds, reading)
 
     def _numbers(self, views: Views, places: np.ndarray) -> Iterator[Views]:
         lines, columns = self.drawn.lines(views.columns[places]), views.columns[places]
@@ -80,29 +81,36 @@ def calendar_views(column: int, seconds: np.ndarray) -> Iterator[Views]:
 
 
 def mean_views(
-    column: int, line: np.ndarray, effects: np.ndarray, folds: np.ndarray, reading: str
+    column: int,
+    line: np.ndarray,
+    rare: np.ndarray,
+    effects: np.ndarray,
+    folds: np.ndarray,
+    reading: str,
 ) -> Iterator[Views]:
-    """A column of many levels as one number: its level's mean effect in the other folds.
+    """The `rare` rows, whose levels were pooled, as their level's mean effect in the other folds.
 
-    Means are shrunk by how much levels seem to differ. If they do not, there is no such view.
+    Beside a level's own indicator, that would give the row's own fold away. Means are shrunk by
+    how much levels seem to differ. If they do not, there is no such view.
     """
-    levels = pd.factorize(line, use_na_sentinel=False)[0]
-    counts = np.bincount(levels)
-    if counts.max() < 2:
+    levels, effects, folds = pd.factorize(line[rare])[0], effects[rare], folds[rare]
+    if (counts := np.bincount(levels)).max() < 2:
         return
+    effects = effects - effects.mean(axis=0)
     sums = np.stack([np.bincount(levels, effect) for effect in effects.T])
-    between = sums @ sums.T - effects.T @ effects
-    spread, axes = np.linalg.eigh(between / (counts @ (counts - 1.0)))
+    spread, axes = np.linalg.eigh((sums @ sums.T - effects.T @ effects) / (counts @ (counts - 1.0)))
+    if spread[-1] <= 1e-9:
+        return
     effect = effects @ axes[:, -1]
     effect *= np.sign(effect[np.argmax(np.abs(effect))])
-    if (share := spread[-1] / np.mean(effect**2)) <= 0:
-        return
     cells = np.unique(levels * (folds.max() + 1) + folds, return_inverse=True)[1]
     others = counts[levels] - np.bincount(cells)[cells]
-    means = np.bincount(levels, effect)[levels] - np.bincount(cells, effect)[cells]
-    view = Views.blank(np.array([column]), len(levels), reading)
-    means *= (others > 0) / (others + max(1 / share - 1, 0.1))
-    view.set_numbers(ONLY, means.round(9)[None])
+    totals = np.bincount(levels, effect)[levels] - np.bincount(cells, effect)[cells]
+    view, means = Views.blank(np.array([column]), len(line), reading), np.zeros((1, len(line)))
+    means[0, rare] = (
+        totals * (others > 0) / (others + max(np.mean(effect**2) / spread[-1] - 1, 0.1))
+    )
+    view.set_numbers(ONLY, means.round(9))
     yield view
 
 
