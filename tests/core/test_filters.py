@@ -144,3 +144,15 @@ def test_for_two_classes_the_pooled_correlation_is_the_partial_one():
     (_, r_ij, r_iy), (_, _, r_jy), _ = np.corrcoef([X[:, 0], X[:, 1], y])
     partial = (r_ij - r_iy * r_jy) / np.sqrt((1 - r_iy**2) * (1 - r_jy**2))
     assert filters.pooled_correlations(X, y)[0, 1] == pytest.approx(abs(partial))
+
+
+@pytest.mark.filterwarnings("ignore:No column shows")
+def test_mrmr_that_gives_up_pruning_picks_as_it_would_have(monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(7, size=(100, 11_000), dtype=np.int8), rng.integers(2, size=100)
+    fits = []
+    for gain in (0, 1e9):  # never, and at once
+        monkeypatch.setattr("featsieve.algorithms.greedy.PANEL_GAIN", gain)
+        fits.append(MRMR(12, categorical="all", keep=[5, 3]).fit(X, y))
+    assert fits[0].selected_.tolist() == fits[1].selected_.tolist()
+    assert fits[0].path_ == pytest.approx(fits[1].path_, abs=1e-12)

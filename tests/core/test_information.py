@@ -75,6 +75,8 @@ def test_candidates_in_panels(sizes, packs_at_once):
     assert candidates.are_prepared
     for pick in (0, 1, 4, 7):  # the last has too many levels for bit sets
         joint, su = ([measure(j, pick) for j in columns] for measure in (naive.joint, naive.su))
+        mutual = [naive.mutual(j, pick) for j in columns]
+        assert candidates.mutual(pick) == pytest.approx(mutual, abs=1e-12)
         assert candidates.joint(pick) == pytest.approx(joint, abs=1e-12)
         assert candidates.uncertainty(pick) == pytest.approx(su, abs=1e-12)
 

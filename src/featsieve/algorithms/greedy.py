@@ -17,6 +17,7 @@ from featsieve.statistics.information import Statistics
 
 LEADERS = 8  # candidates updated in full at each step, to learn what the others must beat
 EAGER_CELLS = 1 << 20  # with fewer rows x candidates, a round costs more than it can save
+PANEL_GAIN = 8  # how many times cheaper a term is, about, where all are found at once
 QUOTIENT_FLOOR = 1e-4  # added to the redundancy, which may be 0
 _EMPTY_TALLY: dict[np.ufunc, float] = {np.add: 0.0, np.minimum: np.inf, np.maximum: -np.inf}
 
@@ -30,7 +31,13 @@ class Criterion:
     of_all: Callable[[Candidates, int], np.ndarray] | None = None  # a quicker way to every term
 
 
-MRMR_DIFFERENCE = Criterion(Statistics.mutual, np.add, lambda r, tally, n: r - tally / n, lazy=True)
+MRMR_DIFFERENCE = Criterion(
+    Statistics.mutual,
+    np.add,
+    lambda r, tally, n: r - tally / n,
+    lazy=True,
+    of_all=Candidates.mutual,
+)
 MRMR_QUOTIENT = Criterion(
     Statistics.mutual, np.add, lambda r, tally, n: r / (tally / n + QUOTIENT_FLOOR), lazy=True
 )
@@ -68,6 +75,7 @@ class _Search:
         self.closed = np.zeros(len(columns))  # infinite once picked
         self.chosen, self.count = np.zeros(len(columns), int), 0
         self.folded = 0  # how many picks are in every tally, where all are scored at once
+        self.terms = 0  # how many have been found pair by pair
         self.reach = 0  # the candidates from here on have never been in the running
 
     def choose(self, among: np.ndarray, scores: np.ndarray) -> tuple[int, float]:
@@ -80,6 +88,8 @@ class _Search:
 
     def contenders(self) -> tuple[np.ndarray, np.ndarray]:
         """The candidates that may have the best score, and their scores."""
+        if self.lazy and self._prunes_too_little():
+            self.lazy, self.tally[:] = False, _EMPTY_TALLY[self.criterion.fold]
         if not self.lazy or not self.count:
             return self._all_scored()
         self.reach = max(self.reach, self.count + 16 * LEADERS)
@@ -105,6 +115,11 @@ class _Search:
             self._advance(among, self.count)
         return among, self._scores(among)
 
+    def _prunes_too_little(self) -> bool:
+        """As in short tables, where noise is nearly as relevant as anything else."""
+        is_dear = PANEL_GAIN * self.terms > (self.count + 2) * len(self.columns)
+        return bool(is_dear and self.criterion.of_all and self.everyone.are_prepared)
+
     def _all_scored(self) -> tuple[np.ndarray, np.ndarray]:
         criterion = self.criterion
         if not criterion.of_all:
@@ -129,6 +144,7 @@ class _Search:
         seen, fold = self.seen[among], self.criterion.fold
         counts = np.minimum(self.count - seen, stride)
         ends = counts.cumsum()
+        self.terms += int(ends[-1])
         if ends[-1] == len(among):
             terms = self.criterion.term(self.stats, self.columns[among], self.chosen[seen])
         else:

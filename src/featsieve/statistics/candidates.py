@@ -33,13 +33,18 @@ class Candidates:
         found = self.stats.class_entropy + panels.sums(pick, True) / self.stats.scheme.total
         return self._with_the_rest(found, self.stats.joint, pick)
 
+    def mutual(self, pick: int) -> np.ndarray:
+        """I(column; pick)."""
+        if not (panels := self._panels_for(pick)):
+            return self.stats.mutual(self.columns, pick)
+        shared = self._entropies + panels.entropy(pick) - panels.joint_entropies(pick)
+        return self._with_the_rest(shared.clip(0) / panels.n_rows, self.stats.mutual, pick)
+
     def uncertainty(self, pick: int) -> np.ndarray:
         """SU(column, pick)."""
         if not (panels := self._panels_for(pick)):
             return self.stats.uncertainty(self.columns, pick)
-        whole, entropies = panels.table[panels.n_rows], self._entropies
-        own = whole - panels.table[self.stats.scheme.table(pick).sum(axis=1).astype(int)].sum()
-        found = 2 - 2 * (whole - panels.sums(pick, False)) / (entropies + own)
+        found = 2 - 2 * panels.joint_entropies(pick) / (self._entropies + panels.entropy(pick))
         return self._with_the_rest(found, self.stats.uncertainty, pick)
 
     @property
@@ -67,7 +72,7 @@ class Candidates:
         """Of the columns in the panels, times the number of rows."""
         panels = self._panels
         assert panels
-        return np.asarray(panels.table[panels.n_rows] - panels.sums(None, False))
+        return np.asarray(panels.joint_entropies(None))
 
     def _with_the_rest(self, found: np.ndarray, measure: Measure, pick: int) -> np.ndarray:
         if len(found) == len(self.columns):
@@ -96,6 +101,14 @@ class _Panels:
             return panels, owners, span
 
         self.jobs = threads.run(filled, threads.spans(self.count, -(-self.count // jobs)))
+
+    def entropy(self, column: int) -> float:
+        """Times the number of rows, as the joint ones are."""
+        totals = self.part.totals[slice(*self.part.starts[column : column + 2])]
+        return float(self.table[self.n_rows] - self.table[totals.astype(int)].sum())
+
+    def joint_entropies(self, other: int | None) -> np.ndarray:
+        return np.asarray(self.table[self.n_rows] - self.sums(other, False))
 
     def sums(self, other: int | None, by_class: bool) -> np.ndarray:
         """What `sum_cells` gives for each column with one other, or alone."""
