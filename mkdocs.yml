@@ -50,6 +50,7 @@ nav:
       - files.md
   - Methods:
       - sieve.md
+      - all-relevant.md
       - filters.md
       - rmfs.md
       - su-p.md

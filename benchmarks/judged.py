@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from common import hardware, outside, parser, print_table
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 
 from featsieve.catalog import make_selector
 from featsieve.table import read_columns
@@ -39,21 +38,6 @@ def fastcan(X, y, size):
     varying = np.flatnonzero(values.any(axis=0))
     size = min(size, np.linalg.matrix_rank(values[:, varying[:500]]))
     return varying[FastCan(int(size), verbose=0).fit(values[:, varying], classes).indices_]
-
-
-def boruta(X, y):
-    from boruta import BorutaPy
-
-    trees = RandomForestClassifier(max_depth=5)
-    fitted = BorutaPy(trees, n_estimators=50, max_iter=25, random_state=0).fit(as_numbers(X), y)
-    return np.flatnonzero(fitted.ranking_ == fitted.ranking_.min())
-
-
-def lasso(X, y):
-    """One class against the rest, with C = 0.1."""
-    model, values = LogisticRegression(C=0.1, l1_ratio=1, solver="liblinear"), as_numbers(X)
-    weights = np.abs([model.fit(values, y == c).coef_[0] for c in np.unique(y)]).max(axis=0)
-    return np.flatnonzero(weights) if weights.any() else [0]
 
 
 def imputed(method, X, y):
@@ -95,7 +79,6 @@ def experiments():
             **own("sieve", "fcbf", "cfs"),
             **{f"{name}, imputed": partial(imputed, name) for name in ("fcbf", "cfs")},
         },
-        "held-back": {**own("sieve", "fcbf", "cfs"), "Boruta": boruta, "L1 logistic": lasso},
     }
 
 
@@ -124,10 +107,9 @@ def main():
     print(hardware(), end="\n\n")
     for name in args.only:
         judge.load = partial(blanked, load) if name == "blanked" else load
-        held_back = sorted(paths, key=lambda path: path.stem.lower())[2::3]
         seconds = defaultdict(list)
         selectors = {k: partial(timed, seconds[k], v) for k, v in experiments()[name].items()}
-        results = judge.judge(selectors, held_back if name == "held-back" else paths)
+        results = judge.judge(selectors, paths)
         means, on_wide = judge.summary(results), judge.summary(results.query(f"table in {wide}"))
         rows = [
             [

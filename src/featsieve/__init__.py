@@ -5,7 +5,7 @@ from typing import Any
 
 from featsieve.exports import HOMES
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = sorted(name for name, home in HOMES.items() if home != __name__)
 
 

@@ -31,6 +31,13 @@ def test_it_finds_each_shape_and_says_which():
     assert (told["kept"] == (told["q_value"] <= 0.001)).all()
 
 
+def test_it_finds_a_column_that_only_makes_the_target_s_extremes():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2_000, 20))
+    y = rng.normal(size=2_000) + 30 * (X[:, 4] > 1) * (rng.random(2_000) < 0.1)
+    assert 4 in found(X, y, fdr=0.01)
+
+
 def test_on_noise_it_keeps_nothing():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(200, 20))).add_prefix("x")
@@ -49,6 +56,7 @@ NOISE = {
         pd.DataFrame(r.integers(20, size=(300, 15))).astype("category"),
         r.integers(12, size=300).astype(str),
     ),
+    "long tails, rare flags": lambda r: (r.random((300, 40)) < 0.03, r.standard_t(2, size=300)),
     "few rows": lambda r: (r.normal(size=(20, 100)), r.lognormal(size=20)),
 }
 

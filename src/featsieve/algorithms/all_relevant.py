@@ -6,7 +6,7 @@ from featsieve.algorithms.picks import Picks, Request, top
 from featsieve.algorithms.signal import CELLS, describe, sampled
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.sample import shapes
-from featsieve.statistics.sample.signal import find_signal
+from featsieve.statistics.sample.signal import TARGET_TAIL, find_signal
 
 ROWS = 16_384, 524_288  # as many as fit in a sample, within these bounds
 PAIR_STEPS = 1e7  # for the search for partners, or as many as there are cells
@@ -17,6 +17,7 @@ BY_SHAPE = {
     shapes.HIGH_TAIL: "in its highest values",
     shapes.LEVEL: "by a few of its values",
     shapes.GAPS: "through its gaps",
+    TARGET_TAIL: "in the target's extremes",
 }
 
 

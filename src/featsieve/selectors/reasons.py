@@ -52,7 +52,9 @@ class Reasons:
             gains, partners = _measure(stats, selected, others)
             partners |= picks.partners
             # The method vouches for these, but they have no bins in which to measure a gain.
-            gains[[j for j in {*picks.remarks, *picks.partners} if not scheme.live[j]]] = np.nan
+            vouched = {*picks.remarks, *picks.partners}
+            vouched |= {*selected[signal[selected]]} if picks.q_values is not None else set()
+            gains[[j for j in vouched if not scheme.live[j]]] = np.nan
         elif picks.measure:
             gains, measured = gains.copy(), picks.measure()
             gains[list(measured)] = list(measured.values())

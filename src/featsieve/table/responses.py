@@ -8,6 +8,8 @@ import numpy as np
 
 WILD_SHARE = 0.001  # this share of a number's values, at each end, may be slips of the pen
 FEW_OTHERS = 0.25  # with more, the ranks of all rows show their differences well enough
+LONG_TAIL = 0.05  # the share of a number's variance that its normal scores must miss
+MOST_EFFECT = 3  # standard deviations; beyond that one row could pass a test by itself
 SOFTNESS = 0.5  # a predicted share levels off towards 0 below about this much of its prior
 LEAST_LOSS = 1e-7  # of the variance; what is left of a perfect fit is rounding
 MOST_COLUMNS = 32
@@ -43,6 +45,10 @@ class Response(ABC):
         spreads, axes = np.linalg.eigh(effects.T @ effects / max(len(effects) - 1, 1))
         real = spreads > max(1e-9 * spreads[-1], LEAST_LOSS * self.variances.min())
         return np.asarray(effects @ (axes[:, real] / np.sqrt(spreads[real]) @ axes[:, real].T))
+
+    def tail_effects(self, residuals: np.ndarray) -> np.ndarray | None:
+        """The same for what a long tail adds to the tested columns, if there is one."""
+        return None
 
     def losses(self, residuals: np.ndarray) -> np.ndarray:
         """Each column's mean squared residual."""
@@ -95,6 +101,15 @@ class Quantities(Response):
         response = cls(columns, masses, columns.shape[1])
         response.has_one_direction = False
         return response
+
+    def tail_effects(self, residuals: np.ndarray) -> np.ndarray | None:
+        ranks, values = self.columns[:, : self.n_tested], self.columns[:, -1]
+        slopes = np.linalg.lstsq(ranks, values, rcond=None)[0]
+        if np.var(values - ranks @ slopes) < LONG_TAIL:
+            return None
+        effects = (residuals[:, -1] - residuals[:, : self.n_tested] @ slopes) * self.masses
+        effects = effects.clip(*np.array([-1, 1]) * MOST_EFFECT * effects.std())
+        return np.asarray((effects - effects.mean()) / (effects.std(ddof=1) + 1e-12))[:, None]
 
     def information(self, residuals: np.ndarray) -> float:
         return float(-np.log2(self.losses(residuals).clip(LEAST_LOSS)).mean() / 2)

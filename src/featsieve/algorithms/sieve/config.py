@@ -24,7 +24,10 @@ DILUTION = 6  # the power of the share present by which gaps lower the bar; foun
 TYPICAL_VIEWS = 64  # the most telling, whose gaps are taken as typical
 
 # Chance.
-LIKELY = 0.1, 0.02  # a view with a greater q-value is charged for its luck; by judge, as above
+LIKELY = 0.1  # a view with a greater q-value is charged for its luck by the classifiers
+# For ridge and trees that q-value is this many rows over the rows, within a range: with few rows
+# nothing is sure, and a missed column costs more than a spare one.
+LIKELY_ROWS, LIKELY_RANGE = 40, (0.02, 0.3)
 SURE, ENOUGH_FINDS = 0.005, 3  # one q-value this low shows a signal, as do so many under 5%
 SMALL_TABLE = 2_000  # cells; with fewer, nothing is ever sure, and one find is enough
 HEDGE = 0.5  # what a view's own signal counts against its luck, where the size is given

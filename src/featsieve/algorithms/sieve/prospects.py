@@ -14,9 +14,9 @@ class Prospects:
         response, views = sample.response, sample.views
         self.sample, self.n_tests, self.signal = sample, n_tests, find_signal(sample, n_tests)
         self.long = _support(sample)
-        self.unproven = chance.q_values(self.signal.by_view, len(views)) > np.interp(
-            self.long, (0, 1), config.LIKELY
-        )
+        for_regression = np.clip(config.LIKELY_ROWS / response.evidence, *config.LIKELY_RANGE)
+        likely = np.interp(self.long, (0, 1), (config.LIKELY, for_regression))
+        self.unproven = chance.q_values(self.signal.by_view, len(views)) > likely
         # By luck, the best of t views of noise gains about log t over all the rows. The
         # classifiers shrink what they learn of a rare class, and the neighbours see fewer rows.
         shy = 1 - self.long

@@ -55,7 +55,8 @@ class Race:
             if len(panel.views) == len(self.panel.views) + 1 and prospects.unproven[step.views[0]]:
                 # Trees also change by accident, and a long tail lets a few rows make a gain.
                 gain = min(gain, config.TRUST[1] * max(hint, 0))
-                gain -= max(config.ERRORS * panel.error(self.panel) - prospects.luck, 0)
+                if not self.field.size:
+                    gain -= max(config.ERRORS * panel.error(self.panel) - prospects.luck, 0)
             self.trials[step] = Trial(step, panel, gain, prospects.margin(step, gain, len(picks)))
         return self.trials[step]
 

@@ -94,7 +94,7 @@ class Search:
         for pick, smaller in self._without_weak_picks(self.panel, list(self.needs), bar):
             spared = np.clip(config.COLLAPSE * gains[pick][0], bar, config.MOST_SPARED * bar)
             if self.panel.information - smaller.information < spared:
-                self._adopt(smaller)
+                self._adopt(self._replaced(smaller, pick, list(self.needs)[-1]))
                 return True
         return False
 
@@ -107,9 +107,13 @@ class Search:
             if gain > luck and len(field.kept(other.views)) <= len(field.kept(views)):
                 field.open[list(set(pick) - self.swapped)] = True  # once, so that the search ends
                 self.swapped |= set(pick)
-                self._take(trial, other.reordered(views[: views.index(pick[0])] + picks[-1]))
+                self._take(trial, self._replaced(other, pick, picks[-1]))
                 return True
         return False
+
+    def _replaced(self, panel: Panel, old: Views, new: Views) -> Panel:
+        """The panel with a new pick listed where the one that it replaces was."""
+        return panel.reordered(self.panel.views[: self.panel.views.index(old[0])] + new)
 
     def _without_weak_picks(
         self, panel: Panel, picks: list[Views], bar: float

@@ -10,12 +10,13 @@ from featsieve.statistics.sample.allowing import allowed_for
 from featsieve.statistics.sample.building import Sample
 from featsieve.statistics.sample.pairs import PAIR_STEPS, interactions
 
-PARTNER = len(shapes.SHAPES)
-# How often each shape, and last a partner, is expected to be the one that shows, as if so many
-# columns had been seen to show by it.
-PRIOR = np.array([1.0, 0.3, 0.2, 0.2, 0.25, 0.1, 0.5, 0.2])[:, None]
+TARGET_TAIL, PARTNER = len(shapes.SHAPES), len(shapes.SHAPES) + 1
+# How often each shape, the target's tail and a partner are expected to be what shows, as if so many
+# columns had been seen to show by each.
+PRIOR = np.array([1.0, 0.3, 0.2, 0.2, 0.25, 0.1, 0.5, 0.6, 0.2])[:, None]
 TEACHING = 0.1  # columns with a q-value up to this teach the weights
 SURE = 1e-4  # over all columns
+PLAIN = 0.6  # a trend with this share of the best test's log p-value is the plainer account
 LEAST_LOG_P = -800  # below what a float can hold
 
 
@@ -38,7 +39,11 @@ def find_signal(sample: Sample, n_tests: int, pair_steps: float = PAIR_STEPS) ->
     """Join each column's tests, and apply Benjamini and Hochberg's rule over `n_tests` columns."""
     views, (residuals, unexplained) = sample.views, allowed_for(sample)
     tests = shapes.ShapeTests(sample, effects := sample.response.effects(residuals), unexplained)
-    log_p, signs = (np.pad(own, ((0, 1), (0, 0))) for own in (tests.log_p, tests.signs))
+    log_p, signs = (np.pad(own, ((0, 2), (0, 0))) for own in (tests.log_p, tests.signs))
+    log_p[TARGET_TAIL] = np.inf
+    if (tail := sample.response.tail_effects(residuals)) is not None:
+        smooth = shapes.ShapeTests(sample, tail, unexplained).log_p[[shapes.TREND, shapes.BEND]]
+        log_p[TARGET_TAIL] = _joined(smooth + np.log((smooth < np.inf).sum(axis=0).clip(1)))
     log_p[:, list(sample.given)] = 0
     likeliest = np.argsort(log_p.min(axis=0).round(3), kind="stable")
     likeliest = likeliest[~np.isin(likeliest, sample.given)]
@@ -56,6 +61,7 @@ def find_signal(sample: Sample, n_tests: int, pair_steps: float = PAIR_STEPS) ->
     order = np.lexsort((by_view, owners))
     best = order[np.searchsorted(owners[order], np.arange(count))]
     q_values, found_by = chance.q_values(by_view[best], n_tests), weighted.argmin(axis=0)[best]
+    found_by[weighted[shapes.TREND, best] < PLAIN * weighted.min(axis=0)[best]] = shapes.TREND
     paired = [j for j in np.flatnonzero(found_by == PARTNER).tolist() if best[j] in partners]
     slopes = signs[shapes.TREND, best] * (found_by == shapes.TREND) * (best < count)
     by_column = {j: int(owners[partners[best[j]]]) for j in paired}
@@ -81,6 +87,6 @@ def _weighted(log_p: np.ndarray, signs: np.ndarray, n_tests: int) -> np.ndarray:
 
 def _joined(weighted: np.ndarray) -> np.ndarray:
     """The harmonic mean of p-values, whose small values hold however the tests overlap."""
-    weighted = weighted.clip(LEAST_LOG_P)
+    weighted = weighted.clip(LEAST_LOG_P, -LEAST_LOG_P)
     least = weighted.min(axis=0)
     return np.asarray(least - np.log(np.exp(least - weighted).sum(axis=0)))
