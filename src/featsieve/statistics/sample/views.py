@@ -81,6 +81,8 @@ class Views:
             levels = pd.factorize(lines[j])[0]
             counts = np.bincount(levels + 1)[1:]
             common = counts > np.sort(counts)[-np.broadcast_to(most, len(lines))[j]]
+            if 2 * counts[common].sum() < counts.sum():  # their means will serve better than flags
+                common[:] = False
             used, place = np.count_nonzero(common), places[j]
             codes = np.append(np.where(common, common.cumsum() - 1, used), used + 1)
             self.codes[place] = codes.astype(np.uint8)[levels]
