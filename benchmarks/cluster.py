@@ -1,7 +1,8 @@
 """Time and memory of fits from Parquet on a local cluster of two workers with 1.5 GB each.
 
 Every fit has a fresh client process, which also holds the scheduler. Times include reading the
-files, but not starting the cluster. With --traffic, count each method's rounds and bytes instead.
+files, but not starting the cluster. CPU time is summed over the client and the workers.
+With --traffic, count each method's rounds and bytes instead.
 """
 
 import argparse
@@ -42,15 +43,15 @@ def peak_megabytes():
     return round(peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
 
 
-def timed_fit(method, read, paths):
+def timed_fit(method, read, paths, cpu_time=time.process_time):
     def fit(some):
         frame = read(some)
         return make_selector(method).fit(frame.drop(columns="y"), frame["y"]).selected_.tolist()
 
     fit(paths[:2])  # loads the compiled kernels
-    start = time.perf_counter()
+    cpu_start, start = cpu_time(), time.perf_counter()
     picks = fit(paths)
-    return time.perf_counter() - start, picks
+    return time.perf_counter() - start, cpu_time() - cpu_start, picks
 
 
 def in_memory(method, paths):
@@ -71,10 +72,14 @@ def on_cluster(method, paths):
         host="127.0.0.1",
         dashboard_address=None,
     ) as client:
+
+        def cpu_time():
+            return time.process_time() + sum(client.run(time.process_time).values())
+
         workers = set(client.nthreads())
-        seconds, picks = timed_fit(method, dd.read_parquet, paths)
+        result = timed_fit(method, dd.read_parquet, paths, cpu_time)
         lost = len(workers - set(client.nthreads()))
-        return seconds, picks, peak_megabytes(), max(client.run(peak_megabytes).values()), lost
+        return *result, peak_megabytes(), max(client.run(peak_megabytes).values()), lost
 
 
 def fresh_process():
@@ -89,15 +94,15 @@ def apart(call, *arguments):
 def timings(methods, paths, most_local_rows):
     n_rows = len(paths) * PART_ROWS
     for method in methods:
-        seconds, picks, client, worker, lost = apart(on_cluster, method, paths)
-        row = [f"{n_rows:,}", method, f"{seconds:.1f}", f"{seconds / n_rows * 1e6:.1f}"]
+        seconds, cpu, picks, client, worker, lost = apart(on_cluster, method, paths)
+        row = [f"{n_rows:,}", method, f"{seconds:.1f}", f"{cpu:.1f}", f"{cpu / n_rows * 1e6:.1f}"]
         row += [client, worker, lost, len(picks)]
         if n_rows > most_local_rows:
             yield [*row, "", "", ""]
             continue
-        local, local_picks = apart(in_memory, method, paths)
+        local, local_cpu, local_picks = apart(in_memory, method, paths)
         same = "yes" if picks == local_picks else f"{len({*picks} & {*local_picks})} shared"
-        yield [*row, f"{local:.1f}", f"{seconds / local:.1f}", same]
+        yield [*row, f"{local:.1f}", f"{local_cpu:.1f}", same]
 
 
 def traffic(methods, n_parts=2):
@@ -138,8 +143,8 @@ def main():
         return print_table(header, traffic(options.methods or METHODS))
 
     methods = options.methods or ["mrmr", "su-p", "rmfs", "sieve"]
-    header = ["rows", "method", "cluster s", "s per million rows", "client MB", "worker MB"]
-    header += ["workers lost", "picks", "local s", "cluster / local", "same picks"]
+    header = ["rows", "method", "cluster s", "CPU s", "CPU s per million rows", "client MB"]
+    header += ["worker MB", "workers lost", "picks", "local s", "local CPU s", "same picks"]
     with tempfile.TemporaryDirectory() as folder:
         counts = [-(-n_rows // PART_ROWS) for n_rows in options.rows]
         paths = [str(Path(folder, f"{number:04}.parquet")) for number in range(max(counts))]
