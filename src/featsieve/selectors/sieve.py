@@ -30,7 +30,7 @@ class Sieve(Selector):
     n_features : int, optional
         How many columns to keep. By default until no column adds enough.
     min_gain : float, optional
-        The bits that a column must add beyond luck. By default 0.3% to 0.4% of what has
+        The bits that a column must add beyond luck. By default 0.2% to 0.4% of what has
         been learned, and at most 0.004.
     random_state : int, Generator or None, default=0
         Seeds the folds, and the choice of rows in a long table.

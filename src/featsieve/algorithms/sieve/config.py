@@ -1,6 +1,20 @@
 """Sieve's constants, each with its reason."""
 
+from typing import NamedTuple
+
 import numpy as np
+
+
+class Effort(NamedTuple):
+    shortlist: int  # the views that get a trial of the ridge in a step
+    finalists: int  # the most views that get a trial of trees in a step
+    optimism: tuple[float, float]  # times their hints: what the runner-up, and later ones, may gain
+    suspects: int  # the most picks that are tested for removal in a step
+    suspicion: float  # times the bar; a pick that seems to add less is a suspect
+
+
+# When Sieve chooses the size, a view that was passed over can join later. When it is given, not.
+EFFORT, SIZED_EFFORT = Effort(5, 4, (1.4, 0.45), 2, 1.5), Effort(8, 6, (3, 2), 3, 4)
 
 # Rows. Luck in the first sample is under the bar unless the table's signal is weak.
 ROWS = 16_384
@@ -17,7 +31,7 @@ MOST_FITTED_CLASSES = 8  # least squares hides one class behind others where the
 
 # The stop.
 # A pick must add this share of what has been learned; less would not show in a user's score.
-RELATIVE_GAIN = 0.004, 0.003  # for the classifiers, whose gains are noisier; for ridge and trees
+RELATIVE_GAIN = 0.004, 0.002  # for the classifiers, whose gains are noisier; for ridge and trees
 MOST_LEARNED = 1.0  # bits; a target that is nearly solved still deserves its last few columns
 PICK_COST = 0.5 / np.log(2)  # bits over all rows, as for one parameter fitted to them
 DILUTION = 6  # the power of the share present by which gaps lower the bar; found by blanking cells
@@ -30,7 +44,6 @@ LIKELY = 0.1  # a view with a greater q-value is charged for its luck by the cla
 LIKELY_ROWS, LIKELY_RANGE = 40, (0.02, 0.3)
 SURE, ENOUGH_FINDS = 0.005, 3  # one q-value this low shows a signal, as do so many under 5%
 SMALL_TABLE = 2_000  # cells; with fewer, nothing is ever sure, and one find is enough
-HEDGE = 0.5  # what a view's own signal counts against its luck, where the size is given
 SEVERAL = 8  # views that show a signal, and so suggest that gaps hide more
 SURE_PAIR = np.log(0.005)  # over all pairs
 MOST_PAIRS = 8
@@ -40,21 +53,16 @@ GAIN_DOUBT = 2  # folds share their training rows, so a held-out gain is luckier
 
 # The work of one step.
 POOL, POOL_CELLS = (96, 1_000), 1 << 20  # the views that get hints, and rows times views
-FINALISTS = 4  # the most views that get a trial of trees
-OPTIMISM = 1.4, 0.45  # a runner-up gets one if this many times its hint would win; later ones
 HOPE = 0.3  # a hint under this share of the bar is not worth a trial
 TRUST = 0.4, 2.5  # how far a view's last trial may correct its next hint
-SUSPECT = 1.5  # a pick is tested for removal if it seems to add under this many times the bar
-COLLAPSE = 0.05  # or if only this share of its worth is left
+COLLAPSE = 0.05  # a pick with only this share of its worth left is tested for removal
 MOST_SPARED = 3  # times the bar; such a remnant goes if it adds less
-SUSPECTS = 2  # at a time
 MEASURED = 20  # dropped columns whose gain `explain` measures
 
 # Ridge. Penalties are in rows.
 RIDGE = 0.01  # on values: next to none, since the difference of near copies may be the signal
 RANK_RIDGE = 20.0  # on ranks, which mostly repeat the values
 LEVEL_RIDGE = 10.0  # on a level, a gap flag or a product, so that a rare one says little
-RIDGE_SHORTLIST = 5
 PAIR_PRODUCTS = 2e8  # the work allowed to the search for two views whose difference matters
 ONE_SPLIT = 0.75  # the share of the differences between levels that one split takes
 

@@ -14,6 +14,7 @@ class Field:
     def __init__(self, prospects: Prospects, request: Request) -> None:
         sample = prospects.sample
         self.prospects, self.size, self.columns = prospects, request.size, sample.views.columns
+        self.effort = config.SIZED_EFFORT if request.size else config.EFFORT
         self.given = set(request.given)
         self.sets = [sample.views_of(columns) for columns in request.together]
         self.mates = {int(self.columns[view]): views for views in self.sets for view in views}
@@ -26,7 +27,7 @@ class Field:
 
     def fill_pool(self, ratings: np.ndarray) -> None:
         places = np.sort(ranking(ratings, np.flatnonzero(self.open), self.pool_size))
-        self.pool = Pool(places, self.prospects.charges[places])
+        self.pool = Pool(places, self.prospects.charges[places], self.effort.shortlist)
 
     def kept(self, views: Views) -> list[int]:
         """The columns that these views would keep."""

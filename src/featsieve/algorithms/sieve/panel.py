@@ -25,6 +25,7 @@ class Pool:
 
     places: np.ndarray
     charges: np.ndarray
+    shortlist: int = 0  # how many of them a judge may try in its cheaper model
 
 
 class Judge(Protocol):

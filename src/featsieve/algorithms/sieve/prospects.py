@@ -30,7 +30,7 @@ class Prospects:
         self.luckiest = self.unproven * luck * leniency * sample.inflation
         self.charges = self.costs + self.luckiest
         if sized:  # places must be filled, so a view's own signal speaks for it by degrees
-            own = -self.signal.by_view / np.log(2) / response.evidence * config.HEDGE
+            own = -self.signal.by_view / np.log(2) / response.evidence
             self.charges = self.costs + (luck * leniency * sample.inflation - own).clip(0)
         pairs = self.signal.pairs[self.signal.pairs_log_p < config.SURE_PAIR]
         if self.long:  # views that show by themselves will meet in the trees

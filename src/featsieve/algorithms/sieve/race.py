@@ -68,10 +68,12 @@ class Race:
             return
         hints = self.panel.hints(pool, wanted, thorough)
         ratings = field.shared(hints * field.trust[pool.places]) - pool.charges
-        finalists = ranking(ratings, wanted, 1 if self.panel.exact else config.FINALISTS).tolist()
+        finalists = ranking(
+            ratings, wanted, 1 if self.panel.exact else field.effort.finalists
+        ).tolist()
         for count, at in enumerate(finalists):
             hopeless = ratings[at] < config.HOPE * self.bar and (thorough or not field.size)
-            optimism = config.OPTIMISM[int(count > 1 and self.margin > self.bar)]
+            optimism = field.effort.optimism[int(count > 1 and self.margin > self.bar)]
             if self.trials and (hopeless or optimism * ratings[at] < self.margin):
                 return
             gain = self.attempt(Step((view := int(pool.places[at]),)), hints[at]).gain

@@ -79,7 +79,7 @@ class Regression:
         """Screen the pool against both models' residuals, and try the best in the ridge."""
         places, ridge = pool.places, self.ridge
         linear, curved = self._screens(pool, self._cells(thorough))
-        shortlist = ranking((linear + curved) / 2 - pool.charges, wanted, config.RIDGE_SHORTLIST)
+        shortlist = ranking((linear + curved) / 2 - pool.charges, wanted, pool.shortlist)
         ridge.lines  # noqa: B018 - once, before the threads need them
         linear[shortlist] = threads.run(self._ridge_gain, places[shortlist].tolist())
         return np.asarray((linear + np.maximum(linear, curved)) / 2)

@@ -128,9 +128,9 @@ class Search:
                 self.needs[pick] = gain, worths[pick]
             elif pick != picks[-1]:
                 left = min(worths[pick] / max(then, 1e-9), 1)
-                if gain * left < config.SUSPECT * bar or left < config.COLLAPSE:
+                if gain * left < self.field.effort.suspicion * bar or left < config.COLLAPSE:
                     guesses[pick] = gain * left
-        for pick in sorted(guesses, key=guesses.__getitem__)[: config.SUSPECTS]:
+        for pick in sorted(guesses, key=guesses.__getitem__)[: self.field.effort.suspects]:
             smaller = panel.without(pick)
             self.needs[pick] = max(panel.information - smaller.information, 0), worths[pick]
             yield pick, smaller
