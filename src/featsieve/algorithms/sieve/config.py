@@ -76,7 +76,6 @@ TWO_FOLDS_FROM = 2_000  # rows; four folds before that
 LEAF_ROWS, LEAF_SHARE = (4, 10), 1 / 150  # the least leaf, within bounds that keep rare flags
 CHANCE = 6.0  # the chi-squared statistic that a split needs
 SURE_SPLIT = 13.0  # which the best split of a tree needs; about the most that noise gives
-SEVERAL_TARGETS = 0.5  # of those two; the noise of unrelated targets evens out in their sum
 PREDICTION_CELLS = 0.3, 0.7, 0.92  # quantiles; a skewed target's loss lies in the top cell
 MOST_PARTNERS = 12  # the first picks, within whose halves a last look is taken
 

@@ -30,14 +30,11 @@ def boosted(
     inner = 4 << int(np.searchsorted(config.DEEPER_FROM, n))
     bounds = sample.bounds[:: 4 if n > config.TWO_FOLDS_FROM else 2].tolist()
 
-    several = sample.response.classes is None and not sample.response.has_one_direction
-    ease = config.SEVERAL_TARGETS if several else 1.0
-
     def fit(fold: int) -> None:
         low, high, residuals = bounds[fold], bounds[fold + 1], bundles.copy()
         trees.boost(
             levels, starts, kinds, residuals, low, high,
-            config.TREES, config.RATE, _least_mass(n), ease * config.CHANCE, ease * config.SURE_SPLIT,
+            config.TREES, config.RATE, _least_mass(n), config.CHANCE, config.SURE_SPLIT,
             np.zeros((inner, starts[-1], trees.LANES), np.float32),
             np.zeros((inner, starts[-1]), np.uint8), np.zeros((2, 2 * inner), np.uint32),
             np.zeros((2 * inner, trees.LANES), np.float32), np.empty(n, np.uint8),
