@@ -6,10 +6,12 @@ from featsieve.algorithms.picks import Picks, Request, top
 from featsieve.algorithms.signal import CELLS, describe, sampled
 from featsieve.statistics.information import Statistics
 from featsieve.statistics.sample import shapes
+from featsieve.statistics.sample.pairs import PAIR_STEPS
 from featsieve.statistics.sample.signal import TARGET_TAIL, find_signal
 
 ROWS = 16_384, 524_288  # as many as fit in a sample, within these bounds
-PAIR_STEPS = 1e7  # for the search for partners, or as many as there are cells
+FEW_ROWS = 256  # too few to show a partner among thousands, so the search for one is short
+FEW_PAIR_STEPS, PAIR_STEPS_PER_CELL = 1e6, 100
 BY_SHAPE = {
     shapes.BEND: "by a curve",
     shapes.BINS: "by a curve",
@@ -26,8 +28,11 @@ def all_relevant(stats: Statistics, request: Request, fdr: float, seed: int) -> 
     if not len(usable):
         return Picks(found_signal=False)
     sample = sampled(stats, request, int(np.clip(CELLS // len(usable), *ROWS)), seed)
-    steps = max(PAIR_STEPS, 100 * sample.views.codes.size * (len(sample) > 256))
-    signal, columns = find_signal(sample, len(usable), min(steps, 3e8)), sample.first_columns
+    affordable = PAIR_STEPS_PER_CELL * sample.views.codes.size * (len(sample) > FEW_ROWS)
+    signal = find_signal(
+        sample, len(usable), float(np.clip(affordable, FEW_PAIR_STEPS, PAIR_STEPS))
+    )
+    columns = sample.first_columns
     picks = Picks()
     q_values = describe(picks, stats, sample, signal, signal.q_values)
     sureness = -np.log(q_values.clip(1e-300))
