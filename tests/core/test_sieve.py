@@ -226,6 +226,16 @@ def test_two_values_are_the_same_as_numbers_or_booleans(rng):
     np.testing.assert_allclose(Sieve().fit(X * 1.0, y).path_, Sieve().fit(X, y).path_, 1e-5)
 
 
+@pytest.mark.parametrize("missing", ["category", "fill"])
+def test_columns_of_one_value_and_gaps_or_of_gaps_alone(rng, missing):
+    X = rng.normal(size=(300, 5))
+    X[:, 1], X[:, 2] = np.where(rng.random(300) < 0.5, 7, np.nan), np.nan
+    y = X[:, 0] + 3 * np.isnan(X[:, 1]) + 0.1 * rng.normal(size=300)
+    fitted = Sieve(missing=missing, adjust=[2]).fit(X, y)
+    assert fitted.get_support()[:3].tolist() == [True, missing == "category", False]
+    assert np.isfinite(fitted.path_).all()
+
+
 def test_a_wild_value_does_not_hide_the_signal(rng):
     X = rng.normal(size=(1_000, 6))
     y = X[:, 0] + 0.5 * X[:, 1] + rng.normal(size=1_000)

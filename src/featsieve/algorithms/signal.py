@@ -27,7 +27,9 @@ def describe(
 ) -> np.ndarray:
     """Give `picks` the q-values, directions and readings of the columns. Returns the first."""
     columns, found = sample.first_columns, q_values <= FALSE_DISCOVERY_RATE
-    picks.q_values, picks.directions = stats.q_values.copy(), directions(stats)
+    left_out = np.count_nonzero(stats.scheme.usable[columns]) < stats.scheme.usable.sum()
+    picks.q_values = stats.q_values.copy() if left_out else np.ones(len(stats.scheme))
+    picks.directions = directions(stats)
     picks.q_values[columns] = q_values
     if (heights := class_heights(stats)) is not None:  # where MDL made no cut, the trend decides
         sense = np.sign(sample.response.columns[:, 0] @ heights[sample.classes])

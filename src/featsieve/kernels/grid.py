@@ -54,7 +54,7 @@ def standardise(
 ) -> None:
     """Clip each line to its bounds, and give it a mean of 0 and a variance of 1. Gaps become 0."""
     for j in range(len(lines)):
-        line, half, scale = lines[j], low[j] / 2, 1 / (high[j] / 2 - low[j] / 2 + 1e-300)
+        line, half, scale = lines[j], low[j] / 2, 1 / max(high[j] / 2 - low[j] / 2, 1e-300)
         count = total = squares = 0.0
         for i in range(len(line)):
             value = min(max((line[i] / 2 - half) * scale, 0.0), 1.0) if line[i] == line[i] else 0.0

@@ -10,12 +10,14 @@ from featsieve.statistics.sample import Sample
 from featsieve.statistics.sample.views import bundled, unbundled
 from featsieve.table.coded import running
 
+MOST_VIEWS = 255  # so that all their levels can be numbered in 16 bits
+
 
 def boosted(
     sample: Sample, views: np.ndarray, start: np.ndarray, guide: np.ndarray | None = None
 ) -> np.ndarray:
     """What trees leave of the residuals `start`, in each row when its fold is left out."""
-    n, masses = len(sample), sample.response.masses
+    n, masses, views = len(sample), sample.response.masses, views[-MOST_VIEWS:]
     codes, sizes, kinds = (
         getattr(sample.views, name)[views] for name in ("codes", "levels", "kinds")
     )

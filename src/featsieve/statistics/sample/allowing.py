@@ -7,7 +7,7 @@ from featsieve.statistics.sample.building import Sample
 from featsieve.statistics.sample.shapes import coarse_bins
 from featsieve.table.responses import Response
 
-BENT_COLUMNS = 3
+BENT_COLUMNS, MOST_KNOTS = 3, 30
 LEAST_UNEXPLAINED = 0.05  # less may be the grain of the bins
 
 
@@ -26,7 +26,9 @@ def allowed_for(sample: Sample) -> tuple[np.ndarray, np.ndarray]:
     residuals = _residuals(design, response)
     if len(sample.given) > 1:  # their joint effect may bend, as the share of a class does
         for fitted in (response.columns - residuals).T[:BENT_COLUMNS]:
-            knots = np.quantile(fitted, np.linspace(0, 1, int(n ** (1 / 3)) + 2)[1:-1])
+            knots = np.quantile(
+                fitted, np.linspace(0, 1, min(int(n ** (1 / 3)), MOST_KNOTS) + 2)[1:-1]
+            )
             design = np.hstack([design, np.maximum(fitted[:, None] - knots, 0)])
         residuals = _residuals(design, response)
     plain = _basis(design).astype(np.float32)

@@ -114,7 +114,7 @@ class Views:
 
     def fill_gaps(self) -> None:
         """Move the gaps to each view's commonest level, so that they say nothing."""
-        for j in np.flatnonzero(self.has_gaps & (self.levels > 1)):
+        for j in np.flatnonzero(self.has_gaps & (self.distinct > 0)):
             line, gap = self.codes[j], self.levels[j] - 1
             line[line == gap] = line[np.argmax(np.append(np.bincount(line)[:gap], 0)[line])]
             self.levels[j], self.has_gaps[j] = gap, False
