@@ -45,7 +45,7 @@ def interactions(
 
 
 def product_tests(sample: Sample, pairs: np.ndarray, effects: np.ndarray) -> np.ndarray:
-    """Each sum is judged by its own terms' spread, which a main effect or a long tail may widen."""
+    """Each sum is judged by the spread of its own terms or of shuffled ones, whichever is wider."""
     first, second = (sample.normal_lines(side) for side in pairs.T)
     products = first * second
     products -= products.mean(axis=1, keepdims=True)
@@ -54,7 +54,7 @@ def product_tests(sample: Sample, pairs: np.ndarray, effects: np.ndarray) -> np.
         products -= slopes[:, None] * line
     sums, variances = products @ effects, np.mean(effects**2, axis=0)
     products **= 2
-    spreads = np.maximum(products @ effects**2, np.outer(products.sum(axis=1), variances) / 2)
+    spreads = np.maximum(products @ effects**2, np.outer(products.sum(axis=1), variances))
     statistics = sums**2 / (spreads + 1e-3) @ variances / sample.inflation[pairs].max(axis=1)
     return log_tail(max(round(variances.sum()), 1), statistics)
 
