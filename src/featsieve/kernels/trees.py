@@ -8,11 +8,10 @@ and its mass. A histogram has such a bundle for each level. View j has the level
 import numpy as np
 
 from featsieve.kernels.jit import inlined, summing_kernel, unsigned
-from featsieve.kernels.simd import add_bundle
+from featsieve.kernels.simd import LANES, add_bundle
 
 ORDERED, GAPPED, NOMINAL = range(3)  # how a view can be split; a gap is its last level
 ALONE = 2  # a way to split an ordered view: one level against the rest
-LANES = 4
 MASS = 3
 VIEW, COUNTED = range(2)  # a plan's lines: what splits each node; does it get its own histogram?
 

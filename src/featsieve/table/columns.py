@@ -11,7 +11,7 @@ from featsieve.errors import Option, OptionError, suggestion
 from featsieve.kernels.jit import read_only
 from featsieve.kernels.layout import GAP, gather_floats
 
-KINDS = NUMBER, DATE, DURATION, BOOLEAN, CATEGORY, TEXT = range(6)
+NUMBER, DATE, DURATION, BOOLEAN, CATEGORY, TEXT = range(6)
 KIND_NAMES = np.array(["number", "date", "duration", "boolean", "category", "text"])
 NARROW = 64  # so few neighbouring columns are quickest to take as a slice
 

@@ -48,7 +48,7 @@ def _picks(stats: Statistics, search: Search) -> Picks:
         if remark := "; ".join(dict.fromkeys(filter(None, readings[list(views)]))):
             picks.remarks[column] = remark
     picks.found_signal = prospects.shows_signal(q_values)
-    picks.explained = float(np.clip(sample.response.explained(max([0, *picks.scores[-1:]])), 0, 1))
+    picks.explained = sample.response.explained(max([0, *picks.scores[-1:]]))
     picks.luck = np.zeros(len(gains))
     picks.luck[first] = prospects.luckiest[: len(first)]
     picks.gains, picks.measure = gains, lambda: _dropped_gains(search, picks.columns)
