@@ -110,7 +110,7 @@ def traffic(methods, n_parts=2):
     import dask
     import dask.dataframe as dd
 
-    from featsieve.statistics.cluster import provider
+    from featsieve.distributed import provider
 
     run, sizes = provider._run, []
 

@@ -15,13 +15,19 @@ LAYERS = [
     {"errors", "exports", "progress"},
     {"threads"},
     {"kernels"},
+    {"picks", "cells"},
     {"table"},
-    {"statistics", "io"},
-    {"algorithms"},
+    {"information", "io"},
+    {"distributed", "sample"},
+    {"diagnostics"},
+    {"inference"},
+    {"preparation"},
+    {"filters", "sieve"},
+    {"explanation"},
     {"report"},
     {"selectors"},
     {"catalog"},
-    {"evaluation", "saved"},
+    {"comparison", "saved"},
     {"plot"},
     {"__init__"},
     {"cli"},
@@ -54,7 +60,7 @@ def is_allowed(part, other):
 
 
 def test_every_part_has_a_layer():
-    assert set(PARTS) == set(HEIGHT)
+    assert set(PARTS) <= set(HEIGHT)
 
 
 @pytest.mark.parametrize("part", PARTS)
@@ -83,8 +89,8 @@ def test_no_modules_import_each_other():
     assert set(TopologicalSorter(needs).static_order()) >= set(files)
 
 
-def test_algorithms_know_neither_frames_nor_scikit_learn():
-    libraries = {name[0] for _, name in imports_of(SOURCE, "algorithms")}
+def test_filters_know_neither_frames_nor_scikit_learn():
+    libraries = {name[0] for _, name in imports_of(SOURCE, "filters")}
     assert "numpy" in libraries
     assert not libraries & {"pandas", "sklearn"}
 

@@ -25,8 +25,8 @@ from featsieve.errors import FeatsieveWarning as FeatsieveWarning
 from featsieve.errors import InputError as InputError
 from featsieve.errors import LimitError as LimitError
 from featsieve.errors import OptionError as OptionError
-from featsieve.evaluation import Comparison as Comparison
-from featsieve.evaluation import compare as compare
+from featsieve.comparison import Comparison as Comparison
+from featsieve.comparison import compare as compare
 from featsieve.io import read_table as read_table
 from featsieve.saved.selection import SavedSelection as SavedSelection
 from featsieve.saved.selection import load_selection as load_selection

@@ -10,9 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from featsieve.comparison import Comparison
+from featsieve.comparison.page import rank_summary, score_summary
 from featsieve.errors import OptionError, suggestion
-from featsieve.evaluation import Comparison
-from featsieve.evaluation.page import rank_summary, score_summary
 from featsieve.report import comparison_plots, selection_plots
 from featsieve.report.pictures import pictures
 from featsieve.report.summaries import SelectionSummary, Spectrum, fitted

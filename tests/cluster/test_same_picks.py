@@ -7,8 +7,8 @@ import pytest
 
 from featsieve import MRMR, FeatsieveWarning, InfoGain, MDLDiscretizer, Sieve
 from featsieve.catalog import METHODS, make_selector
-from featsieve.statistics.provider import total
-from featsieve.statistics.source import coded_table
+from featsieve.information.provider import total
+from featsieve.preparation import coded_table
 from featsieve.table import Dataset
 from featsieve.table.scheme import Coding
 

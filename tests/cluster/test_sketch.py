@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 import pytest
 
-from featsieve.statistics.cluster.sketch import Sketch
+from featsieve.distributed.sketch import Sketch
 
 
 @pytest.mark.parametrize("repeated", [0.0, 0.5])

@@ -5,10 +5,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
-from featsieve.algorithms.picks import Request
-from featsieve.algorithms.signal import sampled
-from featsieve.statistics.information import Statistics
-from featsieve.statistics.source import coded_table
+from featsieve.inference.signal import sampled
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Request
+from featsieve.preparation import coded_table
 from featsieve.table import Dataset
 from featsieve.table.scheme import Coding
 

@@ -7,7 +7,7 @@ from core.samples import sample_of
 from scipy import stats
 
 from featsieve import AllRelevant, FeatsieveWarning
-from featsieve.statistics.sample import shapes
+from featsieve.inference.sample import shapes
 
 pytestmark = pytest.mark.filterwarnings("ignore:No column shows a signal")
 

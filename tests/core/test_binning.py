@@ -9,7 +9,7 @@ from scipy import sparse
 from featsieve import MDLDiscretizer
 from featsieve.kernels.search import locate
 from featsieve.kernels.sorting import sort_lines
-from featsieve.statistics.source import coded_table
+from featsieve.preparation import coded_table
 from featsieve.table import Dataset
 from featsieve.table.scheme import Coding
 

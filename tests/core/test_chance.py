@@ -10,7 +10,7 @@ from core.samples import coded, explained
 from scipy import stats
 
 from featsieve import InfoGain
-from featsieve.statistics.chance import mean_g
+from featsieve.information.chance import mean_g
 from featsieve.table.evidence.tails import log_tail
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")

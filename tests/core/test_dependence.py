@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from sklearn.metrics import mutual_info_score
 
 from featsieve import FCBF, InfoGain
-from featsieve.statistics.source import coded_table
+from featsieve.preparation import coded_table
 from featsieve.table import Dataset
 from featsieve.table.scheme import Coding
 

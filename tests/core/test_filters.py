@@ -12,7 +12,7 @@ from naive.ties import falling
 from scipy import sparse
 
 from featsieve import CFS, CMIM, FCBF, JMI, MRMR, SUP, InfoGain, SymmetricUncertainty
-from featsieve.algorithms import elimination, greedy
+from featsieve.filters import elimination, greedy
 
 GREEDY = {
     "mrmr": (MRMR, filters.mrmr),
@@ -152,7 +152,7 @@ def test_mrmr_that_gives_up_pruning_picks_as_it_would_have(monkeypatch):
     X, y = rng.integers(7, size=(100, 11_000), dtype=np.int8), rng.integers(2, size=100)
     fits = []
     for gain in (0, 1e9):  # never, and at once
-        monkeypatch.setattr("featsieve.algorithms.greedy.PANEL_GAIN", gain)
+        monkeypatch.setattr("featsieve.filters.greedy.PANEL_GAIN", gain)
         fits.append(MRMR(12, categorical="all", keep=[5, 3]).fit(X, y))
     assert fits[0].selected_.tolist() == fits[1].selected_.tolist()
     assert fits[0].path_ == pytest.approx(fits[1].path_, abs=1e-12)

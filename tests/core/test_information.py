@@ -8,8 +8,8 @@ from core.samples import POLICIES, coded, levels, statistics, whole_weights
 from naive.information import Table
 from scipy import sparse
 
-from featsieve.statistics.candidates import Candidates
-from featsieve.statistics.source import coded_table
+from featsieve.information.candidates import Candidates
+from featsieve.preparation import coded_table
 from featsieve.table import Dataset
 from featsieve.table.scheme import Coding
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from featsieve import ReliefF
-from featsieve.statistics.relief.rounded_distances import RoundedDistances
+from featsieve.filters.relief.rounded_distances import RoundedDistances
 
 pytestmark = pytest.mark.filterwarnings("ignore:No column shows")
 

@@ -6,12 +6,12 @@ from core.samples import numbers, sample_of
 from naive import sieve as naive
 
 from featsieve import Sieve
-from featsieve.algorithms.sieve import config
-from featsieve.algorithms.sieve.classifiers import Classifiers
-from featsieve.algorithms.sieve.panel import Pool, Step
-from featsieve.algorithms.sieve.ridge import Ridge
-from featsieve.algorithms.sieve.screen import Screen
-from featsieve.algorithms.sieve.trees import boosted
+from featsieve.sieve import config
+from featsieve.sieve.classifiers import Classifiers
+from featsieve.sieve.panel import Pool, Step
+from featsieve.sieve.ridge import Ridge
+from featsieve.sieve.screen import Screen
+from featsieve.sieve.trees import boosted
 
 
 def few_values(seed, rows, count, classes=2, gaps=0.0):

@@ -7,11 +7,11 @@ import pytest
 from scipy.stats import chi2_contingency
 
 from featsieve import InputError
-from featsieve.statistics.source import coded_table
+from featsieve.preparation import coded_table
 from featsieve.table import Dataset
 from featsieve.table.scheme import Coding
 from featsieve.table.screening import SCREEN_NAMES
-from featsieve.table.target import Labels, target_of
+from featsieve.table.targets import Labels, target_of
 
 
 def censored(rows=4_000):

@@ -9,7 +9,7 @@ from scipy import sparse
 from statsmodels.duration.survfunc import SurvfuncRight
 
 from featsieve import InfoGain, Sieve
-from featsieve.statistics import breakdown
+from featsieve.explanation import breakdown
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
 

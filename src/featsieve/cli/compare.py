@@ -19,7 +19,7 @@ from featsieve.errors import FeatsieveWarning, Option, OptionError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from featsieve.evaluation import Comparison
+    from featsieve.comparison import Comparison
 
 _WRITERS = {".csv": "to_csv", ".json": "to_json", ".md": "to_markdown", ".tex": "to_latex"}
 
@@ -80,7 +80,7 @@ def compare(
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
 
     with showing_progress():
-        from featsieve import evaluation
+        from featsieve import comparison
 
         loaded = {
             name: load_roles(file, reading, columns) for name, file in _table_names(files).items()
@@ -95,7 +95,7 @@ def compare(
         }
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FeatsieveWarning)  # the result repeats them
-            result = evaluation.compare(
+            result = comparison.compare(
                 tables,
                 cv=folds,
                 repeats=repeats,
@@ -149,7 +149,7 @@ def _table_names(files: list[str]) -> dict[str, str]:
 
 
 def _show(result: Comparison) -> None:
-    from featsieve.evaluation import wording
+    from featsieve.comparison import wording
 
     for sentence in wording.verdict(result):
         show(sentence)
@@ -166,7 +166,7 @@ def _show_cells(cells: pd.DataFrame) -> None:
 
 
 def _show_notes(result: Comparison) -> None:
-    from featsieve.evaluation import wording
+    from featsieve.comparison import wording
 
     for line in wording.notes(result):
         note(f"Note: {in_flags(line)}")

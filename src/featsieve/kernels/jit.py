@@ -1,7 +1,9 @@
 """How every kernel is compiled."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -20,10 +22,17 @@ CACHE_LINE = 64
 unsigned: Any = numba.uintp
 signed: Any = numba.intp
 
-# numba checks a cached kernel against its own file only, though it holds the code and constants
-# of others too. It names the cache's files after the function, so that name carries this digest.
-_SOURCES = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
-_DIGEST = sha256(_SOURCES).hexdigest()[:12]
+
+@cache
+def _digest(module: str) -> str:
+    """A hash of the source of a file of kernels, and of the files of kernels that it imports.
+
+    numba checks a cached kernel against its own file only, though it holds code from others too.
+    It names the cache's files after the function, so that name carries this digest.
+    """
+    source = Path(__file__).with_name(f"{module}.py").read_text("utf-8")
+    imported = re.findall(r"^from featsieve\.kernels(?:\.| import )(\w+)", source, re.MULTILINE)
+    return sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:12]
 
 
 class _Cache(caching.FunctionCache):
@@ -56,7 +65,7 @@ def _compile(function: Function, cache: bool = True, **options: Any) -> Function
         "no_cfunc_wrapper": True,
         **options,
     }
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += "_" + _digest(function.__module__.rpartition(".")[2])
     dispatcher = numba.njit(**options)(function)
     if cache:
         with suppress(RuntimeError):  # no writable cache folder

@@ -1,7 +1,8 @@
 """AllRelevant: every column that is related to the target."""
 
-from featsieve.algorithms.all_relevant import all_relevant
-from featsieve.algorithms.picks import Picks, Request
+from featsieve.inference.all_relevant import all_relevant
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request
 from featsieve.selectors.base import Selector
 from featsieve.selectors.options import (
     Binning,
@@ -14,7 +15,6 @@ from featsieve.selectors.options import (
     check_number,
     generator,
 )
-from featsieve.statistics.information import Statistics
 
 
 class AllRelevant(Selector):

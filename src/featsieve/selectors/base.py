@@ -10,9 +10,12 @@ import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from featsieve.algorithms.picks import Picks, Request
+from featsieve.diagnostics.leaks import find_leaks, leak_warnings
 from featsieve.errors import InputError, Message, Option, OptionError
+from featsieve.explanation.breakdown import Breakdown
+from featsieve.information.statistics import Statistics
 from featsieve.kernels.mdl import MAX_CUTS
+from featsieve.picks import Picks, Request
 from featsieve.report import notebook_html
 from featsieve.selectors.estimator import TableEstimator, as_dataset, issue
 from featsieve.selectors.explanation import Explanation
@@ -27,9 +30,6 @@ from featsieve.selectors.options import (
     check_number,
 )
 from featsieve.selectors.sizing import Selection
-from featsieve.statistics.breakdown import Breakdown
-from featsieve.statistics.information import Statistics
-from featsieve.statistics.leaks import find_leaks, leak_warnings
 from featsieve.table.columns import column_names
 from featsieve.table.reading import as_frame, is_dask, is_sparse
 from featsieve.table.scheme import Scheme

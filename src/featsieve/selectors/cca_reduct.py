@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from featsieve.algorithms import cca
-from featsieve.algorithms.picks import Picks, Request, ranking
+from featsieve.filters import cca
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request, ranking
 from featsieve.selectors.options import (
     Binning,
     Categorical,
@@ -15,7 +16,6 @@ from featsieve.selectors.options import (
 )
 from featsieve.selectors.reduct import RoughSetReduct, Search
 from featsieve.selectors.views import check_canonical, find_views
-from featsieve.statistics.information import Statistics
 
 
 class CCAReduct(RoughSetReduct):

@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from featsieve import progress, threads
 from featsieve.errors import FeatsieveWarning, InputError, Message, Option, OptionError
+from featsieve.preparation import CodedTable, coded_table
 from featsieve.selectors.options import Categorical, TargetKind, check_choice, check_number
-from featsieve.statistics.source import CodedTable, coded_table
 from featsieve.table import Dataset
 from featsieve.table.columns import column_names
 from featsieve.table.frames import to_pandas

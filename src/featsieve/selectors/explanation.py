@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featsieve.algorithms.picks import Picks
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks
 from featsieve.selectors.reasons import Reasons
 from featsieve.selectors.sizing import Selection
-from featsieve.statistics.information import Statistics
 from featsieve.table.columns import column_names
 
 DIRECTIONS = np.array(["", "rises", "falls"], object)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from featsieve.algorithms.elimination import fcbf
-from featsieve.algorithms.picks import Picks, Request
+from featsieve.filters.elimination import fcbf
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request
 from featsieve.selectors.base import Selector
 from featsieve.selectors.options import (
     Binning,
@@ -14,7 +15,6 @@ from featsieve.selectors.options import (
     TargetKind,
     check_number,
 )
-from featsieve.statistics.information import Statistics
 
 
 class FCBF(Selector):

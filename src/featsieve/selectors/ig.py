@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from featsieve.algorithms.picks import Picks, Request, top
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request, top
 from featsieve.selectors.ranker import Ranker
-from featsieve.statistics.information import Statistics
 
 
 class InfoGain(Ranker):

@@ -1,9 +1,9 @@
 """Joint mutual information."""
 
-from featsieve.algorithms import greedy
-from featsieve.algorithms.picks import Picks, Request
+from featsieve.filters import greedy
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request
 from featsieve.selectors.ranker import Ranker
-from featsieve.statistics.information import Statistics
 
 
 class JMI(Ranker):

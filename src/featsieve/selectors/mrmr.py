@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from featsieve.algorithms import greedy
-from featsieve.algorithms.picks import Picks, Request
+from featsieve.filters import greedy
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request
 from featsieve.selectors.options import (
     Binning,
     Categorical,
@@ -14,7 +15,6 @@ from featsieve.selectors.options import (
     check_choice,
 )
 from featsieve.selectors.ranker import Ranker
-from featsieve.statistics.information import Statistics
 
 Form = Literal["difference", "quotient"]
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from featsieve.algorithms.picks import Picks, Request
 from featsieve.errors import Message, Option
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request
 from featsieve.selectors.base import Selector
-from featsieve.statistics.information import Statistics
 
 DEFAULT_MOST = 20
 

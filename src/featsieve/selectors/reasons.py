@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from featsieve.algorithms.picks import TOLERANCE, Picks, ranking
+from featsieve.explanation.gains import Yardstick
+from featsieve.information.chance import FALSE_DISCOVERY_RATE
+from featsieve.information.directions import directions
+from featsieve.information.likeness import likest
+from featsieve.information.statistics import Statistics
+from featsieve.picks import TOLERANCE, Picks, ranking
 from featsieve.selectors.sizing import Selection
-from featsieve.statistics.chance import FALSE_DISCOVERY_RATE
-from featsieve.statistics.directions import directions
-from featsieve.statistics.gains import Yardstick
-from featsieve.statistics.information import Statistics
-from featsieve.statistics.likeness import likest
 from featsieve.table.screening import SCREEN_NAMES
 
 MEASURED_DROPPED = 20  # the most relevant dropped columns, for which a gain is measured too

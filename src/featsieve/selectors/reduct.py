@@ -4,8 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from featsieve.algorithms.picks import TOLERANCE, Picks, Request, ranking
-from featsieve.algorithms.reduct import dependency, reduct
+from featsieve.filters.reduct import dependency, reduct
+from featsieve.information.statistics import Statistics
+from featsieve.picks import TOLERANCE, Picks, Request, ranking
 from featsieve.selectors.base import Selector
 from featsieve.selectors.options import (
     Binning,
@@ -18,7 +19,6 @@ from featsieve.selectors.options import (
     check_flag,
     check_number,
 )
-from featsieve.statistics.information import Statistics
 
 Search = Literal["significance", "greedy"]
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from featsieve.algorithms.picks import TOLERANCE, Picks, Request, ranking, top
-from featsieve.algorithms.relieff import relieff, weighed_columns
+from featsieve.filters.relieff import relieff, weighed_columns
+from featsieve.information.statistics import Statistics
+from featsieve.picks import TOLERANCE, Picks, Request, ranking, top
 from featsieve.selectors.base import Selector
 from featsieve.selectors.options import (
     Binning,
@@ -17,7 +18,6 @@ from featsieve.selectors.options import (
     generator,
 )
 from featsieve.selectors.ranker import default_request, default_stop
-from featsieve.statistics.information import Statistics
 
 ALL_ROWS_UP_TO = 10_000
 SAMPLED_PROBES = 2_000

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Literal
 
-from featsieve.algorithms import rmfs
-from featsieve.algorithms.picks import Picks, Request
 from featsieve.errors import Message, Option
+from featsieve.filters import rmfs
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request
 from featsieve.selectors.base import Selector
 from featsieve.selectors.options import (
     Binning,
@@ -18,7 +19,6 @@ from featsieve.selectors.options import (
     check_flag,
     check_number,
 )
-from featsieve.statistics.information import Statistics
 
 Augment = Literal["rows", "copies"]
 

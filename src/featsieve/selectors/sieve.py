@@ -1,7 +1,7 @@
 """Sieve, the default method."""
 
-from featsieve.algorithms.picks import Picks, Request
-from featsieve.algorithms.sieve import sieve
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request
 from featsieve.selectors.base import Selector
 from featsieve.selectors.options import (
     Binning,
@@ -14,7 +14,7 @@ from featsieve.selectors.options import (
     check_number,
     generator,
 )
-from featsieve.statistics.information import Statistics
+from featsieve.sieve import sieve
 
 
 class Sieve(Selector):

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.algorithms.picks import Picks, Request, ranking
 from featsieve.errors import InputError, Option, OptionError
-from featsieve.statistics.information import Statistics
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request, ranking
 from featsieve.table.columns import column_names, column_positions
 from featsieve.table.scheme import Scheme
 

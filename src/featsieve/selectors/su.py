@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from featsieve.information.statistics import Statistics
 from featsieve.selectors.ig import InfoGain
-from featsieve.statistics.information import Statistics
 
 
 class SymmetricUncertainty(InfoGain):

@@ -4,8 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from featsieve.algorithms.elimination import su_p
-from featsieve.algorithms.picks import Picks, Request
+from featsieve.filters.elimination import su_p
+from featsieve.information.statistics import Statistics
+from featsieve.picks import Picks, Request
 from featsieve.selectors.base import Selector
 from featsieve.selectors.options import (
     Binning,
@@ -17,7 +18,6 @@ from featsieve.selectors.options import (
     check_choice,
     check_number,
 )
-from featsieve.statistics.information import Statistics
 
 Correlation = Literal["su", "pearson"]
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.algorithms import cca
 from featsieve.errors import Option, OptionError
+from featsieve.filters import cca
+from featsieve.filters.correlation import affordable
+from featsieve.information.statistics import Statistics
 from featsieve.selectors.options import check_number
-from featsieve.statistics.correlation import affordable
-from featsieve.statistics.information import Statistics
 from featsieve.table.columns import column_positions
 
 

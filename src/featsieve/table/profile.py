@@ -12,7 +12,7 @@ from featsieve.table.reading import read_columns
 from featsieve.table.rows import Rows
 from featsieve.table.screening import SCREEN_NAMES
 from featsieve.table.study import Study
-from featsieve.table.target import Classes
+from featsieve.table.targets import Classes
 
 
 def describe(X: Any, categorical: Any = "auto") -> pd.DataFrame:

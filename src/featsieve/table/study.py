@@ -12,8 +12,8 @@ from featsieve.table.columns import column_positions
 from featsieve.table.dataset import Dataset
 from featsieve.table.evidence import Evidence
 from featsieve.table.series import check_alignment, column_of
-from featsieve.table.target import Labels, Target, learn_target
-from featsieve.table.target.labels import AllLabels
+from featsieve.table.targets import Labels, Target, learn_target
+from featsieve.table.targets.labels import AllLabels
 
 ROLES = {"groups": screening.GROUPS, "order": screening.ORDER}
 BINS_UNDER_ADJUST = 5

@@ -8,15 +8,15 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from featsieve import threads
-from featsieve.algorithms import cca
 from featsieve.errors import InputError
+from featsieve.filters import cca
+from featsieve.filters.features import BLOCK_CELLS, ValueFeatures
+from featsieve.information.provider import total
+from featsieve.information.statistics import Statistics
 from featsieve.selectors.estimator import TableEstimator, as_dataset, issue
 from featsieve.selectors.options import Categorical, ColumnSets, TargetKind
 from featsieve.selectors.transformers.discretizer import require_numbers
 from featsieve.selectors.views import check_canonical, find_views
-from featsieve.statistics.features import BLOCK_CELLS, ValueFeatures
-from featsieve.statistics.information import Statistics
-from featsieve.statistics.provider import total
 from featsieve.table.coded import Part
 from featsieve.table.columns import Columns, column_names
 from featsieve.table.reading import is_dask, read_columns

@@ -1,5 +1,0 @@
-"""Sieve: add the column that tells most about rows that the model has not seen."""
-
-from featsieve.algorithms.sieve.selecting import sieve
-
-__all__ = ["sieve"]

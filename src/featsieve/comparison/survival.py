@@ -1,0 +1,93 @@
+"""Models of a censored time, and their score. Each predicts a risk: higher means sooner.
+
+A target is an array of (event, time) records, as in scikit-survival, so its models work too.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.optimize import minimize
+from sklearn.base import BaseEstimator
+
+from featsieve.table.targets.risk_sets import RiskSets
+
+
+class Cox(BaseEstimator):
+    """Cox's model with Breslow's rule for ties.
+
+    The ridge penalty expects all columns together to move the log hazard by about 1.
+    """
+
+    def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        sets, penalty = RiskSets(y["time"], y["event"], weights), X.shape[1]
+
+        def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+            log_risk = X @ coefficients
+            risk = np.exp((log_risk - log_risk.max()).clip(-300))
+            at_risk = sets.at_risk(risk)
+            fit = (weights * y["event"]) @ np.log(risk) - sets.events @ np.log(at_risk)
+            slope = X.T @ (weights * (y["event"] - sets.expected(risk)))
+            return penalty * coefficients @ coefficients / 2 - fit, penalty * coefficients - slope
+
+        self.coef_ = minimize(loss, np.zeros(X.shape[1]), jac=True, method="L-BFGS-B").x
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return X @ self.coef_
+
+
+class RelativeRate(BaseEstimator):
+    """A regressor on each row's events over those expected by its time (LeBlanc and Crowley).
+
+    Weighted by the expected events, the mean over any rows is their relative hazard.
+    """
+
+    def __init__(self, regressor: Any) -> None:
+        self.regressor = regressor
+
+    def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        expected = RiskSets(y["time"], y["event"], weights).expected()
+        rows = np.flatnonzero(expected)  # one that left before the first event says nothing
+        rates = y["event"][rows] / expected[rows]
+        self.regressor.fit(X[rows], rates, sample_weight=(weights * expected)[rows])
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.regressor.predict(X)
+
+
+def concordance(y: np.ndarray, risk: np.ndarray, sample_weight: np.ndarray | None = None) -> float:
+    """Return Harrell's C: of the pairs whose order is known, the share that the risks get right.
+
+    Equal risks count half, and a pair weighs the product of its weights. NaN if there is no pair.
+    """
+    weights = np.ones(len(y)) if sample_weight is None else sample_weight
+    # In this order, the rows that are known to outlast an event are those before all its ties.
+    lateness = -2 * np.unique(y["time"], return_inverse=True)[1] + y["event"]
+    order = np.argsort(lateness)
+    ranks, weights = np.unique(risk, return_inverse=True)[1][order], weights[order]
+    events = np.flatnonzero(y["event"][order])
+    ends = np.searchsorted(lateness[order], lateness[order][events])
+    pairs = weights[events] @ np.append(0, weights.cumsum())[ends]
+    right = weights[events] @ _weight_below(ranks, weights, ends, ranks[events])
+    return float(right / pairs) if pairs else np.nan
+
+
+def _weight_below(
+    ranks: np.ndarray, weights: np.ndarray, ends: np.ndarray, bars: np.ndarray
+) -> np.ndarray:
+    """Return the weight of the first `end` rows that rank below `bar`, with half of the ties.
+
+    As in a Fenwick tree, each binary digit of `end` stands for one block of those rows.
+    """
+    count, below = len(ranks), np.zeros(len(ends))
+    for digit in range(count.bit_length()):
+        keys = (np.arange(count) >> digit) * count + ranks
+        order = np.argsort(keys)
+        keys, sums = keys[order], np.append(0, weights[order].cumsum())
+        start = ((ends >> digit) - 1) * count
+        first, low, high = sums[np.searchsorted(keys, [start, start + bars, start + bars + 1])]
+        below += (ends >> digit & 1) * ((low + high) / 2 - first)
+    return below

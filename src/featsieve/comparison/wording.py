@@ -1,0 +1,179 @@
+"""A comparison in words and rounded figures, the same for the terminal, files and the report."""
+
+import pandas as pd
+
+from featsieve.comparison.analysis import OUTCOMES, Analysis
+from featsieve.comparison.plan import BASELINE
+from featsieve.comparison.significance import ALPHA, corrected_t_test, holm
+from featsieve.errors import Message
+from featsieve.report.text import ABSENT, Scale, counted, figure, listing, size_text
+
+MOST_NAMES = 5
+
+
+def summary_table(result: Analysis, table: str | None = None) -> pd.DataFrame:
+    """Return the summary as text cells, best method first; of one table, or of all."""
+    scale, rows = Scale(result.scoring), []
+    for name in [table] if table else result.tables["table"]:
+        own = result.by_entry(name)
+        best = own.groupby("method")["score"].transform("max")  # a method's sizes stay in order
+        for row in own.loc[best.sort_values(ascending=False, kind="stable").index].itertuples():
+            tally = [getattr(row, outcome) for outcome in OUTCOMES]
+            rows.append(
+                {
+                    "table": name,
+                    "method": row.method,
+                    scale.name: scale.text(row.score),
+                    "±": scale.error_text(row.std_error, row.score),
+                    "columns": size_text(row.size),
+                    "stability": figure(row.stability, "z.2f"),
+                    "seconds": figure(row.seconds, ".3f"),
+                    "win/tie/loss": "/".join(map(str, tally)) if any(tally) else ABSENT,
+                }
+            )
+    cells = pd.DataFrame(rows)
+    return cells.drop(columns="table") if cells["table"].nunique() == 1 else cells
+
+
+def overall_table(result: Analysis) -> pd.DataFrame:
+    """Return the means over several tables as text cells, best mean rank first."""
+    means, wins = _means_over_tables(result), result.wins().set_index("method")
+    scale = Scale(result.scoring)
+    return pd.DataFrame(
+        {
+            "method": method,
+            "mean rank": f"{rank:.2f}",
+            scale.name: scale.text(means.loc[method, "score"]),
+            "columns": size_text(means.loc[method, "size"]),
+            "win/tie/loss": ABSENT if method == BASELINE else "/".join(map(str, wins.loc[method])),
+        }
+        for method, rank in result.friedman().ranks.items()
+    )
+
+
+def failures(result: Analysis) -> list[str]:
+    """Return a sentence for each method or classifier that failed, with its first error."""
+    failed = result.failures()
+    culprit = failed["classifier"].mask(failed["classifier"] == "", failed["method"])
+    sentences: list[str] = []
+    for (table, name), cases in failed.groupby(["table", culprit], sort=False):
+        folds = counted((result.folds["table"] == table).sum(), "fold")
+        where = f" of {table}" if len(result.tables) > 1 else ""
+        opening = f"{name} failed on {cases['fold'].nunique()} of {folds}{where}: "
+        sentences.append(Message(opening, cases["error"].iloc[0]))
+    return sentences
+
+
+def notes(result: Analysis) -> list[str]:
+    """Return what follows the answer: the failures, and the notes that are not warnings."""
+    return [*failures(result), *(note for note in result.notes if note not in result.warnings)]
+
+
+def leaks(result: Analysis) -> str:
+    """Return the caution that must go with the answer wherever it stands without the warnings."""
+    if not (names := list(dict.fromkeys(name for own in result.leaks.values() for name in own))):
+        return ""
+    verb = "is a probable leak" if len(names) == 1 else "are probable leaks"
+    return f"{listing(names, most=MOST_NAMES)} {verb}, so these scores may not hold in use."
+
+
+def recommended_sizes(result: Analysis) -> dict[str, int]:
+    """Return the recommended size for each table that has one."""
+    tables = result.tables["table"] if result.has_sizes else []
+    return {t: result.recommended_size(table=t) for t in tables if result.recommendation(t)[0]}
+
+
+def verdict(result: Analysis) -> tuple[str, str]:
+    """Return the answer, and how sure it is."""
+    if result.can_rank:
+        return _verdict_over_tables(result)
+    scored = result.scores.dropna(subset="score")["table"].iloc[0]
+    return table_verdict(result, scored)
+
+
+def table_verdict(result: Analysis, table: str) -> tuple[str, str]:
+    """Return the answer for one table, and how sure it is."""
+    scale, summary = Scale(result.scoring), result.by_entry(table)
+    ranked = summary["score"].drop(BASELINE).dropna().sort_values(ascending=False, kind="stable")
+    if ranked.empty:
+        return "No method ran on every fold.", "The failures say why."
+    recommended, best = result.recommendation(table) if result.has_sizes else (None, None)
+    chosen = summary.loc[recommended or ranked.index[0]]
+    score = scale.text(chosen["score"])
+    of_all = f"of {counted(len(result.column_names[table]), 'column')}"
+    if recommended:
+        size = result.recommended_size(table=table)
+        falls_short = summary.at[BASELINE, "score"] > chosen["score"] + chosen["std_error"]
+        answer = f"{'Of these sizes, keep' if falls_short else 'Keep'} {size:,} {of_all}: "
+        answer += f"{chosen['method']} then scores {score} {scale.name}"
+    else:
+        verb = "leads the selectors, at" if len(ranked) > 1 else "scores"
+        answer = f"{chosen.name} {verb} {score} {scale.name} with {size_text(chosen['size'])}"
+        answer += f" {of_all}"
+    if pd.notna(baseline := summary.at[BASELINE, "score"]):
+        answer += f", against {scale.text(baseline)} with all of them"
+    answer += "."
+    if len(result.fold_scores(table)) < 2:
+        return answer, "One fold cannot say how sure that is."
+    if result.no_better_than_guessing(table):
+        chance = f"{scale.text(result.guesses(table).mean())} {scale.name}"
+        detail = f"The best, {ranked.index[0]}, scores {scale.text(ranked.iloc[0])}."
+        return f"No selection clearly beats {result.guess_name}, which scores {chance}.", detail
+    if recommended and best:
+        return answer, _about_sizes(result, table, recommended, best)
+    return answer, _against_rivals(result, table, ranked.index[0], [*ranked.index[1:], BASELINE])
+
+
+def _about_sizes(result: Analysis, table: str, recommended: str, best: str) -> str:
+    scale, summary = Scale(result.scoring), result.by_entry(table)
+    score, error = summary.loc[best, ["score", "std_error"]]
+    found = "No size scores better."
+    if recommended != best:
+        found = (
+            f"That is within one standard error of the best score, {scale.text(score)} ± "
+            f"{scale.error_text(error, score)} for {best}."
+        )
+    size = summary.at[recommended, "n_features"]
+    if summary["n_features"].max() == size < summary["size"].max():
+        found += " It is the largest size that was tried, so try larger ones."
+    return f"{found} {_against_rivals(result, table, recommended, [BASELINE])}".strip()
+
+
+def _against_rivals(result: Analysis, table: str, best: str, rivals: list[str]) -> str:
+    scores, ratio = result.fold_scores(table), result.test_to_train(table)
+    rivals = [method for method in rivals if scores[method].notna().all()]
+    p_values = holm([corrected_t_test(scores[best] - scores[m], ratio)[1] for m in rivals])
+    alike = [method for method, p in zip(rivals, p_values, strict=True) if p >= ALPHA]
+    behind = [m for m in rivals if m not in alike and scores[m].mean() < scores[best].mean()]
+    findings = [
+        f"It is clearly ahead of {listing(behind)}." if behind else "",
+        f"These folds cannot tell it from {listing(alike, 'or')}." if alike else "",
+        "Keeping all columns is clearly better." if len(alike + behind) < len(rivals) else "",
+    ]
+    return " ".join(filter(None, findings))
+
+
+def _verdict_over_tables(result: Analysis) -> tuple[str, str]:
+    test, means = result.friedman(), _means_over_tables(result)
+    best = next(method for method in test.ranks if method != BASELINE)
+    scale = Scale(result.scoring)
+    score, baseline = (scale.text(means.at[m, "score"]) for m in (best, BASELINE))
+    answer = f"{best} ranks best of the selectors over {test.tables} tables"
+    if "failed" not in (score, baseline):
+        answer += (
+            f": {score} {scale.name} with a mean size of "
+            f"{size_text(means.at[best, 'size'])}, against {baseline} with all columns"
+        )
+    friedman = f"Friedman test, p = {test.p_value:.2g}"
+    if test.p_value >= ALPHA:
+        return f"{answer}.", f"These tables cannot tell the methods apart ({friedman})."
+    apart = [m for m in test.ranks if test.ranks[m] - test.ranks[best] > test.critical_difference]
+    lead = f"clearly ahead of {listing(apart)}" if apart else "not clearly ahead of any"
+    return f"{answer}.", f"The methods differ ({friedman}), and {best} is {lead}."
+
+
+def _means_over_tables(result: Analysis) -> pd.DataFrame:
+    summary = pd.concat(map(result.by_entry, result.tables["table"]))
+    scored = summary.groupby("table").filter(lambda table: table["score"].notna().any())
+    by_method = scored.groupby(level=0)[["score", "size"]]
+    return by_method.agg(lambda values: values.mean(skipna=False))

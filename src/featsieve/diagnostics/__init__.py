@@ -1,0 +1,1 @@
+"""Checks of a study: leaks, drift and repeated IDs."""

@@ -1,0 +1,85 @@
+"""The labels of all partitions, from which the target is learned."""
+
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featsieve.distributed.provider import constant, merged, task
+from featsieve.distributed.sketch import EXACT_LEVELS, Sketch
+from featsieve.information.provider import Work
+from featsieve.table import values as typed
+from featsieve.table.columns import BOOLEAN
+from featsieve.table.targets import Labels
+from featsieve.table.targets.labels import Tally
+from featsieve.table.targets.single import too_many_classes
+
+
+def detached_labels(*given: Any) -> Labels:
+    """Labels that may stay on a worker: a view would keep the whole partition in memory."""
+    labels = Labels(*given)
+    for outcome in labels.outcomes:
+        outcome.values = outcome.values.reset_index(drop=True).copy()
+        outcome.levels = outcome.levels[0].copy(), outcome.levels[1]
+    return labels
+
+
+@dataclass
+class ClusterLabels:
+    parts: list[Any]
+
+    def total(self, work: Work, *arguments: Any, merge: Work = operator.add) -> Any:
+        shared = [constant(argument) for argument in arguments]
+        return merged([task(work, part, *shared) for part in self.parts], merge).compute()
+
+    def tally(self, outcome: int) -> Tally:
+        found = self.total(_tally, outcome, merge=_join)
+        if found.values is not None:
+            return Tally(found.values, found.counts)
+        if found.sketch is None:
+            raise too_many_classes(f"over {EXACT_LEVELS:,}")
+        grid = found.sketch.values
+        return Tally(pd.Index(grid), self.total(_histogram, outcome, grid), on_grid=True)
+
+
+@dataclass
+class _Tally:
+    values: pd.Index | None  # None once there are too many to list
+    counts: np.ndarray
+    sketch: Sketch | None  # None unless the outcome is ordered
+
+
+def _tally(labels: Labels, position: int) -> _Tally:
+    outcome, own = labels.outcomes[position], labels.tally(position)
+    sketch = None
+    if not labels.counted.any():
+        sketch = Sketch.of(np.zeros(0), EXACT_LEVELS)
+    elif typed.kind_of(outcome.values) < BOOLEAN:
+        sketch = Sketch.of(outcome.numbers()[labels.counted], EXACT_LEVELS)
+    return _limited(_Tally(own.values, own.counts, sketch))
+
+
+def _join(left: _Tally, right: _Tally) -> _Tally:
+    values = None
+    counts: np.ndarray = np.zeros(0)
+    if left.values is not None and right.values is not None:
+        filled = [side for side in (left.values, right.values) if len(side)] or [left.values]
+        places, values = filled[0].append(filled[1:]).factorize()
+        if any(isinstance(side, pd.CategoricalIndex) for side in filled):
+            values = pd.CategoricalIndex(values)
+        counts = np.bincount(places, np.append(left.counts, right.counts))
+    sketch = left.sketch + right.sketch if left.sketch and right.sketch else None
+    return _limited(_Tally(values, counts, sketch))
+
+
+def _limited(tally: _Tally) -> _Tally:
+    if len(tally.counts) > EXACT_LEVELS:
+        tally.values, tally.counts = None, np.zeros(0)
+    return tally
+
+
+def _histogram(labels: Labels, position: int, grid: np.ndarray) -> np.ndarray:
+    cells = np.searchsorted(grid[:-1], labels.outcomes[position].numbers())
+    return np.bincount(cells, labels.masses, len(grid))

@@ -1,0 +1,1 @@
+"""Tests of association, q-values and effect sizes."""
