@@ -25,8 +25,11 @@ class AllRelevant(Selector):
 
     Parameters
     ----------
-    n_features : int, optional
+    n_features : int or float, optional
         Keep this many of the surest columns instead, with no guarantee.
+        A float under 1 is a share of the usable columns.
+    max_features : int, optional
+        Keep no more than this many. A smaller selection is never padded.
     fdr : float, default=0.05
         The expected share of the kept columns that may be unrelated to the target.
     random_state : int, Generator or None, default=0
@@ -98,8 +101,9 @@ class AllRelevant(Selector):
 
     def __init__(
         self,
-        n_features: int | None = None,
+        n_features: int | float | None = None,
         *,
+        max_features: int | None = None,
         fdr: float = 0.05,
         random_state: Seed = 0,
         categorical: Categorical = "auto",
@@ -116,7 +120,7 @@ class AllRelevant(Selector):
         super().__init__(
             n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
             target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose,
+            verbose=verbose, max_features=max_features,
         )  # fmt: skip
         self.fdr = fdr
         self.random_state = random_state

@@ -45,8 +45,9 @@ class Selector(SelectorMixin, TableEstimator, ABC):
 
     def __init__(
         self,
-        n_features: int | None = None,
+        n_features: int | float | None = None,
         *,
+        max_features: int | None = None,
         categorical: Categorical = "auto",
         binning: Binning = "mdl",
         n_bins: int = 5,
@@ -59,6 +60,7 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         verbose: bool = False,
     ) -> None:
         self.n_features = n_features
+        self.max_features = max_features
         self.categorical = categorical
         self.binning = binning
         self.n_bins = n_bins

@@ -23,8 +23,11 @@ class CCAReduct(RoughSetReduct):
 
     Parameters
     ----------
-    n_features : int, optional
+    n_features : int or float, optional
         How many columns to keep. By default enough to reach the dependency of all columns.
+        A float under 1 is a share of the usable columns.
+    max_features : int, optional
+        Keep no more than this many. A smaller selection is never padded.
     granularity : int, optional
         How many of the most correlated canonical pairs lose a column. By default half of them; 0
         gives the plain reduct.
@@ -112,8 +115,9 @@ class CCAReduct(RoughSetReduct):
 
     def __init__(
         self,
-        n_features: int | None = None,
+        n_features: int | float | None = None,
         *,
+        max_features: int | None = None,
         granularity: int | None = None,
         views: ColumnSets | None = None,
         min_correlation: float = 0.5,

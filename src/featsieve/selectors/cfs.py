@@ -22,8 +22,11 @@ class CFS(Selector):
 
     Parameters
     ----------
-    n_features : int, optional
+    n_features : int or float, optional
         How many columns to keep. By default the size at which the merit stops rising.
+        A float under 1 is a share of the usable columns.
+    max_features : int, optional
+        Keep no more than this many. A smaller selection is never padded.
     locally_predictive : bool, default=False
         Afterwards add each column that says more of the target than of any kept column.
     categorical : "auto", "all" or list of columns, default="auto"
@@ -95,8 +98,9 @@ class CFS(Selector):
 
     def __init__(
         self,
-        n_features: int | None = None,
+        n_features: int | float | None = None,
         *,
+        max_features: int | None = None,
         locally_predictive: bool = False,
         categorical: Categorical = "auto",
         binning: Binning = "mdl",
@@ -112,7 +116,7 @@ class CFS(Selector):
         super().__init__(
             n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
             target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose,
+            verbose=verbose, max_features=max_features,
         )  # fmt: skip
         self.locally_predictive = locally_predictive
 

@@ -22,8 +22,11 @@ class FCBF(Selector):
 
     Parameters
     ----------
-    n_features : int, optional
+    n_features : int or float, optional
         How many columns to keep. By default all that no kept column displaces.
+        A float under 1 is a share of the usable columns.
+    max_features : int, optional
+        Keep no more than this many. A smaller selection is never padded.
     min_relevance : float, default=0.0
         Only columns with a greater symmetric uncertainty are considered.
     categorical : "auto", "all" or list of columns, default="auto"
@@ -94,8 +97,9 @@ class FCBF(Selector):
 
     def __init__(
         self,
-        n_features: int | None = None,
+        n_features: int | float | None = None,
         *,
+        max_features: int | None = None,
         min_relevance: float = 0.0,
         categorical: Categorical = "auto",
         binning: Binning = "mdl",
@@ -111,7 +115,7 @@ class FCBF(Selector):
         super().__init__(
             n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
             target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose,
+            verbose=verbose, max_features=max_features,
         )  # fmt: skip
         self.min_relevance = min_relevance
 

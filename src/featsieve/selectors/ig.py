@@ -14,8 +14,11 @@ class InfoGain(Ranker):
 
     Parameters
     ----------
-    n_features : int, optional
+    n_features : int or float, optional
         How many columns to keep. By default as many as show a signal, up to 20.
+        A float under 1 is a share of the usable columns.
+    max_features : int, optional
+        Keep no more than this many. A smaller selection is never padded.
     categorical : "auto", "all" or list of columns, default="auto"
         Which columns are nominal, besides text, categories and booleans.
     binning : {"mdl", "quantile"}, default="mdl"

@@ -24,8 +24,11 @@ class MRMR(Ranker):
 
     Parameters
     ----------
-    n_features : int, optional
+    n_features : int or float, optional
         How many columns to keep. By default as many as show a signal, up to 20.
+        A float under 1 is a share of the usable columns.
+    max_features : int, optional
+        Keep no more than this many. A smaller selection is never padded.
     form : {"difference", "quotient"}, default="difference"
         Subtract a column's mean information with the picks from its relevance, or divide by it.
     categorical : "auto", "all" or list of columns, default="auto"
@@ -96,8 +99,9 @@ class MRMR(Ranker):
 
     def __init__(
         self,
-        n_features: int | None = None,
+        n_features: int | float | None = None,
         *,
+        max_features: int | None = None,
         form: Form = "difference",
         categorical: Categorical = "auto",
         binning: Binning = "mdl",
@@ -113,7 +117,7 @@ class MRMR(Ranker):
         super().__init__(
             n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
             target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose,
+            verbose=verbose, max_features=max_features,
         )  # fmt: skip
         self.form = form
 

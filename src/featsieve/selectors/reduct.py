@@ -28,8 +28,11 @@ class RoughSetReduct(Selector):
 
     Parameters
     ----------
-    n_features : int, optional
+    n_features : int or float, optional
         How many columns to keep. By default enough to reach the dependency of all columns.
+        A float under 1 is a share of the usable columns.
+    max_features : int, optional
+        Keep no more than this many. A smaller selection is never padded.
     search : {"significance", "greedy"}, default="significance"
         Add columns by falling significance, or the best one at each step.
     tolerance : float, default=0.0
@@ -109,8 +112,9 @@ class RoughSetReduct(Selector):
 
     def __init__(
         self,
-        n_features: int | None = None,
+        n_features: int | float | None = None,
         *,
+        max_features: int | None = None,
         search: Search = "significance",
         tolerance: float = 0.0,
         prune: bool = False,
@@ -128,7 +132,7 @@ class RoughSetReduct(Selector):
         super().__init__(
             n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
             target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose,
+            verbose=verbose, max_features=max_features,
         )  # fmt: skip
         self.search = search
         self.tolerance = tolerance

@@ -32,8 +32,11 @@ class ReliefF(Selector):
 
     Parameters
     ----------
-    n_features : int, optional
+    n_features : int or float, optional
         How many columns to keep. By default those that stand out, up to 20.
+        A float under 1 is a share of the usable columns.
+    max_features : int, optional
+        Keep no more than this many. A smaller selection is never padded.
     n_neighbors : int, default=10
         How many nearest rows of each class to compare a probe row with.
     n_probes : int, optional
@@ -108,8 +111,9 @@ class ReliefF(Selector):
 
     def __init__(
         self,
-        n_features: int | None = None,
+        n_features: int | float | None = None,
         *,
+        max_features: int | None = None,
         n_neighbors: int = 10,
         n_probes: int | None = None,
         random_state: Seed = 0,
@@ -127,7 +131,7 @@ class ReliefF(Selector):
         super().__init__(
             n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
             target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose,
+            verbose=verbose, max_features=max_features,
         )  # fmt: skip
         self.n_neighbors = n_neighbors
         self.n_probes = n_probes

@@ -31,8 +31,11 @@ class RMFS(Selector):
 
     Parameters
     ----------
-    n_features : int, optional
+    n_features : int or float, optional
         How many columns to keep. By default until a pick adds little to the total.
+        A float under 1 is a share of the usable columns.
+    max_features : int, optional
+        Keep no more than this many. A smaller selection is never padded.
     augment : {"rows", "copies"}, default="rows"
         Widen the information matrix with a column for each row, or with copies as published. Copies
         keep no more columns than there are classes.
@@ -116,8 +119,9 @@ class RMFS(Selector):
 
     def __init__(
         self,
-        n_features: int | None = None,
+        n_features: int | float | None = None,
         *,
+        max_features: int | None = None,
         augment: Augment = "rows",
         refine: bool = False,
         min_gain: float = 0.021,
@@ -135,7 +139,7 @@ class RMFS(Selector):
         super().__init__(
             n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
             target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose,
+            verbose=verbose, max_features=max_features,
         )  # fmt: skip
         self.augment = augment
         self.refine = refine

@@ -27,8 +27,11 @@ class Sieve(Selector):
 
     Parameters
     ----------
-    n_features : int, optional
+    n_features : int or float, optional
         How many columns to keep. By default until no column adds enough.
+        A float under 1 is a share of the usable columns.
+    max_features : int, optional
+        Keep no more than this many. A smaller selection is never padded.
     min_gain : float, optional
         The bits that a column must add beyond luck. By default 0.2% to 0.4% of what has
         been learned, and at most 0.004.
@@ -100,8 +103,9 @@ class Sieve(Selector):
 
     def __init__(
         self,
-        n_features: int | None = None,
+        n_features: int | float | None = None,
         *,
+        max_features: int | None = None,
         min_gain: float | None = None,
         random_state: Seed = 0,
         categorical: Categorical = "auto",
@@ -118,7 +122,7 @@ class Sieve(Selector):
         super().__init__(
             n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
             target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose,
+            verbose=verbose, max_features=max_features,
         )  # fmt: skip
         self.min_gain = min_gain
         self.random_state = random_state
