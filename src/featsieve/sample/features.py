@@ -1,0 +1,248 @@
+"""The columns of a sample as features: a small code and a standardised value for each row.
+
+Nothing here looks at the target, so a test may shuffle it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from featsieve import threads
+from featsieve.kernels import features as kernels
+from featsieve.kernels.simd import LANES
+from featsieve.sample.drawing import Sample
+from featsieve.table.calendar import calendar_parts
+from featsieve.table.coded import running
+from featsieve.table.columns import DATE
+from featsieve.table.targets.responses import fences
+
+MAX_LEVELS = 64  # of a feature, gaps aside; rarer labels are pooled
+N_QUANTILES = 24
+MIN_BIN_ROWS = 8  # the fewest rows that a bin is made for
+OUTLIER_SHARE = 0.01  # of the values at each end, which may be clipped
+BATCH_CELLS = 1 << 17  # values that are encoded at once, so that they stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """f features of n rows. A column has one feature, and may have more in other encodings.
+
+    The levels of all features form one list, in which feature j has the places `starts[j]` to
+    `starts[j + 1]`. A gap is a feature's last level.
+    """
+
+    column: np.ndarray  # (f,) the position of the feature's column in the table
+    encoding: np.ndarray  # (f,) "" for the column as it is, or else a remark for the user
+    nominal: np.ndarray  # (f,) are the levels more than two labels?
+    n_levels: np.ndarray  # (f,)
+    n_distinct: np.ndarray  # (f,) the values before any were binned or pooled
+    has_gaps: np.ndarray  # (f,)
+    codes: np.ndarray  # (f, n) uint8: each row's level
+    values: np.ndarray  # (f, n) float32 of mean 0 and variance 1; if nominal, its commonest level
+
+    def __len__(self) -> int:
+        return len(self.column)
+
+    def __getitem__(self, wanted: np.ndarray | slice) -> "Features":
+        return Features(*(getattr(self, field.name)[wanted] for field in fields(self)))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Features"]) -> "Features":
+        if len(parts) == 1:
+            return parts[0]
+        names = [field.name for field in fields(cls)]
+        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return running(self.n_levels)
+
+    @cached_property
+    def feature_of_level(self) -> np.ndarray:
+        return np.arange(len(self)).repeat(self.n_levels)
+
+    @cached_property
+    def is_ordered(self) -> np.ndarray:
+        """(levels,) Is the level a bin of numbers, rather than a label or a gap?"""
+        is_ordered = ~self.nominal[self.feature_of_level]
+        is_ordered[self.starts[1:][self.has_gaps] - 1] = False
+        return is_ordered
+
+    @cached_property
+    def modes(self) -> np.ndarray:
+        """(f,) A level that holds most of the rows, going by a few of them; -1 if none does."""
+        some_rows = np.sort(self.codes[:, :: self.codes.shape[1] // 32 + 1], axis=1)
+        median = some_rows[:, some_rows.shape[1] // 2].astype(np.int64)
+        return np.where((some_rows == median[:, None]).mean(axis=1) > 0.75, median, -1)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """(levels,) The number of rows at each level."""
+        return self.level_sums(np.ones((self.codes.shape[1], 1)))[:, 0].astype(float)
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """(levels,) The share of a feature's values below the middle of each bin, or else 0.5."""
+        counts = self.counts * self.is_ordered
+        below = counts.cumsum() - counts
+        below -= below[self.starts[:-1]][self.feature_of_level]
+        n_present = self.sum_over_levels(counts)[self.feature_of_level]
+        return np.where(counts > 0, (below + counts / 2) / np.maximum(n_present, 1), 0.5)
+
+    @cached_property
+    def normal_scores(self) -> np.ndarray:
+        """(levels,) The normal quantile of each rank, standardised; 0 for a label or a gap."""
+        counts = self.counts * self.is_ordered
+        n_present = np.maximum(self.sum_over_levels(counts), 1)
+        scores = ndtri(self.ranks)
+        scores -= (self.sum_over_levels(scores * counts) / n_present)[self.feature_of_level]
+        variances = self.sum_over_levels(scores**2 * counts) / n_present
+        return np.asarray(
+            scores / np.sqrt(variances + 1e-12)[self.feature_of_level] * self.is_ordered
+        )
+
+    def sum_over_levels(self, by_level: np.ndarray) -> np.ndarray:
+        """From (levels, ...) to (f, ...), by summing over the levels of each feature."""
+        return np.asarray(np.add.reduceat(by_level, self.starts[:-1], axis=0))
+
+    def level_sums(self, matrix: np.ndarray) -> np.ndarray:
+        """From (n, q) to float32 (levels, q), by summing over the rows at each level.
+
+        The rows at a feature's mode are not visited: their sum is what the others leave.
+        """
+        n_rows, width = matrix.shape
+        padded = np.zeros((n_rows, max(width, LANES)), np.float32)
+        padded[:, :width] = matrix
+        sums = np.zeros((self.starts[-1], padded.shape[1]), np.float32)
+        codes, starts, modes = np.ascontiguousarray(self.codes), self.starts, self.modes
+        threads.run(
+            lambda span: kernels.sum_by_level(codes[span], starts[span], modes[span], padded, sums),
+            threads.spans(len(self), (1 << 22) // padded.size),
+        )
+        if (skipped := modes >= 0).any():
+            left = padded.sum(axis=0, dtype=float) - self.sum_over_levels(sums)
+            sums[(starts[:-1] + modes)[skipped]] = left[skipped]
+        return sums[:, :width]
+
+    def without_gaps(self) -> "Features":
+        """The same with each gap moved to its feature's commonest level, where it says nothing."""
+        codes = self.codes.copy()
+        filled = self.has_gaps & (self.n_distinct > 0)
+        for j in np.flatnonzero(filled):
+            gap = self.n_levels[j] - 1
+            codes[j, codes[j] == gap] = self.counts[self.starts[j] :][:gap].argmax()
+        n_levels = self.n_levels - filled
+        return Features(
+            self.column, self.encoding, self.nominal, n_levels, self.n_distinct,
+            self.has_gaps & ~filled, codes, self.values,
+        )  # fmt: skip
+
+
+def encode(sample: Sample, columns: np.ndarray) -> Features:
+    """A feature for each of `columns`, in their order, and then the parts of any dates."""
+    n_columns = len(columns)
+    nominal = sample.scheme.nominal[columns]
+    out = _allocate(columns, len(sample), "")
+
+    def encode_batch(span: slice) -> None:
+        values = sample.values(columns[span])
+        if not nominal[span].all():
+            _fill_numbers(out[span], values)
+        for j in np.flatnonzero(nominal[span]):
+            _fill_labels(out, span.start + j, values[j])
+
+    batches = threads.spans(n_columns, max(BATCH_CELLS // len(sample), 8))
+    threads.run(encode_batch, batches, "encoding columns")
+    parts = [out]
+    for column in columns[sample.scheme.kinds[columns] == DATE]:
+        (seconds,) = sample.values(np.array([column]))
+        for name, values in calendar_parts(seconds).items():
+            part = from_labels(column, values, f"through its {name}")
+            if part.n_distinct[0] > 1:
+                parts.append(part)
+    return Features.concatenate(parts)
+
+
+def from_numbers(column: int, values: np.ndarray, encoding: str) -> Features:
+    """One feature from (n,) floats."""
+    out = _allocate(np.array([column]), len(values), encoding)
+    _fill_numbers(out, values[None].astype(float))
+    return out
+
+
+def from_labels(column: int, labels: np.ndarray, encoding: str) -> Features:
+    """One nominal feature from (n,) floats that stand for labels."""
+    out = _allocate(np.array([column]), len(labels), encoding)
+    _fill_labels(out, 0, labels)
+    return out
+
+
+def label_codes(sample: Sample, column: int) -> np.ndarray:
+    """(n,) A number from 0 for each distinct value of a column, however many; -1 for a gap."""
+    (values,) = sample.values(np.array([column]))
+    return np.asarray(pd.factorize(values)[0])
+
+
+def _allocate(columns: np.ndarray, n_rows: int, encoding: str) -> Features:
+    count = len(columns)
+    return Features(
+        column=columns,
+        encoding=np.full(count, encoding, object),
+        nominal=np.zeros(count, bool),
+        n_levels=np.zeros(count, np.int64),
+        n_distinct=np.zeros(count, np.int64),
+        has_gaps=np.zeros(count, bool),
+        codes=np.empty((count, n_rows), np.uint8),
+        values=np.empty((count, n_rows), np.float32),
+    )
+
+
+def _fill_numbers(out: Features, values: np.ndarray) -> None:
+    """Write the features of `values` (features, n) into `out`."""
+    count, n_rows = values.shape
+    ascending = np.sort(values, axis=1)
+    cuts = np.full((count, MAX_LEVELS), np.inf)
+    counts = np.empty((3, count), np.int64)
+    min_special = max(MIN_BIN_ROWS, n_rows / N_QUANTILES**2)
+    kernels.find_cuts(ascending, _quantile_shares(n_rows), min_special, cuts, counts)
+    n_cuts, n_distinct, n_present = counts
+    kernels.write_bins(values, cuts, n_cuts, np.empty(kernels.BLOCK, np.int64), out.codes)
+    low, high = np.nan_to_num(fences(ascending, n_present, OUTLIER_SHARE))
+    kernels.standardise(values, low, high, out.values)
+    out.has_gaps[:] = n_present < n_rows
+    out.n_levels[:] = n_cuts + 1 + out.has_gaps
+    out.n_distinct[:] = n_distinct
+
+
+def _quantile_shares(n_rows: int) -> np.ndarray:
+    """Even quantiles, and tails that halve down to MIN_BIN_ROWS rows. The last is infinite."""
+    n_bins = int(np.clip(np.sqrt(n_rows), 2, N_QUANTILES))
+    tails = 0.5 ** np.arange(1, 7) / n_bins
+    tails = tails[tails * n_rows >= MIN_BIN_ROWS]
+    return np.concatenate([tails[::-1], np.arange(1, n_bins) / n_bins, 1 - tails, [np.inf]])
+
+
+def _fill_labels(out: Features, j: int, labels: np.ndarray) -> None:
+    """Write the feature of (n,) `labels` into `out[j]`, with its levels by falling count.
+
+    Ties go by the first row, which the sample's keys decide, so the labels' names do not matter.
+    """
+    levels = pd.factorize(labels)[0]
+    counts = np.bincount(levels + 1)[1:]
+    if len(counts) <= 2:  # two labels are in order either way, and so are treated as 0 and 1 are
+        _fill_numbers(out[j : j + 1], labels[None])
+        return
+    n_kept = min(len(counts), MAX_LEVELS)
+    new_levels = np.argsort(-counts, kind="stable").argsort().clip(max=MAX_LEVELS - 1)
+    out.codes[j] = np.append(new_levels, n_kept).astype(np.uint8)[levels]
+    out.nominal[j] = True
+    out.has_gaps[j] = counts.sum() < len(labels)
+    out.n_levels[j] = n_kept + out.has_gaps[j]
+    out.n_distinct[j] = len(counts)
+    is_commonest = out.codes[j] == 0
+    share = is_commonest.mean()
+    out.values[j] = (is_commonest - share) / np.sqrt(share * (1 - share) + 1e-12)
