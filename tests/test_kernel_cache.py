@@ -1,12 +1,18 @@
-"""A cached kernel is used again, but never after any code in it has changed."""
+"""A cached kernel is used again, but never after its code has changed or its file is damaged."""
 
+import errno
 import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numba
+import pytest
+
 import featsieve
+from featsieve.kernels import jit
 
 PACKAGE = Path(featsieve.__file__).parent
 CALLEE = "from featsieve.kernels.jit import inlined\n@inlined\ndef inner(): return {}\n"
@@ -42,3 +48,50 @@ def test_kernels_are_defined_only_where_the_digest_sees_them():
     marks = ("@kernel", "@summing_kernel", "@inlined", "njit(")
     files = [p for p in PACKAGE.rglob("*.py") if any(m in p.read_text("utf-8") for m in marks)]
     assert {file.relative_to(PACKAGE).parts[0] for file in files} == {"kernels"}
+
+
+@pytest.fixture
+def new_kernel(tmp_path, monkeypatch):
+    """Makes a kernel as a new process would: nothing compiled, and its cache in `tmp_path`."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def double(x):
+        return x + x
+
+    double.__module__ = jit.__name__
+    return lambda: jit.kernel(double)
+
+
+def result_and_hits(kernel, argument):
+    return kernel(argument), len(kernel.stats.cache_hits)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"", lambda data: data[:-9], lambda data: data[:99] + bytes(50) + data[149:]],
+    ids=["empty", "cut short", "overwritten"],
+)
+def test_a_damaged_file_is_a_miss_and_is_replaced(new_kernel, tmp_path, damage):
+    new_kernel()(1)
+    (file,) = tmp_path.rglob("*.nbc")
+    file.write_bytes(damage(file.read_bytes()))
+    assert result_and_hits(new_kernel(), 2) == (4, 0)
+    assert result_and_hits(new_kernel(), 2) == (4, 1)
+
+
+def test_a_full_folder_is_a_miss_and_keeps_no_part_of_a_file(new_kernel, tmp_path, monkeypatch):
+    def fail_midway(path, data):
+        path.write_text("part")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fail_midway)
+    assert result_and_hits(new_kernel(), 2) == (4, 0)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_first_runs_that_race_leave_each_signature_its_own_code(new_kernel):
+    arguments = [1, 0.25, 1, 0.25]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda x: new_kernel()(x), arguments)) == [2, 0.5, 2, 0.5]
+    assert result_and_hits(new_kernel(), 1) == (2, 1)
+    assert result_and_hits(new_kernel(), 0.25) == (0.5, 1)

@@ -12,14 +12,14 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from featsieve.kernels import simd
+from featsieve.kernels import llvm
 from featsieve.kernels.jit import kernel, summing_kernel
-from featsieve.kernels.simd import INT, WORD
+from featsieve.kernels.llvm import INT32, INT64
 
 PANEL = 16  # rows
 PROBES = 6  # at a time
 TILE = 256  # pairs at a time, so that a panel's share of them stays in the first cache
-_SUMS, _LANES = ir.VectorType(INT, PANEL), ir.VectorType(ir.IntType(16), 2 * PANEL)
+_SUMS, _LANES = ir.VectorType(INT32, PANEL), ir.VectorType(ir.IntType(16), 2 * PANEL)
 
 
 @summing_kernel
@@ -51,7 +51,7 @@ def add_sums(
                 _add_block(probes, panels[panel], places, mismatch, factor, out)
 
 
-@simd.intrinsic
+@llvm.intrinsic
 def _add_block(
     typing: Any, probes: Any, panel: Any, places: Any, mismatch: Any, factor: Any, out: Any
 ) -> Any:
@@ -59,31 +59,35 @@ def _add_block(
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         probe, row, low, count = cgutils.unpack_tuple(builder, args[2])
-        numbers = [builder.add(probe, WORD(number)) for number in range(PROBES)]
-        lines = [simd.cell(context, builder, probes, args[0], number, low) for number in numbers]
-        others = simd.cell(context, builder, panel, args[1], low, WORD(0))
+        numbers = [builder.add(probe, INT64(number)) for number in range(PROBES)]
+        lines = [
+            llvm.cell_pointer(context, builder, probes, args[0], number, low) for number in numbers
+        ]
+        others = llvm.cell_pointer(context, builder, panel, args[1], low, INT64(0))
         sums = [cgutils.alloca_once_value(builder, _SUMS(None)) for _ in numbers]
 
         def accumulate(name: str, operands: Any) -> None:
             with cgutils.for_range(builder, count) as loop:
-                b = simd.load(builder, others, builder.mul(loop.index, WORD(PANEL)), PANEL)
+                b = llvm.load(builder, others, builder.mul(loop.index, INT64(PANEL)), PANEL)
                 for line, total in zip(lines, sums, strict=True):
-                    a = simd.spread(builder, builder.load(builder.gep(line, [loop.index])), PANEL)
+                    a = llvm.broadcast(
+                        builder, builder.load(builder.gep(line, [loop.index])), PANEL
+                    )
                     sides = operands(builder.bitcast(a, _LANES), builder.bitcast(b, _LANES))
-                    least = simd.call(builder, f"llvm.{name}.v{2 * PANEL}i16", _LANES, *sides)
+                    least = llvm.call(builder, f"llvm.{name}.v{2 * PANEL}i16", _LANES, *sides)
                     builder.store(builder.add(builder.load(total), _by_pair(builder, least)), total)
 
         # Were this 1 a constant, LLVM would turn the minimum into a slower comparison.
-        one = simd.spread(builder, builder.trunc(args[3], _LANES.element), 2 * PANEL)
-        with builder.if_else(builder.icmp_signed("!=", args[3], WORD(0))) as (levels, otherwise):
+        one = llvm.broadcast(builder, builder.trunc(args[3], _LANES.element), 2 * PANEL)
+        with builder.if_else(builder.icmp_signed("!=", args[3], INT64(0))) as (levels, otherwise):
             with levels:
                 accumulate("umin", lambda a, b: (builder.xor(a, b), one))
             with otherwise:
                 accumulate("smin", lambda a, b: (a, b))
-        times = simd.spread(builder, builder.trunc(args[4], INT), PANEL)
+        times = llvm.broadcast(builder, builder.trunc(args[4], INT32), PANEL)
         for number, total in zip(numbers, sums, strict=True):
-            first = simd.cell(context, builder, out, args[5], number, row)
-            cells = simd.vector_at(builder, first, WORD(0), PANEL)
+            first = llvm.cell_pointer(context, builder, out, args[5], number, row)
+            cells = llvm.vector_pointer(builder, first, INT64(0), PANEL)
             added = builder.mul(builder.load(total), times)
             builder.store(builder.add(builder.load(cells, align=1), added), cells, align=1)
 
@@ -92,6 +96,6 @@ def _add_block(
 
 def _by_pair(builder: Any, values: Any) -> Any:
     """Neighbouring 16-bit lanes added into 32 bits, which x86 does in one instruction."""
-    values = builder.sext(values, ir.VectorType(INT, 2 * PANEL))
+    values = builder.sext(values, ir.VectorType(INT32, 2 * PANEL))
     halves = (list(range(first, 2 * PANEL, 2)) for first in (0, 1))
-    return builder.add(*(simd.shuffle(builder, values, values, lanes) for lanes in halves))
+    return builder.add(*(llvm.shuffle(builder, values, values, lanes) for lanes in halves))

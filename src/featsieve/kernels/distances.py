@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from featsieve.kernels import simd
+from featsieve.kernels import llvm
 from featsieve.kernels.jit import inlined, kernel, unsigned
 
 TILE = 16  # columns at a time, so that a row is still in the cache when it is next a neighbour
@@ -74,7 +74,7 @@ def compare_dense(
         _compare_tile(probes[tile], rows[tile], unknown, tile * TILE, pairs, weighs, out)
 
 
-@simd.intrinsic
+@llvm.intrinsic
 def _compare_tile(
     typing: Any, probes: Any, rows: Any, unknown: Any, low: Any, pairs: Any, weighs: Any, out: Any
 ) -> Any:
@@ -84,7 +84,7 @@ def _compare_tile(
         kinds = probes, rows, *pairs, out
         arrays = *args[:2], *cgutils.unpack_tuple(builder, args[4]), args[6]
         *sides, probe_of, row_of, factors, sums = (
-            simd.data_of(context, builder, *array) for array in zip(kinds, arrays, strict=True)
+            llvm.data_pointer(context, builder, *array) for array in zip(kinds, arrays, strict=True)
         )
         count = context.make_array(pairs[0])(context, builder, arrays[2]).nitems
         following = builder.gep(
@@ -97,37 +97,41 @@ def _compare_tile(
 
         def differences(pair: Any) -> Any:
             near, far = (
-                builder.mul(builder.load(builder.gep(own, [pair])), simd.WORD(TILE))
+                builder.mul(builder.load(builder.gep(own, [pair])), llvm.INT64(TILE))
                 for own in (probe_of, row_of)
             )
-            a, b = simd.load(builder, sides[0], near, TILE), simd.load(builder, sides[1], far, TILE)
+            a, b = llvm.load(builder, sides[0], near, TILE), llvm.load(builder, sides[1], far, TILE)
             for lane in range(0, TILE, 8):  # the same row of the next tile
-                simd.fetch(builder, builder.gep(following, [builder.add(far, simd.WORD(lane))]))
-            size = simd.call(builder, f"llvm.fabs.v{TILE}f64", _TILE, builder.fsub(a, b))
+                llvm.prefetch_address(
+                    builder, builder.gep(following, [builder.add(far, llvm.INT64(lane))])
+                )
+            size = llvm.call(builder, f"llvm.fabs.v{TILE}f64", _TILE, builder.fsub(a, b))
             capped = where("<", size, one, size, one)
             if unknown == types.none:
                 return capped
             known = where("==", a, a, a, b)
             farthest = where(">", known, opposite := builder.fsub(one, known), known, opposite)
-            fixed = simd.load(
-                builder, simd.data_of(context, builder, unknown, args[2]), args[3], TILE
+            fixed = llvm.load(
+                builder, llvm.data_pointer(context, builder, unknown, args[2]), args[3], TILE
             )
             guess = where(">", fixed, _TILE(None), fixed, where("<", farthest, one, farthest, one))
             return where("==", size, size, capped, guess)
 
         with builder.if_else(args[5]) as (by_column, by_pair):
             with by_column:
-                total = cgutils.alloca_once_value(builder, simd.load(builder, sums, args[3], TILE))
+                total = cgutils.alloca_once_value(builder, llvm.load(builder, sums, args[3], TILE))
                 with cgutils.for_range(builder, count) as loop:
                     factor = builder.load(builder.gep(factors, [loop.index]))
                     added = builder.fmul(
-                        differences(loop.index), simd.spread(builder, factor, TILE)
+                        differences(loop.index), llvm.broadcast(builder, factor, TILE)
                     )
                     builder.store(builder.fadd(builder.load(total), added), total)
-                builder.store(builder.load(total), simd.vector_at(builder, sums, args[3], TILE), 1)
+                builder.store(
+                    builder.load(total), llvm.vector_pointer(builder, sums, args[3], TILE), 1
+                )
             with by_pair, cgutils.for_range(builder, count) as loop:
                 cell, lanes = builder.gep(sums, [loop.index]), differences(loop.index)
-                builder.store(builder.fadd(builder.load(cell), simd.lane_sum(builder, lanes)), cell)
+                builder.store(builder.fadd(builder.load(cell), llvm.lane_sum(builder, lanes)), cell)
 
     return types.void(probes, rows, unknown, types.int64, pairs, types.boolean, out), build
 

@@ -1,109 +1,88 @@
-"""How every kernel is compiled."""
+"""The decorators that compile kernels with numba, and helpers for the arrays passed to them.
 
-import re
+A kernel is serial and releases the GIL, so that `featsieve.threads` can run several at once. It
+cannot allocate memory: the caller provides every array, including outputs and scratch space.
+"""
+
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from hashlib import sha256
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
+from numba.core import event
 
 from featsieve import progress
+from featsieve.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-CACHE_LINE = 64
+CACHE_LINE = 64  # bytes
 
-# numba checks every signed index for wrap-around, which stops loops from vectorising.
+# Casts for array indices. numba checks every signed index for wrap-around (a[-1]), which stops
+# loops from vectorising, so inner loops index with `unsigned(i)`.
 unsigned: Any = numba.uintp
 signed: Any = numba.intp
 
-
-@cache
-def _digest(module: str) -> str:
-    """A hash of the source of a file of kernels, and of the files of kernels that it imports.
-
-    numba checks a cached kernel against its own file only, though it holds code from others too.
-    It names the cache's files after the function, so that name carries this digest.
-    """
-    source = Path(__file__).with_name(f"{module}.py").read_text("utf-8")
-    imported = re.findall(r"^from featsieve\.kernels(?:\.| import )(\w+)", source, re.MULTILINE)
-    return sha256("".join([source, *map(_digest, imported)]).encode()).hexdigest()[:12]
-
-
-class _Cache(caching.FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Load without first setting up the compiler, which is a tenth of a command's time.
-
-        Compiled code needs that only for numba's runtime, which no kernel uses.
-        """
-        return super().load_overload(sig, _Unrefreshed(target_context))
-
-
-class _Unrefreshed:
-    def __init__(self, context: Any) -> None:
-        self._context = context
-
-    def refresh(self) -> None:
-        pass
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-
-def _compile(function: Function, cache: bool = True, **options: Any) -> Function:
+_OPTIONS = {
     # Without its runtime numba cannot allocate, but nor does it count references to arrays,
     # which is an atomic operation at every slice and call, and contended between threads.
-    options = {
-        "_nrt": False,
-        "nogil": True,
-        "error_model": "numpy",
-        "no_cfunc_wrapper": True,
-        **options,
-    }
-    function.__qualname__ += "_" + _digest(function.__module__.rpartition(".")[2])
-    dispatcher = numba.njit(**options)(function)
-    if cache:
-        with suppress(RuntimeError):  # no writable cache folder
-            dispatcher._cache = _Cache(function)
+    "_nrt": False,
+    "nogil": True,
+    "error_model": "numpy",  # division by zero gives inf or NaN, with no check
+    "no_cfunc_wrapper": True,  # never called from C, and quicker to compile without
+}
+
+
+def _compile_and_cache(function: Function, **options: Any) -> Function:
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    with suppress(RuntimeError):  # no writable cache folder: compile in every process
+        dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use, and cache on disk. The caller provides every array."""
-    return _compile(function)
+    """Compile `function` on first use, and cache the machine code on disk."""
+    return _compile_and_cache(function)
 
 
 def summing_kernel(function: Function) -> Function:
-    """A kernel whose float sums may be reordered, so that they vectorise."""
-    return _compile(function, fastmath={"reassoc", "nsz", "contract"})
+    """A kernel whose float sums may be reordered, so that they vectorise. NaN keeps its meaning."""
+    return _compile_and_cache(function, fastmath={"reassoc", "nsz", "contract"})
 
 
 def inlined(function: Function) -> Function:
-    """A helper that only kernels can call. It is cached as a part of them."""
-    return _compile(function, cache=False, forceinline=True, no_cpython_wrapper=True)
+    """A helper that only kernels can call. It is compiled into them, and cached with them."""
+    compile_inline = numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)
+    return cast(Function, compile_inline(function))
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
-    """A read-only view, so that callers' arrays of either kind share one compiled kernel."""
+    """A read-only view of `array`.
+
+    numba compiles a kernel separately for writable and read-only arguments. Passing users' arrays
+    through this keeps it to one compilation.
+    """
     view = array.view()
     view.flags.writeable = False
     return view
 
 
 def aligned(height: int, width: int, dtype: type, allocate: Any = np.empty) -> np.ndarray:
-    """A matrix that starts on a cache line, with room for a vector to read past its end."""
-    size = height * width * np.dtype(dtype).itemsize
-    room = allocate(size + 2 * CACHE_LINE, np.uint8)
-    start = -room.ctypes.data % CACHE_LINE
-    return np.asarray(room[start : start + size].view(dtype).reshape(height, width))
+    """A (height, width) matrix that starts on a cache line.
+
+    At least one more cache line is allocated after it, so a vector load may read past its end.
+    `allocate` is `np.empty` or `np.zeros`.
+    """
+    n_bytes = height * width * np.dtype(dtype).itemsize
+    buffer = allocate(n_bytes + 2 * CACHE_LINE, np.uint8)
+    start = -buffer.ctypes.data % CACHE_LINE
+    return np.asarray(buffer[start : start + n_bytes].view(dtype).reshape(height, width))
 
 
 class _CompileNotice(event.Listener):
+    """Reports progress when a kernel starts to compile, since a first run takes some seconds."""
+
     def on_start(self, event: Any) -> None:
         if event.data["dispatcher"].py_func.__module__.startswith("featsieve."):
             progress.report("compiling")

@@ -11,12 +11,12 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from featsieve.kernels import simd
+from featsieve.kernels import llvm, simd
 from featsieve.kernels.jit import kernel, unsigned
-from featsieve.kernels.simd import WORD
+from featsieve.kernels.llvm import INT64
 
 LINES = 32
-_COUNTS = ir.VectorType(WORD, LINES)
+_COUNTS = ir.VectorType(INT64, LINES)
 
 
 @kernel
@@ -71,25 +71,25 @@ def sum_cells(
             sums[lane] = 0.0
 
 
-@simd.intrinsic
+@llvm.intrinsic
 def _count(typing: Any, panel: Any, other: Any, low: Any, high: Any, counts: Any) -> Any:
     """Set `counts[0]` to the bits that each lane shares with `other` in some words, and add that
     to `counts[1]`."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         lanes, words, out = (
-            simd.data_of(context, builder, signature.args[at], args[at]) for at in (0, 1, 4)
+            llvm.data_pointer(context, builder, signature.args[at], args[at]) for at in (0, 1, 4)
         )
         total = cgutils.alloca_once_value(builder, _COUNTS(None))
-        with cgutils.for_range_slice(builder, args[2], args[3], WORD(1)) as (word, _):
+        with cgutils.for_range_slice(builder, args[2], args[3], INT64(1)) as (word, _):
             both = builder.and_(
-                simd.load(builder, lanes, builder.mul(word, WORD(LINES)), LINES),
-                simd.spread(builder, builder.load(builder.gep(words, [word])), LINES),
+                llvm.load(builder, lanes, builder.mul(word, INT64(LINES)), LINES),
+                llvm.broadcast(builder, builder.load(builder.gep(words, [word])), LINES),
             )
-            found = simd.call(builder, f"llvm.ctpop.v{LINES}i64", _COUNTS, both)
+            found = llvm.call(builder, f"llvm.ctpop.v{LINES}i64", _COUNTS, both)
             builder.store(builder.add(builder.load(total), found), total)
-        added = builder.add(builder.load(total), simd.load(builder, out, WORD(LINES), LINES))
+        added = builder.add(builder.load(total), llvm.load(builder, out, INT64(LINES), LINES))
         for at, vector in ((0, builder.load(total)), (LINES, added)):
-            builder.store(vector, simd.vector_at(builder, out, WORD(at), LINES), align=1)
+            builder.store(vector, llvm.vector_pointer(builder, out, INT64(at), LINES), align=1)
 
     return types.void(panel, other, types.int64, types.int64, counts), build

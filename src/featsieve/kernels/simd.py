@@ -1,187 +1,180 @@
-"""Vector steps that LLVM does not find by itself, as portable numba intrinsics.
+"""Vector operations that LLVM does not find by itself, for use inside kernels.
 
+Each is a numba intrinsic (see `llvm.py`), called without its first parameter: `popcount(word)`.
 Offsets count elements from the start of a contiguous array, and are not checked.
 """
 
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
 
-intrinsic: Any = extending.intrinsic  # callers leave out the first argument
+from featsieve.kernels import llvm
+from featsieve.kernels.llvm import INT8, INT64, intrinsic
 
-TILE = 16
-LANES = 4
-WORDS = 8
-BYTE, INT, WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-
-
-def data_of(context: Any, builder: Any, kind: Any, array: Any) -> Any:
-    return context.make_array(kind)(context, builder, array).data
-
-
-def cell(context: Any, builder: Any, kind: Any, matrix: Any, row: Any, column: Any) -> Any:
-    matrix = context.make_array(kind)(context, builder, matrix)
-    return cgutils.get_item_pointer(context, builder, kind, matrix, [row, column])
-
-
-def vector_at(builder: Any, data: Any, offset: Any, lanes: int) -> Any:
-    kind = ir.VectorType(data.type.pointee, lanes)
-    return builder.bitcast(builder.gep(data, [offset]), kind.as_pointer())
-
-
-def load(builder: Any, data: Any, offset: Any, lanes: int) -> Any:
-    return builder.load(vector_at(builder, data, offset, lanes), align=1)
-
-
-def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
-    kind = ir.FunctionType(result, [arg.type for arg in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
-
-
-def spread(builder: Any, value: Any, lanes: int) -> Any:
-    one = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, INT(0))
-    return shuffle(builder, one, one, [0] * lanes)
-
-
-def shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
-    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(INT, len(lanes)), lanes))
-
-
-def fetch(builder: Any, address: Any) -> None:
-    address = builder.bitcast(address, BYTE.as_pointer())
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), address, INT(0), INT(3), INT(1))
-
-
-def lane_sum(builder: Any, floats: Any) -> Any:
-    """The sum of a power of two of lanes, by halves."""
-    while (half := floats.type.count // 2) >= 1:
-        sides = (list(range(first, first + half)) for first in (0, half))
-        floats = builder.fadd(*(shuffle(builder, floats, floats, lanes) for lanes in sides))
-    return builder.extract_element(floats, INT(0))
+TILE = 16  # the side of the square of bytes that `transpose_tile` turns
+LANES = 4  # floats in one vector of `short_dot` and `add_bundle`
+WORDS = 8  # 64-bit words in one vector of `shared_bits`
 
 
 @intrinsic
 def popcount(typing: Any, word: Any) -> Any:
     """The number of set bits in a 64-bit word."""
-    return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.uint64), codegen
 
 
 @intrinsic
 def likely(typing: Any, condition: Any) -> Any:
-    """The condition. Sums then stay in registers, though the other branch calls a function."""
+    """Return `condition`, and tell the compiler that it is nearly always true.
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return call(builder, "llvm.expect.i1", args[0].type, args[0], cgutils.true_bit)
+    Running sums then stay in registers, even if the rare branch calls a function.
+    """
 
-    return types.boolean(types.boolean), build
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return llvm.call(builder, "llvm.expect.i1", args[0].type, args[0], cgutils.true_bit)
 
-
-@intrinsic
-def shared_bits(typing: Any, bits: Any, left: Any, right: Any, words: Any) -> Any:
-    """How many bits two runs of words share. It reads up to WORDS - 1 words past each."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data, kind = data_of(context, builder, bits, args[0]), ir.VectorType(WORD, WORDS)
-        sums = cgutils.alloca_once_value(builder, kind(None))
-
-        def add(at: Any, mask: Any) -> None:
-            for start in args[1:3]:
-                mask = builder.and_(mask, load(builder, data, builder.add(start, at), WORDS))
-            counts = call(builder, f"llvm.ctpop.v{WORDS}i64", kind, mask)
-            builder.store(builder.add(builder.load(sums), counts), sums)
-
-        last = builder.and_(builder.sub(args[3], WORD(1)), WORD(-WORDS))
-        with cgutils.for_range_slice(builder, WORD(0), last, WORD(WORDS)) as (at, _):
-            add(at, kind([-1] * WORDS))
-        rest = spread(builder, builder.sub(args[3], last), WORDS)
-        add(last, builder.sext(builder.icmp_signed(">", rest, kind(list(range(WORDS)))), kind))
-        return call(builder, f"llvm.vector.reduce.add.v{WORDS}i64", WORD, builder.load(sums))
-
-    return types.int64(bits, types.int64, types.int64, types.int64), build
+    return types.boolean(types.boolean), codegen
 
 
 @intrinsic
 def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Start to load a cell into the cache. It does no harm if there is no such cell."""
+    """Start to load `matrix[row, column]` into the cache. The cell need not exist."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        fetch(builder, cell(context, builder, matrix, *args))
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        llvm.prefetch_address(builder, llvm.cell_pointer(context, builder, matrix, *args))
 
-    return types.void(matrix, types.int64, types.int64), build
+    return types.void(matrix, types.int64, types.int64), codegen
+
+
+@intrinsic
+def shared_bits(typing: Any, bits: Any, left: Any, right: Any, n_words: Any) -> Any:
+    """The number of bits set in both `bits[left:][:n_words]` and `bits[right:][:n_words]`.
+
+    `bits` is read as a flat array of uint64, and `n_words` is at least 1. Up to WORDS - 1 words
+    past each run are loaded, but not counted.
+    """
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, left_start, right_start, length = args
+        data = llvm.data_pointer(context, builder, bits, array)
+        vector_type = ir.VectorType(INT64, WORDS)
+        counts = cgutils.alloca_once_value(builder, vector_type(None))
+
+        def count_vector(offset: Any, mask: Any) -> None:
+            left_words = llvm.load(builder, data, builder.add(left_start, offset), WORDS)
+            right_words = llvm.load(builder, data, builder.add(right_start, offset), WORDS)
+            both = builder.and_(builder.and_(left_words, right_words), mask)
+            found = llvm.call(builder, f"llvm.ctpop.v{WORDS}i64", vector_type, both)
+            llvm.accumulate(builder, counts, found)
+
+        last_offset = builder.and_(builder.sub(length, INT64(1)), INT64(-WORDS))
+        with cgutils.for_range_slice(builder, INT64(0), last_offset, INT64(WORDS)) as (offset, _):
+            count_vector(offset, vector_type([-1] * WORDS))
+
+        # In the last vector, only the lanes before the end of the run count.
+        remaining = llvm.broadcast(builder, builder.sub(length, last_offset), WORDS)
+        in_run = builder.icmp_signed("<", vector_type(list(range(WORDS))), remaining)
+        count_vector(last_offset, builder.sext(in_run, vector_type))
+        sum_lanes = f"llvm.vector.reduce.add.v{WORDS}i64"
+        return llvm.call(builder, sum_lanes, INT64, builder.load(counts))
+
+    return types.int64(bits, types.int64, types.int64, types.int64), codegen
+
+
+@intrinsic
+def equal_bits(typing: Any, codes: Any, offset: Any, code: Any) -> Any:
+    """A 64-bit word whose bit i is `codes[offset + i] == code`, for a flat array of bytes."""
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, start, wanted = args
+        data = llvm.data_pointer(context, builder, codes, array)
+        values = llvm.load(builder, data, start, 64)
+        wanted_bytes = llvm.broadcast(builder, builder.trunc(wanted, INT8), 64)
+        return builder.bitcast(builder.icmp_unsigned("==", values, wanted_bytes), INT64)
+
+    return types.uint64(codes, types.int64, types.int64), codegen
 
 
 @intrinsic
 def short_dot(typing: Any, left: Any, left_at: Any, right: Any, right_at: Any, size: Any) -> Any:
-    """The dot product of `size` float64 values, a multiple of LANES, with no loop overhead."""
+    """`left[left_at:][:size] @ right[right_at:][:size]`, for flat float64 arrays.
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(ir.DoubleType(), LANES)
-        sums = cgutils.alloca_once_value(builder, kind([0.0] * LANES))
-        sides = data_of(context, builder, left, args[0]), data_of(context, builder, right, args[2])
-        with cgutils.for_range_slice(builder, WORD(0), args[4], WORD(LANES)) as (index, _):
-            a, b = (
-                load(builder, data, builder.add(start, index), LANES)
-                for data, start in zip(sides, args[1:4:2], strict=True)
-            )
-            builder.store(builder.fadd(builder.load(sums), builder.fmul(a, b)), sums)
-        return lane_sum(builder, builder.load(sums))
+    `size` is a multiple of LANES. For short vectors this beats LLVM's own loop, which spends
+    longer on its set-up and remainder than on the products.
+    """
 
-    return types.float64(left, types.int64, right, types.int64, types.int64), build
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        left_array, left_start, right_array, right_start, length = args
+        left_data = llvm.data_pointer(context, builder, left, left_array)
+        right_data = llvm.data_pointer(context, builder, right, right_array)
+        sums = cgutils.alloca_once_value(builder, ir.VectorType(ir.DoubleType(), LANES)(None))
+        with cgutils.for_range_slice(builder, INT64(0), length, INT64(LANES)) as (offset, _):
+            a = llvm.load(builder, left_data, builder.add(left_start, offset), LANES)
+            b = llvm.load(builder, right_data, builder.add(right_start, offset), LANES)
+            llvm.accumulate(builder, sums, builder.fmul(a, b))
+        return llvm.lane_sum(builder, builder.load(sums))
+
+    return types.float64(left, types.int64, right, types.int64, types.int64), codegen
 
 
 @intrinsic
 def add_bundle(typing: Any, out: Any, at: Any, source: Any, row: Any, factor: Any) -> Any:
     """`out[at] += factor * source[row]`, for matrices whose rows are LANES float32 values."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        target, added = (
-            vector_at(
-                builder, data_of(context, builder, kind, array), builder.mul(i, WORD(LANES)), LANES
-            )
-            for kind, array, i in ((out, *args[:2]), (source, *args[2:4]))
-        )
-        scaled = builder.fmul(builder.load(added, align=4), spread(builder, args[4], LANES))
-        builder.store(builder.fadd(builder.load(target, align=4), scaled), target, align=4)
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        out_array, out_row, source_array, source_row, scale = args
+        out_data = llvm.data_pointer(context, builder, out, out_array)
+        source_data = llvm.data_pointer(context, builder, source, source_array)
+        out_start = builder.mul(out_row, INT64(LANES))
+        source_start = builder.mul(source_row, INT64(LANES))
+        added = llvm.load(builder, source_data, source_start, LANES)
+        scaled = builder.fmul(added, llvm.broadcast(builder, scale, LANES))
+        total = builder.fadd(llvm.load(builder, out_data, out_start, LANES), scaled)
+        llvm.store(builder, total, out_data, out_start)
 
-    return types.void(out, types.int64, source, types.int64, types.float32), build
-
-
-@intrinsic
-def equal_bits(typing: Any, codes: Any, offset: Any, code: Any) -> Any:
-    """One bit for each of the 64 bytes at `offset`: is it `code`?"""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = load(builder, data_of(context, builder, codes, args[0]), args[1], 64)
-        wanted = spread(builder, builder.trunc(args[2], BYTE), 64)
-        return builder.bitcast(builder.icmp_unsigned("==", values, wanted), WORD)
-
-    return types.uint64(codes, types.int64, types.int64), build
+    return types.void(out, types.int64, source, types.int64, types.float32), codegen
 
 
 @intrinsic
 def transpose_tile(typing: Any, source: Any, rows: Any, row: Any, column: Any, out: Any) -> Any:
-    """Set `out[column + j, row + i] = source[rows[row + i], column + j]` for i, j < TILE."""
+    """Set `out[column + j, row + i] = source[rows[row + i], column + j]` for i, j < TILE.
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def line(kind: Any, array: Any, index: Any, offset: Any) -> Any:
-            matrix = context.make_array(kind)(context, builder, array)
-            start = builder.mul(index, builder.extract_value(matrix.strides, 0))
-            return vector_at(builder, matrix.data, builder.add(start, offset), TILE)
+    `source` and `out` are matrices of bytes, each contiguous within a row.
+    """
 
-        order = builder.gep(data_of(context, builder, rows, args[1]), [args[2]])
-        indices = [builder.load(builder.gep(order, [WORD(i)])) for i in range(TILE)]
-        tile = [builder.load(line(source, args[0], i, args[3]), align=1) for i in indices]
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        source_array, rows_array, first_row, first_column, out_array = args
+        source_matrix = context.make_array(source)(context, builder, source_array)
+        out_matrix = context.make_array(out)(context, builder, out_array)
+        row_indices = llvm.data_pointer(context, builder, rows, rows_array)
+
+        def offset_of(matrix: Any, i: Any, j: Any) -> Any:
+            return builder.add(builder.mul(i, builder.extract_value(matrix.strides, 0)), j)
+
+        tile = []
+        for i in range(TILE):
+            source_row = llvm.load_item(builder, row_indices, builder.add(first_row, INT64(i)))
+            offset = offset_of(source_matrix, source_row, first_column)
+            tile.append(llvm.load(builder, source_matrix.data, offset, TILE))
+
+        # Interleaving each row of the top half with its row of the bottom half, log2(TILE) times,
+        # transposes the tile.
         half = TILE // 2
-        zipped = [lane for i in range(TILE) for lane in (i, i + TILE)]
-        for _ in range(4):  # four perfect shuffles of 16 lines are a transposition
+        interleaved = [lane for i in range(TILE) for lane in (i, i + TILE)]
+        for _ in range(TILE.bit_length() - 1):
             tile = [
-                shuffle(builder, tile[i], tile[i + half], lanes)
+                llvm.shuffle(builder, tile[i], tile[i + half], lanes)
                 for i in range(half)
-                for lanes in (zipped[:TILE], zipped[TILE:])
+                for lanes in (interleaved[:TILE], interleaved[TILE:])
             ]
-        for j, vector in enumerate(tile):
-            builder.store(vector, line(out, args[4], builder.add(args[3], WORD(j)), args[2]), 1)
 
-    return types.void(source, rows, types.int64, types.int64, out), build
+        for j, vector in enumerate(tile):
+            offset = offset_of(out_matrix, builder.add(first_column, INT64(j)), first_row)
+            llvm.store(builder, vector, out_matrix.data, offset)
+
+    return types.void(source, rows, types.int64, types.int64, out), codegen

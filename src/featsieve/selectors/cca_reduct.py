@@ -137,10 +137,22 @@ class CCAReduct(RoughSetReduct):
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            n_features, search=search, tolerance=tolerance, prune=prune, categorical=categorical,
-            binning=binning, n_bins=n_bins, missing=missing, target=target, keep=keep,
-            adjust=adjust, together=together, n_jobs=n_jobs, verbose=verbose,
-        )  # fmt: skip
+            n_features,
+            max_features=max_features,
+            search=search,
+            tolerance=tolerance,
+            prune=prune,
+            categorical=categorical,
+            binning=binning,
+            n_bins=n_bins,
+            missing=missing,
+            target=target,
+            keep=keep,
+            adjust=adjust,
+            together=together,
+            n_jobs=n_jobs,
+            verbose=verbose,
+        )
         self.granularity = granularity
         self.views = views
         self.min_correlation = min_correlation
