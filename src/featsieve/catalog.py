@@ -1,29 +1,32 @@
-"""The methods by the names that the command line and `compare` use."""
+"""The selection methods, by the names that the command line and `compare` use."""
 
 from importlib import import_module
 from typing import Any
 
 from featsieve.errors import OptionError, suggestion
-from featsieve.exports import HOMES
 
 DEFAULT_METHOD = "sieve"
-# Settings of a selector that are known by a name of their own.
-_VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
-    "RMFS": {"rmfs-o": {"refine": True}, "rmfs-published": {"augment": "copies"}}
+
+# For each name, the public class and the parameters that the name presets. Classes are given by
+# name so that the command line can list the methods without importing scikit-learn.
+METHODS: dict[str, tuple[str, dict[str, Any]]] = {
+    "sieve": ("Sieve", {}),
+    "all-relevant": ("AllRelevant", {}),
+    "rmfs": ("RMFS", {}),
+    "rmfs-o": ("RMFS", {"refine": True}),
+    "rmfs-published": ("RMFS", {"augment": "copies"}),
+    "su-p": ("SUP", {}),
+    "cca-reduct": ("CCAReduct", {}),
+    "reduct": ("RoughSetReduct", {}),
+    "ig": ("InfoGain", {}),
+    "su": ("SymmetricUncertainty", {}),
+    "fcbf": ("FCBF", {}),
+    "cfs": ("CFS", {}),
+    "mrmr": ("MRMR", {}),
+    "cmim": ("CMIM", {}),
+    "jmi": ("JMI", {}),
+    "relieff": ("ReliefF", {}),
 }
-
-
-def _methods() -> dict[str, tuple[str, dict[str, Any]]]:
-    methods: dict[str, tuple[str, dict[str, Any]]] = {}
-    for class_name, home in HOMES.items():
-        package, _, module = home.rpartition(".")
-        if package == "featsieve.selectors":
-            presets = {module.replace("_", "-"): {}, **_VARIANTS.get(class_name, {})}
-            methods |= {name: (class_name, preset) for name, preset in presets.items()}
-    return methods
-
-
-METHODS = _methods()
 
 
 def make_selector(method: str, **options: Any) -> Any:
@@ -34,16 +37,17 @@ def make_selector(method: str, **options: Any) -> Any:
             f"The methods are {', '.join(METHODS)}."
         )
     class_name, preset = METHODS[method]
-    kind = getattr(import_module(HOMES[class_name]), class_name)
-    known = kind().get_params()
-    if unknown := sorted(options.keys() - known.keys()):
+    selector_class = getattr(import_module("featsieve"), class_name)
+    known = selector_class().get_params()
+    unknown = sorted(options.keys() - known.keys())
+    if unknown:
         raise OptionError(
             f"{method} has no option {unknown[0]!r}.{suggestion(unknown[0], known)} "
             f"Its options are {', '.join(known)}."
         )
-    return kind(**preset | options)
+    return selector_class(**(preset | options))
 
 
 def draws(method: str) -> bool:
-    """Whether the method has a `random_state`."""
+    """Whether the method draws at random, and so has a `random_state`."""
     return hasattr(make_selector(method), "random_state")

@@ -14,6 +14,7 @@ class Request:
     keep: list[int]  # already chosen
     given: list[int] = field(default_factory=list)  # to be conditioned on, and never picked
     together: list[list[int]] = field(default_factory=list)  # sets that stand or fall as one
+    max_size: int | None = None  # a cap on the method's own size; picks beyond it are cut off
 
     def others(self, columns: np.ndarray) -> np.ndarray:
         """The columns that are not already chosen."""
@@ -28,10 +29,13 @@ class Picks:
     scores: list[float] = field(default_factory=list)
     stop: str = ""  # why the method's own rule ended here
     fewest: int = 0  # if it has picked fewer, the next best columns are added
+    shortfall: str = ""  # if set, no column may be added to reach a size, and this says why
+    ranking: np.ndarray | None = None  # all usable columns, best first, if the method ranks them
     stands_for: dict[int, int] = field(default_factory=dict)  # dropped column: the kept one
     partners: dict[int, int] = field(default_factory=dict)  # columns picked as a pair
     # What a method knows better than the statistics that all share. Arrays span all columns.
     gains: np.ndarray | None = None  # bits added, or that would be; NaN where not measured
+    p_values: np.ndarray | None = None
     q_values: np.ndarray | None = None
     directions: np.ndarray | None = None  # 1 if the target rises with it, -1 if it falls, else 0
     remarks: dict[int, str] = field(default_factory=dict)

@@ -4,19 +4,19 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from featsieve.diagnostics.leaks import find_leaks, leak_warnings
-from featsieve.errors import InputError, Message, Option, OptionError
+from featsieve.errors import Message, Option, OptionError
 from featsieve.explanation.breakdown import Breakdown
+from featsieve.explanation.results import Design
 from featsieve.information.statistics import Statistics
 from featsieve.kernels.mdl import MAX_CUTS
 from featsieve.picks import Picks, Request
 from featsieve.report import notebook_html
+from featsieve.selectors.columns import ColumnSelector
 from featsieve.selectors.estimator import TableEstimator, as_dataset, issue
 from featsieve.selectors.explanation import Explanation
 from featsieve.selectors.options import (
@@ -31,11 +31,10 @@ from featsieve.selectors.options import (
 )
 from featsieve.selectors.sizing import Selection
 from featsieve.table.columns import column_names
-from featsieve.table.reading import as_frame, is_dask, is_sparse
 from featsieve.table.scheme import Scheme
 
 
-class Selector(SelectorMixin, TableEstimator, ABC):
+class Selector(ColumnSelector, TableEstimator, ABC):
     """The base class of every selector. A subclass adds its parameters and implements `_select`."""
 
     criterion: ClassVar[str]
@@ -120,9 +119,9 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         self._check()
         self.warnings_: list[Message] = []
         n_bins = int(self.n_bins) if self.binning == "quantile" else 0
-        with self._coded(
-            as_dataset(X, y, sample_weight, groups, order), n_bins, self.verbose, self.adjust
-        ) as table:
+        data = as_dataset(X, y, sample_weight, groups, order)
+        with self._coded(data, n_bins, self.verbose, self.adjust) as table:
+            self._design = Design.of(data, table.scheme)
             stats = table.statistics(self.missing)
             self.warnings_ += table.warnings
             self._fit(stats)
@@ -134,6 +133,12 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         """The share of the target's entropy that the gains of the kept columns add up to."""
         check_is_fitted(self, "selected_")
         return self._explanation.settled().explained
+
+    @property
+    def design_(self) -> Design:
+        """The target, groups, order, adjusted columns, weights and rows of the fit."""
+        check_is_fitted(self, "selected_")
+        return self._design
 
     def explain(self) -> pd.DataFrame:
         """Say why each column was kept or dropped.
@@ -161,28 +166,6 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         check_is_fitted(self, "selected_")
         return self._breakdown.frame()
 
-    def transform(self, X: Any) -> Any:
-        """The kept columns in the table's order, with their type and values untouched."""
-        X, kept = self._like_fitted(X), np.sort(self.selected_)
-        if hasattr(X, "iloc"):
-            return X.iloc[:, kept]
-        if (frame := None if is_dask(X) else as_frame(X)) is not None:
-            return self._as_output(frame.select(nw.nth(kept.tolist())), X)
-        return (X.tocsr() if is_sparse(X) and X.format != "csc" else X)[:, kept]
-
-    def inverse_transform(self, X: Any) -> Any:
-        """Put zeros in place of the dropped columns."""
-        if isinstance(X, pd.DataFrame) and getattr(self, "_header", None) is not None:
-            if not X.columns.equals(self._header[self._get_support_mask()]):
-                raise InputError("X needs the columns that transform returns, in the same order.")
-            return X.reindex(columns=self._header, fill_value=0)
-        return super().inverse_transform(X)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
-
     def _repr_html_inner(self) -> str:
         return notebook_html(self) if hasattr(self, "selected_") else super()._repr_html_inner()
 
@@ -190,12 +173,6 @@ class Selector(SelectorMixin, TableEstimator, ABC):
         """In a notebook, a fitted selector shows its result in place of scikit-learn's diagram."""
         html = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
         return {"text/plain": repr(self), **html}
-
-    def _get_support_mask(self) -> np.ndarray:
-        check_is_fitted(self, "selected_")
-        mask = np.zeros(self.n_features_in_, bool)
-        mask[self.selected_] = True
-        return mask
 
     def _fit(self, stats: Statistics) -> None:
         scheme = stats.scheme

@@ -6,20 +6,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, ClassVar
 
-import numpy as np
-import pandas as pd
-from sklearn import get_config
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
-
 from featsieve import progress, threads
 from featsieve.errors import FeatsieveWarning, InputError, Message, Option, OptionError
 from featsieve.preparation import CodedTable, coded_table
+from featsieve.selectors.columns import ColumnEstimator
 from featsieve.selectors.options import Categorical, TargetKind, check_choice, check_number
 from featsieve.table import Dataset
-from featsieve.table.columns import column_names
-from featsieve.table.frames import to_pandas
-from featsieve.table.reading import as_frame, as_matrix, is_dask
 from featsieve.table.scheme import Coding
 
 
@@ -38,7 +30,7 @@ def issue(messages: list[Message]) -> None:
         warnings.warn(FeatsieveWarning(message), stacklevel=3)
 
 
-class TableEstimator(BaseEstimator):
+class TableEstimator(ColumnEstimator):
     """An estimator that takes tables as they are: text, categories, gaps and all."""
 
     categorical: Categorical
@@ -82,11 +74,7 @@ class TableEstimator(BaseEstimator):
                 )
             self.target_kind_ = table.scheme.target.kind
             yield table
-        self._header = header = table.scheme.header
-        self.n_features_in_ = len(table.scheme)
-        self.__dict__.pop("feature_names_in_", None)
-        if header is not None and header.inferred_type == "string":
-            self.feature_names_in_ = np.asarray(header, object)
+        self._record_columns(table.scheme.header, len(table.scheme))
 
     def _print_progress(self, stage: str, done: int, total: int | None) -> None:
         count = f" {done}/{total}" if total else f" {done}" * bool(done)
@@ -95,56 +83,4 @@ class TableEstimator(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
-
-    def _like_fitted(self, X: Any) -> Any:
-        """X as a frame or matrix, once its columns are known to be the fitted ones."""
-        check_is_fitted(self)
-        if not (isinstance(X, pd.DataFrame) or is_dask(X) or as_frame(X) is not None):
-            X = as_matrix(X)
-        if isinstance(X, pd.DataFrame) and X.columns.equals(self._header):
-            return X  # much quicker than scikit-learn's check, on a wide frame
-        outline = X
-        if not is_dask(X) and (frame := as_frame(X)) is not None:
-            outline = pd.DataFrame(
-                np.empty((0, len(names := frame.collect_schema().names()))), columns=names
-            )
-        if is_dask(X):
-            outline = X._meta if hasattr(X, "columns") else np.empty((0, X.shape[1]))
-        if isinstance(outline, pd.DataFrame) and outline.columns.inferred_type != "string":
-            self._check_labels(outline.columns)
-            outline = np.empty((0, outline.shape[1]))
-        if isinstance(outline, np.ndarray) and not len(outline):
-            outline = np.empty((1, outline.shape[1]))
-        try:
-            validate_data(self, outline, reset=False, skip_check_array=True)
-        except ValueError as error:
-            raise InputError(str(error)) from None
-        if self._header is None and isinstance(X, pd.DataFrame):
-            return X.set_axis(column_names(None, X.shape[1]), axis=1)  # as the output is named
-        return X
-
-    def _as_output(self, frame: Any, X: Any) -> Any:
-        """A narwhals frame as the type of X, or as `set_output` asks.
-
-        scikit-learn would convert it through one array, and lose the dtypes.
-        """
-        own = getattr(self, "_sklearn_output_config", {})
-        wanted = own.get("transform", get_config()["transform_output"])
-        if wanted == "default":
-            native = frame.to_native()
-            if type(X).__name__ != "RecordBatch":
-                return native
-            return type(X).from_arrays([a.combine_chunks() for a in native], schema=native.schema)
-        frame = frame.collect() if hasattr(frame, "collect") else frame
-        return frame.to_polars() if wanted == "polars" else to_pandas(frame.to_arrow())
-
-    def _check_labels(self, labels: pd.Index) -> None:
-        """scikit-learn checks only labels that are all text."""
-        if self._header is not None and not labels.equals(self._header):
-            absent = self._header.difference(labels, sort=False)
-            cause = (
-                f"lacks column {absent[0]!r}" if len(absent) else "has other or reordered columns"
-            )
-            raise InputError(f"X {cause}. It needs the columns that fit saw, in the same order.")

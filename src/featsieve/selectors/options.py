@@ -39,7 +39,10 @@ def check_flag(name: str, value: Any) -> None:
 
 
 def generator(random_state: Any) -> np.random.Generator:
-    if not isinstance(random_state, np.random.Generator | np.random.RandomState):
+    """The generator of random numbers that `random_state` stands for."""
+    if isinstance(random_state, np.random.RandomState):  # NumPy 1 makes no Generator of these
+        return np.random.default_rng(random_state.randint(1 << 31, size=4))
+    if not isinstance(random_state, np.random.Generator):
         check_number("random_state", random_state, 0, whole=True, optional=True)
     return np.random.default_rng(random_state)
 
