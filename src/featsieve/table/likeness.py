@@ -1,0 +1,262 @@
+"""How alike two columns are, from 0 to 1, whatever their kinds.
+
+Likeness is the absolute rank correlation between numbers or dates, Cramer's V between columns of
+labels, and the correlation ratio between one of each. A pair is measured on the rows in which
+neither has a gap. It is 0 if one of the two is constant there, or if those rows are too few.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from featsieve import threads
+from featsieve.table.columns import BOOLEAN, Columns
+from featsieve.table.rank_correlation import Ranks, as_dense, dense_if_quicker, rank_correlations
+
+FEWEST_SHARED_ROWS = 10  # or half of the rows, in a shorter table
+NEGLIGIBLE_CHANCE = 0.1  # a squared likeness that unrelated columns may be expected to have
+SCREENING_ROWS = 4_096
+SCREENING_ERRORS = 5  # standard errors by which a sample must clear a pair
+TILE_CELLS = 1 << 22  # values of one side that the measures for labels hold at once
+TILE_COLUMNS = 256
+
+
+def likeness(
+    raw: Columns, rows: np.ndarray | None, first: Any, second: Any, limit: float = 0.0
+) -> np.ndarray:
+    """The likeness of each of the columns `first` to each of `second`.
+
+    Parameters
+    ----------
+    raw : Columns
+        The table, dense or sparse.
+    rows : array of row numbers, or None for all rows
+        The rows to measure on. All weigh the same.
+    first, second : arrays of column positions
+    limit : float
+        Values under the limit may be estimates, which saves most of the work on a long table.
+        So `likeness(..., limit) > limit` marks the pairs above the limit on all of `rows`.
+
+    Returns
+    -------
+    array of shape (len(first), len(second))
+    """
+    first = np.asarray(first, int)
+    second = np.asarray(second, int)
+    return LikenessMeter(raw, rows, np.union1d(first, second), limit).between(first, second)
+
+
+class LikenessMeter:
+    """Measures likeness as `likeness` does, for many calls. It ranks each of `columns` once."""
+
+    def __init__(
+        self, raw: Columns, rows: np.ndarray | None, columns: np.ndarray, limit: float = 0.0
+    ) -> None:
+        self.raw = raw
+        self.rows = rows
+        self.limit = limit
+        self.n_rows = raw.n_rows if rows is None else len(rows)
+
+        # Ranking is the cost of a long table, so a sample first clears most pairs.
+        ranked_rows = rows
+        self.is_screening = limit > 0 and self.n_rows > 4 * SCREENING_ROWS
+        if self.is_screening:
+            drawn = np.random.default_rng(0).choice(self.n_rows, SCREENING_ROWS, replace=False)
+            ranked_rows = np.sort(drawn if rows is None else rows[drawn])
+        ranked = columns[raw.kinds[columns] <= BOOLEAN]
+        self.places = np.zeros(len(raw), int)
+        self.places[ranked] = np.arange(len(ranked))
+        self.ranks = Ranks.of(raw, ranked_rows, ranked) if len(ranked) else None
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The (len(first), len(second)) matrix of likenesses."""
+        is_number = ~self.raw.nominal
+        is_flag = self.raw.kinds == BOOLEAN
+        is_label = self.raw.nominal & ~is_flag
+        measures = [
+            (is_number, is_number, self._rank_correlation),
+            (is_flag, is_flag, self._rank_correlation),  # it equals Cramer's V, and is quicker
+            (is_label, ~is_number, self._cramers_v),
+            (is_flag, is_label, self._cramers_v),
+            (~is_number, is_number, self._correlation_ratio),
+            (is_number, ~is_number, lambda left, right: self._correlation_ratio(right, left).T),
+        ]
+        out = np.zeros((len(first), len(second)))
+        for first_kind, second_kind, measure in measures:
+            down = np.flatnonzero(first_kind[first])
+            across = np.flatnonzero(second_kind[second])
+            if not (len(down) and len(across)):
+                continue
+            values = measure(first[down], second[across])
+            if values.shape == out.shape:
+                return values
+            out[np.ix_(down, across)] = values
+        return out
+
+    def _rank_correlation(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        assert self.ranks is not None
+        left = self.ranks.take(self.places[first])
+        right = left if np.array_equal(first, second) else self.ranks.take(self.places[second])
+        found = rank_correlations(left, right, self.limit / 2 if self.is_screening else self.limit)
+        if not self.is_screening:
+            return self._allow_for_chance(found.values, found.n_shared, 2)
+
+        # Fisher's z has a standard error of 1 / sqrt(rows). Rows that all hold the same value
+        # tell nothing, so the rows are counted by the variance of the ranks: a rare flag counts
+        # the rows in which it is set.
+        n_telling = 4 * np.minimum(
+            found.first_squares / np.maximum(left.n_present[:, None], 1) ** 2,
+            found.second_squares / np.maximum(right.n_present, 1) ** 2,
+        )
+        margin = SCREENING_ERRORS / np.sqrt(n_telling.clip(1e-9))
+        in_doubt = found.values >= np.tanh(np.arctanh(min(self.limit, 0.999)) - margin)
+        is_same = first[:, None] == second
+        in_doubt &= ~is_same | (n_telling < 1)
+        down = np.flatnonzero(in_doubt.any(axis=1))
+        across = np.flatnonzero(in_doubt.any(axis=0))
+        if len(down):
+            found.values[np.ix_(down, across)] = self._on_all_rows(first[down], second[across])
+        return found.values
+
+    def _on_all_rows(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        left = Ranks.of(self.raw, self.rows, first)
+        right = left if np.array_equal(first, second) else Ranks.of(self.raw, self.rows, second)
+        found = rank_correlations(left, right, self.limit)
+        return self._allow_for_chance(found.values, found.n_shared, 2)
+
+    def _cramers_v(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return self._by_tiles(_cramers_v, first, second, _Indicators.of)
+
+    def _correlation_ratio(self, labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+        return self._by_tiles(_correlation_ratio, labels, numbers, _standardised)
+
+    def _by_tiles(
+        self,
+        measure: Callable[..., tuple[np.ndarray, np.ndarray, np.ndarray]],
+        labels: np.ndarray,
+        others: np.ndarray,
+        prepare_others: Callable[[np.ndarray], Any],
+    ) -> np.ndarray:
+        """Apply a measure to a few columns of each side at a time, to bound the memory."""
+        rows = slice(None) if self.rows is None else self.rows
+        step = int(np.clip(TILE_CELLS // self.n_rows, 8, TILE_COLUMNS))
+        label_tiles = [
+            (span, _Indicators.of(self.raw.floats(labels[span], rows)))
+            for span in threads.spans(len(labels), step)
+        ]
+        out = np.empty((len(labels), len(others)))
+
+        def measure_tiles(across: slice) -> None:
+            prepared = prepare_others(self.raw.floats(others[across], rows))
+            for down, indicators in label_tiles:
+                out[down, across] = self._allow_for_chance(*measure(indicators, prepared))
+
+        threads.run(measure_tiles, threads.spans(len(others), step))
+        return out
+
+    def _allow_for_chance(
+        self, values: np.ndarray, n_shared: np.ndarray, n_levels: np.ndarray | int
+    ) -> np.ndarray:
+        """Lower the likeness of pairs with under about ten rows for each level.
+
+        Under all three measures, unrelated columns have an expected squared likeness of
+        (levels - 1) / (rows - 1), where a number has two levels. What that exceeds
+        NEGLIGIBLE_CHANCE by is taken off, as in an adjusted R squared. A copy keeps its 1.
+        """
+        chance = (n_levels - 1) / np.maximum(n_shared - 1, 1)
+        too_few = (n_shared < min(FEWEST_SHARED_ROWS, self.n_rows / 2)) | (chance >= 1)
+        if too_few.any() or chance.max() > NEGLIGIBLE_CHANCE:
+            excess = ((chance - NEGLIGIBLE_CHANCE) / (1 - NEGLIGIBLE_CHANCE)).clip(0, 1 - 1e-9)
+            adjusted = np.sqrt(((values**2 - excess) / (1 - excess)).clip(0))
+            values = np.where(too_few, 0.0, adjusted)
+        return np.asarray(np.minimum(values, 1.0, out=values))
+
+
+@dataclass
+class _Indicators:
+    """The one-hot encoding of some columns of labels. A gap sets no level."""
+
+    matrix: Any  # (n_levels, n_rows) CSR, with the levels of one column after those of another
+    owners: np.ndarray  # (n_levels,) the column of each level
+    members: Any  # (n_columns, n_levels) CSR; a product with it sums over each column's levels
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Self:
+        """`values` is (n_rows, n_columns), with a number for each label and NaN for a gap."""
+        from scipy import sparse
+
+        codes = np.column_stack([pd.factorize(column)[0] for column in values.T])
+        sizes = np.maximum(codes.max(axis=0) + 1, 1)
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        is_present = codes >= 0
+        levels = (codes + np.cumsum(sizes) - sizes)[is_present]
+        row_starts = np.append(0, np.cumsum(is_present.sum(axis=1)))
+        by_row = (np.ones(len(levels)), levels, row_starts)
+        matrix = sparse.csr_array(by_row, shape=(len(values), len(owners))).T.tocsr()
+        members = sparse.csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))))
+        return cls(matrix, owners, members)
+
+
+def _cramers_v(first: _Indicators, second: _Indicators) -> tuple[np.ndarray, ...]:
+    """Cramer's V, the shared rows, and the larger number of levels, for each pair of columns.
+
+    V^2 = (sum of n_ab^2 / (n_a n_b) - 1) / (the smaller number of levels - 1), over the cells
+    (a, b) of the pair's contingency table. One matrix product gives the tables of all pairs.
+    """
+    from scipy import sparse
+
+    counts = sparse.coo_array(dense_if_quicker(first.matrix) @ dense_if_quicker(second.matrix).T)
+    first_totals = as_dense(counts @ second.members.T)  # (first's levels, second's columns)
+    second_totals = as_dense(first.members @ counts)  # (first's columns, second's levels)
+    down = first.owners[counts.row]
+    across = second.owners[counts.col]
+    terms = counts.data**2 / (first_totals[counts.row, across] * second_totals[down, counts.col])
+
+    n_shared = first.members @ first_totals
+    pair = np.ravel_multi_index((down, across), n_shared.shape)
+    phi_squared = np.bincount(pair, terms, n_shared.size).reshape(n_shared.shape) - 1
+    first_levels = first.members @ (first_totals > 0)
+    second_levels = (second_totals > 0) @ second.members.T
+    freedom = np.minimum(first_levels, second_levels) - 1
+    squared = phi_squared.clip(0) / np.where(freedom > 0, freedom, np.inf)
+    return np.sqrt(squared), n_shared, np.maximum(first_levels, second_levels)
+
+
+def _correlation_ratio(labels: _Indicators, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The correlation ratio, the shared rows, and the number of levels, for each pair.
+
+    Its square is the share of a number's variance that lies between the means of the levels.
+    `numbers` is (n_rows, n_columns), with NaN for a gap.
+    """
+    is_present = ~np.isnan(numbers)
+    if is_present.all():
+        counts = labels.matrix.sum(axis=1)[:, None]
+    else:
+        numbers = np.where(is_present, numbers, 0.0)
+        counts = labels.matrix @ is_present.astype(float)
+    sums = labels.matrix @ numbers  # (n_levels, n_columns)
+    squares = labels.members @ (labels.matrix @ numbers**2)
+
+    n_shared = labels.members @ counts
+    of_the_mean = (labels.members @ sums) ** 2 / np.maximum(n_shared, 1)
+    between = labels.members @ (sums**2 / np.maximum(counts, 1)) - of_the_mean
+    total = squares - of_the_mean
+    varies = total > 1e-9 * squares
+    squared = between.clip(0) / np.where(varies, total, np.inf)
+    return np.sqrt(squared), n_shared, labels.members @ (counts > 0)
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    """Columns moved and scaled into [-1, 1], so that their squares neither overflow nor cancel.
+
+    An infinity counts as the column's most extreme finite value.
+    """
+    is_finite = np.isfinite(values)
+    low = values.min(axis=0, where=is_finite, initial=np.finfo(float).max)
+    high = values.max(axis=0, where=is_finite, initial=np.finfo(float).min)
+    half_range = high / 2 - low / 2
+    scaled = (values - (low / 2 + high / 2)) / np.where(half_range > 0, half_range, 1.0)
+    return np.ascontiguousarray(scaled.clip(-1, 1))
