@@ -70,3 +70,15 @@ def bins(x, cuts):
 
 def discretize(X, y, weights=None):
     return np.array([bins(x, mdl_cuts(x, y, weights)) for x in X.T], float).T
+
+
+def special_values(x, min_rows):
+    """The values that fill `min_rows` rows and are three times as common as their neighbours."""
+    counts = Counter(float(value) for value in x if not isnan(value))
+    values = sorted(counts)
+    sizes = [0, *(counts[value] for value in values), 0]
+    return [
+        value
+        for i, value in enumerate(values)
+        if counts[value] >= max(min_rows, 3 * sizes[i], 3 * sizes[i + 2])
+    ]

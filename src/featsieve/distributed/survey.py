@@ -105,6 +105,7 @@ def join_surveys(left: Survey | None, right: Survey | None) -> Survey | None:
         a,
         kinds=np.where(filled[0], a.kinds, b.kinds),
         origins=b.origins | a.origins,
+        time_zones=b.time_zones | a.time_zones,
         integers=np.intersect1d(a.integers, b.integers),
     )
     sketches = [x + y for x, y in zip(left.sketches, right.sketches, strict=True)]

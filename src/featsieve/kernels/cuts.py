@@ -13,6 +13,7 @@ import numpy as np
 from featsieve.kernels.information import XLOGX
 from featsieve.kernels.jit import kernel, unsigned
 from featsieve.kernels.mdl import BLOCK_POWER, MAX_CUTS, mark_mdl_splits
+from featsieve.kernels.quantiles import mark_quantile_splits
 
 
 @dataclass
@@ -87,8 +88,14 @@ class Entries:
         """
         marks, gains = np.zeros(len(self.values), np.bool_), self.ranks.gains * (n_bins == 0)
         lists = self.starts, self.stops, n_bins
-        if n_bins.any():
-            _mark_quantiles(self.values, self.weights, *lists, self.distinct, marks)
+        weights = self.weights if self.weights.dtype.kind == "f" else np.zeros(0)
+        for count in np.unique(n_bins[n_bins > 1]):
+            own = n_bins == count
+            mark_quantile_splits(
+                self.values, weights, self.starts[own], self.stops[own],
+                np.arange(1, count) / count, 0, 0, np.empty_like(weights),
+                np.empty_like(self.starts), marks,
+            )  # fmt: skip
         if not n_bins.all():
             room = int(1.2 * (self.stops - self.starts).max() ** (1 - BLOCK_POWER)) + 32
             kind = np.float64 if self.weights.dtype.kind == "f" else np.int64
@@ -176,38 +183,6 @@ def _rank(
             distinct, impure = distinct + 1, impure + mixed
             below, square = below + mass, square + mass * rank * rank
         runs[0, j], runs[1, j], runs[2, j], squares[j] = distinct, impure, last, square
-
-
-@kernel
-def _mark_quantiles(
-    values: np.ndarray,
-    weights: np.ndarray,
-    starts: np.ndarray,
-    stops: np.ndarray,
-    n_bins: np.ndarray,
-    distinct: np.ndarray,
-    marks: np.ndarray,
-) -> None:
-    """Split between unlike values, nearest to each quantile, or everywhere if values are few."""
-    for j in range(len(n_bins)):
-        bins, stop = n_bins[j], stops[j]
-        if bins < 2 or distinct[j] < 2:
-            continue
-        mass = below = last_below = weights[0] * 0
-        for i in range(starts[j], stop):
-            mass += weights[unsigned(i)]
-        quantile, last = 1, 0
-        for i in range(starts[j] + 1, stop + 1):
-            below += weights[unsigned(i - 1)]
-            if i < stop and values[unsigned(i - 1)] == values[unsigned(i)]:
-                continue
-            if distinct[j] <= bins and i < stop:
-                marks[i] = True
-            while below * bins >= quantile * mass and distinct[j] > bins > quantile:
-                lower_is_nearer = 2 * quantile * mass <= (last_below + below) * bins * (1 + 1e-12)
-                marks[last if i == stop or (last and lower_is_nearer) else i] = True
-                quantile += 1
-            last, last_below = i, below
 
 
 @kernel

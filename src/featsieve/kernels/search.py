@@ -4,6 +4,8 @@ import numpy as np
 
 from featsieve.kernels.jit import inlined, kernel, read_only, unsigned
 
+BLOCK = 2_048  # values that stay in the nearest cache while they meet each cut
+
 
 def locate(values: np.ndarray, edges: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """How many edges lie below each value; `len(edges) + 1` for a gap."""
@@ -49,3 +51,24 @@ def _locate(
             step >>= 1
         for i in range(len(own)):
             found[i] = found[i] if own[i] == own[i] else count + 1
+
+
+@kernel
+def write_bins(
+    values: np.ndarray, cuts: np.ndarray, n_cuts: np.ndarray, targets: np.ndarray, codes: np.ndarray
+) -> None:
+    """Set `codes[targets[j], i]` to how many of column j's cuts lie below `values[j, i]`.
+
+    Column j has the cuts `cuts[j, :n_cuts[j]]`, and a NaN gets the code `n_cuts[j] + 1`. Each value
+    is compared with every cut, which vectorises and so beats a bisection for a byte's worth.
+    """
+    for j in range(len(values)):
+        gap_code = np.uint8(n_cuts[j] + 1)
+        for start in range(0, values.shape[1], BLOCK):
+            block = values[j, start : start + BLOCK]
+            out = codes[targets[j], start : start + BLOCK]
+            for i in range(len(block)):
+                out[i] = np.uint8(0) if block[i] == block[i] else gap_code
+            for cut in cuts[j, : n_cuts[j]]:
+                for i in range(len(block)):
+                    out[i] += np.uint8(block[i] > cut)

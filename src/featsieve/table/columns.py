@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from featsieve.errors import Option, OptionError, suggestion
+from featsieve.errors import Message, Option, OptionError, suggestion
 from featsieve.kernels.jit import read_only
 from featsieve.kernels.layout import GAP, gather_floats
 
@@ -64,6 +64,9 @@ class Columns:
     sparse_labels: dict[int, Any] = field(default_factory=dict)
     origins: dict[int, int] = field(default_factory=dict)
     integers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # by dtype
+    time_zones: dict[int, Any] = field(default_factory=dict)  # of dates that have one
+    parsers: dict[int, Any] = field(default_factory=dict)  # of text that holds numbers or dates
+    warnings: dict[int, Message] = field(default_factory=dict)  # about a column's text
 
     def __len__(self) -> int:
         return len(self.kinds)

@@ -45,6 +45,8 @@ class Scheme:
         self.target, self.evidence, self.adjusted = study.target, study.evidence, study.adjusted
         self.header, self.kinds, self.nominal = columns.header, columns.kinds, columns.nominal
         self.origins = columns.origins
+        self.parsers = columns.parsers
+        self.time_zones = columns.time_zones
         self.levels = levels = found.levels
         self.n_rows, self.margins = n_rows, margins
         self.starts = running(levels)
@@ -59,7 +61,7 @@ class Scheme:
         vacant = np.searchsorted(self.starts, np.flatnonzero(self.totals <= 0), side="right") - 1
         self.populated = populated = levels - np.bincount(vacant, minlength=len(levels))
         self.distinct = np.where(found.distinct > 0, found.distinct, populated - self.has_gaps)
-        self.warnings: list[Message] = []
+        self.warnings = [message for _, message in sorted(columns.warnings.items())]
         if study.n_gaps:
             rows = "1 row has" if study.n_gaps == 1 else f"{study.n_gaps:,} rows have"
             self.warnings.append(Message(f"{rows} a missing target and took no part."))
