@@ -6,6 +6,7 @@ import pytest
 from core.samples import explained, mixed, numbers, picked
 
 from featsieve import FCBF, FeatsieveWarning, InfoGain, OptionError, Sieve
+from featsieve.picks import Picks
 
 
 def noise(seed, rows=80, columns=30):
@@ -119,3 +120,63 @@ def test_progress_goes_to_standard_error_and_only_on_request(capsys):
     out, err = capsys.readouterr()
     assert not out
     assert "[Sieve]" in err
+
+
+@pytest.mark.parametrize(
+    ("share", "count"), [(0.29, 29), (np.float32(0.29), 29), (0.255, 25), (1e-9, 1), (1.0, 100)]
+)
+def test_a_share_is_of_the_usable_columns_and_is_rounded_down(share, count):
+    X, y = noise(0, columns=120)
+    X[:, 0] += 2 * y
+    X[:, 100:] = 0
+    found = InfoGain(share).fit(X, y)
+    assert len(found.selected_) == count
+    assert not found.warnings_
+
+
+def test_a_share_gives_the_picks_of_its_count(make):
+    X, y = numbers(0, columns=8)
+    assert picked(make(n_features=0.5).fit(X, y)) == picked(make(n_features=4).fit(X, y))
+
+
+def test_a_cap_cuts_the_own_size_and_never_pads_it(make):
+    X, y = mixed()
+    own = make().fit(X, y)
+    loose = make(max_features=1_000).fit(X, y)
+    assert picked(loose) == picked(own)
+    assert (loose.stop_, loose.warnings_) == (own.stop_, own.warnings_)
+    assert picked(make(max_features=1).fit(X, y)) == picked(own)[:1]
+
+
+def test_a_cap_says_that_it_set_the_size():
+    for options in ({}, {"n_features": 0.5}):
+        found = InfoGain(max_features=2, **options).fit(*mixed())
+        assert len(found.selected_) == 2
+        assert found.stop_ == "The size was limited by max_features=2."
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        *[({"n_features": bad}, "a share of") for bad in (0, 0.0, 1.5, 2.0, np.nan, "25%", True)],
+        *[({"max_features": bad}, "max_features must be a whole") for bad in (0, 0.5, "3")],
+        ({"n_features": 3, "max_features": 2}, "more than the 2 that max_features allows"),
+        ({"max_features": 1, "keep": [0, 1]}, "max_features is 1, but keep names 2"),
+        ({"n_features": 0.2, "keep": [0, 1]}, "or 1 of the 8 usable columns, but keep names 2"),
+    ],
+    ids=str,
+)
+def test_sizes_that_make_no_sense(options, message):
+    with pytest.raises(OptionError, match=message):
+        InfoGain(**options).fit(*numbers(0, columns=8))
+
+
+def test_a_method_that_may_not_be_topped_up_keeps_fewer_and_says_why():
+    class Constrained(InfoGain):
+        def _select(self, stats, request):
+            return Picks([3], [1.0], shortfall="The rest are alike.", ranking=np.array([2, 3, 0]))
+
+    with pytest.warns(FeatsieveWarning, match="is 3, but only 1 column is kept. The rest are"):
+        found = Constrained(3).fit(*numbers(0, columns=5))
+    assert found.selected_.tolist() == [3]
+    assert found.ranked_.tolist() == [3, 2, 0, 1, 4]

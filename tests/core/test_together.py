@@ -44,6 +44,13 @@ def test_a_set_that_does_not_fit_is_named_and_gives_way():
     assert explained(found)["region_b"] == "its set does not fit"
 
 
+def test_a_cap_counts_each_column_of_a_set_and_is_not_filled_with_noise():
+    with pytest.warns(FeatsieveWarning, match="max_features is 3, which leaves no room for"):
+        found = MRMR(max_features=3, together=[REGION]).fit(*table())
+    assert picked(found) == ["age", "dose"]
+    assert picked(MRMR(max_features=4, together=[REGION]).fit(*table()))[0] == "region_b"
+
+
 def test_keeping_one_keeps_its_set_and_a_constant_member_comes_too():
     X, y = table()
     found = MRMR(keep=["colour_g"], together=[[*COLOUR, "never"]]).fit(X.assign(never=0), y)
@@ -63,6 +70,8 @@ def test_keeping_one_keeps_its_set_and_a_constant_member_comes_too():
             "4 columns with their sets",
         ),
         ({"together": [range(11)], "n_features": 3}, "each set of together is larger"),
+        ({"together": [range(11)], "max_features": 3}, "each set of together is larger"),
+        ({"together": [REGION], "keep": ["region_a"], "max_features": 3}, "with their sets"),
     ],
 )
 def test_mistakes(options, message):

@@ -9,12 +9,12 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from featsieve.diagnostics.leaks import find_leaks, leak_warnings
-from featsieve.errors import Message, Option, OptionError
+from featsieve.errors import Message
 from featsieve.explanation.breakdown import Breakdown
 from featsieve.explanation.results import Design
 from featsieve.information.statistics import Statistics
 from featsieve.kernels.mdl import MAX_CUTS
-from featsieve.picks import Picks, Request
+from featsieve.picks import Picks, Request, Selection
 from featsieve.report import notebook_html
 from featsieve.selectors.columns import ColumnSelector
 from featsieve.selectors.estimator import TableEstimator, as_dataset, issue
@@ -29,8 +29,7 @@ from featsieve.selectors.options import (
     check_choice,
     check_number,
 )
-from featsieve.selectors.sizing import Selection
-from featsieve.table.columns import column_names
+from featsieve.selectors.sizing import SizeRules, check_sizes
 from featsieve.table.scheme import Scheme
 
 
@@ -112,7 +111,7 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         Selector
             The same selector, fitted.
         """
-        check_number("n_features", self.n_features, 1, whole=True, optional=True)
+        check_sizes(self.n_features, self.max_features)
         check_number("n_bins", self.n_bins, 2, MAX_CUTS + 1, whole=True)
         check_choice("binning", self.binning, Binning)
         check_choice("missing", self.missing, Missing)
@@ -175,63 +174,51 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         return {"text/plain": repr(self), **html}
 
     def _fit(self, stats: Statistics) -> None:
-        scheme = stats.scheme
-        selection = Selection.asked(scheme, self.n_features, self.keep, self.together)
+        """Set the fitted attributes from the statistics of the coded table."""
+        picks, selection = self._choose(stats)
         leaks = find_leaks(stats)
         self.leaks_ = np.array(list(leaks), int)
-        self.warnings_[:0] = leak_warnings(leaks, scheme)
-        picks = self._pick(stats, selection)
-        self.scores_ = self._relevance(stats)
-
-        self.stop_: str = picks.stop
-        if selection.size is not None:
-            self.stop_ = Message("The size was set by ", Option("n_features", self.n_features), ".")
-        if not self._found_signal(stats, picks):
-            self._fall_back(selection, picks, scheme)
-        selection.top_up(stats, selection.size or max(picks.fewest, int(not self.may_keep_nothing)))
-        self._check_size(selection, scheme)
+        self.warnings_[:0] = leak_warnings(leaks, stats.scheme)
         self.selected_ = np.array(selection.columns, int)
         self.path_ = np.array(list(selection.scores.values()), float)
+        self.scores_ = self._relevance(stats)
+        if picks.ranking is not None:
+            self.ranked_ = _ranked(self.selected_, picks.ranking, stats.scheme)
         self.target_kind_ = picks.target_kind or self.target_kind_
         self.target_entropy_ = stats.class_entropy
         self._explanation = Explanation(stats, selection, picks, leaks, self.weighs_redundancy)
         self._breakdown = Breakdown(stats, self.selected_)
 
-    def _pick(self, stats: Statistics, selection: Selection) -> Picks:
-        request = selection.request(stats.scheme, stats.given)
-        selection.take(stats.scheme, picks := self._select(stats, request))
-        if request.size and selection.passed_over:  # their places go to the method's next picks
-            longer = replace(request, size=request.size + len(selection.sets))
-            selection.take(stats.scheme, picks := self._select(stats, longer))
-        return picks
+    def _choose(self, stats: Statistics) -> tuple[Picks, Selection]:
+        """Run the method, and hold its picks to the options. Sets `stop_`, and may warn."""
+        rules = SizeRules.from_options(
+            stats.scheme, self.n_features, self.max_features, self.keep, self.together
+        )
+        request = rules.request()
+        picks = self._select(stats, request)
+        selection = rules.apply(picks)
+        if request.size and selection.passed_over:
+            # The places of a set that did not fit go to the method's next picks.
+            picks = self._select(stats, replace(request, size=request.size + len(rules.sets)))
+            selection = rules.apply(picks)
+        self.stop_: str = rules.describe_stop(picks)
 
-    def _fall_back(self, selection: Selection, picks: Picks, scheme: Scheme) -> None:
-        """With no signal, keep only what was asked for, or else the best single column."""
-        if selection.size is None:
-            self.stop_ = "No column shows a signal beyond chance."
-            count = int(not (selection.named or self.may_keep_nothing))
-            selection.take(scheme, picks, count)
-        empty = self.may_keep_nothing and not (selection.size or selection.named)
-        outcome = "none is kept" if empty else "the selection may be noise"
-        self._warn(f"No column shows a signal beyond chance, so {outcome}.")
+        fewest = 0 if self.may_keep_nothing else 1
+        if not self._found_signal(stats, picks):
+            if rules.size is None:  # keep what was named, or else the best single column
+                selection = rules.apply(picks, n_picks=0 if rules.named else fewest)
+                self.stop_ = "No column shows a signal beyond chance."
+            is_empty = not (fewest or rules.size or rules.named)
+            outcome = "none is kept" if is_empty else "the selection may be noise"
+            self.warnings_.append(Message(f"No column shows a signal beyond chance, so {outcome}."))
 
-    def _check_size(self, selection: Selection, scheme: Scheme) -> None:
-        if self.n_features is None:
-            return
-        asked, count = (Option("n_features"), f" is {self.n_features}"), len(selection.scores)
-        if selection.size != self.n_features:
-            usable = "1 column is" if count == 1 else f"{count} columns are"
-            self._warn(*asked, f", but only {usable} usable, so all of those are kept.")
-        elif not count:
-            raise OptionError(*asked, ", but each set of ", Option("together"), " is larger.")
-        elif selection.passed_over or count < self.n_features:
-            names = column_names(scheme.header, len(scheme))
-            which = [f"the set of {names[column]!r}" for column in selection.passed_over]
-            self._warn(
-                *asked, f", which leaves no room for {[*which, 'a further set'][0]}. ",
-                "Each column of a set of ", Option("together"), " counts.",
-            )  # fmt: skip
+        if not picks.shortfall:
+            rules.top_up(selection, stats, rules.size or max(picks.fewest, fewest))
+        self.warnings_ += rules.review(selection, picks)
+        return picks, selection
 
-    def _warn(self, *parts: str | Option) -> None:
-        """Add to the warnings that `fit` issues when it is done."""
-        self.warnings_.append(Message(*parts))
+
+def _ranked(selected: np.ndarray, ranking: np.ndarray, scheme: Scheme) -> np.ndarray:
+    """The kept columns, then the rest of the method's ranking, then any other usable columns."""
+    ranked = ranking[scheme.usable[ranking]]
+    return np.asarray(pd.unique(np.concatenate([selected, ranked, np.flatnonzero(scheme.usable)])))

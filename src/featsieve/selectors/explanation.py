@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from featsieve.information.statistics import Statistics
-from featsieve.picks import Picks
+from featsieve.picks import Picks, Selection
 from featsieve.selectors.reasons import Reasons
-from featsieve.selectors.sizing import Selection
 from featsieve.table.columns import column_names
 
 DIRECTIONS = np.array(["", "rises", "falls"], object)

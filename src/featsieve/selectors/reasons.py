@@ -10,8 +10,7 @@ from featsieve.information.chance import FALSE_DISCOVERY_RATE
 from featsieve.information.directions import directions
 from featsieve.information.likeness import likest
 from featsieve.information.statistics import Statistics
-from featsieve.picks import TOLERANCE, Picks, ranking
-from featsieve.selectors.sizing import Selection
+from featsieve.picks import TOLERANCE, Picks, Selection, ranking
 from featsieve.table.screening import SCREEN_NAMES
 
 MEASURED_DROPPED = 20  # the most relevant dropped columns, for which a gain is measured too
@@ -86,7 +85,7 @@ class Reasons:
 
     def _of_dropped(self, with_signal: np.ndarray, selection: Selection, picks: Picks) -> None:
         # A method that measures gains and chose the size has found every other gain too small.
-        judged = picks.gains is not None and selection.size is None
+        judged = picks.gains is not None
         little = np.isfinite(self.gains) if judged else self.gains <= 0
         self.reasons[with_signal & little] = "adds too little"
         self.reasons[self.related >= 0] = "redundant"
