@@ -103,7 +103,8 @@ def test_a_date_is_shown_in_the_way_that_it_matters(effect, view, highest):
 
 
 def test_a_sample_keeps_a_rare_class_whole(monkeypatch):
-    monkeypatch.setattr(breakdown, "MOST_CELLS", 1_000)
+    monkeypatch.setattr(breakdown, "MIN_ROWS", 5_000)
+    monkeypatch.setattr(breakdown, "MAX_ROWS", 5_000)
     X, amount = table(20_000)
     cells = fitted(X, amount > 5).breakdown().query("column == 'colour'")
     assert cells["is_estimate"].all()
@@ -149,3 +150,57 @@ def test_bins_of_awkward_columns_have_names_that_tell_them_apart(values, first):
     bins = fitted(X, np.arange(40) % 2).breakdown().query("column == 'x'")["bin"]
     assert bins.iloc[0] == first
     assert bins.is_unique
+
+
+@pytest.mark.parametrize(
+    ("values", "names"),
+    [
+        (np.arange(1, 41) * 5_115, ["5,115 to 40,920", "168,795 to 204,600"]),
+        (np.arange(1981, 2021), ["1981 to 1988", "2013 to 2020"]),
+        (np.arange(40) * 25.632, ["0 to 179", "820 to 1,000"]),
+    ],
+)
+def test_the_numbers_of_a_column_are_written_one_way(values, names):
+    X = pd.DataFrame({"x": values, "other": np.arange(40) % 3})
+    bins = fitted(X, np.arange(40) % 2).breakdown().query("column == 'x'")["bin"]
+    assert [bins.iloc[0], bins.iloc[-1]] == names
+
+
+def test_codes_are_shown_as_labels_but_an_amount_with_common_values_in_ranges():
+    rng = np.random.default_rng(0)
+    is_fee = rng.random(4_000) < 0.2
+    fees = rng.choice(np.arange(10) * 1_111, 4_000)
+    X = pd.DataFrame(
+        {
+            "amount": np.where(is_fee, fees, rng.integers(10_000, size=4_000)),
+            "depot": rng.integers(20, size=4_000),
+        }
+    )
+    y = 3 * is_fee + X["depot"] % 2 + rng.normal(size=4_000)
+    views = fitted(X, y).breakdown().groupby("column")["view"].first()
+    assert views.to_dict() == {"amount": "", "depot": "as labels"}
+
+
+def test_hours_are_those_of_the_column_s_own_time_zone():
+    rng = np.random.default_rng(0)
+    start = pd.Timestamp("2024", tz="America/New_York")
+    when = start + pd.to_timedelta(rng.integers(365 * 24, size=900), "h")
+    y = 3 * (when.hour == 9) + rng.normal(size=900)
+    top = fitted(pd.DataFrame({"when": when}), y).breakdown().nlargest(1, "value").iloc[0]
+    assert top["bin"] == "09:00 to 11:59"
+
+
+def test_the_weight_of_evidence_compares_each_bin_s_shares_of_the_classes():
+    X, amount = table()
+    y = amount + np.arange(600) % 7 > 5
+    cells = fitted(X, y).breakdown()
+    for cell in cells.itertuples():
+        in_bin = rows_in(X, cell)
+        assert cell.woe == pytest.approx(np.log(in_bin[y].mean() / in_bin[~y].mean()))
+    assert fitted(X, amount).breakdown()["woe"].isna().all()
+
+
+def test_a_bin_of_one_class_has_a_finite_weight_of_evidence():
+    X = pd.DataFrame({"flag": np.arange(100) < 10, "other": np.arange(100) ** 2.5})
+    cells = fitted(X, np.arange(100) < 40).breakdown().set_index("bin")
+    assert cells.loc["True", "woe"] == pytest.approx(np.log((10.5 / 40) / (0.5 / 60)))

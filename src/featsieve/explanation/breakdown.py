@@ -1,39 +1,48 @@
-"""The target within a few bins of each kept column, for a reader to check by eye."""
+"""The target within a few bins of a column, with their weight of evidence and information value."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from featsieve.explanation.display_bins import Bins, readings
-from featsieve.information.provider import total
+from featsieve.explanation.display_bins import Bins, candidate_bins
 from featsieve.information.statistics import Statistics
-from featsieve.table.coded import Part
+from featsieve.sample import Sample, draw_sample
 from featsieve.table.columns import column_names
-from featsieve.table.scheme import Scheme
 from featsieve.table.targets import Censored, Classes, Number, Several, Target
 from featsieve.table.targets.risk_sets import RiskSets
 
-MOST_COLUMNS = 100
-MOST_CELLS, LEAST_ROWS = 500_000, 5_000  # of the sample
-WITNESSES = 256  # rows: enough to notice a change to one row in a hundred, nine times in ten
-MOST_CLASSES = 8
-BIN_COST = 4  # in chi-squared: twice Akaike's, as a plainer reading should win when in doubt
-FIELDS = {
-    **dict.fromkeys(["column", "view", "bin"], object),
+MAX_COLUMNS = 100
+MAX_CLASSES = 8
+MAX_ROWS = 200_000
+MIN_ROWS = 20_000
+CELLS_OF_KEPT_COLUMNS = 2_000_000
+MAX_INFORMATION_VALUES = 500
+CELLS_OF_INFORMATION_VALUES = 5_000_000
+BIN_PENALTY = 4  # in chi-squared: twice Akaike's, so that the plainer binning wins when in doubt
+DTYPES = {
+    "column": object,
+    "view": object,
+    "bin": object,
     "rows": int,
-    **dict.fromkeys(["target", "measure"], object),
-    **dict.fromkeys(["value", "overall"], float),
-    **dict.fromkeys(["is_share", "is_estimate"], bool),
+    "target": object,
+    "measure": object,
+    "value": float,
+    "overall": float,
+    "is_share": bool,
+    "is_estimate": bool,
+    "woe": float,
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Measures:
-    """What is shown of one target. In any rows, a measure is its sum over that of `exposure`."""
+    """What is shown of one target.
+
+    In any set of rows, a measure is the weighted sum of its amounts over that of `exposure`.
+    """
 
     target: str
     names: list[str]
@@ -41,173 +50,202 @@ class Measures:
     exposure: np.ndarray | float = 1.0
     are_shares: bool = False
 
+    @property
+    def has_two_classes(self) -> bool:
+        return self.are_shares and len(self.names) == 1
+
+    def totals(self, bins: Bins, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weighted sums of the amounts (bins x names), and of the exposure (bins)."""
+        sums = [np.bincount(bins.numbers, weights * amounts) for amounts in self.amounts.T]
+        return np.column_stack(sums), np.bincount(bins.numbers, weights * self.exposure)
+
+
+def affordable_rows(n_kept: int) -> int:
+    """How many rows a sample may have, from which so many kept columns are described."""
+    return int(np.clip(CELLS_OF_KEPT_COLUMNS // max(n_kept, 1), MIN_ROWS, MAX_ROWS))
+
+
+def breakdown_frame(sample: Sample | None, columns: Sequence[int]) -> pd.DataFrame:
+    """The frame of `Selector.breakdown`: a row for each column, target, bin and measure.
+
+    It covers the first MAX_COLUMNS of `columns`, and is empty if there is no sample.
+    """
+    records = []
+    if sample is not None:
+        targets = _measures(sample.scheme.target, sample.classes, sample.outcomes, sample.weights)
+        names = column_names(sample.scheme.header, len(sample.scheme))
+        for column in columns[:MAX_COLUMNS]:
+            bins, ordered_targets = _best_bins(sample, column, targets)
+            for measures in ordered_targets:
+                records += _records(sample, names[column], bins, measures)
+    return pd.DataFrame(records, columns=list(DTYPES), dtype=object).astype(DTYPES)
+
+
+def information_values(sample: Sample, columns: Sequence[int]) -> np.ndarray:
+    """The information value of each of `columns`, over the bins that the breakdown shows.
+
+    It is the sum over the bins of (share of one class - share of the other) x weight of evidence.
+    It is NaN unless the target has two classes, and for the last columns of a long list.
+    """
+    values = np.full(len(columns), np.nan)
+    target = sample.scheme.target
+    if not isinstance(target, Classes) or target.n_classes != 2:
+        return values
+    measures = _class_shares(target, sample.classes, sample.weights)
+    affordable = CELLS_OF_INFORMATION_VALUES // len(sample)
+    for place, column in enumerate(columns[: min(affordable, MAX_INFORMATION_VALUES)]):
+        bins, _ = _best_bins(sample, column, [measures])
+        sums, totals = measures.totals(bins, sample.weights)
+        events = sums[:, 0]
+        others = totals - events
+        difference = events / events.sum() - others / others.sum()
+        values[place] = difference @ _weight_of_evidence(events, others, sample.weights)
+    return values
+
+
+def _weight_of_evidence(events: np.ndarray, others: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each bin, ln(its share of the events / its share of the others).
+
+    A bin that lacks one of the two gets half a row of each, so that the result is finite.
+    """
+    lacks_a_class = np.minimum(events, others) < weights.min() / 2
+    extra = np.where(lacks_a_class, 0.5, 0)
+    return np.asarray(np.log((events + extra) / events.sum() * others.sum() / (others + extra)))
+
+
+def _best_bins(sample: Sample, column: int, targets: list[Measures]) -> tuple[Bins, list[Measures]]:
+    """The binning that best separates any target, and the targets from the best separated down."""
+    candidates = candidate_bins(sample, column)
+    if len(candidates) == len(targets) == 1:
+        return candidates[0], targets
+    separations = np.array(
+        [[_separation(bins, target, sample.weights) for target in targets] for bins in candidates]
+    )
+    best = np.argmax(separations.max(axis=1))
+    order = np.argsort(-separations[best], kind="stable")
+    return candidates[best], [targets[number] for number in order]
+
+
+def _separation(bins: Bins, measures: Measures, weights: np.ndarray) -> float:
+    """A chi-squared statistic of how the measures differ by bin, less a penalty for each bin."""
+    sums, exposures = measures.totals(bins, weights)
+    overall = sums.sum(axis=0) / exposures.sum()
+    residuals = measures.amounts - overall * np.reshape(measures.exposure, (-1, 1))
+    variances = weights**2 @ residuals**2 / exposures.sum()
+    is_used = exposures > 0
+    deviations = sums[is_used] / exposures[is_used, None] - overall
+    chi_squared = exposures[is_used] @ deviations**2 / variances.clip(1e-300)
+    return float(chi_squared.mean() - BIN_PENALTY * is_used.sum())
+
+
+def _records(sample: Sample, name: Any, bins: Bins, measures: Measures) -> list[dict[str, Any]]:
+    """The rows of the breakdown for one column and one target."""
+    sums, exposures = measures.totals(bins, sample.weights)
+    overall = sums.sum(axis=0) / exposures.sum()
+    n_rows = np.bincount(bins.numbers, _rows_stood_for(sample))
+    woe = np.full(len(exposures), np.nan)
+    if measures.has_two_classes:
+        woe = _weight_of_evidence(sums[:, 0], exposures - sums[:, 0], sample.weights)
+    return [
+        {
+            "column": name,
+            "view": bins.view,
+            "bin": bins.names[number],
+            "rows": round(n_rows[number]),
+            "target": measures.target,
+            "measure": measure,
+            "value": sums[number, place] / exposures[number],
+            "overall": overall[place],
+            "is_share": measures.are_shares,
+            "is_estimate": not sample.is_complete,
+            "woe": woe[number],
+        }
+        for number in np.flatnonzero(exposures)
+        for place, measure in enumerate(measures.names)
+    ]
+
+
+def _rows_stood_for(sample: Sample) -> np.ndarray:
+    """How many rows of the table each row of the sample stands for."""
+    if len(sample) >= sample.scheme.n_rows:
+        return np.ones(len(sample))
+    return sample.weights * sample.scheme.n_rows / len(sample)
+
+
+def _measures(
+    target: Target, classes: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
+) -> list[Measures]:
+    """What to show of the target, or of each of several, given the arrays of a `Sample`."""
+    if isinstance(target, Several):
+        return [
+            _mean(part, values)
+            if isinstance(part, Number)
+            else _class_shares(part, values.astype(int), weights)
+            for part, values in zip(target.parts, outcomes.T, strict=True)
+        ]
+    if isinstance(target, Censored):
+        return [_relative_hazard(target, outcomes, weights)]
+    if isinstance(target, Number):
+        return [_mean(target, outcomes[:, 0])]
+    assert isinstance(target, Classes)
+    return [_class_shares(target, classes, weights)]
+
+
+def _class_shares(target: Classes, classes: np.ndarray, weights: np.ndarray) -> Measures:
+    """Of two classes, the share of the later one. Of more, the shares of the commonest."""
+    labels = [str(label) for label in target.labels]
+    name = _target_name(target)
+    if len(labels) == 2 and target.heights is not None:
+        later = int(np.argmax(target.heights))
+        flags = classes[:, None] == later
+        return Measures(name, [f"share with {name} = {labels[later]}"], flags, are_shares=True)
+
+    n_shown = len(labels) if len(labels) <= MAX_CLASSES else MAX_CLASSES - 1
+    commonest = np.argsort(-np.bincount(classes, weights, len(labels)), kind="stable")
+    shown = np.sort(commonest[:n_shown])
+    if target.heights is not None:
+        shown = shown[np.argsort(target.heights[shown])]
+    names = [labels[number] for number in shown]
+    flags = classes[:, None] == shown
+    if n_shown < len(labels):
+        names.append("(others)")
+        flags = np.column_stack([flags, ~flags.any(axis=1)])
+    return Measures(name, names, flags, are_shares=True)
+
+
+def _mean(target: Number, values: np.ndarray) -> Measures:
+    name = _target_name(target)
+    return Measures(name, [f"mean of {name}"], values[:, None] + float(target.origin))
+
+
+def _relative_hazard(target: Censored, outcomes: np.ndarray, weights: np.ndarray) -> Measures:
+    """The events seen, over those expected if all rows had the same hazard."""
+    times, events = outcomes.T
+    expected = RiskSets(times, events, weights).expected()
+    name = "the event" if target.names[1] is None else str(target.names[1])
+    return Measures(name, ["events seen over expected"], events[:, None], expected)
+
+
+def _target_name(target: Classes | Number) -> str:
+    return f"y{target.position or ''}" if target.name is None else str(target.name)
+
 
 class Breakdown:
-    """Most fits are never asked for it, so in memory it is drawn when first asked for or pickled.
-
-    The caller may have changed the table by then. A few rows that are copied at once show that,
-    and then stand in for it.
-    """
+    """The breakdown of a fit, which is worked out when it is first asked for or pickled."""
 
     def __init__(self, stats: Statistics, selected: np.ndarray) -> None:
-        scheme, provider, columns = stats.scheme, stats.provider, selected[:MOST_COLUMNS]
-        size = max(MOST_CELLS / max(len(columns), 10), LEAST_ROWS)
-
-        def draw(n_rows: float) -> list[_Piece]:
-            return total(provider, _drawn, columns, n_rows / scheme.n_rows) if len(columns) else []
-
-        first = draw(size if provider.remote else WITNESSES)
-
-        def pieces() -> list[_Piece]:
-            if provider.remote:
-                return first
-            now = zip(first, draw(WITNESSES), strict=True)
-            same = all(np.array_equal(a.values, b.values, equal_nan=True) for a, b in now)
-            return draw(size) if same else first
-
-        self._pending: Any = lambda: _cells(scheme, columns, pieces())
-        if provider.remote:  # holding on would keep the parts on the workers
-            self.frame()
+        self._pending: Any = None if stats.provider.remote else (stats, selected.tolist())
+        self._frame: pd.DataFrame | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         self.frame()
         return vars(self)
 
     def frame(self) -> pd.DataFrame:
-        if pending := self._pending:
-            cells = pd.DataFrame(pending(), columns=list(FIELDS), dtype=object)
-            self._frame, self._pending = cells.astype(FIELDS), None
-        return self._frame.copy()
-
-
-@dataclass
-class _Piece:
-    """Rows of one part. Each stands for `copies` rows, whose weight is `masses`."""
-
-    values: np.ndarray
-    labels: list[Any]
-    classes: np.ndarray
-    outcomes: np.ndarray
-    copies: np.ndarray
-    masses: np.ndarray
-
-
-def _drawn(part: Part, columns: np.ndarray, share: float) -> list[_Piece]:
-    """All rows, or the same number from each class, so that a rare one stays whole."""
-    rows, raw = part.rows, part.raw
-    if raw is None or not len(rows):  # a cluster may hold only codes
-        return []
-    slots, copies = np.arange(len(rows)), np.ones(len(rows))
-    if share < 1:
-        sizes = np.diff(rows.bounds)
-        wanted = sizes.clip(max=int(share * len(rows) / rows.n_classes) + 1)
-        copies = (sizes / wanted.clip(1)).repeat(wanted)
-        steps = np.arange(len(copies)) - (wanted.cumsum() - wanted).repeat(wanted)
-        jitter = np.random.default_rng(0).random(len(copies))  # an even stride could follow a cycle
-        slots = rows.bounds[:-1].repeat(wanted) + ((steps + jitter) * copies).astype(int)
-    labels = [raw.labels(column) if raw.nominal[column] else None for column in columns.tolist()]
-    outcomes = rows.outcomes[slots] if rows.outcomes.size else np.zeros((len(slots), 0))
-    masses = copies * rows.weights[slots] if len(rows.weights) else copies
-    values = part.floats(columns, slots)
-    return [_Piece(values, labels, rows.classes[slots], outcomes, copies, masses)]
-
-
-def _cells(scheme: Scheme, columns: np.ndarray, pieces: list[_Piece]) -> Iterator[tuple[Any, ...]]:
-    if not pieces:
-        return
-    classes, outcomes, copies, masses = (
-        np.concatenate([getattr(piece, field) for piece in pieces])
-        for field in ("classes", "outcomes", "copies", "masses")
-    )
-    targets = _measures(scheme.target, classes, outcomes, masses)
-    names = column_names(scheme.header, len(scheme))
-    sampled = (copies > 1).any()
-    for place, column in enumerate(columns.tolist()):
-        values, labels = _joined(pieces, place)
-        views = list(readings(values, scheme.kinds[column], labels, scheme.origins.get(column, 0)))
-        merits = np.array([[_merit(bins, own, masses) for own in targets] for bins in views])
-        best = np.argmax(merits.max(axis=1))
-        bins, rows = views[best], np.bincount(views[best].numbers, copies)
-        for own in (targets[i] for i in np.argsort(-merits[best], kind="stable")):
-            sums, exposures = _sums(bins, own, masses)
-            overall = sums.sum(axis=0) / exposures.sum()
-            for number in np.flatnonzero(exposures):
-                where = names[column], bins.view, bins.names[number], round(rows[number])
-                for cell in zip(own.names, sums[number] / exposures[number], overall, strict=True):
-                    yield (*where, own.target, *cell, own.are_shares, sampled)
-
-
-def _joined(pieces: list[_Piece], place: int) -> tuple[np.ndarray, Any]:
-    """One column's values and labels. Each part numbers the levels in its own way."""
-    if pieces[0].labels[place] is None:
-        return np.concatenate([piece.values[:, place] for piece in pieces]), None
-    named = [
-        np.append(np.asarray(piece.labels[place], object), np.nan)[
-            np.nan_to_num(piece.values[:, place], nan=-1).astype(int)
-        ]
-        for piece in pieces
-    ]
-    levels, labels = pd.factorize(np.concatenate(named))
-    return np.where(levels < 0, np.nan, levels), labels
-
-
-def _sums(bins: Bins, measures: Measures, masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    sums = [np.bincount(bins.numbers, masses * amounts) for amounts in measures.amounts.T]
-    return np.column_stack(sums), np.bincount(bins.numbers, masses * measures.exposure)
-
-
-def _merit(bins: Bins, measures: Measures, masses: np.ndarray) -> float:
-    """How much further the bins stand apart than their number explains."""
-    sums, exposures = _sums(bins, measures, masses)
-    overall, exposure = sums.sum(axis=0) / exposures.sum(), np.reshape(measures.exposure, (-1, 1))
-    noise = masses**2 @ (measures.amounts - overall * exposure) ** 2 / exposures.sum()
-    used = exposures > 0
-    apart = exposures[used] @ (sums[used] / exposures[used, None] - overall) ** 2
-    return float(np.mean(apart / noise.clip(1e-300)) - BIN_COST * used.sum())
-
-
-@singledispatch
-def _measures(target: Target, classes: Any, outcomes: Any, masses: Any) -> list[Measures]:
-    raise NotImplementedError
-
-
-@_measures.register
-def _shares(target: Classes, classes: Any, outcomes: Any, masses: Any) -> list[Measures]:
-    labels, name = [str(label) for label in target.labels], _name(target)
-    if len(labels) == 2:  # the later label, of which `direction` speaks too
-        mixed = target.labels.inferred_type.startswith("mixed")
-        later = int(np.argmax(labels) if mixed else target.labels.argsort()[1])
-        shown, names = [later], [f"share with {name} = {labels[later]}"]
-    else:
-        commonest = np.argsort(-np.bincount(classes, masses, len(labels)), kind="stable")
-        shown = commonest[: MOST_CLASSES - (len(labels) > MOST_CLASSES)].tolist()
-        shown.sort(key=None if target.numbers is None else target.numbers.__getitem__)
-        names = [labels[number] for number in shown]
-    flags = classes[:, None] == shown
-    if len(labels) > MOST_CLASSES:
-        flags, names = np.column_stack([flags, ~flags.any(axis=1)]), [*names, "(others)"]
-    return [Measures(name, names, flags, are_shares=True)]
-
-
-@_measures.register
-def _mean(target: Number, classes: Any, outcomes: Any, masses: Any) -> list[Measures]:
-    return [Measures(_name(target), [f"mean of {_name(target)}"], outcomes + float(target.origin))]
-
-
-@_measures.register
-def _hazard(target: Censored, classes: Any, outcomes: Any, masses: Any) -> list[Measures]:
-    expected = RiskSets(outcomes[:, 0], outcomes[:, 1], masses).expected()
-    name = "the event" if target.names[1] is None else str(target.names[1])
-    return [Measures(name, ["events seen over expected"], outcomes[:, 1:], expected)]
-
-
-@_measures.register
-def _each(target: Several, classes: Any, outcomes: Any, masses: Any) -> list[Measures]:
-    return [
-        _measures(part, own if part.ordered else own.astype(int), own[:, None], masses)[0]
-        for part, own in zip(target.parts, outcomes.T, strict=True)
-    ]
-
-
-def _name(target: Classes | Number) -> str:
-    return f"y{target.position or ''}" if target.name is None else str(target.name)
+        if self._pending is not None:
+            stats, selected = self._pending
+            columns = np.arange(len(stats.scheme))
+            sample = draw_sample(stats, columns, affordable_rows(len(selected)), 0)
+            self._frame = breakdown_frame(sample, selected)
+            self._pending = None
+        return breakdown_frame(None, []) if self._frame is None else self._frame.copy()

@@ -1,108 +1,138 @@
-"""A few named bins of a column, for a reader. They do not look at the target."""
+"""Split a column into a few named bins for a reader, without a look at the target."""
 
+import calendar
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from datetime import tzinfo
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from featsieve.table.calendar import DAY, calendar_parts
+from featsieve.sample import Sample
+from featsieve.table.binning import quantile_cuts
+from featsieve.table.calendar import DAY, calendar_parts, local_seconds
 from featsieve.table.columns import DATE, DURATION
 
-MOST_BINS = 10
-ROWS_FOR_TAILS = 400  # so that a twentieth is enough rows to show
-ROWS_A_LABEL = 5
-_FIFTHS, _WITH_TAILS = [0.2, 0.4, 0.6, 0.8], [0.05, 0.2, 0.4, 0.6, 0.8, 0.95]
-_MONTHS = "January February March April May June July August September October November December"
-_DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+MAX_BINS = 10
+FIFTHS = (0.2, 0.4, 0.6, 0.8)
+FIFTHS_AND_TAILS = (0.05, *FIFTHS, 0.95)
+MIN_ROWS_FOR_TAILS = 400  # so that a twentieth is enough rows to show
+SPECIAL_SHARE = 0.05  # a value this common, such as 0 in an amount, may get a bin to itself
+MAX_SPECIAL_VALUES = 2
+MAX_CODES = 100  # whole numbers with more distinct values are an amount, never labels
+MIN_ROWS_PER_CODE = 5
+YEARS = (1_000, 3_000)  # whole numbers in this range are written without a separator
+HOURS_PER_BIN = 3
+
+Writer = Callable[[float, int], str]  # writes a value with so many significant digits
 
 
 @dataclass(frozen=True)
 class Bins:
-    """Each row's bin, and the name of each bin. `view` says what they are bins of."""
+    """One way to bin a column."""
 
-    numbers: np.ndarray
-    names: list[str]
-    view: str = ""
+    numbers: np.ndarray  # the bin of each row
+    names: list[str]  # the name of each bin
+    view: str = ""  # such as "by weekday"; empty for plain ranges or levels
 
 
-def readings(values: np.ndarray, kind: int, labels: Any, origin: int = 0) -> Iterator[Bins]:
-    """The ways to bin a column, the plainest first. Gaps are a last bin.
-
-    A nominal column holds level numbers, which `labels` names.
-    """
-    present = ~np.isnan(values)
-    for bins in _readings(values[present], kind, labels, origin):
+def candidate_bins(sample: Sample, column: int) -> list[Bins]:
+    """The ways to bin a column of the sample, the plainest first. The gaps are a last bin."""
+    values = sample.values(np.array([column]))[0]
+    is_present = ~np.isnan(values)
+    candidates = []
+    for bins in _bins_of_present(sample, column, values[is_present]):
         numbers = np.full(len(values), len(bins.names))
-        numbers[present] = bins.numbers
-        yield Bins(numbers, [*bins.names, "(missing)"], bins.view)
+        numbers[is_present] = bins.numbers
+        candidates.append(Bins(numbers, [*bins.names, "(missing)"], bins.view))
+    return candidates
 
 
-def _readings(values: np.ndarray, kind: int, labels: Any, origin: int) -> Iterator[Bins]:
+def _bins_of_present(sample: Sample, column: int, values: np.ndarray) -> Iterator[Bins]:
+    raw = sample.raw
+    labels = raw.labels(column) if raw.nominal[column] else None
+    origin = raw.origins.get(column, 0)
     if not len(values):
         yield Bins(values, [])
     elif labels is not None:
-        yield _levels(values, lambda level: str(labels[int(level)]))
-    elif kind == DATE:
-        yield from _of_dates(values)
-    elif kind == DURATION:
-        yield _ranges(values, lambda value, _: str(pd.Timedelta(round(value, 3), "s")))
+        yield _commonest_levels(values, lambda level: str(labels[int(level)]))
+    elif raw.nominal[column]:  # the values of a sparse column are their own labels
+        yield _commonest_levels(values, partial(_write_number, digits=17, grouping=""))
+    elif raw.kinds[column] == DATE:
+        yield from _bins_of_dates(values, raw.time_zones.get(column))
+    elif raw.kinds[column] == DURATION:
+        yield _ranges(values, lambda seconds, _: str(pd.Timedelta(round(seconds, 3), "s")))
     else:
-        yield _ranges(values, lambda value, digits: _number(value, digits, origin))
-        commonest = np.sort(np.unique(values, return_counts=True)[1])[-MOST_BINS:]
-        if (values == values.round()).all() and commonest[0] >= ROWS_A_LABEL:
-            levels = _levels(values, lambda value: _number(value, 17, origin))
-            yield Bins(levels.numbers, levels.names, "as labels")
+        yield from _bins_of_numbers(values, origin)
 
 
-def _of_dates(seconds: np.ndarray) -> Iterator[Bins]:
-    unit: Any = "D" if np.ptp(seconds) > 10 * DAY else "s"
-    yield _ranges(
-        seconds, lambda value, _: str(np.datetime64(int(value), "s").astype(f"M8[{unit}]"))
-    )
-    hours = [f"{hour:02}:00 to {hour + 2:02}:59" for hour in range(0, 24, 3)]
-    parts = zip(
-        calendar_parts(seconds).items(), (hours, _DAYS.split(), _MONTHS.split()), strict=True
-    )
-    for (view, line), names in parts:
-        numbers = np.nan_to_num(line).astype(int) // (3 if names is hours else 1)
-        yield Bins(numbers, names, f"by {view}")
+def _bins_of_numbers(values: np.ndarray, origin: int) -> Iterator[Bins]:
+    """Ranges and, if the numbers could be codes such as those of a depot, their commonest."""
+    are_whole = (values == values.round()).all()
+    are_years = are_whole and YEARS[0] <= values.min() and values.max() < YEARS[1] and not origin
+    yield _ranges(values, partial(_write_number, origin=origin, grouping="" if are_years else ","))
+    max_codes = min(MAX_CODES, len(values) / MIN_ROWS_PER_CODE)
+    if are_whole and MAX_BINS < len(pd.unique(values)) <= max_codes:
+        write = partial(_write_number, digits=17, origin=origin, grouping="")
+        yield _commonest_levels(values, write, "as labels")
 
 
-def _levels(values: np.ndarray, name: Callable[[float], str]) -> Bins:
-    """The commonest levels, and one bin for the others."""
-    levels, own, counts = np.unique(values, return_inverse=True, return_counts=True)
-    shown = np.argsort(-counts, kind="stable")[: MOST_BINS - (len(levels) > MOST_BINS)]
-    places = np.full(len(levels), len(shown))
-    places[shown] = np.arange(len(shown))
-    others = f"({len(levels) - len(shown):,} others)"
-    return Bins(places[own], [*map(name, levels[shown]), others])
+def _bins_of_dates(seconds: np.ndarray, zone: tzinfo | None) -> Iterator[Bins]:
+    """Ranges of time, and then the hours, weekdays and months, by the clocks of `zone`."""
+    unit = "D" if np.ptp(seconds) > 10 * DAY else "s"
+
+    def write(value: float, _: int) -> str:
+        return str(np.datetime64(int(value), "s").astype(f"datetime64[{unit}]"))
+
+    yield _ranges(local_seconds(seconds, zone), write)
+    hours, weekdays, months = np.nan_to_num(list(calendar_parts(seconds, zone).values()))
+    starts = range(0, 24, HOURS_PER_BIN)
+    periods = [f"{hour:02}:00 to {hour + HOURS_PER_BIN - 1:02}:59" for hour in starts]
+    yield Bins(hours.astype(int) // HOURS_PER_BIN, periods, "by hour of day")
+    yield Bins(weekdays.astype(int), list(calendar.day_name), "by weekday")
+    yield Bins(months.astype(int), list(calendar.month_name)[1:], "by month")
 
 
-def _ranges(values: np.ndarray, name: Callable[[float, int], str]) -> Bins:
-    """Bins of about equal size. A very common value has a bin to itself."""
-    distinct, own, counts = np.unique(values, return_inverse=True, return_counts=True)
-    places = np.arange(len(distinct))
-    if len(distinct) > MOST_BINS:
-        heavy = counts > len(values) / len(_WITH_TAILS)
-        light = np.where(heavy, 0, counts)
-        shares = (light.cumsum() - light / 2) / light.sum()
-        steps = np.searchsorted(_WITH_TAILS if light.sum() >= ROWS_FOR_TAILS else _FIFTHS, shares)
-        places = np.append(0, ((np.diff(steps) > 0) | heavy[1:] | heavy[:-1]).cumsum())
-    lows = distinct[np.diff(places, prepend=-1) > 0]
-    highs = distinct[np.diff(places, append=len(places)) > 0]
+def _commonest_levels(values: np.ndarray, write: Callable[[float], str], view: str = "") -> Bins:
+    """A bin for each of the commonest values, and one for all others."""
+    levels, level_of_row, counts = np.unique(values, return_inverse=True, return_counts=True)
+    names = np.array([write(level) for level in levels], object)
+    n_shown = len(levels) if len(levels) <= MAX_BINS else MAX_BINS - 1
+    # Ties go by name, since the numbering of the levels follows the order of the rows.
+    shown = np.lexsort((names, -counts))[:n_shown]
+    bin_of_level = np.full(len(levels), n_shown)
+    bin_of_level[shown] = np.arange(n_shown)
+    others = f"({len(levels) - n_shown:,} others)"
+    return Bins(bin_of_level[level_of_row], [*names[shown], others], view)
+
+
+def _ranges(values: np.ndarray, write: Writer) -> Bins:
+    """Quantile bins, each named by its lowest and highest value. A few values get a bin each."""
+    shares = FIFTHS_AND_TAILS if len(values) >= MIN_ROWS_FOR_TAILS else FIFTHS
+    special_rows = max(round(SPECIAL_SHARE * len(values)), MIN_ROWS_PER_CODE)
+    cuts = quantile_cuts(values[None], shares, None, special_rows, MAX_SPECIAL_VALUES)
+    if cuts.counts[0] + 1 < cuts.n_distinct[0] <= MAX_BINS:
+        cuts = quantile_cuts(values[None], MAX_BINS)
+    numbers = cuts.codes(values[None])[0]
+
+    sizes = np.bincount(numbers)
+    lows = cuts.sorted_values[0, sizes.cumsum() - sizes].tolist()
+    highs = cuts.sorted_values[0, sizes.cumsum() - 1].tolist()
     for digits in range(3, 18):  # as few as tell the bins apart
-        ends = [
-            (name(low, digits), name(high, digits)) for low, high in zip(lows, highs, strict=True)
-        ]
-        if len({low for low, _ in ends}) == len(ends):
+        low_texts = [write(value, digits) for value in lows]
+        if len(set(low_texts)) == len(lows):
             break
-    return Bins(places[own], [low if low == high else f"{low} to {high}" for low, high in ends])
+    high_texts = [write(value, digits) for value in highs]
+    names = [
+        low if low == high else f"{low} to {high}"
+        for low, high in zip(low_texts, high_texts, strict=True)
+    ]
+    return Bins(numbers, names)
 
 
-def _number(value: float, digits: int, origin: int) -> str:
-    if abs(value) < 1e19 and (value == round(value) or abs(value) >= 10**digits):
-        whole = round(value) + origin
-        return f"{whole:,}" if abs(whole) >= 100_000 and digits < 17 else str(whole)
-    return f"{value:z.{digits}g}"
+def _write_number(value: float, digits: int, origin: int = 0, grouping: str = ",") -> str:
+    """Write `origin + value`. Its whole part is never rounded, and `grouping` parts thousands."""
+    if abs(value) < 1e19 and (value == round(value) or abs(value) >= 10 ** (digits - 1)):
+        return format(round(value) + origin, f"{grouping}d")
+    return format(value, f"z{grouping}.{digits}g")
