@@ -4,21 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from featsieve import threads
-from featsieve.errors import InputError, Option, OptionError
+from featsieve.cells.parser import Parser
+from featsieve.errors import InputError
+from featsieve.table import text
 from featsieve.table import values as typed
-from featsieve.table.columns import (
-    BOOLEAN,
-    CATEGORY,
-    NUMBER,
-    Block,
-    Columns,
-    column_positions,
-)
+from featsieve.table.columns import BOOLEAN, CATEGORY, DATE, NUMBER, Block, Columns
 from featsieve.table.frames import Groups, arrow_groups, pandas_groups
 
-THREADED_ROWS = 4_000  # Arrow numbers text without the GIL, which pays where columns are long
+_MIN_ROWS_FOR_THREADS = 4_000  # Arrow factorizes text without the GIL, which pays if it is long
 
 
 def is_sparse(X: Any) -> bool:
@@ -35,9 +31,7 @@ def as_frame(X: Any) -> Any:
         return None
     import narwhals as nw
 
-    if type(X).__name__ == "RecordBatch":
-        import pyarrow as pa
-
+    if isinstance(X, pa.RecordBatch):
         X = pa.Table.from_batches([X])
     try:
         frame = nw.from_native(X, pass_through=True)
@@ -56,11 +50,8 @@ def as_matrix(X: Any) -> Any:
         except ValueError as error:
             raise InputError("The rows of X differ in length.") from error
         # NumPy would turn the numbers of mixed lists into text.
-        X = (
-            np.array(X, object)
-            if array.dtype.kind == "U" and isinstance(X, list | tuple)
-            else array
-        )
+        is_mixed_list = array.dtype.kind == "U" and isinstance(X, list | tuple)
+        X = np.array(X, object) if is_mixed_list else array
     if X.dtype.names or (not X.ndim and isinstance(X.item(), dict)):
         raise InputError("X has named fields but is no frame. Pass pandas.DataFrame(X).")
     if X.ndim != 2:
@@ -72,51 +63,98 @@ def as_matrix(X: Any) -> Any:
 
 
 def read_columns(
-    X: Any, categorical: Any = "auto", origins: dict[int, int] | None = None, names: Any = None
+    X: Any,
+    categorical: Any = "auto",
+    origins: dict[int, int] | None = None,
+    names: Any = None,
+    parsers: dict[int, Parser] | None = None,
 ) -> Columns:
-    """Type the columns of X, by dtype group and with as few copies as possible."""
-    groups, (n_rows, count), header = _unwrap(X)
-    if names is not None and len(header := pd.Index(names)) != count:
-        raise InputError(f"X has {count} columns, but there are {len(header)} names.")
-    if not n_rows:
-        raise InputError("The table has no rows (0 samples).")
-    if not count:
-        raise InputError(
-            f"The table has 0 feature(s) (shape={n_rows, count}) while a minimum of 1 is required."
-        )
-    if header is not None and not header.is_unique:
-        raise InputError(
-            f"There are duplicate column names, such as {header[header.duplicated()][0]!r}. "
-            "Give each column its own name."
-        )
-    forced = _forced_nominal(categorical, header, count)
-    columns = Columns(n_rows, header, np.where(forced, CATEGORY, NUMBER))
-    integers, stored, long = [], [], []
+    """Type the columns of X, by dtype group and with as few copies as possible.
+
+    `categorical` is the selectors' option, and `names` replaces the frame's own. `origins` and
+    `parsers` are those of an earlier `Columns`, so that new rows are read as its rows were. If
+    they are None, they are chosen from X.
+    """
+    groups, shape, header = _unwrap(X)
+    header = header if names is None else pd.Index(names)
+    _check_shape(shape, header)
+    declared = typed.declared_nominal(categorical, header, shape[1])
+    columns = Columns(shape[0], header, np.where(declared, CATEGORY, NUMBER))
+    integers = []
+    sparse_groups = []
+    series = []
     for positions, group in groups:
         if group.dtype.kind == "c":
             raise InputError(f"Complex data not supported: see {columns.names[positions[0]]!r}.")
         if group.dtype.kind in "iu":
             integers.append(positions)
         if is_sparse(group):
-            stored.append((positions, group))
-        elif not isinstance(group, pd.Series):
-            _add_matrix(columns, positions, group, origins)
-        elif n_rows < THREADED_ROWS:
-            _add_column(columns, positions[0], group, origins)
+            sparse_groups.append((positions, group))
+        elif isinstance(group, pd.Series):
+            series.append((int(positions[0]), group))
         else:
-            long.append((positions[0], group))
-    threads.run(lambda job: _add_column(columns, *job, origins), long)
+            _add_matrix(columns, positions, group, origins)
     columns.integers = np.concatenate([columns.integers, *integers])
-    if stored:
-        _make_sparse(columns, stored)
+    if columns.n_rows >= _MIN_ROWS_FOR_THREADS:
+        threads.run(lambda job: _add_column(columns, *job, origins), series)
+    else:
+        for position, column in series:
+            _add_column(columns, position, column, origins)
+    if series:
+        _parse_text_columns(columns, declared, parsers, origins)
+    if sparse_groups:
+        _make_sparse(columns, sparse_groups)
     return columns
+
+
+def _check_shape(shape: tuple[int, int], header: Any) -> None:
+    """Refuse an empty table in the words that scikit-learn's checks expect, and bad names."""
+    n_rows, n_columns = shape
+    if header is not None and len(header) != n_columns:
+        raise InputError(f"X has {n_columns} columns, but there are {len(header)} names.")
+    if not n_rows:
+        raise InputError("The table has no rows (0 samples).")
+    if not n_columns:
+        raise InputError(
+            f"The table has 0 feature(s) (shape={n_rows, 0}) while a minimum of 1 is required."
+        )
+    if header is not None and not header.is_unique:
+        raise InputError(
+            f"There are duplicate column names, such as {header[header.duplicated()][0]!r}. "
+            "Give each column its own name."
+        )
+
+
+def _parse_text_columns(
+    columns: Columns,
+    declared: np.ndarray,
+    parsers: dict[int, Parser] | None,
+    origins: dict[int, int] | None,
+) -> None:
+    """Replace the labels of each text column that holds numbers or dates by those values."""
+    blocks = text.text_blocks(columns)
+    if parsers is None:
+        scan = text.scan_text(columns, declared, quickly=True)
+        parsers, columns.warnings = scan.choose_parsers(columns.names) if scan.groups else ({}, {})
+    columns.parsers = parsers
+    parsed = blocks.keys() & parsers.keys()
+    columns.blocks = [block for block in columns.blocks if block.positions[0] not in parsed]
+    for position in sorted(parsed):
+        values = text.parse_block(blocks[position], parsers[position])
+        columns.kinds[position] = NUMBER
+        _add_column(columns, position, values, origins)
+        if values.dtype.kind == "i":
+            columns.integers = np.append(columns.integers, position)
+    columns.warnings = text.unusable_text_warnings(columns) | columns.warnings
 
 
 def _unwrap(X: Any) -> tuple[Groups, tuple[int, int], Any]:
     """The groups of columns, which are made when asked for; the shape; and the column labels."""
     if isinstance(X, pd.DataFrame):
-        listed = isinstance(X.columns, pd.CategoricalIndex)
-        return pandas_groups(X), X.shape, pd.Index(X.columns.tolist()) if listed else X.columns
+        header = X.columns
+        if isinstance(header, pd.CategoricalIndex):
+            header = pd.Index(header.tolist())
+        return pandas_groups(X), X.shape, header
     is_lazy = is_dask(X) and hasattr(X, "columns")
     frame = None if is_lazy else as_frame(X)
     if is_lazy or (frame is not None and not hasattr(frame, "to_arrow")):
@@ -130,25 +168,14 @@ def _unwrap(X: Any) -> tuple[Groups, tuple[int, int], Any]:
     return pandas_groups(pd.DataFrame(X)), X.shape, None
 
 
-def _forced_nominal(categorical: Any, header: Any, count: int) -> np.ndarray:
-    if isinstance(categorical, str):
-        if categorical not in ("auto", "all"):
-            raise OptionError(
-                Option("categorical"),
-                f" must be 'auto', 'all' or a list of columns, not {categorical!r}.",
-            )
-        return np.full(count, categorical == "all")
-    forced = np.zeros(count, bool)
-    forced[column_positions(categorical, header, count, "categorical")] = True
-    return forced
-
-
 def _add_column(
     columns: Columns, position: int, column: pd.Series, origins: dict[int, int] | None
 ) -> None:
+    """Add one column as a block of its own, and record its kind, origin and time zone."""
     kind = typed.kind_of(column)
-    if kind >= BOOLEAN or columns.kinds[position] == CATEGORY:
-        columns.kinds[position] = kind if kind >= BOOLEAN else CATEGORY
+    is_nominal = kind >= BOOLEAN
+    if is_nominal or columns.kinds[position] == CATEGORY:
+        columns.kinds[position] = kind if is_nominal else CATEGORY
         columns.blocks.append(typed.level_block(position, column))
         return
     origin = None if origins is None else origins.get(position, 0)
@@ -157,11 +184,27 @@ def _add_column(
     columns.blocks.append(Block(np.array([position]), numbers[:, None]))
     if origin:
         columns.origins[position] = origin
+    zone = _time_zone(column) if kind == DATE else None
+    if zone is not None:
+        columns.time_zones[position] = zone
+
+
+def _time_zone(dates: pd.Series) -> Any:
+    """The time zone of a column of dates, or None."""
+    if dates.dtype.kind == "M":
+        is_arrow = isinstance(dates.dtype, pd.ArrowDtype)
+        zone = getattr(dates.dtype.pyarrow_dtype if is_arrow else dates.dtype, "tz", None)
+        return zone and pd.Timestamp(0, tz=zone).tz
+    zones = {str(date.tzinfo): date.tzinfo for date in dates.dropna() if getattr(date, "tzinfo", 0)}
+    if len(zones) > 1:  # each object has its own offset, as if it were text
+        return getattr(text.parse_text(dates.map(str, na_action="ignore")).dtype, "tz", None)
+    return next(iter(zones.values()), None)
 
 
 def _add_matrix(
     columns: Columns, positions: np.ndarray, matrix: np.ndarray, origins: dict[int, int] | None
 ) -> None:
+    """Add a matrix (n_rows, len(positions)) of one dtype, as a single block where it can be."""
     if matrix.dtype == np.bool_:
         columns.kinds[positions] = BOOLEAN
     nominal = columns.kinds[positions] != NUMBER
@@ -169,8 +212,9 @@ def _add_matrix(
         columns.blocks += typed.level_blocks(positions[nominal], _take(matrix, nominal))
     if nominal.all():
         return
-    positions, matrix = positions[~nominal], _take(matrix, ~nominal)
-    if origins or (origins is None and typed.exceeds_floats(matrix)):
+    positions = positions[~nominal]
+    matrix = _take(matrix, ~nominal)
+    if origins or (origins is None and typed.exceeds_floats(matrix)):  # each has its own origin
         for position, column in zip(positions, matrix.T, strict=True):
             _add_column(columns, position, pd.Series(column), origins)
     else:
@@ -178,23 +222,25 @@ def _add_matrix(
 
 
 def _take(matrix: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """The columns in `mask`, without a copy if that is all of them."""
     return matrix if mask.all() else matrix[:, mask]
 
 
-def _make_sparse(columns: Columns, stored: list[tuple[np.ndarray, Any]]) -> None:
-    """Join the stored groups, and any dense columns beside them, into one CSC matrix."""
+def _make_sparse(columns: Columns, groups: list[tuple[np.ndarray, Any]]) -> None:
+    """Join the sparse groups, and any dense columns beside them, into one CSC matrix."""
     from scipy import sparse
 
-    stored += [(block.positions, block.floats(slice(None))) for block in columns.blocks]
-    pieces = [sparse.csc_array(group, dtype=np.float64, copy=True) for _, group in stored]
+    groups += [(block.positions, block.floats(slice(None))) for block in columns.blocks]
+    pieces = [sparse.csc_array(group, dtype=np.float64, copy=True) for _, group in groups]
     matrix = pieces[0]
     if len(pieces) > 1:
-        order = np.argsort(np.concatenate([positions for positions, _ in stored]))
+        order = np.argsort(np.concatenate([positions for positions, _ in groups]))
         matrix = sparse.hstack(pieces, format="csc")[:, order]
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    for positions, group in stored:
+    for positions, group in groups:
         if group.dtype == np.bool_:
             columns.kinds[positions] = BOOLEAN
     columns.sparse_labels = {j: block.labels for block in columns.blocks for j in block.positions}
-    columns.sparse, columns.blocks = matrix, []
+    columns.sparse = matrix
+    columns.blocks = []

@@ -7,8 +7,9 @@ import pandas as pd
 
 from featsieve.errors import InputError, Option
 from featsieve.table import values as typed
-from featsieve.table.columns import BOOLEAN, CATEGORY, NUMBER, TEXT
+from featsieve.table.columns import BOOLEAN, CATEGORY, DATE, NUMBER, TEXT
 from featsieve.table.reading import as_frame, as_matrix, is_sparse
+from featsieve.table.text import parse_text
 
 
 def as_columns(values: Any, name: str | Option = "y") -> list[pd.Series]:
@@ -21,9 +22,8 @@ def as_columns(values: Any, name: str | Option = "y") -> list[pd.Series]:
         return [_dense(column) for _, column in values.items()]
     if isinstance(values, pd.Series):
         return [_dense(values)]
-    if isinstance(values, pd.api.extensions.ExtensionArray) or (
-        isinstance(values, list | tuple) and all(np.ndim(first) == 0 for first in values[:1])
-    ):
+    is_flat_list = isinstance(values, list | tuple) and (not values or np.ndim(values[0]) == 0)
+    if is_flat_list or isinstance(values, pd.api.extensions.ExtensionArray):
         return [_dense(pd.Series(values))]
     array = as_matrix(values) if isinstance(values, list | tuple) else values
     array = array.toarray() if is_sparse(array) else np.asarray(array)
@@ -32,7 +32,7 @@ def as_columns(values: Any, name: str | Option = "y") -> list[pd.Series]:
         return [pd.Series(array[name], name=name) for name in array.dtype.names]
     if array.ndim not in (1, 2) or array.shape[1:] == (0,):
         raise InputError(name, f" must be one column of values, but its shape is {array.shape}.")
-    columns = [pd.Series(line, copy=False) for line in np.atleast_2d(array.T)]
+    columns = [pd.Series(column, copy=False) for column in np.atleast_2d(array.T)]
     if np.ma.is_masked(values):
         return list(map(pd.Series.mask, columns, np.atleast_2d(np.ma.getmaskarray(values).T)))
     return columns
@@ -43,6 +43,7 @@ def _dense(column: pd.Series) -> pd.Series:
 
 
 def as_series(values: Any, name: str | Option, n_rows: int | None = None) -> pd.Series:
+    """`values` as exactly one column, of `n_rows` if that is given. `name` is for errors."""
     column, *others = as_columns(values, name)
     if others:
         shape = len(column), len(others) + 1
@@ -56,17 +57,19 @@ def column_of(X: Any, position: int) -> pd.Series:
     """One column of a table in memory."""
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, position]
-    if (frame := as_frame(X)) is not None:
+    frame = as_frame(X)
+    if frame is not None:
         return as_columns(frame[:, position].to_native())[0]
     X = as_matrix(X)
     return as_columns((X.tocsc() if is_sparse(X) else X)[:, [position]])[0]
 
 
 def check_alignment(X: Any, values: Any, name: str | Option) -> None:
-    """Rows are paired by position, which pandas labels in another order would contradict."""
+    """Refuse pandas inputs with the same row labels in another order: rows pair by position."""
     if not (isinstance(X, pd.DataFrame) and isinstance(values, pd.Series | pd.DataFrame)):
         return
-    own, other = X.index, values.index
+    own = X.index
+    other = values.index
     if len(own) != len(other) or own.equals(other) or not (own.is_unique and other.is_unique):
         return
     if own.nlevels == other.nlevels and own.isin(other).all():
@@ -79,14 +82,18 @@ def check_alignment(X: Any, values: Any, name: str | Option) -> None:
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
+    """Each row's weight as a float, checked to be finite and not negative."""
     if sample_weight is None:
         return None
     option = Option("sample_weight")
     column = as_series(sample_weight, option, n_rows)
+    if typed.kind_of(column) == TEXT:
+        column = parse_text(column)
     if typed.kind_of(column) not in (NUMBER, BOOLEAN):
         raise InputError(option, " must hold numbers.")
     weights: np.ndarray = column.to_numpy(np.float64, copy=True, na_value=np.nan)
-    if not (valid := np.isfinite(weights) & (weights >= 0)).all():
+    valid = np.isfinite(weights) & (weights >= 0)
+    if not valid.all():
         row = int(np.argmin(valid))
         raise InputError(
             option, f" must be finite and not negative, but row {row} has {weights[row]}."
@@ -97,22 +104,28 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
 def read_groups(groups: Any, n_rows: int) -> np.ndarray:
     """A key for each row's group that all partitions agree on; NaN for a row without one."""
     levels, labels = typed.factorize(as_series(groups, Option("groups"), n_rows))
-    return np.asarray(np.append(typed.label_keys(labels) + 0.0, np.nan)[levels])
+    keys = typed.label_keys(labels) + 0.0  # which turns -0.0 into 0.0
+    return np.asarray(np.append(keys, np.nan)[levels])
 
 
 def read_times(order: Any, n_rows: int) -> np.ndarray:
     """Each row's place in time, as a number; NaN for a gap."""
     column = as_series(order, Option("order"), n_rows)
-    if (kind := typed.kind_of(column)) == CATEGORY:
+    kind = typed.kind_of(column)
+    if kind == CATEGORY:
         if column.dtype.ordered:
             return np.asarray(np.where(column.isna(), np.nan, column.array.codes))
-        kind = typed.kind_of(column := column.astype(object))
+        column = column.astype(object)
+        kind = typed.kind_of(column)
+    if kind == TEXT:
+        column = parse_text(column)
+        kind = typed.kind_of(column)
     if kind == TEXT:
         try:
-            column = pd.to_datetime(column, format="ISO8601", utc=True)
+            column = pd.to_datetime(column, format="ISO8601", utc=True)  # such as 2024-01
         except (ValueError, TypeError):
             raise InputError(
                 Option("order"), " must hold numbers, dates or ordered categories, but holds text."
             ) from None
-        kind = typed.kind_of(column)
+        kind = DATE
     return typed.as_numbers(column, kind, origin=0)[0]

@@ -1,0 +1,128 @@
+"""Counting a column's cells by their traits, so that the counts of several pieces add up."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from featsieve.cells import traits
+from featsieve.cells.arrays import TEXT, normalized, to_mask, trimmed
+from featsieve.cells.numbers import Gaps
+from featsieve.cells.plain import Arrays
+
+MAX_LEVELS = 100  # up to this many, a tally knows every spelling
+_HEAD_ROWS = 256
+_NO_EXAMPLES = pa.array([], TEXT)
+
+
+class Group(NamedTuple):
+    """The cells of one column, in one piece of a table, that have the same traits and unit."""
+
+    traits: int
+    unit: str
+    n_cells: int
+    examples: pa.Array  # the first MAX_LEVELS + 1 spellings, trimmed
+
+
+class Tally:
+    """The groups of one column's cells. `traits` holds each trait that any cell has."""
+
+    def __init__(self, groups: Iterable[Group]) -> None:
+        self.groups = list(groups)
+        self.traits = 0
+        for group in self.groups:
+            self.traits |= group.traits
+
+    def where(self, test: Callable[[Group], object]) -> "Tally":
+        """The cells of the groups that pass `test`."""
+        return Tally(filter(test, self.groups))
+
+    def having(self, wanted: int) -> "Tally":
+        """The cells that have any of these traits."""
+        return Tally(group for group in self.groups if group.traits & wanted)
+
+    def all_have(self, wanted: int) -> bool:
+        """Whether every cell has at least one of these traits."""
+        return all(group.traits & wanted for group in self.groups)
+
+    @property
+    def n_cells(self) -> int:
+        return sum(group.n_cells for group in self.groups)
+
+    @property
+    def spellings(self) -> set[str]:
+        """All distinct spellings, or some if there are more than MAX_LEVELS."""
+        return {word for group in self.groups for word in group.examples.to_pylist()}
+
+    @property
+    def has_many_spellings(self) -> bool:
+        """Whether one piece alone has more than MAX_LEVELS, which is quick to tell."""
+        return any(len(group.examples) > MAX_LEVELS for group in self.groups)
+
+
+def tally_plain(parsed: Arrays, mark: str) -> dict[Any, list[Group]]:
+    """The one group of each column that `parse_plain` has parsed with this decimal mark."""
+    n_rows = max(map(len, parsed.values()), default=0)
+    by_type = {
+        pa.int64(): traits.NUMBER | traits.DIGITS,
+        pa.float64(): traits.READABLE[mark],
+        pa.timestamp("us"): traits.DATE,
+    }
+    groups = {t: [Group(own | traits.PLAIN, "", n_rows, _NO_EXAMPLES)] for t, own in by_type.items()}
+    return {key: groups[values.type] for key, values in parsed.items()}
+
+
+def tally_cells(columns: Arrays, gaps: Gaps) -> dict[Any, list[Group]]:
+    """The groups of each column. The traits of a spelling are found once for all columns."""
+    if not any(map(len, columns.values())):
+        return {}
+    keys = list(columns)
+    counted = [_without_surplus_words(cells, gaps).value_counts() for cells in columns.values()]
+    # From here on, an array has an entry for each distinct spelling of each column.
+    spellings, counts = pa.concat_arrays(counted).flatten()
+    column_of = np.repeat(np.arange(len(keys)), [len(own) for own in counted])
+    flags = np.zeros(len(spellings), np.int64)
+    unit_codes = np.zeros(len(spellings), np.int64)
+
+    special = ~traits.is_ordinary_word(spellings, gaps)
+    spellings = spellings.fill_null("")
+    coded = spellings.filter(special).dictionary_encode()
+    words = trimmed(coded.dictionary)
+    word_flags, units = traits.traits_of(words, gaps)
+    word_flags |= traits.UNTIDY * to_mask(pc.not_equal(normalized(words), coded.dictionary))
+    unit_names = sorted({"", *units.unique().to_pylist()})
+    flags[special] = word_flags[coded.indices]
+    unit_codes[special] = pc.index_in(units, pa.array(unit_names, TEXT)).take(coded.indices)
+
+    order = np.lexsort((unit_codes, flags, column_of))
+    entries = np.stack([column_of[order], flags[order], unit_codes[order]])
+    starts = np.flatnonzero(np.diff(entries, prepend=-1).any(axis=0))
+    n_examples = np.diff(starts, append=len(order)).clip(max=MAX_LEVELS + 1)
+    n_cells = np.add.reduceat(counts.to_numpy()[order], starts)
+    spellings = trimmed(spellings.take(order))
+    groups: dict[Any, list[Group]] = {key: [] for key in keys}
+    found = np.vstack([entries[:, starts], n_cells, starts, n_examples])
+    for j, own_flags, unit, count, start, size in found.T.tolist():
+        examples = pa.concat_arrays([spellings.slice(start, size)])  # a copy, to free the rest
+        groups[keys[j]].append(Group(own_flags, unit_names[unit], count, examples))
+    for key, own in groups.items():
+        n_surplus = len(columns[key]) - sum(group.n_cells for group in own)
+        if n_surplus:
+            own.append(Group(0, "", n_surplus, _NO_EXAMPLES))
+    return groups
+
+
+def _without_surplus_words(cells: pa.Array, gaps: Gaps) -> pa.Array:
+    """Leave out the ordinary words below the first rows, if those show more than MAX_LEVELS.
+
+    More examples would decide nothing, and hashing them takes longer than splitting the file.
+    """
+    if len(cells) < 4 * _HEAD_ROWS or len(cells[:_HEAD_ROWS].unique()) <= MAX_LEVELS:
+        return cells
+    is_word = traits.is_ordinary_word(cells, gaps)
+    if len(cells[:_HEAD_ROWS].filter(is_word[:_HEAD_ROWS]).unique()) <= MAX_LEVELS:
+        return cells
+    is_word[:_HEAD_ROWS] = False
+    return cells.take(np.flatnonzero(~is_word))

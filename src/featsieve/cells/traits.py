@@ -1,0 +1,124 @@
+"""What a cell could be, as bit flags. A cell with no trait is an ordinary word."""
+
+import unicodedata
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from featsieve.cells.arrays import TEXT, is_whole, matches, string_buffers, to_mask, trimmed
+from featsieve.cells.dates import matching_zones, parse_dates, parse_durations
+from featsieve.cells.numbers import Gaps, parse_with_mark, split_units
+
+GAP = 1 << 0  # missing in any column
+NUMBER_GAP = 1 << 1  # missing among numbers or dates
+UNTIDY = 1 << 2  # it has spaces around it, or accents apart from their letters
+BOOLEAN = 1 << 3
+DURATION = 1 << 4
+# A number under this decimal mark, or a date in this order of day and month.
+READABLE = {".": 1 << 5, ",": 1 << 6, "dmy": 1 << 7, "mdy": 1 << 8}
+TWO_WAYS = 1 << 9  # it has another value under the other mark or order
+WHOLE = {".": 1 << 10, ",": 1 << 11}  # a whole number under this mark
+DIGITS = 1 << 12  # nothing but digits, and perhaps a minus
+CODE = 1 << 13  # digits that an int64 would change: 007, or too many
+LIST = 1 << 14  # it may be a list or a version: 3 or 1,2 or 1.2.10
+SHORT_TIME = 1 << 15  # 12:30, which may be hours and minutes, or minutes and seconds
+PAST_MIDNIGHT = 1 << 16  # a duration of over 24 hours
+NANOSECONDS = 1 << 17  # a date that microseconds would round
+FAR = 1 << 18  # a date too far from 1970 for nanoseconds
+PLAIN = 1 << 19  # parsed with its whole column at once, so no other trait was looked for
+FIRST_ZONE_BIT = 20  # from here on: which of `dates.SEASONAL_ZONES` have the cell's offset
+
+NUMBER = READABLE["."] | READABLE[","]
+DATE = READABLE["dmy"] | READABLE["mdy"]
+VALUE = NUMBER | DATE | DURATION
+
+_MONTH_FIRST = r"^[A-Za-z.]+ \d+,? \d{4}"
+_MAYBE_A_VALUE = rf"(?i)^(?:[^a-z].*)?[\d０-９]|^[-+]?inf(?:inity)?$|{_MONTH_FIRST}"
+_LIST = r"^\d+(?:,(?:0|[1-9]\d*))*$|^[1-9]\d?\.[1-9]\d?\.[1-9]\d$"
+_MAX_LENGTH = 255  # in the table of `_word_shapes`; longer cells count as this long
+
+
+def traits_of(spellings: pa.Array, gaps: Gaps) -> tuple[np.ndarray, pa.Array]:
+    """Return the traits of each trimmed spelling, and its unit.
+
+    The unit is such as "$" or " kg" for a number, the offset from UTC in minutes for a date that
+    has one, and otherwise "".
+    """
+    traits = GAP * to_mask(pc.is_in(spellings, pa.array(gaps.words, TEXT)))
+    traits |= NUMBER_GAP * to_mask(pc.is_in(spellings, gaps.among_numbers))
+    traits |= BOOLEAN * matches(spellings, "(?i)^(?:true|false)$")
+    units = pa.repeat(pa.scalar("", TEXT), len(spellings))
+    maybe_values = matches(spellings, _MAYBE_A_VALUE)
+    for find_traits in (_number_traits, _time_traits):
+        rows = maybe_values & (traits == 0)
+        if rows.any():
+            cells = spellings.filter(rows)
+            found, found_units = find_traits(cells)
+            traits[rows] = np.where(found > 0, found | LIST * matches(cells, _LIST), 0)
+            units = pc.replace_with_mask(units, rows, pc.if_else(found > 0, found_units, ""))
+    return traits, units
+
+
+def _number_traits(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    bare, units = split_units(cells)
+    numbers = {mark: np.array(parse_with_mark(bare, mark), float) for mark in ".,"}
+    traits = TWO_WAYS * ((numbers["."] < numbers[","]) | (numbers["."] > numbers[","]))
+    for mark, values in numbers.items():
+        traits |= np.where(np.isnan(values), 0, READABLE[mark] | WHOLE[mark] * is_whole(values))
+    is_digits = matches(cells, r"^-?\d+$")
+    is_code = is_digits & (matches(cells, r"^0\d") | (np.abs(numbers["."]) > 2.0**63))
+    for i in np.flatnonzero(is_digits & ~is_code & (np.abs(numbers["."]) == 2.0**63)):
+        is_code[i] = not -(2**63) <= int(cells[i].as_py()) < 2**63  # the float was rounded
+    return traits | DIGITS * is_digits | CODE * is_code, units
+
+
+def _time_traits(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    dmy, dmy_offsets = parse_dates(cells, "dmy")
+    mdy, mdy_offsets = parse_dates(cells, "mdy")
+    traits = READABLE["dmy"] * ~np.isnat(dmy) | READABLE["mdy"] * ~np.isnat(mdy)
+    traits |= TWO_WAYS * ((dmy < mdy) | (dmy > mdy))
+    times = np.fmax(dmy, mdy)
+    is_date = ~np.isnat(times)
+    traits |= FAR * (is_date & (np.abs(times.astype("datetime64[Y]").astype(float)) > 290))
+    traits |= NANOSECONDS * (is_date & matches(cells, r":\d\d\.\d{6}0*[1-9]"))
+    offsets = np.fmax(dmy_offsets, mdy_offsets)
+    zoned = is_date & ~np.isnat(offsets) & (traits & FAR == 0)
+    if zoned.any():
+        traits[zoned] |= matching_zones(times[zoned], offsets[zoned]) << FIRST_ZONE_BIT
+    durations = parse_durations(cells)
+    traits |= DURATION * ~np.isnat(durations) | SHORT_TIME * matches(cells, r"^\d\d?:[0-5]\d$")
+    traits |= PAST_MIDNIGHT * (durations > np.timedelta64(1, "D"))
+    units = pa.array(offsets.astype(np.int64), mask=np.isnat(offsets)).cast(TEXT)
+    return traits, units.fill_null("")
+
+
+def is_ordinary_word(cells: pa.Array, gaps: Gaps) -> np.ndarray:
+    """A mask of cells that surely have no trait. The others may or may not have one.
+
+    It goes by a cell's length and its first and last byte, which takes a few nanoseconds.
+    """
+    offsets, chars = string_buffers(cells)
+    lengths = offsets[1:] - offsets[:-1]
+    shapes = np.minimum(lengths, _MAX_LENGTH) * 256 + chars.take(offsets[:-1], mode="clip")
+    is_word = _word_shapes(gaps).take(shapes)
+    chars = chars[offsets[0] : offsets[-1]]
+    is_ascii = chars.max(initial=0) < 128
+    if not is_ascii or chars.min(initial=255) <= ord(" "):
+        is_word &= to_mask(pc.equal(pc.binary_length(trimmed(cells)), lengths))
+        if ord(" ") in chars:
+            is_word &= ~matches(cells, _MONTH_FIRST)
+    return is_word & (is_ascii or unicodedata.is_normalized("NFC", chars.tobytes().decode()))
+
+
+@lru_cache(maxsize=8)
+def _word_shapes(gaps: Gaps) -> np.ndarray:
+    """A table (length, first byte): True where no gap, boolean, number or date has that shape."""
+    is_word = np.zeros((_MAX_LENGTH + 1, 256), bool)
+    # In UTF-8, 0xC2, 0xE2 and 0xEF lead currencies, the minus sign and full-width digits.
+    is_word[1:, [*range(ord("A"), 128), *range(0xC3, 0xE2), *range(0xE3, 0xEF)]] = True
+    for word in {*gaps.among_numbers.to_pylist(), "true", "false", "inf", "infinity"} - {""}:
+        for spelling in (word.encode(), word.upper().encode()):
+            is_word[min(len(spelling), _MAX_LENGTH), spelling[0]] = False
+    return is_word
