@@ -23,6 +23,7 @@ CONTAINERS = {
     "array": lambda frame: frame.to_numpy(object),
 }
 AMOUNTS = np.random.default_rng(0).normal(2000, 500, 300).round(2)
+NOISE = np.random.default_rng(1).normal(0, 300, 300)
 
 
 def first_column(cells, **options):
@@ -56,7 +57,7 @@ def test_numbers_as_people_write_them(spell):
 def test_the_best_column_is_kept_and_transform_leaves_it_as_it_is():
     X = pd.DataFrame({"noise": AMOUNTS[::-1], "dose": [*AMOUNTS[:-1], "<0.5"]})
     with pytest.warns(FeatsieveWarning, match="'<0.5' in column 'dose'.* missing"):
-        kept = InfoGain(n_features=1).fit_transform(X, AMOUNTS > 2000)
+        kept = InfoGain(n_features=1).fit_transform(X, AMOUNTS + NOISE > 2000)
     assert np.asarray(kept)[:, 0].tolist() == X["dose"].tolist()
 
 
@@ -77,7 +78,7 @@ def test_text_that_cannot_be_used_is_named(cells, message):
     X = pd.DataFrame({"x": cells, "amount": AMOUNTS})
     assert describe(X)["kind"][0] == "text"
     with pytest.warns(FeatsieveWarning, match=message):
-        InfoGain(n_features=1).fit(X, AMOUNTS > 2000)
+        InfoGain(n_features=1).fit(X, AMOUNTS + NOISE > 2000)
 
 
 @pytest.mark.parametrize(
@@ -138,5 +139,5 @@ def test_hour_weekday_and_month_are_those_of_the_columns_own_zone(form, zone):
         columns = read_columns(ZONED[form](dates))
     parts = calendar_parts(columns.floats([0])[:, 0], columns.time_zones[0])
     assert parts["hour of day"].tolist() == dates.hour.tolist()
-    assert parts["weekday"].tolist() == dates.weekday.tolist()
+    assert parts["weekday"].tolist() == dates.day_of_week.tolist()
     assert parts["month"].tolist() == (dates.month - 1).tolist()

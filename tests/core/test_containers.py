@@ -132,7 +132,7 @@ def test_a_tall_frame_is_read_by_column_to_the_same_effect(library, monkeypatch)
     frame, y = mixed()
     expected = FCBF().fit(frame, y)
     monkeypatch.setattr(frames, "VIEW_ROWS", 10)
-    monkeypatch.setattr(reading, "THREADED_ROWS", 10)
+    monkeypatch.setattr(reading, "_MIN_ROWS_FOR_THREADS", 10)
     assert_same_fit(FCBF().fit(LIBRARIES[library](frame), y), expected)
 
 

@@ -97,10 +97,10 @@ def plain_dictionary(column: pa.ChunkedArray) -> pa.ChunkedArray:
     polars gives them unsigned indices and string views, and Arrow allows null or repeated levels.
     """
     level_type = TEXT if column.type.value_type == pa.string_view() else column.type.value_type
+    ordered = column.type.ordered
     chunks = []
     for chunk in column.chunks:
-        coded = chunk.dictionary.cast(level_type).dictionary_encode()
-        indices = coded.indices.take(chunk.indices)
-        chunks.append(pa.DictionaryArray.from_arrays(indices, coded.dictionary))
-    to_type = pa.dictionary(pa.int32(), level_type, column.type.ordered)
-    return pa.chunked_array([chunk.cast(to_type) for chunk in chunks], to_type)
+        levels = chunk.dictionary.cast(level_type).dictionary_encode()
+        indices = levels.indices.take(chunk.indices)
+        chunks.append(pa.DictionaryArray.from_arrays(indices, levels.dictionary, ordered=ordered))
+    return pa.chunked_array(chunks, pa.dictionary(pa.int32(), level_type, ordered))

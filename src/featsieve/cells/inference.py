@@ -31,7 +31,8 @@ class Context:
     gaps: Gaps
     given: dict[str, str | None]  # by the user, which wins over the column's own cells
     usual: dict[str, str]  # for a column whose cells fit both styles; "" if unknown
-    stray_words: str | None = None  # the option of `read_table`
+    # As in `read_table`; or "rare as gap", which reads as gaps the words that it would refuse.
+    stray_words: str | None = None
     has_points: bool = False  # whether other numbers in the table have decimal points
 
 
@@ -61,11 +62,11 @@ def shown_styles(tallies: Iterable[Tally], option: str) -> set[str]:
 
 def infer_type(tally: Tally, context: Context) -> tuple[Parser, Doubt | None]:
     """Return the parser of a column, and any doubt about it."""
-    if not tally.traits & traits.VALUE:
-        if tally.all_have(traits.GAP | traits.BOOLEAN):
-            return Parser(pa.bool_() if tally.traits & traits.BOOLEAN else pa.null(), context.gaps), None
-        return text_parser(tally, context.gaps), None
-    parser, doubt = _infer_values(tally, context)
+    parser = doubt = None
+    if tally.traits & traits.VALUE:
+        parser, doubt = _infer_values(tally, context)
+    elif tally.all_have(traits.GAP | traits.BOOLEAN):
+        parser = Parser(pa.bool_() if tally.traits & traits.BOOLEAN else pa.null(), context.gaps)
     return parser or text_parser(tally, context.gaps), doubt
 
 
@@ -84,7 +85,8 @@ def _infer_values(tally: Tally, context: Context) -> tuple[Parser | None, Doubt 
     if not style and kind != "durations" and tally.traits & traits.TWO_WAYS:
         first, second = (Option(option, value) for value in STYLES[option])
         advice = Message(" Give ", first, " or ", second, ".")
-        return None, Doubt(tally.having(traits.TWO_WAYS), "can be read in two ways", "unclear", advice)
+        unclear = tally.having(traits.TWO_WAYS)
+        return None, Doubt(unclear, "can be read in two ways", "unclear", advice)
     style = style or STYLES[option][0]
     readable = traits.DURATION if kind == "durations" else traits.READABLE[style]
     values = tally.having(readable)
@@ -139,9 +141,10 @@ def _judge_strays(values: Tally, strays: Tally, kind: str, choice: str | None) -
     is_common = strays.n_cells > 1 and share > _MAX_TYPO_SHARE
     are_labels = is_common and n_levels <= min(FEW_LEVELS, n_cells / 2)
     problem = f"stands among {kind}"
-    if strays.n_cells > 1:
-        more = "does one more cell" if strays.n_cells == 2 else f"do {strays.n_cells - 1:,} more cells"
-        problem += f", as {more}"
+    if strays.n_cells == 2:
+        problem += ", as does one more cell"
+    elif strays.n_cells > 2:
+        problem += f", as do {strays.n_cells - 1:,} more cells"
     if are_few and (choice == "gap" or (choice == "rare as gap" and not are_labels)):
         return Doubt(strays, problem, "gaps")
     if are_few and not are_labels:

@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 
 from featsieve.cells.arrays import TEXT, cast_or_none, matches
 
-USUAL_GAPS = frozenset(r"? NA N/A n/a NaN nan null NULL <NA> #N/A NaT \N".split()) | {""}
+USUAL_GAPS = frozenset(
+    ["", "?", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "<NA>", "#N/A", "NaT", r"\N"]
+)
 # Among numbers these are gaps too. Among words they may be levels.
 NUMBER_GAPS = USUAL_GAPS.union(
     ["None", "none", "na", "Na", "NAN", "Nan", "Null", "-", "--", "\u2013", "\u2014", "."],

@@ -7,8 +7,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve import threads
-from featsieve.cells.arrays import MAX_EXACT_INTEGER, cast_or_none, matches, string_buffers
-from featsieve.cells.arrays import to_mask, trimmed, with_nulls_for
+from featsieve.cells.arrays import (
+    MAX_EXACT_INTEGER,
+    cast_or_none,
+    matches,
+    string_buffers,
+    to_mask,
+    trimmed,
+    with_nulls_for,
+)
 from featsieve.cells.numbers import Gaps, parse_floats
 
 Arrays = dict[Any, pa.Array]  # columns of one length, by name or position

@@ -70,7 +70,9 @@ def tally_plain(parsed: Arrays, mark: str) -> dict[Any, list[Group]]:
         pa.float64(): traits.READABLE[mark],
         pa.timestamp("us"): traits.DATE,
     }
-    groups = {t: [Group(own | traits.PLAIN, "", n_rows, _NO_EXAMPLES)] for t, own in by_type.items()}
+    groups = {
+        t: [Group(own | traits.PLAIN, "", n_rows, _NO_EXAMPLES)] for t, own in by_type.items()
+    }
     return {key: groups[values.type] for key, values in parsed.items()}
 
 

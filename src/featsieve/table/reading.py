@@ -173,6 +173,8 @@ def _add_column(
 ) -> None:
     """Add one column as a block of its own, and record its kind, origin and time zone."""
     kind = typed.kind_of(column)
+    if isinstance(getattr(column.dtype, "pyarrow_dtype", None), pa.DictionaryType):
+        kind = CATEGORY
     is_nominal = kind >= BOOLEAN
     if is_nominal or columns.kinds[position] == CATEGORY:
         columns.kinds[position] = kind if is_nominal else CATEGORY

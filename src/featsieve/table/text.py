@@ -106,7 +106,9 @@ def _scan(blocks: dict[int, Block]) -> TextScan:
     many = {j: own for j, own in cells.items() if len(labels[j]) > _MAX_CODES}
     groups = tally_plain(parse_plain(many, ".", _GAPS, set()), ".")
     groups |= tally_cells({j: own for j, own in cells.items() if j not in groups}, _GAPS)
-    return TextScan(groups, {j: set(own[: _MAX_CODES + 1].to_pylist()) for j, own in labels.items()})
+    return TextScan(
+        groups, {j: set(own[: _MAX_CODES + 1].to_pylist()) for j, own in labels.items()}
+    )
 
 
 def text_blocks(columns: Columns) -> dict[int, Block]:

@@ -12,8 +12,16 @@ from featsieve import threads
 from featsieve.cells.arrays import MAX_EXACT_INTEGER
 from featsieve.errors import Option, OptionError
 from featsieve.kernels.layout import GAP
-from featsieve.table.columns import BOOLEAN, CATEGORY, DATE, DURATION, NUMBER, TEXT
-from featsieve.table.columns import Block, column_positions
+from featsieve.table.columns import (
+    BOOLEAN,
+    CATEGORY,
+    DATE,
+    DURATION,
+    NUMBER,
+    TEXT,
+    Block,
+    column_positions,
+)
 
 _KIND_BY_DTYPE_LETTER = {"b": BOOLEAN, "M": DATE, "m": DURATION, **dict.fromkeys("iuf", NUMBER)}
 _KIND_BY_INFERRED_DTYPE = {
