@@ -1,0 +1,185 @@
+"""The design of a study: its independent units, and what must not count as a relation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from featsieve.inference.regression import (
+    Regression,
+    flexible_terms,
+    indicators,
+    normal_scores,
+    spline_size,
+    spline_terms,
+    summing_matrix,
+)
+from featsieve.inference.timeline import Timeline
+from featsieve.sample import Sample
+
+FEW_LEVELS = 8  # an adjusted column with more labels is not multiplied with others
+MAX_INDEXES = 3  # fitted columns of the target that get a spline
+
+
+@dataclass(frozen=True, eq=False)
+class StudyDesign:
+    """How the n rows of a sample form u units, and what is fitted to those before any test.
+
+    The units are the rows, or else the groups, each of which stands for the mean of its rows.
+    """
+
+    regression: Regression
+    modifiers: np.ndarray  # (u, m) the adjusted columns, with which another may interact
+    groups: np.ndarray | None = None  # (n,) each row's unit, if the units are groups
+    shares: np.ndarray | None = None  # (n,) each row's share of its group's weight
+    timeline: Timeline | None = None
+
+    @classmethod
+    def within_groups(cls, sample: Sample, weights: np.ndarray | None = None) -> Self:
+        """Rows are compared with others of their group, given the adjusted columns.
+
+        Rows that are alone in their groups are independent, so they are compared with each other.
+        """
+        strata = None
+        if sample.groups is not None:
+            is_alone = np.bincount(sample.groups)[sample.groups] == 1
+            strata = pd.factorize(np.where(is_alone, -1, sample.groups))[0]
+        strata, covariates, modifiers = _adjustment(sample, len(sample), strata)
+        weights = sample.weights if weights is None else weights
+        return cls(Regression(strata, covariates, weights), modifiers)
+
+    @classmethod
+    def between_groups(cls, sample: Sample, weights: np.ndarray) -> Self:
+        """Groups are compared with each other, given the means of the adjusted columns."""
+        assert sample.groups is not None
+        groups = sample.groups
+        sizes = np.bincount(groups)
+        totals = np.bincount(groups, weights)
+        shares = weights / totals[groups]
+        averaging = summing_matrix(groups, shares)
+        strata, covariates, modifiers = _adjustment(sample, len(sizes), None)
+        if sample.times is not None:
+            covariates = np.hstack([covariates, Timeline(sample.times, groups).trend_terms()])
+        first_rows = np.unique(groups, return_index=True)[1]
+        strata = pd.factorize(strata[first_rows])[0]
+        regression = Regression(strata, averaging @ covariates, totals / sizes)
+        return cls(regression, averaging @ modifiers, groups, shares)
+
+    def fitted_to(self, target: np.ndarray, sample: Sample) -> Self:
+        """The design with the terms that depend on `target` (n, k).
+
+        The joint effect of several adjusted columns may bend, as the chance of a class does, so a
+        spline of the fitted target is added. Rows in time order lose the target's kind of drift.
+        """
+        target = self.to_units(target)
+        first = self.regression
+        terms = [first.covariates]
+        if len(sample.scheme.adjusted) > 1 and first.covariates.size:
+            fitted = (target - first.residuals(target))[:, :MAX_INDEXES].round(6)
+            size = spline_size(len(target), 2 * fitted.shape[1])
+            terms += [spline_terms(index, size) for index in fitted.T]
+        timeline = None
+        prefilter: Callable[[np.ndarray], np.ndarray] | None = None
+        if sample.times is not None and self.groups is None:
+            series = np.zeros(len(sample), int) if sample.groups is None else first.strata
+            timeline = Timeline(sample.times, series)
+            terms.append(timeline.trend_terms())
+            detrending = Regression(first.strata, np.hstack(terms), first.weights)
+            prefilter = timeline.drift_filter(detrending.residuals(target))
+        if len(terms) == 1:
+            return self
+        regression = Regression(first.strata, np.hstack(terms), first.weights, prefilter)
+        return replace(self, regression=regression, timeline=timeline)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.regression.weights
+
+    @cached_property
+    def has_weights(self) -> bool:
+        return bool(np.ptp(self.weights) > 1e-6 * self.weights.max())
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Are the units rows of equal weight, with nothing to fit but their mean?"""
+        has_terms = self.regression.covariates.size or self.regression.strata.any()
+        return not (has_terms or self.has_weights or self.groups is not None)
+
+    @cached_property
+    def df(self) -> float:
+        """The degrees of freedom that the fit leaves."""
+        return float(np.rint(len(self) - self.regression.leverage.sum()))
+
+    def to_units(self, matrix: np.ndarray) -> np.ndarray:
+        """From (n, m) to (u, m)."""
+        if self.groups is None or self.shares is None:
+            return matrix
+        return np.asarray(summing_matrix(self.groups, self.shares.astype(matrix.dtype)) @ matrix)
+
+    def to_rows(self, matrix: np.ndarray) -> np.ndarray:
+        """From (u, m) to (n, m), by sharing out each unit's values among its rows."""
+        if self.groups is None or self.shares is None:
+            return matrix
+        return np.asarray(matrix[self.groups] * self.shares[:, None])
+
+    def residuals(self, matrix: np.ndarray) -> np.ndarray:
+        """What the design leaves of each column of `matrix` (n, m), as a new (u, m) matrix."""
+        return self.regression.residuals(self.to_units(matrix))
+
+    def predict_spread(self, sizes: np.ndarray) -> np.ndarray:
+        """Fit `sizes` (u, m) by all that may change a unit's variance: also weight and rows."""
+        terms = [self.regression.covariates]
+        count = spline_size(len(self), 2)
+        if self.has_weights:
+            terms.append(spline_terms(self.weights.round(9), count))
+        if self.groups is not None:
+            terms.append(spline_terms(np.bincount(self.groups).astype(float), count))
+        regression = Regression(self.regression.strata, np.hstack(terms), np.ones(len(self)))
+        return np.asarray(sizes - regression.residuals(sizes))
+
+
+def varies_within_groups(sample: Sample) -> float:
+    """The share of the groups of several rows in which the target has more than one value."""
+    assert sample.groups is not None
+    target = sample.outcomes if sample.outcomes.size else sample.classes[:, None]
+    first_rows = np.unique(sample.groups, return_index=True)[1]
+    differs = (target != target[first_rows][sample.groups]).any(axis=1)
+    n_varying = np.count_nonzero(np.bincount(sample.groups, differs))
+    return n_varying / max(np.count_nonzero(np.bincount(sample.groups) > 1), 1)
+
+
+def _adjustment(
+    sample: Sample, n_units: int, strata: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The adjusted columns as strata (n,), covariates (n, d) and modifiers (n, m).
+
+    Unless there are `strata` already, the column with the most labels gives them.
+    """
+    n_rows = len(sample)
+    adjusted = np.array(sample.scheme.adjusted, int)
+    columns = list(sample.values(adjusted)) if len(adjusted) else []
+    nominal = sample.scheme.nominal[adjusted]
+    n_labels = np.array([len(pd.unique(values)) for values in columns], int) * nominal
+    is_large = n_labels > FEW_LEVELS
+
+    small = [columns[j] for j in np.flatnonzero(~is_large)]
+    blocks = flexible_terms(small, nominal[~is_large].tolist(), n_units)
+    modifiers = [
+        indicators(values, FEW_LEVELS) if is_nominal else normal_scores(values)[:, None]
+        for values, is_nominal in zip(small, nominal[~is_large], strict=True)
+    ]
+    for j in np.argsort(-n_labels, kind="stable")[: is_large.sum()]:
+        if strata is None:
+            strata = pd.factorize(columns[j], use_na_sentinel=False)[0]
+        else:
+            blocks += flexible_terms([columns[j]], [True], n_units)
+
+    empty = np.zeros((n_rows, 0))
+    strata = np.zeros(n_rows, int) if strata is None else strata
+    return strata, np.hstack([empty, *blocks]), np.hstack([empty, *modifiers])

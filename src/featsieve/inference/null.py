@@ -1,0 +1,201 @@
+"""The score test, and the distribution that its statistic has by chance.
+
+A score x is a number for each unit, such as a column's rank or the indicator of a level. It is
+tested against residuals r of the target by the sum T = sum_i x_i r_i, once the design has been
+taken out of both. This is the generalised covariance measure of Shah and Peters (Annals of
+Statistics, 2020).
+
+No shuffle is drawn: the variance, skewness and kurtosis that shuffling r would give to T follow
+from sums of powers of x and r. There are up to three ways to shuffle, and the one under which T
+is least surprising counts:
+
+- among all units, which is exact if they are independent and alike;
+- among units for which the design predicts a like spread;
+- in time order, by whole blocks of time.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from featsieve.inference import pvalues
+from featsieve.inference.design import StudyDesign
+from featsieve.inference.regression import summing_matrix
+from featsieve.inference.responses import TestedResponse
+
+UNITS_PER_STRATUM = 15  # at least, in a stratum of like spread
+MAX_STRATA = 24
+
+
+@dataclass(frozen=True)
+class Cumulants:
+    """The second, third and fourth cumulants of residuals or of sums, in arrays of one shape."""
+
+    variance: np.ndarray
+    third: np.ndarray
+    fourth: np.ndarray
+
+    @classmethod
+    def of_moments(cls, second: np.ndarray, third: np.ndarray, fourth: np.ndarray) -> "Cumulants":
+        """From central moments. Tails shorter than the normal one earn no credit."""
+        return cls(second, third, np.maximum(fourth - 3 * second**2, 0))
+
+    def deviances(self, sums: np.ndarray) -> np.ndarray:
+        """A chi-squared statistic with one degree of freedom for each of the `sums`."""
+        variance = np.maximum(self.variance, 1e-12)
+        statistics = sums**2 / variance
+        far = np.nonzero(statistics > 2)  # nearer sums are not worth the work
+        variance = variance[far]
+        statistics[far] = pvalues.deviance(
+            sums[far] / np.sqrt(variance),
+            self.third[far] / variance**1.5,
+            self.fourth[far] / variance**2,
+        )
+        return np.asarray(statistics)
+
+
+class Scores:
+    """m centred scores (u, m), with the powers that every test of them needs."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values = values
+        self.squares = values * values
+        self.cubes = self.squares * values
+        self.fourths = self.squares * self.squares
+        ones = np.ones(len(values), values.dtype)
+        terms = self.squares, self.cubes, self.fourths
+        self.powers = np.array([ones @ term for term in terms], float)
+
+
+class ScoreTest:
+    """Tests of any scores against one response, whose residuals are (u, k)."""
+
+    def __init__(self, design: StudyDesign, response: TestedResponse) -> None:
+        self.design = design
+        self.response = response
+        self.residuals = response.residuals.astype(np.float32)
+        self.shares = response.shares
+        self.df = float(np.rint(self.shares.sum()))
+        squares = response.residuals**2
+        self._pooled = Cumulants.of_moments(
+            squares.sum(axis=0) / max(design.df, 1),
+            np.mean(squares * response.residuals, axis=0),
+            np.mean(squares**2, axis=0),
+        )
+        self.is_exchangeable = design.is_plain and response.exposures is None
+
+    def shuffled(self, sums: np.ndarray, powers: np.ndarray) -> np.ndarray:
+        """(m,) Chi-squared statistics with `df` degrees of freedom, by shuffles among all units.
+
+        `sums` (m, k) are T, and `powers` (3, m) the sums of x^2, x^3 and x^4 for centred scores.
+        """
+        return np.asarray(self._pooled_cumulants(powers).deviances(sums) @ self.shares)
+
+    def test(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+        """The statistics (m,) and the sums (m, k) of scores that are residuals of the design."""
+        statistics, sums = self.test_each(scores)
+        return statistics @ self.shares, sums
+
+    def test_each(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+        """The same with a statistic for each column of the response, (m, k)."""
+        timeline = self.design.timeline
+        sums = (scores.values.T @ self.residuals).astype(float)
+        pooled = self._pooled_cumulants(scores.powers)
+        if timeline is not None:
+            pooled.variance[:] += self._variance_from_shared_times(scores.values, timeline.periods)
+        statistics = pooled.deviances(sums)
+        if not self.is_exchangeable:
+            own = self._by_unit
+            local = Cumulants(
+                (scores.squares.T @ own.variance).astype(float),
+                scores.cubes.T @ own.third,
+                scores.fourths.T @ own.fourth * self._excess_share(scores.powers)[:, None],
+            )
+            statistics = np.minimum(statistics, local.deviances(sums))
+        if timeline is not None and timeline.blocks is not None:
+            statistics = np.minimum(statistics, self._by_blocks(scores, timeline.blocks))
+        return statistics, sums
+
+    def log_p(self, statistics: np.ndarray, score_df: Any = 1, continuous: Any = False) -> Any:
+        """The log p of statistics that each sum over scores with `score_df` degrees of freedom.
+
+        Where the scores are `continuous`, or the response is, the F test's tail holds. Counts
+        against counts take the longer chi-squared tail. A statistic below its mean gets p = 1.
+        """
+        df = np.broadcast_to(np.maximum(score_df, 1) * self.df, statistics.shape)
+        is_smooth = np.broadcast_to(continuous | self.response.is_continuous, statistics.shape)
+        log_p = np.zeros(statistics.shape)
+        by_chi2 = (statistics > df) & ~is_smooth
+        log_p[by_chi2] = pvalues.chi2_log_p(statistics[by_chi2], df[by_chi2])
+        by_beta = (statistics > df) & is_smooth
+        total_df = self.design.df * np.minimum(df[by_beta] / self.df, self.df)  # Pillai's trace
+        log_p[by_beta] = pvalues.beta_log_p(statistics[by_beta], df[by_beta], total_df)
+        return log_p
+
+    def _pooled_cumulants(self, powers: np.ndarray) -> Cumulants:
+        return Cumulants(
+            np.outer(powers[0], self._pooled.variance),
+            np.outer(powers[1], self._pooled.third),
+            np.outer(powers[2] * self._excess_share(powers), self._pooled.fourth),
+        )
+
+    def _excess_share(self, powers: np.ndarray) -> np.ndarray:
+        """The share of each sum of x^4 beyond a normal score's, whose T is normal for any r."""
+        normal = 3 * powers[0] ** 2 / len(self.design)
+        return np.asarray(np.clip(1 - normal / np.maximum(powers[2], 1e-30), 0, 1))
+
+    @cached_property
+    def _by_unit(self) -> Cumulants:
+        """(u, k) The cumulants of each unit's residual, from the units of like spread.
+
+        A residual is taken as a known scale, from the weight and the exposure, times a variable
+        whose moments are common to a stratum. The strata are quantiles of the predicted spread.
+        """
+        design = self.design
+        residuals = self.response.residuals
+        scales = design.weights
+        if self.response.exposures is not None:
+            scales = scales * np.sqrt(self.response.exposures)
+        spreads = design.predict_spread(np.abs(residuals) / design.weights[:, None]).round(5)
+        n_strata = int(np.clip(len(design) // UNITS_PER_STRATUM, 1, MAX_STRATA))
+        edges = np.quantile(spreads, np.arange(1, n_strata) / n_strata, axis=0, method="lower")
+        # The fit has absorbed a share of each unit's variance, which is its leverage.
+        norms = scales**2 * (1 - design.regression.leverage).clip(1e-6), scales**3, scales**4
+        moments = np.empty((3, *residuals.shape))
+        for k, column in enumerate(residuals.T):
+            # Ties at an edge form a stratum of their own, as a small batch needs.
+            strata = sum(np.searchsorted(edges[:, k], spreads[:, k], s) for s in ("left", "right"))
+            for power, norm in enumerate(norms, 2):
+                ratios = np.bincount(strata, column**power) / np.bincount(strata, norm).clip(1e-300)
+                moments[power - 2, :, k] = scales**power * ratios[strata]
+        return Cumulants.of_moments(*moments.astype(np.float32))
+
+    def _variance_from_shared_times(self, scores: np.ndarray, periods: np.ndarray) -> Any:
+        """(m, k) What T's variance gains if rows of one time share a shock (Moulton's factor)."""
+        sizes = np.bincount(periods)
+        if sizes.max() == 1:
+            return 0.0
+        by_period = summing_matrix(periods)
+        products = np.square(by_period @ self.residuals).sum(axis=0) - len(periods) * self.shares
+        covariances = products.clip(0) / (sizes @ (sizes - 1))
+        return np.outer(np.square(by_period @ scores).sum(axis=0), covariances)
+
+    def _by_blocks(self, scores: Scores, blocks: np.ndarray) -> np.ndarray:
+        """(m, k) Statistics whose variance is that between the blocks' own sums.
+
+        A relation that returns in every block is taken out of that variance, so it shows clearly.
+        The result is a cluster-robust t statistic, as a chi-squared one with about the same tail.
+        """
+        weights = self.design.weights.astype(np.float32)
+        information = summing_matrix(blocks, weights) @ scores.squares
+        leverage = information / information.sum(axis=0).clip(1e-30)
+        df = len(information) - 1
+        statistics = np.empty((leverage.shape[1], len(self.shares)))
+        for k, column in enumerate(self.residuals.T):
+            by_block = summing_matrix(blocks, column) @ scores.values
+            sums = by_block.sum(axis=0, dtype=float)
+            scatter = ((by_block - leverage * sums) ** 2 / (1 - leverage).clip(0.01)).sum(axis=0)
+            statistics[:, k] = (df - 0.5) * np.log1p(sums**2 / scatter.clip(1e-12) / df)
+        return statistics

@@ -1,0 +1,146 @@
+"""Pairs of features that matter only together, as in XOR or a slope that differs by category."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsieve.inference.null import Scores, ScoreTest
+from featsieve.inference.pvalues import chi2_log_p
+from featsieve.inference.regression import products
+from featsieve.sample import Features
+from featsieve.table.coded import running
+
+MAX_ROWS = 4_096  # in the search; the pairs that it finds are tested on all rows
+MAX_TERMS = 2_048
+TERMS_PER_ROW = 4  # few rows cannot show one pair among millions
+MAX_PRODUCTS = 4e9  # rows x terms x terms, for each column of the response
+MAX_RESPONSE_COLUMNS = 3
+MAX_LABELS = 24  # the commonest of a nominal feature take part
+MAX_PAIRS = 32
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The strongest pairs of a search among `n_searched` features, the strongest first."""
+
+    features: np.ndarray  # (pairs, 2) places in `Features`
+    log_p: np.ndarray  # (pairs,) as if each were the only pair that was tried
+    n_searched: int
+
+    @classmethod
+    def none(cls) -> "Pairs":
+        return cls(np.zeros((0, 2), int), np.zeros(0), 0)
+
+    @property
+    def adjusted_log_p(self) -> np.ndarray:
+        """(pairs,) The same with Bonferroni's correction for all pairs of the search."""
+        n_pairs = max(self.n_searched * (self.n_searched - 1) / 2, 1)
+        return np.asarray(np.minimum(self.log_p + np.log(n_pairs), 0))
+
+
+def search_pairs(
+    features: Features, candidates: np.ndarray, test: ScoreTest, keys: np.ndarray
+) -> Pairs:
+    """Search the first `candidates` (places in `features`) for products that go with a response.
+
+    `keys` (n,) are random, and choose the rows of the search.
+    """
+    candidates = candidates[features.n_distinct[candidates] > 1]
+    widths = np.where(features.nominal, features.n_levels.clip(max=MAX_LABELS), 1)[candidates]
+    fits = widths.cumsum() <= min(MAX_TERMS, TERMS_PER_ROW * len(test.design))
+    candidates = candidates[fits]
+    widths = widths[fits]
+    if len(candidates) < 2:
+        return Pairs.none()
+
+    residuals = test.design.to_rows(test.residuals[:, :MAX_RESPONSE_COLUMNS])
+    n_rows = int(min(MAX_ROWS, MAX_PRODUCTS / widths.sum() ** 2))
+    rows = _informative_rows(residuals, keys, n_rows)
+    strengths = _strengths(_terms(features, candidates, rows), widths, residuals[rows])
+    columns = features.column[candidates]
+    strengths[columns[:, None] >= columns] = 0  # each pair once, and none within a column
+    # A pair is worth a full test only near what the best of so many reaches by chance.
+    first, second = np.nonzero(strengths > max(np.sqrt(4 * np.log(len(columns))) - 1, 1))
+    strongest = np.argsort(-strengths[first, second], kind="stable")[:MAX_PAIRS]
+    pairs = np.column_stack([candidates[first[strongest]], candidates[second[strongest]]])
+    log_p = np.array([_log_p(features, pair, test) for pair in pairs])
+    order = np.argsort(log_p, kind="stable")
+    return Pairs(pairs[order], log_p[order], len(candidates))
+
+
+def _informative_rows(residuals: np.ndarray, keys: np.ndarray, count: int) -> np.ndarray:
+    """`count` rows, drawn in proportion to their squared residuals, which keeps a rare class."""
+    if len(keys) <= count:
+        return np.arange(len(keys))
+    priorities = np.square(residuals).sum(axis=1) / (keys / 2.0**64 + 1e-30)
+    return np.sort(np.argpartition(-priorities, count)[:count])
+
+
+def _terms(features: Features, places: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+    """(rows, terms) For each feature in turn, its normal score or an indicator for each label.
+
+    All are centred. A score has variance 1, and an indicator its share of a degree of freedom.
+    """
+    scores = features.normal_scores.astype(np.float32)
+    blocks = []
+    for j in places:
+        codes = features.codes[j, rows]
+        levels = slice(features.starts[j], features.starts[j + 1])
+        if features.nominal[j]:
+            shares = features.counts[levels][:MAX_LABELS, None] / features.codes.shape[1]
+            table = (np.eye(len(shares), features.n_levels[j]) - shares) / np.sqrt(shares + 1e-12)
+            blocks.append(table.astype(np.float32).take(codes, axis=1))
+        else:
+            blocks.append(scores[levels].take(codes)[None])
+    return np.vstack(blocks).T
+
+
+def _strengths(terms: np.ndarray, widths: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """(f, f) About the z statistic of each pair of features, which have `widths` terms each."""
+    statistics = np.zeros((terms.shape[1],) * 2, np.float32)
+    for column in residuals.T:
+        column = column - column.mean()
+        scaled = terms.T * np.sqrt(np.abs(column)).astype(np.float32)
+        # A matrix times its own transpose takes half the work of any other product.
+        high = scaled.compress(column > 0, axis=1)
+        low = scaled.compress(column < 0, axis=1)
+        sums = high @ high.T - low @ low.T
+        # A term that goes with the size of the residuals makes all its sums vary more.
+        spreads = np.einsum("ti,ti,i->t", scaled, scaled, np.abs(column).astype(np.float32))
+        total = column @ column + 1e-30
+        scales = (np.maximum(spreads / total, 1) ** -0.5 / total**0.25).astype(np.float32)
+        sums *= scales
+        sums *= scales[:, None]
+        statistics += sums * sums
+    if len(widths) == len(statistics):
+        return np.asarray(np.sqrt(statistics) - np.float32(np.sqrt(residuals.shape[1] - 1)))
+    starts = running(widths)[:-1]
+    statistics = np.add.reduceat(np.add.reduceat(statistics, starts, axis=0), starts, axis=1)
+    df = np.maximum(widths - 1, 1)
+    return np.asarray(np.sqrt(statistics) - np.sqrt(np.outer(df, df) * residuals.shape[1] - 1))
+
+
+def _log_p(features: Features, pair: np.ndarray, test: ScoreTest) -> float:
+    """Test the products of a pair's terms on all rows.
+
+    Either feature may change the residuals' spread by itself, so the variance of a sum is also
+    taken from its own terms, and the larger counts.
+    """
+    design = test.design
+    first, second = (design.residuals(_terms(features, pair[[i]], slice(None))) for i in (0, 1))
+    if min(np.mean(first**2), np.mean(second**2)) < 1e-8:
+        return 0.0
+    shares = np.outer(_df_shares(features, pair[0]), _df_shares(features, pair[1])).ravel()
+    terms = products(first, second)
+    scores = Scores(terms - terms.mean(axis=0))
+    statistics, sums = test.test_each(scores)
+    by_rows = sums**2 / (scores.squares.T @ np.square(test.residuals) + 1e-12)
+    statistic = shares @ np.minimum(statistics, by_rows) @ test.shares
+    return float(chi2_log_p(np.asarray(statistic), max(shares.sum(), 1) * test.df))
+
+
+def _df_shares(features: Features, j: int) -> np.ndarray:
+    if not features.nominal[j]:
+        return np.ones(1)
+    counts = features.counts[features.starts[j] : features.starts[j + 1]]
+    return np.asarray(1 - counts[:MAX_LABELS] / counts.sum())

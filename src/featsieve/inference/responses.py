@@ -1,0 +1,183 @@
+"""The target as the responses that a column is tested against, each reduced to its residuals."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from featsieve.inference.design import StudyDesign
+from featsieve.inference.regression import normal_scores, products
+from featsieve.sample import Sample
+from featsieve.table.targets.risk_sets import RiskSets
+
+MAX_WIDTH = 32  # columns of one response
+MANY_VALUES = 20
+OUTLIER_SHARE = 0.001  # of a numeric target's values at each end, which may be clipped
+HAZARD_STEPS = 3
+
+
+class Aspect(IntEnum):
+    """What of the target a response holds."""
+
+    MAIN = 0  # classes, the ranks of a number, events less those expected, or several targets
+    VALUE = 1  # a number as it is, so that a long tail counts
+    LABELS = 2  # whole numbers as classes
+    SPREAD = 3  # the size of a number's residual
+    INTERACTION = 4  # the residual times each adjusted column
+
+
+@dataclass(frozen=True, eq=False)
+class TestedResponse:
+    """One aspect of the target, for the u units of a design."""
+
+    aspect: Aspect
+    residuals: np.ndarray  # (u, k) times the weights, and whitened
+    is_continuous: bool  # has it many values?
+    exposures: np.ndarray | None = None  # (u,) what the variance of a residual is proportional to
+
+    @property
+    def shares(self) -> np.ndarray:
+        """(k,) Each column's share of a degree of freedom. k classes have only k - 1 in all."""
+        return np.asarray(np.mean(self.residuals**2, axis=0))
+
+
+def effective_weights(sample: Sample) -> np.ndarray:
+    """The weights, less what depends on the target alone, which makes no column related to it."""
+    classes = sample.classes
+    class_means = np.bincount(classes, sample.weights) / np.bincount(classes).clip(1)
+    relative = sample.weights / class_means[classes]
+    if not sample.outcomes.size or np.ptp(relative) < 1e-6:
+        return np.asarray(relative)
+    return sample.weights
+
+
+def target_responses(
+    sample: Sample, design: StudyDesign
+) -> tuple[StudyDesign, list[TestedResponse]]:
+    """The design as fitted to the target, and the responses, the most telling first.
+
+    A response of which the design leaves nothing is left out.
+    """
+    target = sample.scheme.target
+    exposures = None
+    numbers = None
+    if target.kind == "survival":
+        main, exposures = _martingale_residuals(sample, design)
+    elif target.kind == "several":
+        main = _several_targets(sample)
+    elif target.ordered:
+        numbers = sample.outcomes[:, 0]
+        main = normal_scores(numbers)[:, None]
+    elif target.heights is not None:
+        main = normal_scores(target.heights[sample.classes])[:, None]
+    else:
+        main = _class_indicators(sample.classes)
+
+    design = design.fitted_to(main, sample)
+    columns = {Aspect.MAIN: design.to_units(main)}
+    residuals = design.residuals(main)
+    if numbers is not None:
+        columns[Aspect.VALUE] = design.to_units(_clipped(numbers)[:, None])
+        columns[Aspect.SPREAD] = np.abs(residuals)
+    elif target.kind == "classes" and target.heights is not None and target.n_classes > 2:
+        columns[Aspect.LABELS] = design.to_units(_class_indicators(sample.classes))
+    if design.modifiers.size:
+        modifiers = design.modifiers - design.modifiers.mean(axis=0)
+        columns[Aspect.INTERACTION] = products(residuals, modifiers)[:, :MAX_WIDTH]
+
+    has_many_values = len(pd.unique(main[:, 0])) >= min(MANY_VALUES, len(sample))
+    responses = []
+    for aspect, values in columns.items():
+        whitened = _whitened_residuals(values, design)
+        if not whitened.size:
+            continue
+        # Weights such as exposures change the ranks and the spread of a rate, but not its mean.
+        if numbers is not None and aspect != Aspect.VALUE and _follows_weights(whitened, design):
+            continue
+        is_continuous = has_many_values and aspect != Aspect.LABELS
+        responses.append(TestedResponse(aspect, whitened, is_continuous, exposures))
+    return design, responses
+
+
+def residual_response(residuals: np.ndarray, design: StudyDesign) -> TestedResponse:
+    """A response from what a model leaves of the target, (n, k)."""
+    return TestedResponse(
+        Aspect.MAIN, _whitened_residuals(design.to_units(residuals), design), False
+    )
+
+
+def whitening(gram: np.ndarray, least: float) -> np.ndarray:
+    """The inverse square root of `gram`, over its eigenvalues above `least`.
+
+    Of all ways to make columns uncorrelated this changes each the least, so that the column of a
+    rare class or level remains one, and its skewness can be allowed for.
+    """
+    variances, axes = np.linalg.eigh(gram)
+    real = variances > max(least, 1e-5 * variances[-1])
+    return np.asarray(axes[:, real] / np.sqrt(variances[real]) @ axes[:, real].T)
+
+
+def _whitened_residuals(values: np.ndarray, design: StudyDesign) -> np.ndarray:
+    """(u, at most k) The weighted residuals of `values` (u, k), made uncorrelated."""
+    values = values / (np.sqrt(np.mean(values**2, axis=0)) + 1e-300)
+    residuals = design.regression.residuals(values) * design.weights[:, None]
+    whitened = residuals @ whitening(residuals.T @ residuals / len(design), 1e-10)
+    return np.asarray(whitened[:, np.mean(whitened**2, axis=0) > 1e-6])
+
+
+def _follows_weights(residuals: np.ndarray, design: StudyDesign) -> bool:
+    """Does any column of `residuals` rise or fall with the weights, by two standard errors?"""
+    if not design.has_weights:
+        return False
+    terms = residuals * design.regression.residuals(normal_scores(design.weights)[:, None])
+    return bool((terms.sum(axis=0) ** 2 > 4 * np.sum(terms**2, axis=0)).any())
+
+
+def _class_indicators(classes: np.ndarray) -> np.ndarray:
+    """(n, k) An indicator for each class. Beyond MAX_WIDTH, classes share them."""
+    classes = pd.factorize(classes)[0]
+    return np.eye(min(classes.max() + 1, MAX_WIDTH))[classes % MAX_WIDTH]
+
+
+def _clipped(numbers: np.ndarray) -> np.ndarray:
+    """The numbers, centred, with those far beyond all but the outermost few drawn in."""
+    numbers = numbers / (np.abs(numbers).max() + 1e-300)
+    low, high = np.quantile(numbers, [OUTLIER_SHARE, 1 - OUTLIER_SHARE], method="nearest")
+    if high > low:
+        numbers = numbers.clip(low - 2 * (high - low), high + 2 * (high - low))
+    return np.asarray(numbers - numbers.mean())
+
+
+def _several_targets(sample: Sample) -> np.ndarray:
+    """(n, k) Each number's normal scores and each label's indicators, or their main components."""
+    are_labels = getattr(sample.scheme.target, "are_labels")  # noqa: B009
+    blocks = [
+        _class_indicators(values)[:, 1:] if is_label else normal_scores(values)[:, None]
+        for is_label, values in zip(are_labels, sample.outcomes.T, strict=True)
+    ]
+    columns = np.hstack(blocks)
+    columns = (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-12)
+    width = int(np.clip(len(sample) // 4, 1, MAX_WIDTH))
+    if columns.shape[1] > width:
+        columns = columns @ np.linalg.eigh(columns.T @ columns)[1][:, ::-1][:, :width]
+    return np.asarray(columns)
+
+
+def _martingale_residuals(sample: Sample, design: StudyDesign) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's expected less observed events (n, 1), and each unit's expected events (u,).
+
+    The expectation is Breslow's, under a relative risk that the adjusted columns predict. Without
+    that risk, a column that only shortens the follow-up would seem related.
+    """
+    time, event = sample.outcomes.T
+    risk_sets = RiskSets(time, event, sample.weights)
+    risk = np.ones(len(sample))
+    if sample.scheme.adjusted or sample.groups is not None:
+        for _ in range(HAZARD_STEPS):
+            counts = design.to_units(np.column_stack([event, risk_sets.expected(risk)]))
+            fitted = (counts - design.regression.residuals(counts)).clip(0.1 * event.mean() + 1e-9)
+            ratios = fitted[:, 0] / fitted[:, 1]
+            risk *= ratios if design.groups is None else ratios[design.groups]
+    expected = risk_sets.expected(risk)[:, None]
+    return expected - event[:, None], design.to_units(expected)[:, 0] + 1e-9

@@ -1,0 +1,217 @@
+"""The shapes that a relation may have, and the test of each shape for every feature.
+
+Each shape is a score for each level of a feature, so one pass that sums the residuals by level
+serves them all. That is exact for independent rows. Under any other design it is only a screen:
+a score that passes is built row by row, reduced to its residuals, and tested in full.
+"""
+
+from collections.abc import Callable
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from featsieve import threads
+from featsieve.inference.null import Scores, ScoreTest
+from featsieve.inference.responses import MANY_VALUES, whitening
+from featsieve.sample import Features
+
+TAIL_SHARE = 0.05
+SCREEN_LOG_P = np.log(0.03)
+BATCH_CELLS = 1 << 18  # of scores that are tested at once, so that they stay in the cache
+LEAST_UNEXPLAINED = 1e-8  # of a score's sum of squares; what is left below that is rounding
+
+
+class Shape(IntEnum):
+    VALUE = 0  # a trend in the value
+    RANK = 1  # a trend in the rank
+    CURVE = 2  # the distance from the middle
+    WAVE_3 = 3  # cosines in the rank, of three to six half periods
+    WAVE_4 = 4
+    WAVE_5 = 5
+    WAVE_6 = 6
+    LOW_TAIL = 7
+    HIGH_TAIL = 8
+    GAPS = 9
+    ALL_BINS = 10  # any differences between the bins of a number
+    ONE_BIN = 11  # one bin against the rest, as for a special value
+    ALL_LABELS = 12  # the same two for the levels of a nominal feature
+    ONE_LABEL = 13
+    RARE_LABELS = 14  # labels or whole numbers that are too many for a level each
+    PARTNER = 15  # the product with another feature
+
+
+class ShapeTests:
+    """Tests of f features against some responses, which share a design.
+
+    `log_p` is (responses, shapes, f), and infinite where a shape does not apply. `slopes` is
+    (responses, f): the trend's z statistic, or 0 for a response of several columns.
+    """
+
+    def __init__(self, features: Features, tests: list[ScoreTest]) -> None:
+        self.features = features
+        self.tests = tests
+        self.design = tests[0].design
+        self.log_p = np.full((len(tests), len(Shape), len(features)), np.inf)
+        self.slopes = np.zeros((len(tests), len(features)))
+        self.is_screen = not all(test.is_exchangeable for test in tests)
+
+        residuals = self.design.to_rows(np.hstack([test.residuals for test in tests]))
+        sums = features.level_sums(residuals - residuals.mean(axis=0))
+        widths = np.cumsum([len(test.shares) for test in tests])
+        self.level_sums = np.hsplit(sums.astype(float), widths[:-1])
+        if self.design.groups is not None:  # let the screen take the rows for units
+            self.level_sums = [own * len(residuals) / len(self.design) for own in self.level_sums]
+
+        self._test_values()
+        for shape, scores in self._contrasts().items():
+            self._test_contrast(shape, scores)
+        self._test_levels()
+
+    @cached_property
+    def _is_continuous(self) -> np.ndarray:
+        n_rows = self.features.codes.shape[1]
+        return np.asarray(self.features.n_distinct >= min(MANY_VALUES, n_rows))
+
+    def _contrasts(self) -> dict[Shape, np.ndarray]:
+        """For each shape that is one score, its centred value at each level (levels,)."""
+        features = self.features
+        owners = features.feature_of_level
+        ranks = features.ranks
+        has_shapes = features.is_ordered & (features.n_distinct > 2)[owners]
+        counts = features.counts * has_shapes
+        n_present = features.sum_over_levels(counts).clip(1)
+
+        def centred(scores: np.ndarray) -> np.ndarray:
+            means = features.sum_over_levels(scores * counts) / n_present
+            return np.asarray((scores - means[owners]) * has_shapes)
+
+        contrasts = {}
+        if has_shapes.any():
+            contrasts[Shape.RANK] = centred(features.normal_scores)
+            contrasts[Shape.CURVE] = centred(np.abs(features.normal_scores) ** 1.5)
+            for k in range(3, 7):
+                contrasts[Shape[f"WAVE_{k}"]] = centred(np.cos(k * np.pi * ranks))
+            contrasts[Shape.LOW_TAIL] = centred(ranks < TAIL_SHARE)
+            contrasts[Shape.HIGH_TAIL] = centred(ranks > 1 - TAIL_SHARE)
+        if features.has_gaps.any():
+            last_levels = features.starts[1:] - 1
+            gaps = np.zeros(len(ranks))
+            gaps[last_levels] = features.has_gaps
+            shares = features.counts[last_levels] * features.has_gaps / features.codes.shape[1]
+            contrasts[Shape.GAPS] = gaps - shares[owners]
+        return contrasts
+
+    def _test_values(self) -> None:
+        features = self.features
+        numbers = np.flatnonzero(~features.nominal & (features.n_distinct > 1))
+        if self.is_screen:
+            self._test_in_full(Shape.VALUE, numbers, lambda batch: features.values[batch].T)
+            return
+
+        def test(span: slice) -> None:
+            self._record(Shape.VALUE, numbers[span], features.values[numbers[span]].T)
+
+        threads.run(test, threads.spans(len(numbers), BATCH_CELLS // len(self.design)))
+
+    def _test_contrast(self, shape: Shape, scores: np.ndarray) -> None:
+        features = self.features
+        squares = scores * scores * features.counts
+        terms = squares, squares * scores, squares * scores * scores
+        powers = np.array([features.sum_over_levels(term) for term in terms])
+        applies = powers[0] > 1e-6
+        continuous = self._is_continuous & (shape < Shape.LOW_TAIL)
+        for r, test in enumerate(self.tests):
+            sums = features.sum_over_levels(self.level_sums[r] * scores[:, None])
+            statistics = test.shuffled(sums, powers)
+            self.log_p[r, shape, applies] = test.log_p(statistics, 1, continuous)[applies]
+            if shape == Shape.RANK and not self.is_screen:
+                self._record_slopes(r, slice(None), statistics, sums)
+        if not self.is_screen:
+            return
+        wanted = applies if shape in (Shape.RANK, Shape.GAPS) else self._screen([shape])
+        by_level = scores.astype(np.float32)
+        self._test_in_full(
+            shape,
+            np.flatnonzero(wanted),
+            lambda batch: by_level.take(features.starts[batch, None] + features.codes[batch]).T,
+        )
+
+    def _test_levels(self) -> None:
+        """Test the indicator of each level, and all of a feature's indicators together."""
+        features = self.features
+        n_rows = features.codes.shape[1]
+        p = features.counts / n_rows
+        squares = n_rows * p * (1 - p)
+        powers = np.array([squares, squares * (1 - 2 * p), squares * (1 - 3 * p * (1 - p))])
+        n_levels = features.sum_over_levels((p > 0).astype(int))
+        is_binned = ~features.nominal & (features.n_distinct > 2) & (n_levels > 2)
+        for r, test in enumerate(self.tests):
+            statistics = test.shuffled(self.level_sums[r], powers) * (squares > 0)
+            total = features.sum_over_levels(statistics * (1 - p))
+            largest = np.maximum.reduceat(statistics, features.starts[:-1])
+            together = test.log_p(total, n_levels - 1)
+            alone = np.minimum(test.log_p(largest) + np.log(n_levels), 0)
+            for shape, applies in (Shape.ALL_BINS, is_binned), (Shape.ALL_LABELS, features.nominal):
+                self.log_p[r, shape, applies] = together[applies]
+                self.log_p[r, shape + 1, applies] = alone[applies]
+        if self.is_screen:
+            wanted = features.nominal | self._screen([Shape.ALL_BINS, Shape.ONE_BIN])
+            threads.run(self._test_levels_in_full, np.flatnonzero(wanted).tolist())
+
+    def _screen(self, shapes: list[Shape]) -> np.ndarray:
+        """Mark the features that may show one of the shapes, and give the others p = 1."""
+        log_p = self.log_p[:, shapes]
+        self.log_p[:, shapes] = np.where(log_p < np.inf, 0, np.inf)
+        return np.asarray(log_p.min(axis=(0, 1)) < SCREEN_LOG_P)
+
+    def _test_in_full(
+        self, shape: Shape, wanted: np.ndarray, scores_of: Callable[[np.ndarray], np.ndarray]
+    ) -> None:
+        """Test the `wanted` features, for any m of which `scores_of` gives (n, m) scores."""
+
+        def test(span: slice) -> None:
+            batch = wanted[span]
+            scores = self.design.residuals(scores_of(batch))
+            is_left = np.einsum("um,um->m", scores, scores) > LEAST_UNEXPLAINED * len(scores)
+            self.log_p[:, shape, batch] = np.inf
+            self._record(shape, batch[is_left], scores if is_left.all() else scores[:, is_left])
+
+        step = max(BATCH_CELLS // self.features.codes.shape[1], 16)
+        threads.run(test, threads.spans(len(wanted), step))
+
+    def _record(self, shape: Shape, batch: np.ndarray, scores: np.ndarray) -> None:
+        continuous = self._is_continuous[batch] & (shape < Shape.LOW_TAIL)
+        prepared = Scores(scores)
+        for r, test in enumerate(self.tests):
+            statistics, sums = test.test(prepared)
+            self.log_p[r, shape, batch] = test.log_p(statistics, 1, continuous)
+            if shape <= Shape.RANK:
+                self._record_slopes(r, batch, statistics, sums)
+
+    def _record_slopes(
+        self, r: int, batch: np.ndarray | slice, statistics: np.ndarray, sums: np.ndarray
+    ) -> None:
+        """Keep the clearer of the trends in the value and in the rank."""
+        if sums.shape[1] == 1:
+            slopes = np.sign(sums[:, 0]) * np.sqrt(statistics)
+            known = self.slopes[r, batch]
+            self.slopes[r, batch] = np.where(np.abs(slopes) > np.abs(known), slopes, known)
+
+    def _test_levels_in_full(self, j: int) -> None:
+        features = self.features
+        shape = Shape.ALL_LABELS if features.nominal[j] else Shape.ALL_BINS
+        counts = features.counts[features.starts[j] : features.starts[j + 1]]
+        standardised = np.diag(counts.clip(1) ** -0.5).astype(np.float32)[:, counts > 0]
+        indicators = self.design.residuals(standardised.take(features.codes[j], axis=0))
+        gram = (indicators.T @ indicators).astype(float)
+        scores = Scores(indicators @ whitening(gram, LEAST_UNEXPLAINED).astype(np.float32))
+        shares = scores.powers[0]  # of a degree of freedom
+        if shares.sum() < 0.5:
+            self.log_p[:, shape : shape + 2, j] = np.inf
+            return
+        for r, test in enumerate(self.tests):
+            statistics = test.test(scores)[0] * (shares > 1e-3)
+            both = np.array([statistics @ shares, statistics.max()])
+            log_p = test.log_p(both, np.array([np.rint(shares.sum()), 1]))
+            self.log_p[r, shape : shape + 2, j] = log_p[0], min(log_p[1] + np.log(len(shares)), 0)
