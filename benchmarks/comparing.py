@@ -29,7 +29,7 @@ from threadpoolctl import threadpool_limits
 
 from featsieve import compare
 from featsieve.catalog import make_selector
-from featsieve.comparison.plan import DEFAULT_METHODS
+from featsieve.comparison.running.experiment import DEFAULT_METHODS
 
 SHAPES = {"mixed": (600, 40), "square": (500, 300), "wide": (200, 5_000), "tall": (3_000, 50)}
 FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)

@@ -14,9 +14,7 @@ from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.model_selection import PredefinedSplit, StratifiedKFold
 
 from featsieve import FeatsieveWarning, InputError, OptionError, compare, progress
-from featsieve.comparison import cases, encoding
-from featsieve.comparison.folds import Splitting
-from featsieve.comparison.tasks import Classification
+from featsieve.comparison.models import encoding
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is a probable leak")
 QUICK = {"methods": ["fcbf"], "classifiers": ["nb", "knn"], "cv": 3}
@@ -116,10 +114,10 @@ def test_a_wide_sparse_table_is_never_made_dense(monkeypatch):
     y = np.arange(200) % 2
     noise = sparse.random(200, 3_000, density=0.002, random_state=rng)
     X = sparse.hstack([np.column_stack([y, 1 - y]), noise])
-    monkeypatch.setattr(cases, "MAX_DENSE_CELLS", 10_000)
-    widths, scaled = [], encoding.DenseBlock.scaled
+    monkeypatch.setattr(encoding, "MAX_DENSE_CELLS", 10_000)
+    widths, fit = [], encoding.DenseEncoder.fit
     monkeypatch.setattr(
-        encoding.DenseBlock, "scaled", lambda b: widths.append(b.values.shape[1]) or scaled(b)
+        encoding.DenseEncoder, "fit", lambda e, X: widths.append(X.shape[1]) or fit(e, X)
     )
     result = compare(X, y, methods="fcbf", classifiers=["cart", "nb", "svm"], cv=3)
     assert (result.summary()["score"] > 0.9).all()
@@ -162,22 +160,7 @@ def test_rows_without_a_target_join_no_fold(table, cv):
     assert (result.summary()["score"] > 0.85).all()
 
 
-def test_groups_stay_on_one_side_and_repeats_differ():
-    y, groups = np.arange(120) % 2, np.arange(120) // 6
-    folds = Splitting(4, 2, None, 0).split(Classification(y, np.arange(120)), groups)
-    assert len({test.tobytes() for _, test in folds}) == 8
-    assert not any(set(groups[train]) & set(groups[test]) for train, test in folds)
-
-
-@pytest.mark.parametrize(("evenly", "sizes"), [(False, [100, 1]), (True, [96, 4])])
-def test_a_tall_table_is_sampled_for_the_models_only(table, evenly, sizes):
-    y = (np.arange(3_000) < 6).astype(int)
-    splitting, task = Splitting(3, 1, 100, 0), Classification(y, np.arange(3_000))
-    for fold in splitting.sampled(splitting.split(task), task, evenly):
-        assert len(fold.train) == 2_000
-        assert np.bincount(y[fold.fit]).tolist() == sizes
-        assert np.isin(fold.fit, fold.train).all()
-        assert not np.isin(fold.test, fold.train).any()
+def test_a_note_says_that_the_models_saw_a_sample(table):
     assert "sample of 40" in compare(*table, max_rows=40, **QUICK).notes[0]
 
 

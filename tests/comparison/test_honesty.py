@@ -22,8 +22,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from featsieve import compare
 from featsieve.catalog import METHODS, make_selector
-from featsieve.comparison.models import Model
-from featsieve.comparison.trial import Trial
+from featsieve.comparison.models.estimators import ModelSpec
+from featsieve.comparison.running.fold import FoldScorer
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
 FOLDS = StratifiedKFold(3, shuffle=True, random_state=0)
@@ -98,10 +98,10 @@ def test_no_learned_step_sees_held_out_rows(monkeypatch):
             def score(self, X, y):
                 return len(y)
 
-        score = Trial._score
+        score = FoldScorer.score
         with monkeypatch.context() as patch:
             patch.setattr(
-                Trial, "_score", lambda trial, _, X: score(trial, Model(lambda _: Spy()), X)
+                FoldScorer, "score", lambda own, _, *X: score(own, ModelSpec(lambda _: Spy()), *X)
             )
             result = compare(
                 X,

@@ -8,10 +8,10 @@ from sklearn.metrics import get_scorer
 from sklearn.svm import SVC
 from statsmodels.duration.hazard_regression import PHReg
 
-from featsieve.comparison import scorers
-from featsieve.comparison.models import CLASSIFIERS, REGRESSORS, SURVIVAL_MODELS
-from featsieve.comparison.neighbours import NeighbourRegressor
-from featsieve.comparison.survival import Cox, concordance
+from featsieve.comparison.models import scoring
+from featsieve.comparison.models.estimators import MODELS
+from featsieve.comparison.models.neighbours import NeighbourRegressor
+from featsieve.comparison.models.survival import Cox, concordance
 
 
 def censored(rng, log_risk):
@@ -50,12 +50,12 @@ def test_every_model_learns_a_plain_signal_with_weights(form):
     X, weights = rng.integers(2, size=(400, 2)).astype(float), rng.uniform(500, 900, 400)
     X[:, 1] = 1 - X[:, 0]
     for models, y, scorer, least in [
-        (CLASSIFIERS, X[:, 0].astype(int), scorers.roc_auc, 0.99),
-        (REGRESSORS, X[:, 0] + rng.normal(0, 0.1, 400), get_scorer("r2"), 0.9),
-        (SURVIVAL_MODELS, censored(rng, 3 * X[:, 0]), scorers.concordance, 0.7),
+        (MODELS["classes"], X[:, 0].astype(int), scoring.roc_auc, 0.99),
+        (MODELS["numeric"], X[:, 0] + rng.normal(0, 0.1, 400), get_scorer("r2"), 0.9),
+        (MODELS["survival"], censored(rng, 3 * X[:, 0]), scoring.concordance, 0.7),
     ]:
         for name, model in models.items():
-            assert scorer(model.fitted(form(X), y, weights), form(X), y) > least, name
+            assert scorer(model.fit(form(X), y, weights), form(X), y) > least, name
 
 
 def test_neighbours_vote_by_their_weights():
@@ -76,5 +76,5 @@ def test_roc_auc_is_scikit_learn_s_where_that_is_defined(classes, model, theirs)
     y, weights = rng.integers(classes, size=90), rng.random(90)
     X = rng.normal(size=(90, 2)) + y[:, None]
     expected = get_scorer(theirs)(model.fit(X, y), X, y, sample_weight=weights)
-    assert scorers.roc_auc(model, X, y, weights) == pytest.approx(expected)
-    assert np.isnan(scorers.roc_auc(model, X[y > 0], y[y > 0])) == (classes == 2)
+    assert scoring.roc_auc(model, X, y, weights) == pytest.approx(expected)
+    assert np.isnan(scoring.roc_auc(model, X[y > 0], y[y > 0])) == (classes == 2)

@@ -8,9 +8,6 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_score
 
 from featsieve import FeatsieveWarning, InfoGain, OptionError, compare
-from featsieve.comparison import folds
-from featsieve.comparison.folds import Splitting
-from featsieve.comparison.tasks import Classification, Regression
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
 NEAREST = {"methods": "ig", "classifiers": "1nn", "cv": 5}
@@ -96,26 +93,19 @@ def test_with_order_the_scores_are_those_of_a_time_series_split():
     assert "day" not in ever_kept(result)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_folds_in_time_learn_from_earlier_rows_of_other_groups_only(seed):
-    rng = np.random.default_rng(seed)
-    times, groups = rng.integers(3 + 9 * seed, size=300), rng.integers(2 + 40 * seed, size=300)
-    splits = Splitting(4, 1, None, 0).split(Regression(times, np.arange(300)), groups, times)
-    assert len(splits) == (4 if seed else 2)
-    for train, test in splits:
-        assert times[train].max() < times[test].min()
-        assert not set(groups[train]) & set(groups[test])
-
-
-@pytest.mark.parametrize(("count", "expected"), [(3, 3), (200, 5)])
-def test_dealt_groups_make_even_folds(monkeypatch, count, expected):
-    monkeypatch.setattr(folds, "MANY_GROUPS", 10)
-    groups = np.arange(600) % count
-    y = groups < 20
-    splits = Splitting(5, 1, None, 0).split(Classification(y, np.arange(600)), groups)
-    assert len(splits) == expected
-    assert len({(len(test), y[test].sum()) for _, test in splits}) == 1
-    assert not any(set(groups[train]) & set(groups[test]) for train, test in splits)
+@pytest.mark.parametrize("is_panel", [True, False])
+def test_a_panel_is_scored_on_later_rows_of_the_same_series(is_panel):
+    """A shop's level helps to forecast its sales. A person's one label must not be given away."""
+    series, day = np.tile(np.arange(20), 30), np.arange(30).repeat(20)
+    X = noise(600, 3).assign(level=noise(20, 1, seed=1)["n0"].to_numpy()[series])
+    y = noise(20, 1, seed=2)["n0"].to_numpy()[series] + is_panel * 0.2 * X["n0"]
+    how = {"methods": VarianceThreshold(), "classifiers": "cart", "cv": 5}
+    result = compare(X, y, groups=series, order=day, **how)
+    assert result.folds["test_rows"].tolist() == [100 if is_panel else 50] * 5
+    assert baseline(result) > 0.8 if is_panel else baseline(result) < 0
+    if is_panel:
+        own_folds = compare(X, y, groups=series, order=day, **how | {"cv": TimeSeriesSplit(5)})
+        assert own_folds.scores.equals(result.scores)
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,7 @@ from scipy import stats
 from statsmodels.stats.inter_rater import fleiss_kappa
 from statsmodels.stats.multitest import multipletests
 
-from featsieve.comparison.significance import Friedman, corrected_t_test, friedman, holm
-from featsieve.comparison.stability import stability
+from featsieve.comparison.significance import Friedman, corrected_t_test, friedman, holm, stability
 
 
 def tied_scores(seed, tables=12, methods=5):

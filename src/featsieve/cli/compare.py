@@ -149,13 +149,13 @@ def _table_names(files: list[str]) -> dict[str, str]:
 
 
 def _show(result: Comparison) -> None:
-    from featsieve.comparison import wording
+    from featsieve.comparison.results import text
 
-    for sentence in wording.verdict(result):
+    for sentence in text.verdict(result):
         show(sentence)
     if result.can_rank:
-        _show_cells(wording.overall_table(result))
-    _show_cells(wording.summary_table(result))
+        _show_cells(text.overall_table(result))
+    _show_cells(text.summary_table(result))
 
 
 def _show_cells(cells: pd.DataFrame) -> None:
@@ -166,7 +166,7 @@ def _show_cells(cells: pd.DataFrame) -> None:
 
 
 def _show_notes(result: Comparison) -> None:
-    from featsieve.comparison import wording
+    from featsieve.comparison.results import text
 
-    for line in wording.notes(result):
+    for line in text.notes(result):
         note(f"Note: {in_flags(line)}")

@@ -1,4 +1,4 @@
-"""Whether a difference is more than the luck of the folds."""
+"""The statistics of cross-validated scores: tests of differences, and stability."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ def corrected_t_test(differences: ArrayLike, test_to_train: float) -> tuple[floa
     """Return Nadeau and Bengio's t and its two-sided p for one score difference a fold.
 
     Folds share training rows, so the plain paired test finds far too many differences.
+    `test_to_train` is the ratio of held-out to training rows.
     """
     differences = np.round(np.asarray(differences, float), DECIMALS)
     n = len(differences)
@@ -29,7 +30,10 @@ def corrected_t_test(differences: ArrayLike, test_to_train: float) -> tuple[floa
 
 
 def corrected_error(scores: np.ndarray, test_to_train: float) -> float:
-    """Return the standard error of the mean over folds that share training rows."""
+    """Return sqrt((1/n + test_to_train) var), the standard error of the mean of n folds.
+
+    Nadeau and Bengio, "Inference for the generalization error", Machine Learning 52, 2003.
+    """
     n = len(scores)
     return np.sqrt((1 / n + test_to_train) * np.var(scores, ddof=1)) if n > 1 else np.nan
 
@@ -40,13 +44,13 @@ def any_gain(gains: np.ndarray, test_to_train: float) -> bool:
     The error is pooled over the candidates, since a few folds alone say little about it, and
     the level is divided among them, since the best was picked after the fact.
     """
-    error = np.sqrt(np.mean([corrected_error(own, test_to_train) ** 2 for own in gains.T]))
+    error = np.sqrt(np.mean([corrected_error(gain, test_to_train) ** 2 for gain in gains.T]))
     best = np.round(gains.mean(axis=0).max(), DECIMALS)
     return bool(best > error * stats.norm.isf(ALPHA / 2 / gains.shape[1]))
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:
-    """Adjust p-values for being looked at together. NaN stays NaN and is not counted."""
+    """Return p-values with Holm's step-down adjustment. NaN stays NaN and is not counted."""
     p = np.asarray(p_values, float)
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     adjusted = np.full(len(p), np.nan)
@@ -103,4 +107,20 @@ def friedman(scores: np.ndarray, methods: Sequence[str]) -> Friedman:
 
 
 def _rank_error(methods: int, tables: int) -> float:
+    """Return the standard error of a mean rank, as the studentized range needs it."""
     return np.sqrt(methods * (methods + 1) / (12 * tables))
+
+
+def stability(selections: Sequence[np.ndarray], n_columns: int) -> float:
+    """Return Nogueira's stability: 1 if every fold keeps the same columns, about 0 by chance.
+
+    `selections` holds the kept positions of each fold (Nogueira, Sechidis and Brown, JMLR 18,
+    2018). It is NaN where there is nothing to compare, or every fold keeps all columns or none.
+    """
+    folds = len(selections)
+    if folds < 2:
+        return np.nan
+    shares = np.bincount(np.concatenate(selections), minlength=n_columns) / folds
+    by_chance = shares.mean() * (1 - shares.mean())
+    observed = folds / (folds - 1) * np.mean(shares * (1 - shares))
+    return float(1 - observed / by_chance) if by_chance else np.nan

@@ -1,4 +1,4 @@
-"""The score of every method, size, model and fold."""
+"""The score of every method, size, model and fold, and ways to look them up."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,10 +9,12 @@ import pandas as pd
 from featsieve.errors import OptionError, suggestion
 from featsieve.report.text import listing
 
+BASELINE = "all columns"  # the entry that every method is compared with
+
 
 @dataclass(repr=False, eq=False)
-class ScoreSheet:
-    """What a `Comparison` recorded, and ways to look it up.
+class ScoreTable:
+    """The frames that a `Comparison` records, which its docstring describes.
 
     An *entry* is a method at one size. It has the method's name, or one such as "mrmr at 4" where
     several sizes were asked for.
@@ -55,11 +57,12 @@ class ScoreSheet:
 
     def fold_scores(self, table: str, classifier: str | None = None) -> pd.DataFrame:
         """Return folds by entries: the scores of one classifier, or the mean over all."""
-        grid = self._grids[table]
+        grid = self._fold_grids[table]
         if classifier is not None:
             check_known(classifier, grid.index.unique("classifier"), "a classifier with scores")
             return grid.loc[classifier]
-        return grid.groupby("fold").mean().mask(grid.isna().groupby("fold").any())
+        any_failed = grid.isna().groupby("fold").any()
+        return grid.groupby("fold").mean().mask(any_failed)
 
     def guesses(self, table: str) -> pd.Series:
         """Return, for each fold, the score of a model that is given no columns."""
@@ -71,23 +74,24 @@ class ScoreSheet:
         return folds["test_rows"].sum() / folds["train_rows"].sum()
 
     @cached_property
-    def _selections(self) -> pd.DataFrame:
+    def _entry_selections(self) -> pd.DataFrame:
+        """`selections`, with the name of the entry in its `method` column."""
         return _by_entry(self.selections)
 
     @cached_property
     def _entries(self) -> pd.DataFrame:
         """The method of each entry, and its size if there are several."""
         parts = self.selections[["method", "n_features"] if self.has_sizes else ["method"]]
-        return parts.set_axis(self._selections["method"].to_numpy()).drop_duplicates()
+        return parts.set_axis(self._entry_selections["method"].to_numpy()).drop_duplicates()
 
-    def _tidy(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Return a frame that names entries with their methods and sizes apart again."""
+    def _with_method_and_size(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return the frame with each entry in its `method` column split into method and size."""
         parts = self._entries.loc[frame["method"]].set_axis(frame.index)
         return pd.concat([frame["table"], parts, frame.drop(columns=["table", "method"])], axis=1)
 
     @cached_property
-    def _grids(self) -> dict[str, pd.DataFrame]:
-        """For each table, (classifier, fold) by method.
+    def _fold_grids(self) -> dict[str, pd.DataFrame]:
+        """For each table, a frame of scores: a row for each classifier and fold, a column an entry.
 
         What failed for every method is left out, since that favours none of them.
         """

@@ -7,21 +7,24 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from featsieve import progress, threads
-from featsieve.comparison import wording
-from featsieve.comparison.cases import Case
-from featsieve.comparison.examining import examine
-from featsieve.comparison.folds import Splitting
-from featsieve.comparison.plan import Plan, make_plan
-from featsieve.comparison.records import collect
-from featsieve.comparison.results import Comparison
-from featsieve.comparison.running import Runner
-from featsieve.comparison.targets import wished_kind
-from featsieve.comparison.tasks import Defaults
+from featsieve.comparison.data import SplitTable, required_target_kind, split_table
+from featsieve.comparison.models.estimators import default_models
+from featsieve.comparison.models.scoring import default_scoring
+from featsieve.comparison.models.target import TargetValues
+from featsieve.comparison.results import text
+from featsieve.comparison.results.comparison import Comparison
+from featsieve.comparison.running.collect import run_experiments
+from featsieve.comparison.running.experiment import Experiment, by_name, plan_experiment
+from featsieve.comparison.splits import FoldOptions
 from featsieve.errors import FeatsieveError, FeatsieveWarning, InputError, Option, OptionError
 from featsieve.report.text import listing
 from featsieve.selectors.options import Categorical, ColumnList, ColumnSets, TargetKind
+from featsieve.table import Dataset
+from featsieve.table.scheme import Coding
 
-_READING = ("sample_weight", "groups", "order", "categorical", "target", "names")
+_DATASET_OPTIONS = ("sample_weight", "groups", "order", "names")
+
+GivenTable = tuple[Any, Any, dict[str, Any]]  # X, y and the table's own options
 
 
 def compare(
@@ -77,10 +80,11 @@ def compare(
     sample_weight : array, optional
         Weights for the selectors, the models and the scores.
     groups : array or column name, optional
-        Rows of one group are never on both sides of a fold. By default an ID that repeats with a
-        constant target makes groups, and so do copies of a row.
+        Rows of one group are never on both sides of a fold. By default an ID that repeats makes
+        groups, and so do copies of a row.
     order : array or column name, optional
-        Time. Each fold learns from earlier rows and is scored on later ones.
+        Time. Each fold learns from earlier rows and is scored on later ones. With `groups`
+        whose target changes in time, those are later rows of the same groups.
     adjust : list of names or positions, optional
         Columns that the selectors allow for, and that every model is given.
     together, categorical, target
@@ -107,7 +111,7 @@ def compare(
     >>> compare(X, y, methods="mrmr", classifiers="svm", n_features=[1, 4, 12]).recommended_size()
     4
     """
-    splitting = Splitting(cv, repeats, max_rows, random_state)
+    fold_options = FoldOptions(cv, repeats, max_rows, random_state)
     if n_jobs is not None and (not isinstance(n_jobs, int) or n_jobs == 0):
         raise OptionError(Option("n_jobs"), f" must be a number of threads, not {n_jobs!r}.")
     shared = {
@@ -121,10 +125,11 @@ def compare(
         "target": target,
     }
     shared = {key: value for key, value in shared.items() if value is not None} | options
+    models = None if classifiers is None else by_name(classifiers, "classifiers")
     with threads.limit(n_jobs), progress.listening(_print_progress) if verbose else nullcontext():
-        plans = _plans(_tables(X, y), shared, splitting, (methods, classifiers, scoring))
-        result = collect(plans, Runner(plans).run())
-    failures = wording.failures(result)
+        experiments = _plan(_given_tables(X, y), shared, fold_options, methods, models, scoring)
+        result = run_experiments(experiments)
+    failures = text.failures(result)
     if result.scores["score"].isna().all():
         raise InputError("Nothing could be scored. ", *failures[:1])
     for message in [*result.warnings, *failures]:
@@ -132,65 +137,87 @@ def compare(
     return result
 
 
-def _plans(
-    tables: dict[str, tuple[Any, Any, dict[str, Any]]],
-    shared: dict[str, Any],
-    splitting: Splitting,
-    judging: tuple[Any, Any, Any],
-) -> list[Plan]:
-    cases, wish = [], wished_kind(*judging[1:])
-    for name, (X, y, own) in tables.items():
-        options = shared | own
-        reading = {key: options.pop(key) for key in _READING if key in options}
-        with _naming(name, len(tables) > 1):
-            cases.append(
-                (examine(name, X, y, splitting, options.get("adjust"), wish, **reading), options)
+def _plan(
+    given: dict[str, GivenTable],
+    shared_options: dict[str, Any],
+    fold_options: FoldOptions,
+    methods: Any,
+    models: dict[str, Any] | None,
+    scoring: Any,
+) -> list[Experiment]:
+    """Read and split each table, and decide what is run on it."""
+    required_kind = required_target_kind(list((models or {}).values()), scoring)
+    tables = {}
+    selector_options = {}
+    for name, (X, y, own_options) in given.items():
+        options = shared_options | own_options
+        with _errors_naming(name, len(given) > 1):
+            if y is None or isinstance(y, str):
+                raise InputError("compare needs the values of the target: compare(X, y).")
+            data = Dataset(X, y, **{key: options.pop(key, None) for key in _DATASET_OPTIONS})
+            coding = Coding(
+                options.pop("categorical"),
+                target=options.pop("target"),
+                adjust=options.get("adjust"),
             )
-    defaults, plans = _common_defaults([case for case, _ in cases]), []
-    for case, options in cases:
-        with _naming(case.name, len(tables) > 1):
-            plans.append(make_plan(case, splitting, defaults, *judging, options))
-    if any(plan.entries != plans[0].entries for plan in plans):
+            tables[name] = split_table(data, coding, fold_options, required_kind)
+        selector_options[name] = options
+
+    leading = _leading_target(list(tables.values()))
+    if scoring is None:
+        scoring = default_scoring(leading)
+    if models is None:
+        models = by_name(default_models(leading), "classifiers")
+    experiments = []
+    for name, table in tables.items():
+        options = selector_options[name]
+        with _errors_naming(name, len(given) > 1):
+            experiments.append(
+                plan_experiment(name, table, fold_options, methods, models, scoring, options)
+            )
+    if any(experiment.entries != experiments[0].entries for experiment in experiments):
         raise OptionError("Every table needs the same list in ", Option("n_features"), ".")
-    return plans
+    return experiments
 
 
-def _common_defaults(cases: list[Case]) -> Defaults:
-    """Scores can be averaged over tables only if they are of one kind."""
-    if len(kinds := dict.fromkeys(case.task.description for case in cases)) > 1:
+def _leading_target(tables: list[SplitTable]) -> TargetValues:
+    """Return the target whose default score and models serve all tables: one with a rare class."""
+    kinds = list(dict.fromkeys(table.values.target.description for table in tables))
+    if len(kinds) > 1:
         raise InputError(
-            f"The tables have {listing(list(kinds))}, so their scores cannot be averaged. "
+            f"The tables have {listing(kinds)}, so their scores cannot be averaged. "
             "Compare them apart, or say with ", Option("target"), " how to read them all.",
         )  # fmt: skip
-    return max((case.task.defaults for case in cases), key=lambda own: own.insists)
+    return max((table.values for table in tables), key=lambda values: values.has_rare_class)
 
 
-def _tables(X: Any, y: Any) -> dict[str, tuple[Any, Any, dict[str, Any]]]:
+def _given_tables(X: Any, y: Any) -> dict[str, GivenTable]:
     if not (isinstance(X, Mapping) and y is None):
         return {"the table": (X, y, {})}
-    tables: dict[str, tuple[Any, Any, dict[str, Any]]] = {}
+    tables: dict[str, GivenTable] = {}
     for name, entry in X.items():
         match entry:
-            case tuple((table, values)):
-                tables[str(name)] = table, values, {}
-            case tuple((table, values, dict(own))):
-                tables[str(name)] = table, values, own
+            case tuple((table, target)):
+                tables[str(name)] = table, target, {}
+            case tuple((table, target, dict(options))):
+                tables[str(name)] = table, target, options
     if not tables or len(tables) < len(X):
         raise InputError('Give several tables as {name: (X, y)} or {name: (X, y, {"groups": g})}.')
     return tables
 
 
 @contextmanager
-def _naming(table: str, needed: bool) -> Iterator[None]:
+def _errors_naming(table: str, is_one_of_several: bool) -> Iterator[None]:
+    """Start the message of any error with the name of its table, if there are several."""
     try:
         yield
     except FeatsieveError as error:
-        if not needed:
+        if not is_one_of_several:
             raise
         raise type(error)(f"{table}: ", error.message) from error
 
 
 def _print_progress(stage: str, done: int, total: int | None) -> None:
     if total:
-        end = "\n" * (done == total)
+        end = "\n" if done == total else ""
         print(f"\r{stage} {done / total:.0%}", end=end, file=sys.stderr, flush=True)

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from featsieve.comparison.analysis import OUTCOMES, Analysis
-from featsieve.comparison.plan import BASELINE
+from featsieve.comparison.results.analysis import OUTCOMES, ScoreAnalysis
+from featsieve.comparison.results.scores import BASELINE
 from featsieve.comparison.significance import ALPHA, corrected_t_test, holm
 from featsieve.errors import Message
 from featsieve.report.text import ABSENT, Scale, counted, figure, listing, size_text
@@ -11,13 +11,16 @@ from featsieve.report.text import ABSENT, Scale, counted, figure, listing, size_
 MOST_NAMES = 5
 
 
-def summary_table(result: Analysis, table: str | None = None) -> pd.DataFrame:
+def summary_table(result: ScoreAnalysis, table: str | None = None) -> pd.DataFrame:
     """Return the summary as text cells, best method first; of one table, or of all."""
-    scale, rows = Scale(result.scoring), []
+    scale = Scale(result.scoring)
+    rows = []
     for name in [table] if table else result.tables["table"]:
-        own = result.by_entry(name)
-        best = own.groupby("method")["score"].transform("max")  # a method's sizes stay in order
-        for row in own.loc[best.sort_values(ascending=False, kind="stable").index].itertuples():
+        summary = result.by_entry(name)
+        best = summary.groupby("method")["score"].transform(
+            "max"
+        )  # so a method's sizes stay together
+        for row in summary.loc[best.sort_values(ascending=False, kind="stable").index].itertuples():
             tally = [getattr(row, outcome) for outcome in OUTCOMES]
             rows.append(
                 {
@@ -35,9 +38,10 @@ def summary_table(result: Analysis, table: str | None = None) -> pd.DataFrame:
     return cells.drop(columns="table") if cells["table"].nunique() == 1 else cells
 
 
-def overall_table(result: Analysis) -> pd.DataFrame:
+def overall_table(result: ScoreAnalysis) -> pd.DataFrame:
     """Return the means over several tables as text cells, best mean rank first."""
-    means, wins = _means_over_tables(result), result.wins().set_index("method")
+    means = _means_over_tables(result)
+    wins = result.wins().set_index("method")
     scale = Scale(result.scoring)
     return pd.DataFrame(
         {
@@ -51,39 +55,40 @@ def overall_table(result: Analysis) -> pd.DataFrame:
     )
 
 
-def failures(result: Analysis) -> list[str]:
+def failures(result: ScoreAnalysis) -> list[str]:
     """Return a sentence for each method or classifier that failed, with its first error."""
     failed = result.failures()
-    culprit = failed["classifier"].mask(failed["classifier"] == "", failed["method"])
+    failing_name = failed["classifier"].mask(failed["classifier"] == "", failed["method"])
     sentences: list[str] = []
-    for (table, name), cases in failed.groupby(["table", culprit], sort=False):
+    for (table, name), failed_rows in failed.groupby(["table", failing_name], sort=False):
         folds = counted((result.folds["table"] == table).sum(), "fold")
         where = f" of {table}" if len(result.tables) > 1 else ""
-        opening = f"{name} failed on {cases['fold'].nunique()} of {folds}{where}: "
-        sentences.append(Message(opening, cases["error"].iloc[0]))
+        opening = f"{name} failed on {failed_rows['fold'].nunique()} of {folds}{where}: "
+        sentences.append(Message(opening, failed_rows["error"].iloc[0]))
     return sentences
 
 
-def notes(result: Analysis) -> list[str]:
+def notes(result: ScoreAnalysis) -> list[str]:
     """Return what follows the answer: the failures, and the notes that are not warnings."""
     return [*failures(result), *(note for note in result.notes if note not in result.warnings)]
 
 
-def leaks(result: Analysis) -> str:
+def leaks(result: ScoreAnalysis) -> str:
     """Return the caution that must go with the answer wherever it stands without the warnings."""
-    if not (names := list(dict.fromkeys(name for own in result.leaks.values() for name in own))):
+    names = list(dict.fromkeys(name for leaks in result.leaks.values() for name in leaks))
+    if not names:
         return ""
     verb = "is a probable leak" if len(names) == 1 else "are probable leaks"
     return f"{listing(names, most=MOST_NAMES)} {verb}, so these scores may not hold in use."
 
 
-def recommended_sizes(result: Analysis) -> dict[str, int]:
+def recommended_sizes(result: ScoreAnalysis) -> dict[str, int]:
     """Return the recommended size for each table that has one."""
     tables = result.tables["table"] if result.has_sizes else []
     return {t: result.recommended_size(table=t) for t in tables if result.recommendation(t)[0]}
 
 
-def verdict(result: Analysis) -> tuple[str, str]:
+def verdict(result: ScoreAnalysis) -> tuple[str, str]:
     """Return the answer, and how sure it is."""
     if result.can_rank:
         return _verdict_over_tables(result)
@@ -91,9 +96,10 @@ def verdict(result: Analysis) -> tuple[str, str]:
     return table_verdict(result, scored)
 
 
-def table_verdict(result: Analysis, table: str) -> tuple[str, str]:
+def table_verdict(result: ScoreAnalysis, table: str) -> tuple[str, str]:
     """Return the answer for one table, and how sure it is."""
-    scale, summary = Scale(result.scoring), result.by_entry(table)
+    scale = Scale(result.scoring)
+    summary = result.by_entry(table)
     ranked = summary["score"].drop(BASELINE).dropna().sort_values(ascending=False, kind="stable")
     if ranked.empty:
         return "No method ran on every fold.", "The failures say why."
@@ -110,7 +116,8 @@ def table_verdict(result: Analysis, table: str) -> tuple[str, str]:
         verb = "leads the selectors, at" if len(ranked) > 1 else "scores"
         answer = f"{chosen.name} {verb} {score} {scale.name} with {size_text(chosen['size'])}"
         answer += f" {of_all}"
-    if pd.notna(baseline := summary.at[BASELINE, "score"]):
+    baseline = summary.at[BASELINE, "score"]
+    if pd.notna(baseline):
         answer += f", against {scale.text(baseline)} with all of them"
     answer += "."
     if len(result.fold_scores(table)) < 2:
@@ -124,8 +131,10 @@ def table_verdict(result: Analysis, table: str) -> tuple[str, str]:
     return answer, _against_rivals(result, table, ranked.index[0], [*ranked.index[1:], BASELINE])
 
 
-def _about_sizes(result: Analysis, table: str, recommended: str, best: str) -> str:
-    scale, summary = Scale(result.scoring), result.by_entry(table)
+def _about_sizes(result: ScoreAnalysis, table: str, recommended: str, best: str) -> str:
+    """Say how the recommended entry stands against the best one, and against all columns."""
+    scale = Scale(result.scoring)
+    summary = result.by_entry(table)
     score, error = summary.loc[best, ["score", "std_error"]]
     found = "No size scores better."
     if recommended != best:
@@ -139,22 +148,25 @@ def _about_sizes(result: Analysis, table: str, recommended: str, best: str) -> s
     return f"{found} {_against_rivals(result, table, recommended, [BASELINE])}".strip()
 
 
-def _against_rivals(result: Analysis, table: str, best: str, rivals: list[str]) -> str:
-    scores, ratio = result.fold_scores(table), result.test_to_train(table)
+def _against_rivals(result: ScoreAnalysis, table: str, best: str, rivals: list[str]) -> str:
+    """Say which rivals one entry differs from, by corrected t-tests with Holm's adjustment."""
+    scores = result.fold_scores(table)
+    ratio = result.test_to_train(table)
     rivals = [method for method in rivals if scores[method].notna().all()]
     p_values = holm([corrected_t_test(scores[best] - scores[m], ratio)[1] for m in rivals])
     alike = [method for method, p in zip(rivals, p_values, strict=True) if p >= ALPHA]
     behind = [m for m in rivals if m not in alike and scores[m].mean() < scores[best].mean()]
-    findings = [
+    sentences = [
         f"It is clearly ahead of {listing(behind)}." if behind else "",
         f"These folds cannot tell it from {listing(alike, 'or')}." if alike else "",
         "Keeping all columns is clearly better." if len(alike + behind) < len(rivals) else "",
     ]
-    return " ".join(filter(None, findings))
+    return " ".join(filter(None, sentences))
 
 
-def _verdict_over_tables(result: Analysis) -> tuple[str, str]:
-    test, means = result.friedman(), _means_over_tables(result)
+def _verdict_over_tables(result: ScoreAnalysis) -> tuple[str, str]:
+    test = result.friedman()
+    means = _means_over_tables(result)
     best = next(method for method in test.ranks if method != BASELINE)
     scale = Scale(result.scoring)
     score, baseline = (scale.text(means.at[m, "score"]) for m in (best, BASELINE))
@@ -172,7 +184,8 @@ def _verdict_over_tables(result: Analysis) -> tuple[str, str]:
     return f"{answer}.", f"The methods differ ({friedman}), and {best} is {lead}."
 
 
-def _means_over_tables(result: Analysis) -> pd.DataFrame:
+def _means_over_tables(result: ScoreAnalysis) -> pd.DataFrame:
+    """Return each entry's mean score and size over the tables that have any score."""
     summary = pd.concat(map(result.by_entry, result.tables["table"]))
     scored = summary.groupby("table").filter(lambda table: table["score"].notna().any())
     by_method = scored.groupby(level=0)[["score", "size"]]

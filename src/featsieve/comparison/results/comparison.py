@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from featsieve.comparison import formats, wording
-from featsieve.comparison.analysis import Analysis
+from featsieve.comparison.results import formats, text
+from featsieve.comparison.results.analysis import ScoreAnalysis
 from featsieve.errors import Option, OptionError, suggestion
 from featsieve.io.atomic import write_text
 from featsieve.report.text import one_line
@@ -17,7 +17,7 @@ JSON_FORMAT = 1
 PARTS = ("summary", "by_classifier", "scores", "wins", "tests", "frequency", "failures")
 
 
-class Comparison(Analysis):
+class Comparison(ScoreAnalysis):
     """The result of `compare`. Its frames are tidy, and higher scores are better.
 
     Each `to_...` method returns text, and also writes it if given a path. `part` names the
@@ -47,19 +47,19 @@ class Comparison(Analysis):
 
     def verdict(self) -> str:
         """Return the answer in a sentence, and how sure it is in another."""
-        return " ".join(filter(None, [wording.leaks(self), *wording.verdict(self)]))
+        return " ".join(filter(None, [text.leaks(self), *text.verdict(self)]))
 
     def to_csv(self, path: str | Path | None = None, part: str = "summary") -> str:
         """Return one frame as CSV, at full precision."""
-        return _deliver(formats.csv(self._part(part)), path)
+        return _write_if_asked(formats.csv(self._part(part)), path)
 
     def to_markdown(self, path: str | Path | None = None, part: str = "summary") -> str:
         """Return one frame as a Markdown table, rounded for reading."""
-        return _deliver(formats.markdown(self._readable(part)), path)
+        return _write_if_asked(formats.markdown(self._readable(part)), path)
 
     def to_latex(self, path: str | Path | None = None, part: str = "summary") -> str:
         """Return one frame as a LaTeX tabular, which needs the booktabs package."""
-        return _deliver(formats.latex(self._readable(part)), path)
+        return _write_if_asked(formats.latex(self._readable(part)), path)
 
     def to_json(self, path: str | Path | None = None) -> str:
         """Return every frame, the verdict and the notes as one JSON object."""
@@ -76,31 +76,32 @@ class Comparison(Analysis):
             "scoring": self.scoring,
             "notes": self.notes,
             **{name: formats.records(frame) for name, frame in frames.items()},
-            "recommended_size": wording.recommended_sizes(self),
+            "recommended_size": text.recommended_sizes(self),
             "friedman": vars(self.friedman()) if self.can_rank else None,
         }
-        return _deliver(json.dumps(content, indent=2, allow_nan=False) + "\n", path)
+        return _write_if_asked(json.dumps(content, indent=2, allow_nan=False) + "\n", path)
 
     def to_html(self, path: str | Path | None = None, spell: Callable[[Option], str] = str) -> str:
         """Return the report: one page that needs no other file and no network.
 
         `spell` words an option that a note names. By default it is written as in Python.
         """
-        from featsieve.comparison.page import comparison_page  # drawing takes long to import
+        # Imported here, as matplotlib takes long to load.
+        from featsieve.comparison.results.page import comparison_page
         from featsieve.report.html import document
 
-        return _deliver(document(comparison_page(self, spell)), path)
+        return _write_if_asked(document(comparison_page(self, spell)), path)
 
     def _repr_html_(self) -> str:
-        from featsieve.comparison.page import notebook_page
+        from featsieve.comparison.results.page import notebook_page
         from featsieve.report.html import fragment
 
         return fragment(notebook_page(self))
 
     def __repr__(self) -> str:
         table = self._readable("summary").map(one_line).to_string(index=False)
-        top = [*self.warnings, " ".join(wording.verdict(self))]
-        return "\n".join([*map(one_line, top), "", table, *map(one_line, wording.notes(self))])
+        top = [*self.warnings, " ".join(text.verdict(self))]
+        return "\n".join([*map(one_line, top), "", table, *map(one_line, text.notes(self))])
 
     def _part(self, part: str) -> pd.DataFrame:
         if part not in PARTS:
@@ -112,14 +113,14 @@ class Comparison(Analysis):
 
     def _readable(self, part: str) -> pd.DataFrame:
         if part == "summary":
-            return wording.summary_table(self)
+            return text.summary_table(self)
         frame = self._part(part)
         if len(self.tables) == 1:
             frame = frame.drop(columns="table", errors="ignore")
         return frame.map(lambda x: f"{x:.4g}" if isinstance(x, float) else str(x))
 
 
-def _deliver(text: str, path: str | Path | None) -> str:
+def _write_if_asked(content: str, path: str | Path | None) -> str:
     if path is not None:
-        write_text(path, text)
-    return text
+        write_text(path, content)
+    return content

@@ -1,0 +1,202 @@
+"""One table, read as the selectors read it and split into folds."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import is_regressor
+
+from featsieve.comparison import relatives
+from featsieve.comparison.models.estimators import MODELS
+from featsieve.comparison.models.target import TargetValues
+from featsieve.comparison.splits import FoldOptions, Split, is_panel, splits_a_group
+from featsieve.diagnostics.leaks import find_leaks, leak_warnings
+from featsieve.errors import InputError, Message, Option
+from featsieve.preparation import coded_table
+from featsieve.selectors.options import TargetKind, check_choice
+from featsieve.table import Columns, Dataset, read_columns, screening
+from featsieve.table.reading import as_frame, as_matrix, is_dask
+from featsieve.table.scheme import Coding, Scheme
+from featsieve.table.study import named_columns, read_labels
+from featsieve.table.targets import Classes, Labels, Number, learn_target
+
+MANY_COLUMNS = 200
+_REGRESSION_WORDS = ("r2", "error", "variance", "deviance")  # in the names of scorers
+
+
+@dataclass(frozen=True)
+class SplitTable:
+    """A table in memory, with its target, the roles of its columns, and its folds.
+
+    Attributes
+    ----------
+    data : X and y, with any weights, groups and order as arrays or as positions of columns.
+    columns : the typed values of X.
+    values : the target, as the models take it.
+    reading : the options `categorical` and `target`, so that every fold is read alike.
+    candidates : the columns to choose from: all but those of `groups`, `order` and `adjust`.
+    adjusted : the columns of `adjust`, which every model is given.
+    leaks : the columns that are probable leaks.
+    warnings : what could make every score wrong.
+    notes : how the table was read, where the user might expect otherwise.
+    """
+
+    data: Dataset
+    columns: Columns
+    values: TargetValues
+    reading: dict[str, Any]
+    candidates: np.ndarray
+    adjusted: np.ndarray
+    splits: list[Split]
+    leaks: list[int]
+    warnings: list[str]
+    notes: list[str]
+
+    @property
+    def n_cells(self) -> int:
+        """How many values X stores."""
+        X = self.data.X
+        return int(X.nnz if sparse.issparse(X) else X.shape[0] * X.shape[1])
+
+    def subset(self, rows: np.ndarray) -> Dataset:
+        """Return some rows, with their target, weights, groups and order."""
+        changes = {"X": take(self.data.X, rows), "y": self.data.y.iloc[rows]}
+        for name in ("sample_weight", "groups", "order"):
+            given = getattr(self.data, name)
+            if isinstance(given, np.ndarray):
+                changes[name] = given[rows]
+        return replace(self.data, **changes)
+
+
+def split_table(
+    data: Dataset, coding: Coding, fold_options: FoldOptions, required_kind: str | None
+) -> SplitTable:
+    """Check a table and its target, and draw the folds.
+
+    `required_kind` is the kind of target that the user's models or score need, if they need one.
+    It decides how whole numbers are read, which may be labels or a quantity.
+    """
+    check_choice("target", coding.target, TargetKind)
+    data = replace(data, X=_indexable(data.X))
+    columns = read_columns(data.X, coding.categorical, names=data.names)
+    named = named_columns(data, columns.header, len(columns))
+    labels = read_labels(data, named, columns.n_rows)
+    coded = coded_table(data, coding)
+    scheme = coded.scheme
+    leaks = find_leaks(coded.statistics())
+    warnings: list[str] = [*leak_warnings(leaks, scheme), *coded.warnings]
+    notes: list[str] = []
+
+    target = scheme.target
+    is_open = target.whole_numbers(np.zeros(0, int), np.zeros((0, 1))) is not None
+    if coding.target == "auto" and is_open and required_kind not in (None, target.kind):
+        target = learn_target(labels, str(required_kind))
+        scored = f"The target's whole numbers were scored as {target.description}. "
+        notes.append(Message(scored, Option("target"), " can say otherwise."))
+    values = TargetValues.read(target, labels)
+
+    groups = _groups(labels, columns, scheme)
+    if groups is not None and labels.times is not None and is_panel(values, groups):
+        groups = None
+    copies = relatives.copies(data, coding, columns, scheme, values.rows)
+    related = relatives.joined(groups, copies)
+    if fold_options.is_users_own:  # such folds must obey only the groups that the user gave
+        splits = fold_options.split(values, None if labels.groups is None else groups, labels.times)
+        if related is not None and any(splits_a_group(related, *split) for split in splits):
+            warnings.append(_RELATED_ROWS_ON_BOTH_SIDES)
+    else:
+        splits = fold_options.split(values, related, labels.times)
+        if copies is not None:
+            notes.append(_note_on_copies(copies[values.rows]))
+
+    adjusted = np.sort(np.array(scheme.adjusted, int))
+    has_role = [*adjusted, *named.values(), *np.flatnonzero(scheme.screened == screening.GROUPS)]
+    return SplitTable(
+        data=_by_position(data, labels, named),
+        columns=columns,
+        values=values,
+        reading={
+            "categorical": coding.categorical,
+            # Told the kind, a fold cannot read its fewer values in another way.
+            "target": coding.target if values.parts else target.kind,
+        },
+        candidates=np.setdiff1d(np.arange(len(columns)), has_role),
+        adjusted=adjusted,
+        splits=splits,
+        leaks=list(leaks),
+        warnings=warnings,
+        notes=notes,
+    )
+
+
+def required_target_kind(models: list[Any], scoring: Any) -> str | None:
+    """Return the only kind of target that these models or this score can serve, if there is one."""
+    if isinstance(scoring, str):
+        is_regression = any(word in scoring for word in _REGRESSION_WORDS)
+        return Number.kind if is_regression else Classes.kind
+    for model in models:
+        if isinstance(model, str) and model not in MODELS[Number.kind]:
+            return Classes.kind
+        if hasattr(model, "__sklearn_tags__") and not isinstance(model, type):
+            return Number.kind if is_regressor(model) else Classes.kind
+    return None
+
+
+def take(X: Any, rows: Any, columns: Any = slice(None)) -> Any:
+    """Select rows, and rising columns, by position. The table keeps its type."""
+    if not isinstance(columns, slice) and len(columns) == X.shape[1]:
+        columns = slice(None)
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[rows, columns]
+    if isinstance(X, np.ndarray) or sparse.issparse(X):
+        return X[rows] if isinstance(columns, slice) else X[:, columns][rows]
+    return nw.from_native(X, eager_only=True)[rows, columns].to_native()
+
+
+_RELATED_ROWS_ON_BOTH_SIDES = Message(
+    "These folds have copies of a row, or rows of one ID, on both sides, which flatters "
+    "every score. To keep them together, give ", Option("cv"), " a number.",
+)  # fmt: skip
+
+
+def _note_on_copies(copies: np.ndarray) -> str:
+    return (
+        f"The {len(copies):,} rows hold only {len(np.unique(copies)):,} different ones. "
+        "Copies of a row were kept on one side of each fold."
+    )
+
+
+def _groups(labels: Labels, columns: Columns, scheme: Scheme) -> np.ndarray | None:
+    """Return each row's group: as the user gave it, or by an ID that repeats in the table."""
+    if labels.groups is not None:
+        return relatives.group_numbers(labels.groups)
+    if scheme.repeated_id is not None:
+        return relatives.group_numbers(columns.floats([scheme.repeated_id])[:, 0])
+    return None
+
+
+def _by_position(data: Dataset, labels: Labels, named: dict[str, int]) -> Dataset:
+    """Return the data in a form from which a fold can take its rows by position."""
+    y = pd.concat([outcome.values.reset_index(drop=True) for outcome in labels.outcomes], axis=1)
+    if isinstance(data.X, pd.DataFrame):
+        y = y.set_axis(data.X.index)
+    roles = {"groups": labels.groups, "order": labels.times, **named}
+    return Dataset(data.X, y, labels.weights, **roles, names=data.names)
+
+
+def _indexable(X: Any) -> Any:
+    """Return X in a form whose rows are quick to take."""
+    if sparse.issparse(X):
+        return sparse.csr_matrix(X)
+    if isinstance(X, pd.DataFrame):
+        # A copy joins the columns into blocks, from which each fold takes rows many times faster.
+        return X.copy() if X.shape[1] > MANY_COLUMNS else X
+    frame = None if is_dask(X) else as_frame(X)
+    if is_dask(X) or isinstance(frame, nw.LazyFrame):
+        raise InputError(
+            "Cross-validation needs the table in memory. Collect it, or a sample of it, first."
+        )
+    return as_matrix(X) if frame is None else X

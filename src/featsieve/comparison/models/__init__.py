@@ -1,0 +1,1 @@
+"""The models that are trained on a selection, their inputs, and how they are scored."""

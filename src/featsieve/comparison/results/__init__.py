@@ -1,0 +1,1 @@
+"""The scores of a comparison: their tables, their statistics, and their text and report."""

@@ -1,0 +1,1 @@
+"""What is run on each fold, and how the folds run side by side."""
