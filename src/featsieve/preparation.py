@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from featsieve.diagnostics import drift, repeated_ids
+from featsieve.diagnostics import repeated_ids
 from featsieve.errors import Message
 from featsieve.information.conditional import ConditionalStatistics
 from featsieve.information.dependence.inflation import measure_inflation
@@ -77,18 +77,7 @@ def _coded(data: Dataset, coding: Coding, aliases: tuple[int, ...] = ()) -> Code
         table.strata = Strata.learn(table.scheme, table.provider)
     if study.adjusted or any(dependence):
         _dismiss_unproven(table)
-    if not any(dependence) and drift.target_drifts(table.scheme, table.provider):
-        table.warnings += _drift_warning(table, source)
     return table
-
-
-def _drift_warning(table: CodedTable, source: Source) -> list[Message]:
-    scheme, provider = table.scheme, table.provider
-    if not len(columns := drift.leaders(table.statistics())):
-        return []
-    if not scheme.live[columns].all():  # a trend too weak for a cut leaves no codes to judge by
-        scheme, provider = source.code(replace(scheme.found.study, is_blind=True), BLIND_BINS)
-    return drift.drift_warning(scheme, provider, columns)
 
 
 def _dismiss_unproven(table: CodedTable) -> None:
@@ -100,13 +89,10 @@ def _dismiss_unproven(table: CodedTable) -> None:
 
 def _grouped_by_id(table: CodedTable, data: Dataset, coding: Coding) -> CodedTable | None:
     """The table coded again, if a column turns out to be an ID that repeats."""
-    if not (suspects := repeated_ids.suspected_ids(scheme := table.scheme)):
+    found = repeated_ids.find(table.statistics())
+    if found is None:
         return None
-    first, distinct = suspects[0], scheme.distinct
-    aliases = [j for j in suspects[1:] if scheme.nominal[j] and distinct[j] == distinct[first]]
-    grouped = _coded(replace(data, groups=first), coding, tuple(aliases))
-    if not repeated_ids.is_borne_out(grouped.scheme, grouped.provider, first):
-        return None
-    grouped.scheme.repeated_id = first
-    grouped.warnings.insert(0, repeated_ids.id_warning(scheme, [first, *aliases]))
+    grouped = _coded(replace(data, groups=found.column), coding, found.aliases)
+    grouped.scheme.repeated_id = found.column
+    grouped.warnings.insert(0, found.warning)
     return grouped

@@ -1,84 +1,51 @@
-"""Notice that columns and target both drift along the rows, where no order was given."""
+"""Notice that neighbouring rows resemble each other, where no order or groups were given.
+
+Two unrelated series that both change slowly are nearly always correlated. By Bartlett's formula,
+the variance of their correlation is inflated by 1 + 2 sum_k rho_x(k) rho_y(k), where rho(k) is
+the autocorrelation at lag k.
+"""
 
 import numpy as np
+import pandas as pd
 
+from featsieve.diagnostics import series
+from featsieve.diagnostics.rows import consecutive_rows
 from featsieve.errors import Message, Option
-from featsieve.information.dependence.blocks import Blocks
-from featsieve.information.dependence.inflation import waves
-from featsieve.information.dependence.scores import Scores
-from featsieve.information.provider import Provider, total
+from featsieve.information.provider import total
 from featsieve.information.statistics import Statistics
+from featsieve.picks import ranking
 from featsieve.table.coded import Part
 from featsieve.table.columns import column_names
-from featsieve.table.scheme import Scheme
 
-STRETCHES = 32
-LEADERS = 32
-BEYOND_CHANCE = 2.5  # times the degrees of freedom
-STRONG_INFLATION = 4
-STRONG_SHARE = 0.1  # of a column's variance
-ROWS_PER_RUN = 50  # with longer runs of one class, the file may be sorted piece by piece
-SMOOTH = 0.97  # of a column's variance lies between the stretches
-SEVERAL = 3
-DRIFTING_SHARE = 0.1  # of the leading columns
+FEWEST_ROWS = 32
+MOST_ROWS = 2_048
+MOST_COLUMNS = 32
+MOST_BLOCKS = 32
+STRONG_INFLATION = 2.5
+FEWEST_TOTALS = 3
+DRIFTING_SHARE = 0.1  # of the columns tried
 
 
-def target_drifts(scheme: Scheme, provider: Provider) -> bool:
-    """Do the classes change along the rows far beyond chance, and not just by being sorted?"""
-    if scheme.n_rows < STRETCHES:
-        return False
-    count = min(STRETCHES, scheme.n_rows // 8)
-    counts, spans = total(provider, _class_counts, count, scheme.n_rows, merge=_joined)
-    firsts, lasts = spans[0], -spans[1]
-    if not scheme.target.ordered and (np.sort(firsts)[1:] > np.sort(lasts)[:-1]).all():
-        return False
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / scheme.n_rows
-    excess, freedom = counts - expected, (count - 1) * (len(counts) - 1)
-    statistic = (excess**2 / expected.clip(1)).sum()
-    if scheme.target.ordered:
-        heights = (
-            np.arange(len(counts)) - np.arange(len(counts)) @ counts.sum(axis=1) / scheme.n_rows
-        )
-        statistic = ((heights @ excess) ** 2 / (heights**2 @ expected).clip(1e-9)).sum()
-        freedom = count - 1
-    return bool(statistic > BEYOND_CHANCE * freedom)
+def drift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
+    """A warning if some kept columns may owe their relation with the target to the row order."""
+    scheme = stats.scheme
+    if scheme.n_rows < FEWEST_ROWS or not len(selected) or not _target_drifts(stats):
+        return []
+    # The kept columns, and those that could as well have been kept.
+    rivals = np.flatnonzero(stats.relevance > stats.relevance.max() / 2)
+    columns = pd.unique(np.append(selected, ranking(stats.relevance, rivals)))[:MOST_COLUMNS]
+    excerpt = consecutive_rows(stats, columns, MOST_ROWS)
+    target = series.target_series(scheme, excerpt)
+    values = series.column_series(excerpt.values(columns), scheme.nominal[columns], target)
 
+    drifts = _inflates(values, target, excerpt.classes)
+    drifts &= ~series.holds_from_step_to_step(values, target)
 
-def leaders(stats: Statistics) -> np.ndarray:
-    """The columns with the clearest signal."""
-    columns = np.flatnonzero(stats.has_signal)
-    return np.asarray(columns[np.argsort(stats.log_p[columns], kind="stable")[:LEADERS]])
-
-
-def drift_warning(scheme: Scheme, provider: Provider, columns: np.ndarray) -> list[Message]:
-    """For the leading columns of a table whose target drifts."""
-    # Sorting by the target makes every related column drift, but only as far as it is related.
-    runs = total(provider, _runs)
-    is_sorted = runs <= max(4 * scheme.target.n_classes, scheme.n_rows / ROWS_PER_RUN)
-
-    def judge(sums: np.ndarray, masses: np.ndarray, scores: Scores) -> np.ndarray:
-        """For each column, does it drift?"""
-        own = sums[:, int(scheme.target.ordered)]  # the pair that scores classes by their means
-        x, y = waves(own[:2], masses)
-        between = (x**2).sum(axis=-1) / scheme.total
-        overall = own[2].sum(axis=-1) / scheme.total
-        # A relation that holds as well within the stretches does not come from the drift.
-        spreads = (1 - between) * (1 - (y**2).sum(axis=-1) / scheme.total)
-        within = (overall - (x * y).sum(axis=-1) / scheme.total) / np.sqrt(spreads.clip(1e-6))
-        # Running totals look sorted, but no several columns follow a target so closely.
-        smooth = between > SMOOTH
-        x -= is_sorted * y * overall[:, None]
-        inflation = ((x * y) ** 2).sum(axis=-1) * scheme.evidence.rows / scheme.total**2
-        share = (x**2).sum(axis=-1) / scheme.total - len(masses) / scheme.evidence.rows
-        drifts = (inflation > STRONG_INFLATION) & (share > STRONG_SHARE) & (within < overall / 2)
-        drifts |= smooth & scheme.target.ordered & (smooth.sum() >= SEVERAL)
-        return drifts
-
-    count = min(STRETCHES, scheme.n_rows // 4)
-    blocks = Blocks.numbered(provider, count, _stretch_numbers, count, scheme.n_rows)
-    drifts = blocks.measure(scheme, columns, judge)
-    sorts = total(provider, _are_sorted, columns, merge=np.logical_and) & drifts
-    if drifts.sum() - sorts.any() < DRIFTING_SHARE * len(columns):  # one column may sort the file
+    # One column that only rises may be what the file is sorted by. Several are running totals.
+    steps = np.diff(values, axis=0)
+    is_monotonic = ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)) & steps.any(axis=0)
+    drifts[is_monotonic] = is_monotonic.sum() >= FEWEST_TOTALS
+    if drifts.mean() < DRIFTING_SHARE:
         return []
     name = column_names(scheme.header, len(scheme))[columns[np.argmax(drifts)]]
     message = Message(
@@ -92,39 +59,79 @@ def drift_warning(scheme: Scheme, provider: Provider, columns: np.ndarray) -> li
     return [message]
 
 
-def _are_sorted(part: Part, columns: np.ndarray) -> np.ndarray:
-    lines = part.lines(columns, np.argsort(part.rows.order, kind="stable"))
-    changes = np.count_nonzero(lines[:, 1:] != lines[:, :-1], axis=1)
-    return np.asarray(changes < part.levels[columns])
+def _inflates(values: np.ndarray, target: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """(n_columns,) Is Bartlett's inflation large, for a column of (n_rows, n_columns) `values`?
+
+    Sorting by the target makes every related column drift, so what the target explains is first
+    taken out: the means of its classes, and a slope within them.
+    """
+    both = np.column_stack([values, target])
+    both -= series.group_means(classes, both)[classes]
+    left_of_target = series.standardised(both[:, -1:])
+    slopes = (left_of_target * both[:, :-1]).mean(axis=0)
+    residuals = series.standardised(both[:, :-1] - left_of_target * slopes)
+
+    n_lags = len(target) // 4
+    of_columns = series.lagged_correlations(residuals, residuals, n_lags)[1:]
+    of_target = series.lagged_correlations(target[:, None], target[:, None], n_lags)[1:]
+    inflation = 1 + 2 * (of_columns * of_target).sum(axis=0)
+    error = 2 * np.sqrt((of_target**2).sum() / len(target))  # if the columns' rows are independent
+    return np.asarray(inflation > max(STRONG_INFLATION, 1 + series.SIGNIFICANT * error))
 
 
-def _runs(part: Part) -> int:
-    classes = part.rows.classes[np.argsort(part.rows.order, kind="stable")]
-    return int(np.count_nonzero(np.diff(classes))) + 1
+def _target_drifts(stats: Statistics) -> bool:
+    """A quick test that spares most tables the rest: do the classes depend on the row order?
+
+    A runs test sees likeness between neighbours, and a chi-squared test on blocks of rows sees
+    slow change. A file that is just sorted by its classes does not count.
+    """
+    scheme = stats.scheme
+    n_blocks = min(MOST_BLOCKS, scheme.n_rows // 8)
+    counts, n_changes = total(stats.provider, _count, n_blocks, scheme.n_rows, merge=_add)
+    if not counts.any():
+        return False
+    n_classes = len(counts)
+    if not scheme.target.ordered and n_changes < n_classes:
+        return False
+    shares = counts.sum(axis=1) / scheme.n_rows
+    chance = shares @ shares  # that a row has the class of the one before it
+    error = np.sqrt(scheme.n_rows * chance * (1 - chance))
+    if n_changes < scheme.n_rows * (1 - chance) - series.SIGNIFICANT * error:
+        return True
+
+    expected = np.outer(shares, counts.sum(axis=0))
+    excess = counts - expected
+    if scheme.target.ordered:  # one sum for each block, of the classes' centred numbers
+        scores = np.arange(n_classes) - np.arange(n_classes) @ shares
+        chi_squared = ((scores @ excess) ** 2 / (scores**2 @ expected).clip(1e-9)).sum()
+        freedom = n_blocks - 1
+    else:
+        chi_squared = (excess**2 / expected.clip(1)).sum()
+        freedom = (n_blocks - 1) * (n_classes - 1)
+    return bool(chi_squared > freedom + series.SIGNIFICANT * np.sqrt(2 * freedom))
 
 
-def _place_scale(part: Part) -> float:
-    """Rows that do not count leave holes among the part's row numbers."""
+def _count(part: Part, n_blocks: int, n_rows: int) -> tuple[np.ndarray, int]:
+    """The (classes, blocks) counts of rows, and how often the class changes from row to row.
+
+    Nothing is counted where the user gave groups or an order.
+    """
     rows = part.rows
-    return len(rows) / (int(rows.order[(rows.bounds[1:] - 1).clip(0)].max()) + 1)
+    counts = np.zeros((rows.n_classes, n_blocks))
+    if len(rows.units) or len(rows.times) or not len(rows):
+        return counts, 0
+    # `rows.order` lists the row numbers class by class. Rows without a target leave holes in it.
+    order = rows.order
+    n_numbers = order[(rows.bounds[1:] - 1).clip(0)].max() + 1
+    if n_numbers > len(rows):
+        is_used = np.bincount(order, minlength=n_numbers)
+        order = np.cumsum(is_used)[order] - 1
+    edges = np.arange(n_blocks + 1) * n_rows // n_blocks - part.offset
+    for number in range(rows.n_classes):
+        before_edges = order[rows.bounds[number] : rows.bounds[number + 1]].searchsorted(edges)
+        counts[number] = before_edges[1:] - before_edges[:-1]
+    return counts, int(np.count_nonzero(order[1:] - order[:-1] != 1))
 
 
-def _stretch_numbers(part: Part, count: int, n_rows: int) -> np.ndarray:
-    places = part.offset + part.rows.order * _place_scale(part)
-    return np.asarray(places * (count / n_rows), np.int64)
-
-
-def _class_counts(part: Part, count: int, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each class's rows in each stretch; and its first place and, negated, its last."""
-    rows, scale = part.rows, _place_scale(part)
-    edges = np.ceil((np.arange(count + 1) * (n_rows / count) - part.offset) / scale).astype(int)
-    counts, spans = np.zeros((rows.n_classes, count)), np.full((2, rows.n_classes), np.inf)
-    for c, own in enumerate(np.split(rows.order, rows.bounds[1:-1])):
-        if len(own):
-            counts[c] = np.diff(own.searchsorted(edges))
-            spans[:, c] = part.offset + own[0] * scale, -(part.offset + own[-1] * scale)
-    return counts, spans
-
-
-def _joined(left: tuple[np.ndarray, ...], right: tuple[np.ndarray, ...]) -> tuple[np.ndarray, ...]:
-    return left[0] + right[0], np.minimum(left[1], right[1])
+def _add(left: tuple[np.ndarray, int], right: tuple[np.ndarray, int]) -> tuple[np.ndarray, int]:
+    return left[0] + right[0], left[1] + right[1]

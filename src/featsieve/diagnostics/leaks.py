@@ -1,160 +1,222 @@
-"""The one check for columns that probably hold the answer: probable leaks."""
-
-from typing import Any
+"""Find probable leaks: columns that were written down after the outcome, or computed from it."""
 
 import numpy as np
 
+from featsieve.diagnostics.lags import without_lags
+from featsieve.diagnostics.rows import has_groups, has_order, random_rows
 from featsieve.errors import Message
-from featsieve.information.chance import FALSE_DISCOVERY_RATE
-from featsieve.information.directions import class_heights
-from featsieve.information.levels import LevelTables
 from featsieve.information.local import LocalSource
-from featsieve.information.provider import total
 from featsieve.information.statistics import Statistics
+from featsieve.picks import ranking
 from featsieve.table import Dataset
-from featsieve.table.coded import Part
 from featsieve.table.columns import column_names
-from featsieve.table.sampling import some_rows
 from featsieve.table.scheme import Coding, Scheme
 
-NEAR_COPY = 0.85  # of the target's entropy: what is left of a copy with one label in 50 wrong
+# A column that all but gives the target.
+NEAR_COPY = 0.85  # of the target's entropy: what a copy with one label in 50 wrong removes
+NEAR_CUT = 0.95  # the same for a measurement, since honest ones can part classes well
 NEAR_RANKS = 0.95  # of the variance of an ordered target's bins, whose edges blur a near copy
 ROWS_A_LEVEL = 3  # with fewer, any column's levels would all but name the class
 MANY_ROWS = 200  # in fewer, a strong column leaves its outer bins pure by luck
-RARELY = 0.02  # a class lacks a mark if it has it at under this share of the highest rate
-OFTEN = 0.25  # and the others must have it at least this often
-SURPRISE = 25.0  # nats: chance would not keep so many marked rows out of those classes
+
+# A column that is filled, empty or varied in some classes only.
+RARELY = 0.02  # a class lacks such rows if it has them at under this share of the highest rate
+OFTEN = 0.25  # the share of the other classes' rows that must be such rows
+SURPRISE = 25.0  # nats: chance would not keep so many rows out of those classes
 TRACE = 0.05  # of the target's entropy: a column that tells less is harmless
 MANY_AMOUNTS = 20  # distinct values; with fewer a column is a code, and one class may well own some
 FEW_CLASSES = 4  # among more, it is ordinary for a measurement to be flat in some
-SUSPECTS, SAMPLED_ROWS = 50, 2_000  # that are held against each outcome of a compound target
+SPARSE_SHARE = 0.8  # of the columns are mostly 0 in a table of words
+
+MOST_SUSPECTS = 50  # columns that are held against each outcome of a compound target
+SAMPLED_ROWS = 2_000
 MOST_WARNINGS = 3
+MOST_NAMES = 10
 
 
 def find_leaks(stats: Statistics) -> dict[int, str]:
-    """What makes each probable leak suspect, the most telling column first."""
-    if stats.given:  # allowing for other columns must not hide a leak
-        stats = Statistics(stats.scheme, stats.provider, "category")
-    shares = stats.relevance / stats.class_entropy
-    found = _telling_gaps(stats) | _one_sided_amounts(stats, shares) | _near_copies(stats, shares)
-    if stats.target.is_compound:
-        found = _of_one_outcome(stats) | found
-    return dict(sorted(found.items(), key=lambda item: (-round(shares[item[0]], 9), item[0])))
+    """Each probable leak, and what was measured of it. The most telling column comes first."""
+    scheme = stats.scheme
+    if scheme.adjusted:  # allowing for other columns must not hide a leak
+        stats = Statistics(scheme, stats.provider, "category")
+    found = _leaks_of_target(stats)
+    if found and not scheme.adjusted and has_groups(stats) and not has_order(stats):
+        # A column that is constant in each of a few groups can match the target by luck.
+        found = {column: measured for column, measured in found.items() if stats.has_signal[column]}
+    if scheme.target.is_compound:
+        found = _leaks_of_one_outcome(stats) | found
+    order = sorted(found, key=lambda column: (-stats.relevance[column].round(9), column))
+    return {column: found[column] for column in order}
 
 
 def leak_warnings(leaks: dict[int, str], scheme: Scheme) -> list[Message]:
     """One warning for each of the first leaks. The last also names the others."""
-    names = column_names(scheme.header, len(scheme)) if leaks else []
-    texts = [
-        f"Column {names[column]!r} is a probable leak: {why}. Leave it out unless it is known "
-        "before the target is."
-        for column, why in list(leaks.items())[:MOST_WARNINGS]
-    ]
-    if others := [repr(names[column]) for column in list(leaks)[MOST_WARNINGS:]]:
-        more = f" and {len(others) - 10:,} more" * (len(others) > 10)
-        texts[-1] += f" The same goes for {', '.join(others[:10])}{more}."
-    return list(map(Message, texts))
-
-
-def _of_one_outcome(stats: Statistics) -> dict[int, str]:
-    """The same check against each of several targets, or against the time and the event.
-
-    The table's bins were cut for the target as a whole, so a sample is coded again for each.
-    """
-    scheme = stats.scheme
-    columns = stats.live[np.argsort(-stats.relevance[stats.live], kind="stable")[:SUSPECTS]]
-    if not len(columns):
-        return {}
-    gaps = np.where(scheme.has_gaps[columns], scheme.levels[columns] - 1, -1)
-    pieces = total(stats.provider, _sampled, columns, gaps, SAMPLED_ROWS / scheme.n_rows)
-    values, outcomes, masses = (np.concatenate(own) for own in zip(*pieces, strict=True))
-    coding, found = Coding(np.flatnonzero(scheme.nominal[columns]).tolist()), dict[int, str]()
-    for outcome in outcomes.T[np.ptp(outcomes, axis=0) > 0]:
-        source = LocalSource(Dataset(values, outcome, masses if np.ptp(masses) else None), coding)
-        own = find_leaks(Statistics(*source.code(source.study, 0), "category"))
-        found |= {int(columns[j]): why for j, why in own.items()}
-    return found
-
-
-def _sampled(part: Part, columns: np.ndarray, gaps: np.ndarray, share: float) -> list[Any]:
-    """Codes stand in for nominal values, and for all where a cluster holds nothing else."""
-    if not len(rows := part.rows):
+    if not leaks:
         return []
-    slots = some_rows(len(rows), share * len(rows))
-    codes = part.lines(columns, slots).T
-    values = np.where(codes == gaps, np.nan, codes)
-    if part.raw is not None:
-        values = np.where(part.raw.nominal[columns], values, part.floats(columns, slots))
-    return [(values, rows.outcomes[slots], rows.masses[slots])]
+    names = column_names(scheme.header, len(scheme))
+    texts = [
+        f"Column {names[column]!r} is a probable leak: {measured}. Leave it out unless it is "
+        "known before the target is."
+        for column, measured in list(leaks.items())[:MOST_WARNINGS]
+    ]
+    others = [repr(names[column]) for column in leaks][MOST_WARNINGS:]
+    if others:
+        listed = ", ".join(others[:MOST_NAMES])
+        if len(others) > MOST_NAMES:
+            listed += f" and {len(others) - MOST_NAMES:,} more"
+        texts[-1] += f" Other probable leaks are {listed}."
+    return [Message(text) for text in texts]
+
+
+def _leaks_of_target(stats: Statistics) -> dict[int, str]:
+    shares = stats.relevance / stats.class_entropy
+    by_gaps = _telling_gaps(stats)
+    by_values = _one_sided_amounts(stats, shares) | _near_copies(stats, shares)
+    return without_lags(stats, by_gaps, of_gaps=True) | without_lags(stats, by_values)
 
 
 def _near_copies(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
+    """Columns that alone all but give the target. `shares` is of its entropy, for each column."""
     scheme = stats.scheme
     columns = np.flatnonzero(shares >= 0.5)
-    columns = columns[scheme.levels[columns] * ROWS_A_LEVEL <= stats.evidence.independent]
-    if not len(columns):
-        return {}
-    near = shares[columns] >= NEAR_COPY
-    if stats.n_classes > 2 and (heights := class_heights(stats)) is not None:
-        near |= _explained_variance(stats, columns, heights) >= NEAR_RANKS
-    if stats.n_classes == 2:  # bins that ignore the target leave a perfect cut inside one of them
-        tables = LevelTables(stats, columns)
-        mixed = tables.by_column(tables.raw_counts.all(axis=1).astype(int))
-        near |= (scheme.n_cuts[columns] >= 3) & (mixed <= 1) & (stats.evidence.rows >= MANY_ROWS)
-    if near.any():
-        near &= stats.q_values[columns] <= FALSE_DISCOVERY_RATE
-    return dict.fromkeys(columns[near].tolist(), "alone it all but gives the target")
+    columns = columns[scheme.levels[columns] * ROWS_A_LEVEL <= scheme.evidence.independent]
+    # The information of all rows, in nats, must exceed what the best of all columns and cuts
+    # would have by chance.
+    information = stats.relevance[columns] * np.log(2) * scheme.evidence.rows
+    freedom = (scheme.levels[columns] - 1) * (scheme.target.n_classes - 1)
+    columns = columns[information > freedom + np.log(20 * len(scheme) * scheme.evidence.rows)]
+    found = {}
+    for column in columns.tolist():
+        table = scheme.table(column)  # (levels, classes)
+        is_measurement = not scheme.nominal[column] and scheme.distinct[column] > len(table)
+        ranks_share = _explained_variance(table, scheme.target.heights)
+        if shares[column] >= (NEAR_CUT if is_measurement else NEAR_COPY):
+            found[column] = f"alone it removes {shares[column]:.0%} of the target's entropy"
+        elif ranks_share >= NEAR_RANKS:
+            found[column] = (
+                f"alone it explains {ranks_share:.0%} of the variance of the target's ranks"
+            )
+        elif _is_cut_inside_a_bin(scheme, column):
+            found[column] = "the two classes overlap in at most one of its bins"
+    return found
 
 
-def _explained_variance(stats: Statistics, columns: np.ndarray, centred: np.ndarray) -> np.ndarray:
-    tables, weights = LevelTables(stats, columns), stats.scheme.class_weights
-    between = (tables.raw_counts @ centred) ** 2 / np.where(tables.totals > 0, tables.totals, 1)
-    return np.asarray(tables.by_column(between) / (weights @ centred**2))
+def _explained_variance(table: np.ndarray, heights: np.ndarray | None) -> float:
+    """The share of the variance of three or more ordered classes that lies between the levels."""
+    if heights is None or len(heights) < 3:
+        return 0.0
+    class_weights = table.sum(axis=0)
+    centred = heights - np.average(heights, weights=class_weights)
+    between = (table @ centred) ** 2 / table.sum(axis=1).clip(1e-12)
+    return float(between.sum() / (class_weights @ centred**2))
+
+
+def _is_cut_inside_a_bin(scheme: Scheme, column: int) -> bool:
+    """Bins that ignore the target leave a perfect cut between two classes inside one of them."""
+    table = scheme.table(column)
+    if table.shape[1] > 2 or scheme.n_cuts[column] < 3 or scheme.evidence.rows < MANY_ROWS:
+        return False
+    return bool(table.all(axis=1).sum() <= 1)
 
 
 def _telling_gaps(stats: Statistics) -> dict[int, str]:
     """Columns that are filled in, or wiped, only once the outcome is known."""
     scheme = stats.scheme
+    if not scheme.has_gaps.any():
+        return {}
     columns = np.flatnonzero(scheme.live & scheme.has_gaps)
-    gaps = scheme.margins[scheme.starts[columns + 1] - 1]
-    sides = {"empty": gaps, "filled": scheme.class_weights - gaps}
-    return {
-        column: f"it is {side} only for some values of the target"
-        for side, counts in sides.items()
-        for column in columns[_confined(stats, columns, counts)].tolist()
-    }
+    gaps = _gap_counts(scheme, columns)
+    empty = _confined_to_some_classes(stats, columns, gaps, "is empty")
+    filled = _confined_to_some_classes(stats, columns, scheme.class_weights - gaps, "is filled")
+    return empty | filled
 
 
 def _one_sided_amounts(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
-    """The same where 0 stands in for the gap: the amounts are cut off from one common value."""
+    """The same where a value such as 0 stands in for the gap, in the first or the last bin."""
     scheme = stats.scheme
-    if stats.n_classes > FEW_CLASSES and not stats.target.ordered:
+    if scheme.target.n_classes > FEW_CLASSES and not scheme.target.ordered:
         return {}
     columns = np.flatnonzero(shares >= TRACE)
-    columns = columns[(scheme.n_cuts[columns] > 0) & (scheme.distinct[columns] >= MANY_AMOUNTS)]
-    starts = scheme.starts[columns]
-    filled = (
-        scheme.class_weights
-        - scheme.margins[scheme.starts[columns + 1] - 1] * scheme.has_gaps[columns, None]
+    distinct = scheme.distinct[columns]
+    has_amounts = (distinct >= MANY_AMOUNTS) & (distinct < scheme.n_rows)
+    columns = columns[has_amounts & (scheme.n_cuts[columns] > 0)]
+    if not len(columns):
+        return {}
+    distinct = scheme.distinct[columns]
+    filled = scheme.class_weights - _gap_counts(scheme, columns)
+    first_bins = scheme.starts[columns]
+    found = {}
+    for end_bins in (first_bins, first_bins + scheme.n_cuts[columns]):
+        amounts = filled - scheme.margins[end_bins]
+        # The end bin holds one value if the rows outside it account for all distinct values.
+        n_amounts = amounts.sum(axis=1) * scheme.n_rows / scheme.total
+        fits = (distinct <= n_amounts + 1) & (n_amounts <= 2 * distinct)
+        state = "differs from its usual value"
+        found |= _confined_to_some_classes(stats, columns[fits], amounts[fits], state)
+    return {} if found and _is_table_of_words(stats) else found
+
+
+def _is_table_of_words(stats: Statistics) -> bool:
+    """Are nearly all columns mostly 0? Then it is ordinary that some classes never use one."""
+    usable = np.flatnonzero(stats.scheme.usable)
+    if len(usable) < 10:
+        return False
+    columns = usable[:: len(usable) // 200 + 1]
+    values = random_rows(stats, columns, 200).values(columns)
+    return bool(np.mean((values == 0).mean(axis=0) > 0.5) >= SPARSE_SHARE)
+
+
+def _gap_counts(scheme: Scheme, columns: np.ndarray) -> np.ndarray:
+    """(len(columns), classes) The weight of the gaps, which are a column's last level."""
+    return np.asarray(
+        scheme.margins[scheme.starts[columns + 1] - 1] * scheme.has_gaps[columns, None]
     )
-    found = np.zeros(len(columns), bool)
-    for end in (starts, starts + scheme.n_cuts[columns]):
-        amounts = filled - scheme.margins[end]
-        count = amounts.sum(axis=1) * scheme.n_rows / scheme.total
-        one_value = (scheme.distinct[columns] <= count + 1) & (
-            count <= 2 * scheme.distinct[columns]
-        )
-        found |= one_value & _confined(stats, columns, amounts)
-    return dict.fromkeys(columns[found].tolist(), "it varies only for some values of the target")
 
 
-def _confined(stats: Statistics, columns: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    """For each line of counts by class: are these rows common in some classes, and in no other?"""
+def _confined_to_some_classes(
+    stats: Statistics, columns: np.ndarray, counts: np.ndarray, state: str
+) -> dict[int, str]:
+    """The columns whose rows in some `state` are common in some classes, and all but absent
+    from the rest. `counts` is the weight of those rows, of shape (len(columns), classes)."""
     scheme = stats.scheme
-    rates, count = marked / scheme.class_weights, marked.sum(axis=1)
-    lacking = rates <= RARELY * rates.max(axis=1, keepdims=True)
-    room = (~lacking @ scheme.class_weights).clip(1e-12)
-    surprise = count * np.log(scheme.total / room)
-    telling = surprise >= TRACE * np.log(2) * stats.class_entropy * scheme.total
-    certain = surprise * stats.evidence.worth(columns) >= SURPRISE
-    return np.asarray((count >= OFTEN * room) & certain & telling)
+    rates = counts / scheme.class_weights
+    has_them = rates > RARELY * rates.max(axis=1, keepdims=True)
+    their_weight = (has_them @ scheme.class_weights).clip(1e-12)
+    count = counts.sum(axis=1)
+    # Minus the log of the chance that so many rows all fall in those classes.
+    surprise = count * np.log(scheme.total / their_weight)
+    is_common = count >= OFTEN * their_weight
+    is_certain = surprise * scheme.evidence.rows / scheme.total >= SURPRISE
+    is_telling = surprise >= TRACE * np.log(2) * stats.class_entropy * scheme.total
+
+    found = {}
+    for j in np.flatnonzero(is_common & is_certain & is_telling):
+        inside = counts[j] @ has_them[j] / their_weight[j]
+        outside = counts[j] @ ~has_them[j] / (scheme.total - their_weight[j])
+        found[int(columns[j])] = (
+            f"it {state} in {inside:.0%} of the rows with some values of the target, and in "
+            f"{abs(outside):.0%} of the other rows"
+        )
+    return found
+
+
+def _leaks_of_one_outcome(stats: Statistics) -> dict[int, str]:
+    """The same check against each of several targets, or against the time and the event.
+
+    The table's bins were cut for the target as a whole, so a sample is coded again for each.
+    """
+    scheme = stats.scheme
+    columns = ranking(stats.relevance, np.flatnonzero(scheme.live), MOST_SUSPECTS)
+    if not len(columns):
+        return {}
+    excerpt = random_rows(stats, columns, SAMPLED_ROWS)
+    assert excerpt.outcomes is not None
+    values = excerpt.values(columns)
+    weights = excerpt.weights if np.ptp(excerpt.weights) else None
+    coding = Coding(np.flatnonzero(scheme.nominal[columns]).tolist())
+    found = {}
+    for outcome in excerpt.outcomes.T[np.ptp(excerpt.outcomes, axis=0) > 0]:
+        source = LocalSource(Dataset(values, outcome, weights, order=excerpt.times), coding)
+        leaks = _leaks_of_target(Statistics(*source.code(source.study, 0), "category"))
+        found |= {int(columns[j]): measured for j, measured in leaks.items()}
+    return found

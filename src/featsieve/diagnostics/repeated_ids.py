@@ -1,85 +1,259 @@
-"""Find a column that names groups of rows, such as a patient's number, where none was given."""
+"""Find a column that names groups of rows, such as a patient's number, where none was given.
+
+An ID and a category that predicts the target both have rows that agree in the target. What tells
+them apart is that the rows of an ID also resemble each other in the other columns, beyond what
+the target explains. Resemblance is the intraclass correlation (ICC) of a one-way analysis of
+variance.
+"""
 
 import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
+from featsieve.diagnostics import series
+from featsieve.diagnostics.rows import Excerpt, random_rows
 from featsieve.errors import Message, Option
-from featsieve.information.dependence.blocks import Blocks
-from featsieve.information.provider import Provider
-from featsieve.table import screening
+from featsieve.information.statistics import Statistics
 from featsieve.table.columns import NUMBER, column_names
 from featsieve.table.scheme import Scheme
 
-ID_WORDS = {"id", "patient", "subject", "participant", "person", "customer", "user"}
-CLUSTERED = 1.4  # the median inflation of the other columns
+FEWEST_GROUPS = 12  # a column with fewer values is a category
+FEWEST_ROWS_A_GROUP = 1.25
+MOST_CANDIDATES = 6
+MOST_OTHER_COLUMNS = 32
+FEWEST_ROWS = 2_048  # that are read of a longer table
+PAIRS = 1_000  # of rows of one group, which a sample should hold
+
+SAME_TARGET = 0.95  # the target's ICC where it is constant in nearly all groups
+SIMILAR_TARGET = 0.1
+TRACE = 0.01  # of the target's entropy, far less than such an ICC gives
+TINY_GROUP = 5  # rows
+SMALL_GROUP = 25
+# The mean ICC that the other columns need, with no, one or more reasons to doubt an ID. The
+# districts of a table of houses have 0.1 to 0.3.
+RESEMBLANCE = (0.05, 0.35, 0.5)
+
+# Only the last word of a name says what it is: "customer_id" is an ID, "customer_segment" is not.
+ID_WORDS = ("id", "patient", "subject", "participant", "person", "customer", "user")
+WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
-def suspected_ids(scheme: Scheme) -> list[int]:
-    """The columns whose many values repeat with a constant target, the likeliest ID first."""
-    target, found = scheme.target, scheme.found
-    fewest = max(screening.FEWEST_GROUPS, 0 if target.ordered else 2 * target.n_classes)
-    if not len(columns := np.flatnonzero(scheme.distinct >= fewest)):
-        return []
-    columns = columns[scheme.usable[columns] & (scheme.missing_share[columns] < 0.5)]
-    impure = found.impure[columns]
-    if len(counted := columns[impure < 0]):
-        sizes, levels = scheme.levels[counted], scheme.level_numbers(counted)
-        mixed = np.count_nonzero(scheme.margins[levels], axis=1) > 1
-        mixed[sizes.cumsum()[scheme.has_gaps[counted]] - 1] = False
-        impure[impure < 0] = np.add.reduceat(mixed, sizes.cumsum() - sizes)
-    # Equal rows may be copies, but with a name beside them they are one person's.
-    rows = np.where(scheme.nominal[columns], scheme.n_rows, scheme.evidence.independent)
-    rows = np.maximum(rows, scheme.evidence.independent) * (1 - scheme.missing_share[columns])
-    class_rows = scheme.class_weights / scheme.evidence.copies
-    pure = screening.repeats_purely(scheme.distinct[columns], impure, rows, class_rows)
-    suspects = [
-        j
-        for j in columns[pure].tolist()
-        if scheme.nominal[j] or (j in found.walks and scheme.kinds[j] == NUMBER)
-    ]
-    return sorted(
-        suspects,
-        key=lambda j: (not _is_named(scheme, j), not _is_label(scheme, j), -scheme.distinct[j]),
+@dataclass(frozen=True)
+class RepeatedId:
+    """A column to use as groups."""
+
+    column: int
+    aliases: tuple[int, ...]  # further columns that name the same groups
+    warning: Message
+
+
+def find(stats: Statistics) -> RepeatedId | None:
+    """The column that is most likely an ID with several rows for each value, if there is one."""
+    scheme = stats.scheme
+    candidates = _candidates(stats)
+    if not len(candidates):
+        return None
+    usable = np.flatnonzero(scheme.usable)
+    others = usable[:: len(usable) // MOST_OTHER_COLUMNS + 1]
+    # Among m rows of g groups, about m^2 / 2g pairs share a group.
+    n_rows = max(FEWEST_ROWS, np.sqrt(2 * PAIRS * scheme.distinct[candidates].max()))
+    excerpt = random_rows(stats, np.append(candidates, others), n_rows)
+    values = excerpt.values(candidates)
+    examiner = _Examiner(scheme, excerpt, others)
+
+    for column, own in zip(candidates.tolist(), values.T, strict=True):
+        if not scheme.nominal[column] and (own > np.floor(own)).any():
+            continue
+        groups = pd.factorize(own, sort=not scheme.nominal[column])[0]
+        evidence = examiner.evidence_of_id(column, groups)
+        if evidence:
+            same = [_name_the_same_groups(groups, other) for other in values.T]
+            aliases = [j for j in candidates[same].tolist() if j != column and scheme.nominal[j]]
+            return RepeatedId(column, tuple(aliases), _warning(scheme, column, aliases, evidence))
+    return None
+
+
+def _candidates(stats: Statistics) -> np.ndarray:
+    """The few likeliest columns among those whose many values repeat, the likeliest first."""
+    scheme = stats.scheme
+    # With fewer than two values for each class, a column is closer to a copy of the classes.
+    fewest = max(FEWEST_GROUPS, 0 if scheme.target.ordered else 2 * scheme.target.n_classes)
+    columns = np.flatnonzero(scheme.distinct >= fewest)
+    # Equal rows may be copies, but with a label beside them they are one person's.
+    n_rows = np.where(scheme.nominal[columns], scheme.n_rows, _n_independent(scheme))
+    n_present = n_rows * (1 - scheme.missing_share[columns])
+    columns = columns[n_present >= FEWEST_ROWS_A_GROUP * scheme.distinct[columns]]
+    if not len(columns):
+        return columns
+    is_label = scheme.nominal[columns]
+    is_possible = scheme.usable[columns] & (scheme.missing_share[columns] < 0.5)
+    is_possible &= is_label | (scheme.kinds[columns] == NUMBER)
+    # Where each label has its own code, the counts already show if the target repeats at all.
+    is_counted = is_label & (scheme.levels[columns] >= scheme.distinct[columns])
+    is_possible &= ~is_counted | (stats.relevance[columns] > TRACE * stats.class_entropy)
+    columns = columns[is_possible]
+
+    n_mixed = scheme.found.impure[columns]  # values with several classes; -1 if not counted
+    is_pure = (n_mixed >= 0) & (n_mixed <= (1 - SAME_TARGET) * scheme.distinct[columns])
+    is_named = _are_named_as_ids(scheme, columns)
+    from_an_end = np.minimum(columns, len(scheme) - columns)  # IDs tend to come first or last
+    many_labels = scheme.nominal[columns] * scheme.distinct[columns]
+    order = np.lexsort((from_an_end, -many_labels, ~is_pure, ~is_named))
+    return np.asarray(columns[order[:MOST_CANDIDATES]])
+
+
+def _n_independent(scheme: Scheme) -> float:
+    return min(scheme.evidence.independent, scheme.n_rows)
+
+
+def _are_named_as_ids(scheme: Scheme, columns: np.ndarray) -> np.ndarray:
+    if scheme.header is None:
+        return np.zeros(len(columns), bool)
+    names = [str(name).rstrip("#") for name in scheme.header[columns].tolist()]
+    # The first test is much the quicker, and the second tells "loan_id" from "paid".
+    return np.array(
+        [
+            name.lower().endswith(ID_WORDS) and WORD.findall(name)[-1].lower() in ID_WORDS
+            for name in names
+        ],
+        bool,
     )
 
 
-def is_borne_out(scheme: Scheme, provider: Provider, column: int) -> bool:
-    """With the column as its groups, is it more than a category that decides the target?
+class _Examiner:
+    """Holds candidates against the target and some `others` of the columns, in some rows."""
 
-    It is if it is named as an ID, if its groups are too even for chance, or if other columns
-    are alike within them. Numbers whose order the target follows need both of the last two.
-    """
-    others = scheme.evidence.inflation[scheme.usable]
-    if not len(others) or _is_named(scheme, column):
-        return bool(len(others))
-    sizes = Blocks.of_groups(provider).masses
-    are_even = bool(sizes.var() < sizes.mean() / 4)
-    are_copies = scheme.distinct[column] >= 0.9 * scheme.evidence.independent
-    are_alike = bool(np.median(others) > CLUSTERED or are_copies)
-    if _is_label(scheme, column):
-        return are_even or are_alike
-    return are_even and are_alike and not scheme.target.ordered
+    def __init__(self, scheme: Scheme, excerpt: Excerpt, others: np.ndarray) -> None:
+        self.scheme = scheme
+        self.excerpt = excerpt
+        self.others = others
+        self.target = series.target_matrix(scheme, excerpt)
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """(n_rows, len(others)) The columns' ranks, less their means in each class.
+
+        A column that follows the target would be alike within any groups that share their target.
+        A column of labels is taken as the indicator of its commonest one.
+        """
+        values = self.excerpt.values(self.others)
+        for j in np.flatnonzero(self.scheme.nominal[self.others]):
+            levels = pd.factorize(values[:, j], use_na_sentinel=False)[0]
+            values[:, j] = levels == np.bincount(levels).argmax()
+        ranks = series.ranks(values)
+        classes = self.excerpt.classes
+        return np.asarray(ranks - series.group_means(classes, ranks)[classes])
+
+    def evidence_of_id(self, column: int, groups: np.ndarray) -> str:
+        """What shows that a column is an ID, in words, or else "".
+
+        `groups` numbers the column's values from 0, in rising order if they have one.
+        """
+        scheme = self.scheme
+        is_other = self.others != column
+        is_label = bool(scheme.nominal[column])
+        is_named = bool(_are_named_as_ids(scheme, np.array([column]))[0])
+        may_be_measurement = not (is_label or is_named)
+        n_groups = scheme.distinct[column]
+        group_size = scheme.n_rows * (1 - scheme.missing_share[column]) / n_groups
+
+        of_target = _Resemblance.within(groups, self.target)
+        has_one_target = of_target.correlation >= SAME_TARGET
+        if not is_other.any() or not (
+            has_one_target or of_target.exceeds(SIMILAR_TARGET, may_be_measurement)
+        ):
+            return ""
+        if has_one_target and (is_named or (is_label and group_size <= TINY_GROUP)):
+            return "the rows of each value have the same target"
+        if is_label and n_groups >= 0.9 * _n_independent(scheme):
+            return "the rows of each value are copies of each other"
+
+        residuals = self.residuals[:, is_other]
+        if _n_independent(scheme) < scheme.n_rows:  # copies would pass for resemblance
+            is_copy = pd.DataFrame(residuals).assign(group=groups).duplicated().to_numpy()
+            groups = np.where(is_copy, -1, groups)
+        of_others = _Resemblance.within(groups, residuals)
+        # The rows of a district or a brand also resemble each other, but they are many, and
+        # their targets differ.
+        n_doubts = int(may_be_measurement)
+        if not has_one_target:
+            n_doubts += int(not is_named) + int(group_size > SMALL_GROUP)
+        if not of_others.exceeds(RESEMBLANCE[min(n_doubts, 2)], may_be_measurement):
+            return ""
+        return (
+            "the rows of each value resemble each other in the target and in the other columns "
+            f"(intraclass correlations of {of_target.correlation:.2f} and "
+            f"{of_others.correlation:.2f})"
+        )
 
 
-def id_warning(scheme: Scheme, columns: list[int]) -> Message:
+@dataclass(frozen=True)
+class _Resemblance:
+    """How alike the rows of a group are, on average over some columns."""
+
+    correlation: float  # the ICC
+    of_neighbours: float  # the same between the rows of successive groups
+    error: float  # the standard error of one column's ICC where the groups mean nothing
+
+    @classmethod
+    def within(cls, groups: np.ndarray, matrix: np.ndarray) -> Self:
+        """`groups` is (n_rows,), from 0, with -1 for a row to leave out."""
+        if groups.min() < 0:
+            matrix = matrix[groups >= 0]
+            groups = groups[groups >= 0]
+        sizes = np.bincount(groups)
+        n_rows = len(groups)
+        n_groups = np.count_nonzero(sizes)
+        if not 1 < n_groups < n_rows - FEWEST_GROUPS // 2:
+            return cls(0.0, 0.0, np.inf)
+        matrix = series.standardised(matrix)
+        matrix = matrix[:, matrix.any(axis=0)]
+        if not matrix.size:
+            return cls(0.0, 0.0, np.inf)
+
+        means = series.group_means(groups, matrix)
+        between_squares = sizes @ np.mean(means**2, axis=1)
+        between = between_squares / (n_groups - 1)
+        within = (n_rows - between_squares) / (n_rows - n_groups)
+        size = (n_rows - sizes @ sizes / n_rows) / (
+            n_groups - 1
+        )  # the usual one for unequal groups
+        weights = np.sqrt(sizes[1:] * sizes[:-1])
+        products = np.mean(means[1:] * means[:-1], axis=1)
+        return cls(
+            correlation=(between - within) / (between + (size - 1) * within),
+            of_neighbours=weights @ products / max(weights.sum(), 1),
+            error=np.sqrt(2 / (n_groups - 1) + 2 / (n_rows - n_groups)) / size,
+        )
+
+    def exceeds(self, least: float, may_be_measurement: bool) -> bool:
+        """Is the ICC over `least`, and beyond chance?
+
+        Rows with the same value of a measurement resemble each other, but no more than they
+        resemble those with the next value. So there, only the difference counts.
+        """
+        correlation = self.correlation
+        if may_be_measurement:
+            correlation -= max(self.of_neighbours, 0)
+        return correlation > max(least, series.SIGNIFICANT * self.error)
+
+
+def _name_the_same_groups(groups: np.ndarray, values: np.ndarray) -> bool:
+    return np.array_equal(pd.factorize(groups)[0], pd.factorize(values, use_na_sentinel=False)[0])
+
+
+def _warning(scheme: Scheme, column: int, aliases: list[int], evidence: str) -> Message:
     names = column_names(scheme.header, len(scheme))
-    aliases = "".join(f" So is {names[j]!r}, which names the same groups." for j in columns[1:])
+    also = "".join(f" Nor is {names[j]!r}, which names the same groups." for j in aliases)
     return Message(
-        f"Column {names[columns[0]]!r} repeats with a constant target, as an ID does. Its rows "
-        f"count as groups, and it is no candidate.{aliases} To group the rows otherwise, give ",
+        f"Column {names[column]!r} looks like an ID that repeats: {evidence}. Its rows count as "
+        f"groups, and it is no candidate.{also} To group the rows otherwise, give ",
         Option("groups"),
         "; to select the column anyway, name it in ",
         Option("keep"),
         ".",
     )
-
-
-def _is_label(scheme: Scheme, column: int) -> bool:
-    walk = scheme.found.walks.get(column)
-    return bool(scheme.nominal[column] or (walk and walk.is_erratic))
-
-
-def _is_named(scheme: Scheme, column: int) -> bool:
-    name = "" if scheme.header is None else str(scheme.header[column])
-    return bool(ID_WORDS & {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)})

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from featsieve.diagnostics.leaks import find_leaks, leak_warnings
+from featsieve import diagnostics
 from featsieve.errors import Message
 from featsieve.explanation.breakdown import Breakdown
 from featsieve.explanation.results import Design
@@ -176,9 +176,11 @@ class Selector(ColumnSelector, TableEstimator, ABC):
     def _fit(self, stats: Statistics) -> None:
         """Set the fitted attributes from the statistics of the coded table."""
         picks, selection = self._choose(stats)
-        leaks = find_leaks(stats)
+        diagnosis = diagnostics.check(stats, np.array(selection.columns, int))
+        leaks = diagnosis.leaks
         self.leaks_ = np.array(list(leaks), int)
-        self.warnings_[:0] = leak_warnings(leaks, stats.scheme)
+        self.warnings_[:0] = diagnosis.leak_warnings
+        self.warnings_ += diagnosis.warnings
         self.selected_ = np.array(selection.columns, int)
         self.path_ = np.array(list(selection.scores.values()), float)
         self.scores_ = self._relevance(stats)

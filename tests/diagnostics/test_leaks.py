@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from core.samples import explained, table_t
+from sklearn.datasets import load_iris
 
 from featsieve import FeatsieveWarning, InfoGain, Sieve
+from featsieve.catalog import METHODS, make_selector
 
 ROWS = 1_000
 rng = np.random.default_rng(0)
@@ -43,10 +45,11 @@ def test_a_leak_is_named_first(kind):
 
 
 @pytest.mark.parametrize("kind", ["filled in after the outcome", "a copy"])
-def test_every_selector_checks(make, kind):
+@pytest.mark.parametrize("method", METHODS)
+def test_every_selector_checks(method, kind):
     y, column = LEAKS[kind]
     with pytest.warns(FeatsieveWarning, match="'late' is a probable leak"):
-        assert make().fit(HONEST.assign(late=column), y).leaks_.tolist() == [5]
+        assert make_selector(method).fit(HONEST.assign(late=column), y).leaks_.tolist() == [5]
 
 
 @pytest.mark.parametrize(
@@ -105,3 +108,50 @@ def test_a_leak_of_one_outcome_of_a_compound_target(kind):
         y, target = pd.DataFrame({"a": AMOUNT, "b": PAID, "c": GRADE}), "auto"
     with warnings.catch_warnings(action="ignore"):
         assert Sieve(1, target=target).fit(X, y).leaks_.tolist() == [5] * (kind != "none")
+
+
+def leaks(X, y, **options):
+    with warnings.catch_warnings(action="ignore"):
+        return X.columns[InfoGain().fit(X, y, **options).leaks_].tolist()
+
+
+def test_the_warning_states_what_was_measured():
+    y, column = LEAKS["filled in for some of one class"]
+    with pytest.warns(FeatsieveWarning) as caught:
+        InfoGain().fit(HONEST.assign(late=column, copy=y), y)
+    assert "alone it removes 100% of the target's entropy" in str(caught[0].message)
+    assert f"filled in {np.isfinite(column[y]).mean():.0%} of the rows" in str(caught[1].message)
+
+
+def test_iris_has_no_leak():
+    assert not leaks(*load_iris(return_X_y=True, as_frame=True))
+
+
+@pytest.mark.parametrize("n_series", [1, 12])
+@pytest.mark.parametrize("with_groups", [False, True])
+@pytest.mark.parametrize("shape", ["walk", "weekly", "state"])
+def test_with_an_order_a_lag_is_no_leak_and_a_copy_is(n_series, with_groups, shape):
+    rng = np.random.default_rng(0)
+    steps = pd.DataFrame(rng.normal(size=(700, n_series)))
+    wide = {
+        "walk": steps.cumsum() + 50 * np.arange(n_series),
+        "weekly": steps.add(20 * (steps.index % 7), axis=0),
+        "state": (steps > 2.4).cumsum() % 2,
+    }[shape]
+    columns = {
+        "lag": wide.shift(1),
+        "week ago": wide.shift(7),
+        "mean": wide.shift(1).rolling(7).mean(),
+        "copy": 3 * wide,
+    }
+    X = pd.DataFrame({name: own.to_numpy().ravel() for name, own in columns.items()})
+    time, series = np.divmod(X.index, n_series)
+    y = wide.to_numpy().ravel()
+    assert len(leaks(X, y)) > 1
+    assert leaks(X, y, order=time, groups=series if with_groups else None) == ["copy"]
+
+
+def test_a_word_that_one_class_alone_uses_is_no_leak():
+    rng = np.random.default_rng(0)
+    words = pd.DataFrame(rng.random((ROWS, 30)) * (rng.random((ROWS, 30)) < 0.1)).add_prefix("w")
+    assert not leaks(words.assign(goal=LEAKS["zero until the outcome"][1]), FLAG)

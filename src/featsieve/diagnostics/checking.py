@@ -1,0 +1,54 @@
+"""Run all checks on a fitted selection. Each starts with a quick test that most tables pass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsieve.diagnostics import interpolation, totals
+from featsieve.diagnostics.drift import drift_warnings
+from featsieve.diagnostics.leaks import find_leaks, leak_warnings
+from featsieve.diagnostics.rows import random_rows
+from featsieve.diagnostics.shift import shift_warnings
+from featsieve.errors import Message
+from featsieve.information.statistics import Statistics
+from featsieve.table.columns import NUMBER
+
+FEWEST_ROWS = 2_048
+MOST_ROWS = 65_536
+CELLS_A_ROW = 1_000  # one row is read for so many cells, which keeps it a small share of a fit
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """What the checks found."""
+
+    leaks: dict[int, str]  # each probable leak, the most telling first, and what was measured
+    leak_warnings: list[Message]  # these go ahead of any other warning
+    warnings: list[Message]
+
+
+def check(stats: Statistics, selected: np.ndarray) -> Diagnosis:
+    """Check a coded table, and the positions of the columns that were kept, best first."""
+    leaks = find_leaks(stats)
+    warnings = [
+        *_check_numbers(stats),
+        *drift_warnings(stats, selected),
+        *shift_warnings(stats, selected),
+    ]
+    return Diagnosis(leaks, leak_warnings(leaks, stats.scheme), warnings)
+
+
+def _check_numbers(stats: Statistics) -> list[Message]:
+    """The checks for made-up rows and for row totals, which share one reading of the table."""
+    scheme = stats.scheme
+    numbers = np.flatnonzero(scheme.usable & (scheme.kinds == NUMBER) & (scheme.distinct > 2))
+    if len(numbers) < interpolation.FEWEST_COLUMNS:
+        return []
+    numbers = numbers[np.argsort(-scheme.distinct[numbers], kind="stable")]
+    columns = np.array([*numbers[: totals.MOST_COLUMNS], *scheme.adjusted])
+    n_rows = min(max(scheme.n_rows * len(scheme) // CELLS_A_ROW, FEWEST_ROWS), MOST_ROWS)
+    excerpt = random_rows(stats, columns, n_rows)
+    return [
+        *interpolation.interpolation_warnings(scheme, excerpt, numbers),
+        *totals.totals_warnings(scheme, excerpt, numbers),
+    ]

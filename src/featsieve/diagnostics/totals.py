@@ -1,0 +1,99 @@
+"""Notice a table of counts whose row totals differ by class, as sequencing depth may."""
+
+import numpy as np
+
+from featsieve.diagnostics import series
+from featsieve.diagnostics.rows import Excerpt
+from featsieve.errors import Message, Option
+from featsieve.table.scheme import Scheme
+
+FEWEST_COLUMNS = 20
+MOST_COLUMNS = 256
+MOST_ROWS = 512
+COUNT_SHARE = 0.9  # of the columns; the rest may be notes on the samples
+CAPPED_SHARE = 0.1  # if more columns reach the same maximum, they are pixels or grades
+FEWEST_CLASS_ROWS = 3
+LEAST_RATIO = 1.15
+FOLLOWING_SHARE = 0.75  # of the columns; a half would by chance
+SAME_AS_TOTAL = 0.9  # the rank correlation with the totals of a column that stands for them
+
+
+def totals_warnings(scheme: Scheme, excerpt: Excerpt, numbers: np.ndarray) -> list[Message]:
+    """A warning if one class has larger totals than another, and most columns follow suit.
+
+    `numbers` are the numeric columns of the excerpt, those with most distinct values first.
+    """
+    columns = numbers[:MOST_COLUMNS]
+    if (
+        scheme.target.ordered
+        or len(columns) < FEWEST_COLUMNS
+        or 2 * len(numbers) < scheme.usable.sum()
+    ):
+        return []
+    first_rows = excerpt.raw.floats(columns[:FEWEST_COLUMNS], excerpt.rows[:4])
+    if _are_counts(first_rows).mean() < 0.5:  # this spares a table of measurements the rest
+        return []
+    excerpt = excerpt.take(slice(None, None, len(excerpt) // MOST_ROWS + 1))
+    values = excerpt.values(columns)
+    are_counts = _are_counts(values)
+    if are_counts.mean() < COUNT_SHARE:
+        return []
+    counts = np.nan_to_num(values[:, are_counts])
+    largest = counts.max(axis=0)
+    if np.mean(largest == largest.max()) > CAPPED_SHARE:
+        return []
+
+    # A few large columns can move a row's total, but not the share of its columns that are high.
+    high_shares = np.mean(counts > counts.mean(axis=0), axis=1)
+    extremes = _extreme_classes(high_shares, excerpt.classes)
+    if extremes is None:
+        return []
+    in_low, in_high = extremes
+    log_totals = np.log1p(counts.sum(axis=1))
+    ratio = np.exp(log_totals[in_high].mean() - log_totals[in_low].mean())
+    differences = counts[in_high].mean(axis=0) - counts[in_low].mean(axis=0)
+    following = np.count_nonzero(differences > 0) / max(np.count_nonzero(differences), 1)
+    if ratio < LEAST_RATIO or following < FOLLOWING_SHARE:
+        return []
+    if scheme.adjusted:
+        adjusted = series.ranks(excerpt.values(scheme.adjusted))
+        correlations = adjusted.T @ series.ranks(log_totals[:, None]) / len(excerpt)
+        if np.abs(correlations).max() >= SAME_AS_TOTAL:
+            return []
+    message = Message(
+        f"The columns look like counts, and the rows' totals are about {ratio:.1f} times as large "
+        f"in one class as in another. {following:.0%} of the columns tried differ "
+        "in the same direction. If the totals are an artefact, such as sequencing depth, "
+        "normalise the rows first, or add the total as a column and name it in ",
+        Option("adjust"),
+        ".",
+    )
+    return [message]
+
+
+def _are_counts(values: np.ndarray) -> np.ndarray:
+    """(n_columns,) Does a column hold only whole numbers from 0, and gaps?"""
+    is_no_count = (values < 0) | (values > np.floor(values)) | (values > 2**53)
+    return np.asarray(~is_no_count.any(axis=0))
+
+
+def _extreme_classes(
+    values: np.ndarray, classes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Masks of the rows of the classes with the lowest and the highest mean of (n,) `values`.
+
+    None unless their difference is beyond chance, allowing for the pairs of classes to choose from.
+    """
+    sizes = np.bincount(classes)
+    compared = np.flatnonzero(sizes >= FEWEST_CLASS_ROWS)
+    if len(compared) < 2:
+        return None
+    means = np.bincount(classes, values) / np.maximum(sizes, 1)
+    low = compared[means[compared].argmin()]
+    high = compared[means[compared].argmax()]
+    variance = np.sum((values - means[classes]) ** 2) / (len(values) - np.count_nonzero(sizes))
+    error = np.sqrt(variance * (1 / sizes[low] + 1 / sizes[high]))
+    n_pairs = len(compared) * (len(compared) - 1) / 2
+    if means[high] - means[low] <= error * np.sqrt(series.SIGNIFICANT**2 + 2 * np.log(n_pairs)):
+        return None
+    return classes == low, classes == high
