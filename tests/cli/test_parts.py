@@ -103,7 +103,7 @@ def test_the_pieces_of_a_text_file_add_up_to_it(tmp_path, monkeypatch, heading):
     rows = [f'{n},5;"two\nlines; {n % 3}"\n' for n in range(900)]
     path.write_text(heading + "".join(rows[:700]) + "not data\n" + "".join(rows[700:]))
     stray = heading.count("\n") + 1401
-    monkeypatch.setattr(delimited, "_FEWEST_LINES", 0)
+    monkeypatch.setattr(delimited, "_MIN_LINES", 0)
     whole = read_table(path, skip_lines=[stray])
     monkeypatch.setattr(delimited, "piece_bytes", lambda options: 3000)
     with pytest.raises(ValueError, match=f"long.csv. Line {stray} ") as refusal:

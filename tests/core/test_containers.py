@@ -153,8 +153,9 @@ def test_arrays_of_text_and_times(dtype):
         pytest.importorskip("numpy", minversion="2")
     X, y = numbers(0)
     X = X.round().astype(int)
-    expected = FCBF(categorical="all" if len(dtype) == 1 else "auto").fit(X, y)
+    expected = FCBF(categorical="all" if dtype == "S" else "auto").fit(X, y)  # bytes are no text
     assert_same_fit(FCBF().fit(X.astype(dtype), y), expected)
+    assert_same_fit(*(FCBF(categorical="all").fit(own, y) for own in (X.astype(dtype), X)))
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,14 @@ from featsieve.io.text import delimited
 
 def cut_finely(monkeypatch, n_bytes=2000):
     monkeypatch.setattr(delimited, "piece_bytes", lambda options: n_bytes)
-    monkeypatch.setattr(delimited, "_FEWEST_LINES", 0)
+    monkeypatch.setattr(delimited, "_MIN_LINES", 0)
 
 
 @pytest.fixture(params=["Arrow", "csv module", "small pieces"])
 def every_way(request, monkeypatch):
     """Run a test through each way of splitting text into cells."""
     if request.param == "csv module":
-        monkeypatch.setattr(delimited, "_split_quickly", lambda *_: None)
+        monkeypatch.setattr(delimited, "_split_with_arrow", lambda *_: None)
     elif request.param == "small pieces":
         cut_finely(monkeypatch)
 

@@ -46,7 +46,8 @@ def one_column(cells, separator=","):
             ["two\nlines", 'say "hi", ok', '5" disk'],
         ),
         (['"say ""hi"", ok"', '""', '"é"'], ['say "hi", ok', None, "é"]),
-        (["1:30", "26:00:05"], [pd.Timedelta("1h30min"), pd.Timedelta("26h5s")]),
+        (["1:30", "23:05"], [pd.Timedelta("1h30min"), pd.Timedelta("23h5min")]),
+        (["1:30:00", "26:00:05"], [pd.Timedelta("1h30min"), pd.Timedelta("26h5s")]),
         (
             ["2024-01-31", "2024-02-01 10:30"],
             [pd.Timestamp(2024, 1, 31), pd.Timestamp(2024, 2, 1, 10, 30)],

@@ -101,7 +101,7 @@ def test_arrow_agrees_with_the_csv_module(read, monkeypatch):
     n_tables = 0
     for data in damaged(DELIMITED, 2 * ROUNDS):
         with monkeypatch.context() as patch:
-            patch.setattr(delimited, "_split_quickly", lambda *_: None)
+            patch.setattr(delimited, "_split_with_arrow", lambda *_: None)
             expected = outcome(read, data)
         assert outcome(read, data) == expected, data
         n_tables += isinstance(expected, dict)
@@ -133,6 +133,6 @@ def test_the_quick_way_agrees_with_a_look_at_every_cell(read, monkeypatch, optio
             cells[:, 1] = rng.choice(odd)
         data = "\n".join(map(";".join, [list("abc"), *cells])).encode()
         with monkeypatch.context() as patch:
-            patch.setattr(grid, "read_plainly", lambda *_: {})
+            patch.setattr(grid, "parse_plain", lambda *_: {})
             expected = outcome(partial(read, **options), data)
         assert outcome(partial(read, **options), data) == expected, data

@@ -120,8 +120,9 @@ def test_stata_labels_and_missing_codes(version, tmp_path):
 def test_json_lines(read):
     rows = '{"id": 9007199254740993, "a": {"b": 1.5}}\n\n{"late": "x", "id": null}\n'
     assert values(read(rows)) == {"id": [2**53 + 1, None], "a.b": [1.5, None], "late": [None, "x"]}
-    with pytest.raises(InputError, match=r"/x.* number to string"):
-        read('{"x": 1}\n{"x": "many"}\n')
+    assert values(read('{"x": 1}\n{"x": "many"}\n')) == {"x": ["1", "many"]}
+    with pytest.raises(InputError, match="Line 3 is not one JSON object"):
+        read('{"x": 1}\n{"x": 2}\n{"x": \n')
 
 
 @pytest.mark.parametrize("kind", ["csv", "european", "xlsx", "parquet"])

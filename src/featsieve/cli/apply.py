@@ -31,39 +31,48 @@ def apply(
 ) -> None:
     """Keep the columns of a saved selection in another file."""
     check_outputs([output], [selection, file, reading.get("labels")], table=output)
-    from featsieve.io.names import listing, match_name
-    from featsieve.io.tables import SparseTable
-
     saved = read_saved(selection)
-    kept, labels = in_output_order(saved), names_in(saved, "categorical")
-    # New data often has no target yet.
+    kept = in_output_order(saved)
+    # These are written if the file has them. New data often has no target yet.
     carried = names_in(saved, "adjust", "groups", "order", "weight", "target", "event")
-    # Values only pass through, so a column that is unclear can stay the text that it is.
-    habits = saved.get("reading", {}) | {"names": kept or carried}
-    reading |= {"habits": habits, "lenient": labels, "forgiving": True}
+    hints = saved.get("reading", {}) | {"names": kept or carried, "text": names_in(saved, "text")}
+    # Values only pass through: every row is kept, and an unclear column stays the text that it is.
+    reading |= {"hints": hints, "allow_unclear": True, "keep_empty_rows": True}
+    nominal = names_in(saved, "categorical")
     with showing_progress(), Cluster(scheduler, output=output) as cluster:
-        table = open_table(file, reading, cluster)
-        if isinstance(table, SparseTable) and table.open_ended:
+        table = open_table(file, reading, cluster, columns={"categorical": nominal})
+        if getattr(table, "open_ended", False):
             table = _with_zeros(table, kept)
-
-        def found(names: list[str]) -> list[str]:
-            return [match for name in names if (match := match_name(name, table.names))]
-
-        if absent := [name for name in kept if not found([name])]:
-            hint = suggestion(absent[0], table.names)
-            raise InputError(
-                f"{table.source} lacks {listing(absent)}, which {selection} keeps.{hint}"
-            )
-        table.weight = next(iter(found(names_in(saved, "weight"))), table.weight)
-        own_weight = [table.weight] if table.weight and not saved.get("weight") else []
-        if not (names := list(dict.fromkeys(found(kept + own_weight + carried)))):
+        _check_has_columns(table, kept, selection)
+        if saved.get("weight"):
+            table.weight = next(iter(_found(table, [saved["weight"]])), table.weight)
+        elif table.weight:  # the file's own row weights
+            carried.insert(0, table.weight)
+        names = _found(table, kept + carried)
+        if not names:
             raise InputError(f"{selection} keeps no column, and {table.source} has no target.")
-        if saved.get("target_kind") == "classes":
-            labels = labels + names_in(saved, "target")
-        save_table(output, table, names, found(labels))
-    for name in filter(table.unclear.__contains__, names):
-        note(f"Note: {in_flags(table.unclear[name])}")
+        classes = names_in(saved, "target") if saved.get("target_kind") == "classes" else []
+        save_table(output, table, names, _found(table, nominal + classes))
+    for name in names:
+        if name in table.unclear:
+            note(f"Note: {in_flags(table.unclear[name])}")
     inform(f"Wrote {output}: {counted(table.n_rows, 'row')}, {counted(len(names), 'column')}")
+
+
+def _found(table: Any, names: list[str]) -> list[str]:
+    """Those of `names` that the table has, each once and as the table spells it."""
+    from featsieve.io.names import match_name
+
+    return list(dict.fromkeys(filter(None, (match_name(name, table.names) for name in names))))
+
+
+def _check_has_columns(table: Any, kept: list[str], selection: Path) -> None:
+    from featsieve.io.names import listing
+
+    absent = [name for name in kept if not _found(table, [name])]
+    if absent:
+        hint = suggestion(absent[0], table.names)
+        raise InputError(f"{table.source} lacks {listing(absent)}, which {selection} keeps.{hint}")
 
 
 def _with_zeros(table: Any, names: list[str]) -> Any:

@@ -61,7 +61,7 @@ _COLUMN_FLAGS: dict[str, tuple[Any, Any]] = {
     "adjust": (list[str], _columns(help="Columns to allow for, such as age; never selected.")),
     "together": (list[str], _columns(help="Columns that are kept or dropped as one; repeatable.")),
 }
-# Each is the `read_table` option of the same name.
+# Each is the `read_table` option of the same name, but for the two about labels.
 _READING_FLAGS: dict[str, tuple[Any, Any]] = {
     "format": (
         str,
@@ -69,6 +69,7 @@ _READING_FLAGS: dict[str, tuple[Any, Any]] = {
     ),
     "encoding": (str, _reading(metavar="NAME", help="Such as utf-8, cp1252, gbk or shift_jis.")),
     "separator": (str, _reading(metavar="CHAR", help="One character, tab or space.")),
+    "quotes": (bool, _reading("--quotes/--no-quotes", help="Whether quotes enclose fields.")),
     "header": (
         bool,
         _reading("--header/--no-header", help="Whether the first line holds the column names."),
@@ -84,6 +85,7 @@ _READING_FLAGS: dict[str, tuple[Any, Any]] = {
     "sheet": (str, _reading(metavar="NAME", help="A workbook's sheet, by name or position.")),
     "transpose": (bool, _reading("--transpose", help="The features are in rows.")),
     "labels": (str, _reading(metavar="FILE", help="A table of the samples, joined on row labels.")),
+    "labels_key": (str, _reading(metavar="COLUMN", help="The column of --labels to join on.")),
     "max_memory": (float, _reading(metavar="GB", help="The most memory that a table may take.")),
 }
 
@@ -106,6 +108,11 @@ def with_column_flags(*names: str) -> Callable[[Command], Command]:
 
 
 def _with_flags(command: Command, group: str, flags: dict[str, tuple[Any, Any]]) -> Command:
+    """Add `flags` to the signature that Typer reads, in place of the parameter `group`.
+
+    Each flag is (its type, its Typer option). Those that were set reach `command` in one dict.
+    """
+
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         values = {name: arguments.pop(name) for name in flags}

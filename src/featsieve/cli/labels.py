@@ -7,62 +7,121 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from featsieve.cells.arrays import trimmed
 from featsieve.errors import FeatsieveWarning, InputError
-from featsieve.io.names import listing
+from featsieve.io.names import ROW_LABELS, listing, match_name, resolve_name
 from featsieve.io.options import ReadOptions
 from featsieve.io.reading import load
 from featsieve.io.tables import DenseTable
-from featsieve.io.text.numbers import trimmed
 from featsieve.io.writing import as_text
 from featsieve.report.text import counted
 
+UNNAMED_KEY = "row_label"  # how --labels-key names a first column that has no name
 _SHARED_OPTIONS = ("encoding", "decimal", "date_order", "gaps", "stray_words")
+_MIN_DISTINCT_SHARE = 0.9  # of a column that may be the key
 
 
 def row_labels(table: DenseTable) -> pa.Array:
     """The cells of the first column, whether it has a name or not."""
-    return trimmed(as_text(table.written(table.names[:1], as_spelled=True)[0]))
+    first = table.names[:1]
+    return trimmed(as_text(table.to_arrow(first, spelled=first)[0]))
 
 
-def with_labels(table: Any, file: str) -> DenseTable:
-    """`table` with the columns of `file`, joined on the one that holds most of its row labels."""
-    habits = {name: table.options.given_or_usual(name) for name in _SHARED_OPTIONS}
-    sheet = load(file, ReadOptions(habits=habits, lenient=table.options.lenient, forgiving=True))
+def with_labels(table: Any, file: str, key: str | None = None) -> DenseTable:
+    """`table` with the columns of `file`, whose column `key` holds the table's row labels."""
+    sheet = _read_sheet(file, table.options)
     if not isinstance(table, DenseTable) or not isinstance(sheet, DenseTable):
         raise InputError("A sparse file has no row labels to join on.")
-    labels, cells = row_labels(table), sheet.written(sheet.names, as_spelled=True)
-    columns = {name: trimmed(as_text(cells[name])) for name in cells.column_names}
-    key = max(columns, key=lambda name: pc.is_in(labels, columns[name].drop_null()).true_count)
-    own, rows = columns[key].drop_null(), pc.index_in(labels, columns[key], skip_nulls=True)
+    labels = row_labels(table)
+    cells = sheet.to_arrow(sheet.names, spelled=sheet.names)
+    columns = {
+        UNNAMED_KEY if name == ROW_LABELS else name: trimmed(as_text(cells[name]))
+        for name in cells.column_names
+    }
+    if key is None:
+        key = _find_key(table, labels, columns, file)
+    elif key not in columns:
+        key = resolve_name(key, sheet.names)
+    rows = pc.index_in(labels, columns[key], skip_nulls=True)
     if rows.null_count == len(rows):
-        is_across = not table.options.transpose and any(
-            pc.is_in(column, pa.array(table.names)).true_count for column in columns.values()
-        )
         raise InputError(
-            f"No column of {file} holds any of the row labels of {table.source}, which are "
-            f"{listing(labels.to_pylist(), 6)}."
-            + " It holds the names of its columns, so give --transpose."
-            * is_across
+            f"Column {key!r} of {file} holds none of the row labels of {table.source}."
         )
-    if twice := [row["values"] for row in own.value_counts().to_pylist() if row["counts"] > 1]:
-        raise InputError(f"{file} has more than one row for {listing(twice)}.")
+    keys = columns[key].drop_null()
+    repeated = [row["values"] for row in keys.value_counts().to_pylist() if row["counts"] > 1]
+    if repeated:
+        raise InputError(f"{file} has more than one row for {listing(repeated)}.")
     added = [name for name in sheet.names if name != key]
-    if both := sorted({*added} & {*table.names}):
-        raise InputError(f"{file} and {table.source} both have {listing(both)}. Rename one.")
+    shared = sorted({*added} & {*table.names})
+    if shared:
+        raise InputError(f"{file} and {table.source} both have {listing(shared)}. Rename one.")
+    _warn_of_unmatched(labels, table.source, keys, file)
+    _warn_of_unmatched(keys, file, labels, table.source)
 
-    for has, lacks, ours, theirs in ((table, sheet, labels, own), (sheet, table, own, labels)):
-        if odd := ours.filter(pc.invert(pc.is_in(ours, theirs))).unique().to_pylist():
-            unmatched = f"{lacks.source} lacks {listing(odd)}, which {has.source} has."
-            warnings.warn(FeatsieveWarning(unmatched), stacklevel=2)
     stored = table.stored
     for name in added:
         stored = stored.append_column(name, sheet.stored[name].take(rows))
-    found = f"{counted(len(rows) - rows.null_count, 'row')} found in {file}"
+    found = f"{counted(len(rows) - rows.null_count, 'row')} found in {file} by its column {key!r}"
     return replace(
         table,
         stored=stored,
+        schema=stored.schema,
         names=table.names + added,
         joined=added,
+        nominal=table.nominal + [name for name in sheet.nominal if name != key],
         decisions=[*table.decisions, found],
+        hints=table.hints | {"labels_key": key},
         unclear=table.unclear | sheet.unclear,
     )
+
+
+def _read_sheet(file: str, options: ReadOptions) -> Any:
+    """The options of the main file are only hints for this one, and no column is refused."""
+    hints = {name: options.given_or_hinted(name) for name in _SHARED_OPTIONS}
+    hints["text"] = options.hints.get("text", ())
+    declared = {"categorical": options.categorical, "lenient": options.lenient}
+    return load(file, ReadOptions(hints=hints, allow_unclear=True, **declared))
+
+
+def _find_key(table: DenseTable, labels: pa.Array, columns: dict[str, pa.Array], file: str) -> str:
+    """The column that holds the row labels. Two that would join different rows are an error.
+
+    A running number holds the labels 1, 2, 3 as fully as the true key does, or even more so.
+    """
+    distinct = labels.unique().drop_null()
+    n_matched = {name: pc.is_in(distinct, cells).true_count for name, cells in columns.items()}
+    best = max(columns, key=n_matched.__getitem__)
+    if not n_matched[best]:
+        problem = f"No column of {file} holds any of the row labels of {table.source}, which are "
+        problem += f"{listing(labels.to_pylist(), 6)}."
+        names = pa.array(table.names)
+        has_names = any(pc.is_in(cells, names).true_count for cells in columns.values())
+        if has_names and not table.options.transpose:
+            problem += " It holds the names of its columns, so give --transpose."
+        raise InputError(problem)
+    # The key of the saved selection, or the name that the table itself gives its labels.
+    for declared in (table.options.hints.get("labels_key"), table.stored.field(0).name):
+        name = declared and match_name(declared, list(columns))
+        if name and n_matched[name]:
+            return name
+    keys = [
+        name
+        for name, cells in columns.items()
+        if 2 * n_matched[name] > n_matched[best]
+        and len(cells.unique()) >= _MIN_DISTINCT_SHARE * (len(cells) - cells.null_count)
+    ]
+    joins = [pc.index_in(labels, columns[name], skip_nulls=True) for name in keys]
+    if any(not rows.equals(joins[0]) for rows in joins):
+        raise InputError(
+            f"The row labels of {table.source} are in more than one column of {file}: "
+            f"{listing(keys)}. Name the one to join on with --labels-key."
+        )
+    # Of equal keys, one with a name is no candidate feature once it is used.
+    return keys[-1] if keys else best
+
+
+def _warn_of_unmatched(labels: pa.Array, source: str, others: pa.Array, other_source: str) -> None:
+    unmatched = labels.filter(pc.invert(pc.is_in(labels, others))).unique().to_pylist()
+    if unmatched:
+        note = f"{other_source} lacks {listing(unmatched)}, which {source} has."
+        warnings.warn(FeatsieveWarning(note), stacklevel=2)

@@ -14,7 +14,10 @@ def resolve_names(lists: Iterable[str], names: Sequence[str]) -> list[str]:
 
 
 def named_among(lists: Sequence[str], names: Sequence[str]) -> set[str]:
-    """The same, or all for "all", passing over what is not there, as it may be in another file."""
+    """The columns that the lists name, or all for "all". What is not there is no error.
+
+    It may be in the file of labels, and any mistake is reported when the roles are assigned.
+    """
     found = set(names) if "all" in lists else set()
     for item in _items(lists, names):
         with suppress(OptionError):
@@ -25,14 +28,14 @@ def named_among(lists: Sequence[str], names: Sequence[str]) -> set[str]:
 def _items(lists: Iterable[str], names: Sequence[str]) -> Iterator[str]:
     """Split at commas of either width, but not inside a name that holds one."""
     for listed in lists:
-        for run in (
-            [listed] if "," not in listed or match_name(listed, names) else listed.split(",")
-        ):
-            is_one = "，" not in run or match_name(run, names)
-            yield from filter(str.strip, [run] if is_one else split_list(run))
+        is_whole = "," not in listed or match_name(listed, names)
+        for part in [listed] if is_whole else listed.split(","):
+            is_one = "，" not in part or match_name(part, names)
+            yield from filter(str.strip, [part] if is_one else split_list(part))
 
 
 def _span(item: str, names: Sequence[str]) -> Sequence[str]:
+    """The columns of one item: a range of positions such as 3-7, or a name or a position."""
     span = re.fullmatch(r"\s*([1-9]\d{0,8})-([1-9]\d{0,8})\s*", item)
     if span and item not in names and int(span[1]) <= int(span[2]) <= len(names):
         return names[int(span[1]) - 1 : int(span[2])]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from featsieve.cli.roles import ALL, Roles, assign_roles, transposing_hint
@@ -12,58 +12,96 @@ from featsieve.report.text import counted
 
 if TYPE_CHECKING:
     from featsieve.cli.cluster import Cluster
-
-
-def open_table(file: str, reading: dict[str, Any], cluster: Cluster | None = None) -> Any:
-    """Read `file` into memory, and say in one line what was decided about it.
-
-    A command that can work on a `cluster` gets the table there if it asks, or if it is too large.
-    """
-    from featsieve.cli.labels import with_labels
-    from featsieve.cli.naming import named_among
-    from featsieve.io.limits import TooLargeError
     from featsieve.io.options import ReadOptions
-    from featsieve.io.reading import load
 
-    labels, lenient = reading.get("labels"), partial(named_among, reading.get("lenient", ()))
-    settings: dict[str, Any] = reading | {"lenient": lenient}
-    options = ReadOptions(**{name: value for name, value in settings.items() if name != "labels"})
-    if (labels or options.transpose) and cluster is not None:
-        if cluster.scheduler:
-            raise OptionError(
-                "--transpose and --labels need the table in memory, not on a cluster."
-            )
-        cluster = None
-    table: Any = None
-    if cluster is None or cluster.scheduler is None:
-        try:
-            table = load(file, options)
-        except TooLargeError:
-            if cluster is None or not cluster.can_read(file, options):
-                raise
-    if table is None and cluster is not None:
-        table = cluster.load(file, options)
-    if labels:
-        table = with_labels(table, labels)
-    shape = f"{counted(table.n_rows, 'row')}, {counted(len(table.names), 'column')}"
-    inform(f"Read {table.source}: {shape} ({'; '.join(table.decisions)})")
-    return table
+_AMOUNT_FLAGS = ("target", "event", "weight", "order")
 
 
 def load_roles(
     file: str, reading: dict[str, Any], columns: dict[str, Any], cluster: Cluster | None = None
 ) -> Roles:
     """Open `file`, and give its columns the roles that the column flags name."""
-    # Columns that are labels or left out need not be readable as numbers or dates.
-    lenient = [*columns.get("categorical", ()), *columns.get("exclude", ())]
     try:
-        table = open_table(file, reading | {"lenient": lenient}, cluster)
+        table = open_table(file, reading, cluster, columns=columns)
     except InputError as error:
         # A row of classes in a table that should be transposed looks like stray words.
         if "stray_words" not in error.options or file == "-" or (cluster and cluster.client):
             raise
+        without_labels = reading | {"labels": None, "labels_key": None}
         with being_quiet(True):
-            table = open_table(file, reading | {"lenient": [ALL], "labels": None})
+            table = open_table(file, without_labels, columns={"exclude": [ALL]})
         hint = transposing_hint(table, columns.get("target", ()))
         raise InputError(error.message, hint, line=error.line) from None
     return assign_roles(table, **columns)
+
+
+def open_table(
+    file: str,
+    reading: dict[str, Any],
+    cluster: Cluster | None = None,
+    columns: dict[str, Any] | None = None,
+) -> Any:
+    """Read `file`, and say in one line what was decided about it.
+
+    `reading` holds the reading flags, and perhaps other fields of `ReadOptions`. `columns` holds
+    the column flags. A command that passes a `cluster` gets the table there if a scheduler is
+    given, or if the table is too large for memory.
+    """
+    from featsieve.cli.labels import with_labels
+
+    reading = dict(reading)
+    labels = reading.pop("labels", None)
+    labels_key = reading.pop("labels_key", None)
+    if labels_key and not labels:
+        raise OptionError("--labels-key applies only with --labels.")
+    if "habits" in reading:
+        reading["hints"] = reading.pop("habits")
+    if "lenient" in reading:
+        columns = {"categorical": reading.pop("lenient")}
+    options = _read_options(reading, columns or {})
+    if (labels or options.transpose) and cluster is not None:
+        if cluster.scheduler:
+            raise OptionError(
+                "--transpose and --labels need the table in memory, not on a cluster."
+            )
+        cluster = None
+    table = _load(file, options, cluster)
+    if labels:
+        table = with_labels(table, labels, labels_key)
+    shape = f"{counted(table.n_rows, 'row')}, {counted(len(table.names), 'column')}"
+    inform(f"Read {table.source}: {shape} ({'; '.join(table.decisions)})")
+    return table
+
+
+def _read_options(reading: dict[str, Any], columns: dict[str, Any]) -> ReadOptions:
+    """The reading flags, with what the column flags say about the types of columns."""
+    from featsieve.cli.naming import named_among
+    from featsieve.io.options import ReadOptions
+
+    declared = columns.get("categorical", ())
+    amounts = [columns.get(flag) or [] for flag in _AMOUNT_FLAGS]
+    amounts = [name for own in amounts for name in ([own] if isinstance(own, str) else own)]
+
+    def categorical(names: Sequence[str]) -> set[str]:
+        # "all" speaks of the features, and must not turn a target or a weight into text.
+        spared = named_among(amounts, names) if ALL in declared else set()
+        return named_among(declared, names) - spared
+
+    def lenient(names: Sequence[str]) -> set[str]:
+        return named_among([*declared, *columns.get("exclude", ())], names)
+
+    return ReadOptions(**reading, categorical=categorical, lenient=lenient)
+
+
+def _load(file: str, options: ReadOptions, cluster: Cluster | None) -> Any:
+    from featsieve.io.limits import TooLargeError
+    from featsieve.io.reading import load
+
+    if cluster is not None and cluster.scheduler is not None:
+        return cluster.load(file, options)
+    try:
+        return load(file, options)
+    except TooLargeError:
+        if cluster is None or not cluster.can_read(file, options):
+            raise
+    return cluster.load(file, options)  # outside the handler, which would keep what was read

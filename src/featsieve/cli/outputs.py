@@ -1,15 +1,12 @@
 """Where results go: checked before any work is done, and then written atomically."""
 
 import os
-import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from featsieve import progress
 from featsieve.cli.terminal import note
@@ -25,9 +22,10 @@ def check_outputs(
     `table` is the one among them whose extension names a format; without one it is a folder.
     """
     from featsieve.io.parts.finding import find_parts
-    from featsieve.io.writing import output_extension
+    from featsieve.io.writing import output_extension, part_name
 
-    paths, given = ([path for path in some if path is not None] for some in (outputs, inputs))
+    paths = [path for path in outputs if path is not None]
+    given = [source for source in inputs if source is not None]
     sources = [file for source in given for file in (source, *find_parts(source))]
     for position, path in enumerate(map(Path, paths)):
         is_folder = path == table and (path.is_dir() or not path.suffix)
@@ -45,8 +43,9 @@ def check_outputs(
             raise OptionError(f"{path} is an input, and is never overwritten. Give another name.")
         if any(path.resolve() == Path(other).resolve() for other in paths[:position]):
             raise OptionError(f"{path} is given for two outputs. Give each its own name.")
+        first_file = path / part_name(path, 0) if is_folder else path
         for source in given:
-            if _would_be_part(path / _part_name(path, 0) if is_folder else path, source):
+            if _would_be_part(first_file, source):
                 raise OptionError(f"{path} would become a part of {source}. Write it elsewhere.")
 
 
@@ -54,7 +53,8 @@ def _would_be_part(file: Path, source: str | Path) -> bool:
     """Whether `file`, once written, would be read with the parts of a folder or a pattern."""
     from featsieve.io.parts.finding import PART_NAME
 
-    path, file = Path(source).expanduser().resolve(), file.resolve()
+    path = Path(source).expanduser().resolve()
+    file = file.resolve()
     if path.is_dir():
         return file.is_relative_to(path) and bool(PART_NAME.fullmatch(file.name))
     if path.exists() or path == file:  # no pattern
@@ -66,17 +66,13 @@ def _would_be_part(file: Path, source: str | Path) -> bool:
 
 def check_folder(path: Path, reason: str) -> None:
     """Refuse a path that cannot become a folder of parts without loss."""
+    from featsieve.io.writing import part_name
+
     problem = f"{reason}, so -o writes a folder of parts"
     if path.exists() and not (path.is_dir() and not any(path.iterdir())):
         raise OptionError(f"{problem}, but {path} exists already. Remove it, or give another name.")
-    if _part_name(path, 0).endswith((".xlsx", ".arff", ".feather")):
+    if part_name(path, 0).endswith((".xlsx", ".arff", ".feather")):
         raise OptionError(f"{problem}, which can be .parquet, .csv, .tsv or .csv.gz.")
-
-
-def _part_name(folder: Path, number: int) -> str:
-    from featsieve.io.writing import output_extension
-
-    return f"part-{number:05}{output_extension(folder) if folder.suffix else '.parquet'}"
 
 
 def save_table(
@@ -90,52 +86,15 @@ def save_table(
 
     ARFF declares the columns in `labels` nominal, even if they hold numbers.
     """
+    from featsieve.cli.saving import write_columns
+
     progress.report("writing")
-    write = partial(_write, names=names, labels=labels, replaced=replaced or {})
-    if not (hasattr(table, "parts") or path.is_dir() or not path.suffix):
-        n_formulas = write((path, table))
-    else:
-        parts = getattr(table, "parts", [table])
-        with _atomic_folder(path) as draft:
-            jobs = [(draft / _part_name(path, n), part) for n, part in enumerate(parts)]
-            n_formulas = sum(getattr(table, "run", map)(write, jobs))
+    n_formulas = write_columns(path, table, names, labels, replaced or {})
     if n_formulas:
         note(
             f"Note: {counted(n_formulas, 'cell')} got a leading ', so that a spreadsheet runs no "
             "formula. In .xlsx and .parquet such text is written as it is."
         )
-
-
-def _write(
-    job: tuple[Path, Any], names: list[str], labels: list[str], replaced: dict[str, Any]
-) -> int:
-    from featsieve.io.atomic import atomic_write
-    from featsieve.io.writing import TEXT_EXTENSIONS, output_extension, write_table
-
-    path, table = job
-    table = table() if callable(table) else table  # a cluster's worker reads its own part
-    columns = table.written(names, as_spelled=output_extension(path) in TEXT_EXTENSIONS)
-    for j, name in enumerate(columns.column_names):
-        if name in replaced:
-            columns = columns.set_column(j, name, replaced[name])
-    nominal = {*labels, *table.coded}
-    with atomic_write(path) as stream:
-        return write_table(
-            stream, path, columns, table.habits.get("separator"), nominal, table.weight
-        )
-
-
-@contextmanager
-def _atomic_folder(path: Path) -> Iterator[Path]:
-    destination = path.resolve()
-    (draft := destination.with_name(f".featsieve-{uuid4().hex}.tmp")).mkdir()
-    try:
-        yield draft
-        with suppress(FileNotFoundError):
-            destination.rmdir()  # it fails unless the folder is empty
-        draft.rename(destination)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _is_same_file(path: Path, source: str | Path) -> bool:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from featsieve.io.tables import Table
 
 ALL = "all"
-MOST_LABELS_SEARCHED = 1_000_000
+_MAX_LABELS_SEARCHED = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -73,9 +73,10 @@ class Roles:
 
     def labels(self, target_kind: str) -> list[str]:
         """The columns that are nominal even if they hold numbers."""
-        return self.categorical + self.targets * (target_kind == "classes")
+        return self.categorical + (self.targets if target_kind == "classes" else [])
 
     def fit(self, selector: Any) -> Any:
+        """Fit `selector` to the table, with the options that these roles set."""
         from featsieve.table import Dataset
 
         X = self.X
@@ -110,8 +111,9 @@ def assign_roles(
     )
     excluded, kept, adjusted = (resolve_names(own, table.names) for own in (exclude, keep, adjust))
     sets = [resolve_names([listed], table.names) for listed in together]
-    table.weight = weight = weight or table.weight
-    if weight is not None and table.column(weight).dtype.kind not in "iuf":
+    weight = weight or table.weight
+    table.weight = weight
+    if weight is not None and not _holds_numbers(table.column(weight)):
         raise InputError(f"The weights in {weight!r} are not numbers. Check --weight.")
 
     outcomes: dict[str, Any] = {"the target": targets, "the event": [event]}
@@ -138,16 +140,43 @@ def assign_roles(
     )
 
 
+def _holds_numbers(column: Any) -> bool:
+    """Whether a column is of numbers, or of text that holds them, as a workbook's may."""
+    from featsieve.table.text import parse_text
+
+    if column.dtype.kind == "O" and not hasattr(column, "dask"):
+        column = parse_text(column)
+    return column.dtype.kind in "iuf"
+
+
+def reading_record(table: Table, names: Sequence[str]) -> dict[str, Any]:
+    """The keys of a saved selection that let `apply` read the columns `names` as they were read.
+
+    "reading" holds the table's hints, and "text" those of the columns that were text.
+    """
+    options = table.options
+    hints = {name: value for name, value in table.hints.items() if name != "names"}
+    for name in ("format", "quotes", "gaps", "stray_words"):
+        if getattr(options, name) is not None:
+            hints[name] = getattr(options, name)
+    hints["given"] = [n for n in ("decimal", "date_order", "encoding") if getattr(options, n)]
+    types = {field.name: field.type for field in table.schema or ()}
+    level_types = {n: getattr(types[n], "value_type", types[n]) for n in names if n in types}
+    text = [name for name, own in level_types.items() if "string" in str(own)]
+    return {"reading": hints, "text": text}
+
+
 def nominal_columns(table: Table, categorical: Sequence[str]) -> list[str]:
     """The columns whose numbers are labels, by the file's word or the user's."""
     from featsieve.cli.naming import resolve_names
 
     if list(categorical) == [ALL]:
         return table.names
-    return list(dict.fromkeys(table.coded + resolve_names(categorical, table.names)))
+    return list(dict.fromkeys(table.nominal + resolve_names(categorical, table.names)))
 
 
 def _targets(table: Table, wanted: Sequence[str]) -> list[str]:
+    """The columns that --target names, or the one that the file's format marks."""
     from featsieve.cli.naming import resolve_names
     from featsieve.io.names import listing
 
@@ -173,15 +202,13 @@ def transposing_hint(table: Table, targets: Sequence[str]) -> str:
 
     if not isinstance(table, DenseTable) or table.options.transpose:
         return ""
-    labels = row_labels(table)[:MOST_LABELS_SEARCHED].drop_null().unique().to_pylist()
+    labels = row_labels(table)[:_MAX_LABELS_SEARCHED].drop_null().unique().to_pylist()
     found = [
         name for name in targets if match_name(name, labels) and not match_name(name, table.names)
     ]
-    return (
-        f" A row is labelled {found[0]!r}: if the features are in rows, give --transpose."
-        if found
-        else ""
-    )
+    if not found:
+        return ""
+    return f" A row is labelled {found[0]!r}: if the features are in rows, give --transpose."
 
 
 def _target_kind(given: str | None, targets: list[str], event: str | None) -> str | None:
@@ -195,7 +222,9 @@ def _target_kind(given: str | None, targets: list[str], event: str | None) -> st
 
 
 def _refuse_clashes(roles: dict[str, Any], others: dict[str, Any]) -> None:
+    """Refuse a column that has one of `roles` and another of `others`. Both hold lists of names."""
     for role, names in roles.items():
         for other, taken in others.items():
-            if role != other and (both := sorted({*names} & {*taken} - {None})):
+            both = sorted({*names} & {*taken} - {None})
+            if both and role != other:
                 raise OptionError(f"{both[0]!r} cannot be both {role} and {other}.")

@@ -34,6 +34,21 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Give a folder that becomes `path` only if the block ends without an error."""
+    destination = path.resolve()
+    draft = destination.with_name(f".featsieve-{uuid4().hex}.tmp")
+    draft.mkdir()
+    try:
+        yield draft
+        if destination.exists():
+            destination.rmdir()  # it fails unless the folder is empty
+        draft.rename(destination)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
 def write_text(path: str | Path, text: str) -> None:
     """Write `text` to `path` as UTF-8, atomically."""
     with atomic_write(path) as stream:

@@ -13,7 +13,8 @@ MAX_COLUMNS = 1_000_000
 MAX_SPARSE_COLUMNS = 10_000_000
 MEMORY_PER_UNPACKED_BYTE = 4
 GB = 10**9
-_OWN_GROUPS, _CONTROL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_CONTROL_GROUPS = Path("/sys/fs/cgroup")
 _ADVICE = " Use fewer rows, or raise ", Option("max_memory"), "."
 
 
@@ -29,6 +30,7 @@ def check_columns(n_columns: int, *, sparse: bool = False) -> None:
 
 
 def check_unpacked_size(n_bytes: float, options: ReadOptions) -> None:
+    """Refuse a file whose unpacked bytes alone would take a quarter of the memory."""
     limit = memory_limit(options) / MEMORY_PER_UNPACKED_BYTE
     if n_bytes > limit and not options.on_cluster:
         sizes = f"Unpacked, it holds about {n_bytes / GB:.3g} GB; the limit is {limit / GB:.3g} GB"
@@ -36,12 +38,15 @@ def check_unpacked_size(n_bytes: float, options: ReadOptions) -> None:
 
 
 def check_memory(n_rows: int, n_columns: int, cell_bytes: int, options: ReadOptions) -> None:
+    """Refuse a table that would not fit in memory at `cell_bytes` for each cell."""
     shape = f"{n_rows:,} rows of {n_columns:,} columns"
     check_size(shape, n_rows * n_columns * cell_bytes, options)
 
 
 def check_size(what: str, n_bytes: int, options: ReadOptions) -> None:
-    if n_bytes > (limit := memory_limit(options)) and not options.on_cluster:
+    """Refuse `what`, a plural such as "The parts", if it would not fit in memory."""
+    limit = memory_limit(options)
+    if n_bytes > limit and not options.on_cluster:
         sizes = f"about {n_bytes / GB:.3g} GB of memory; the limit is {limit / GB:.3g} GB."
         raise TooLargeError(f"{what} need {sizes}", *_ADVICE)
 
@@ -52,6 +57,7 @@ def piece_bytes(options: ReadOptions) -> int:
 
 
 def memory_limit(options: ReadOptions) -> float:
+    """In bytes: the option, or else the memory of the machine or its container."""
     if options.max_memory:
         return options.max_memory * GB
     return min([psutil.virtual_memory().total, *_container_limits()])
@@ -63,7 +69,8 @@ def _container_limits() -> list[int]:
     limits = []
     for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
         _, controller, path = line.split(":", 2)
-        if name := {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controller):
+        name = {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controller)
+        if name:
             own = Path(path.lstrip("/"))
             for group in (own, *own.parents):
                 with suppress(OSError, ValueError):  # hidden from a container, or "max"

@@ -11,10 +11,11 @@ ROW_LABELS = "__index_level_0__"  # the column that holds them, named as pandas 
 
 _POSITION_WORDS = {"first": 1, "last": -1}
 _ALIKE = str.maketrans("_\u2018\u2019\u2013\u2014", " ''--")
-_MOST_NAMES_TO_COMPARE = 50_000
+_MAX_NAMES_TO_COMPARE = 50_000
 
 
 def default_name(number: int) -> str:
+    """The name of a column that has none, by its position from 1."""
     return f"f{number}"
 
 
@@ -56,13 +57,14 @@ def fold(text: str) -> str:
 
 def resolve_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
     """Resolve a name, or else a position: from 1, negative from the end, "first" or "last"."""
-    if (name := match_name(wanted, names)) is not None:
+    name = match_name(wanted, names)
+    if name is not None:
         return name
     position = _POSITION_WORDS.get(wanted.casefold())
     if re.fullmatch(r"-?[0-9]{1,18}", wanted):
         position = int(wanted)
     if position is None:
-        near = suggestion(wanted, names[-_MOST_NAMES_TO_COMPARE:])
+        near = suggestion(wanted, names[-_MAX_NAMES_TO_COMPARE:])
         hint = () if wanted.isascii() else (" If garbled, give ", Option("encoding"), ".")
         problem = f"There is no {what} {wanted!r}.{near} The {what}s are {listing(names)}."
         raise OptionError(problem, *hint)

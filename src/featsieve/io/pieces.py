@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from featsieve.errors import InputError, Message, Option
 from featsieve.io.names import ROW_LABELS
@@ -17,57 +18,72 @@ Run = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 
 @dataclass(kw_only=True, eq=False)
 class Piece(ABC):
+    """Some rows of the file `source`. `decisions`, `notes` and `hints` are as in a `Table`."""
+
     source: str
     decisions: list[str] = field(default_factory=list)
-    n_bytes: int = 0  # of memory that it will take, where that is known beforehand
     notes: list[Message] = field(default_factory=list)
-    habits: dict[str, Any] = field(default_factory=dict)  # see `ReadOptions.habits`
+    hints: dict[str, Any] = field(default_factory=dict)
+    n_bytes: int = 0  # of memory that it will take, where that is known beforehand
     schema: pa.Schema = None  # that of the whole table, once it is decided
     constants: dict[str, pa.Scalar] = field(default_factory=dict)  # from the names of its folders
-    held: Any = None  # what has been read, for the next step in the same process
+    cached: Any = None  # what has been read, for the next step in the same process
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"held": None}
+        return vars(self) | {"cached": None}
 
     @abstractmethod
     def read(self) -> pa.Table:
-        """The values, with their types."""
+        """The values, with the piece's own columns and types."""
 
-    def fitted(self) -> pa.Table:
-        table, self.held = self.read(), None
+    def read_in_schema(self) -> pa.Table:
+        """The values, with the columns and types of the whole table."""
+        table = self.read()
+        self.cached = None
         for name, value in self.constants.items():
             table = table.append_column(name, pa.repeat(value, len(table)))
         if table.schema == self.schema:
             return table
-        columns = table.select(self.schema.names).columns
-        columns = [pa.nulls(len(c)) if c.null_count == len(c) else c for c in columns]
-        return pa.table(columns, self.schema.names).cast(self.schema, safe=False)
+        return pa.table(
+            [cast_column(table[f.name], f.type) for f in self.schema], self.schema.names
+        )
 
 
 @dataclass(kw_only=True, eq=False)
-class Stored(Piece):
-    """A piece of a file that has types of its own."""
+class TypedPiece(Piece):
+    """A piece of a file that has types of its own, such as Parquet."""
 
     load: Callable[[], pa.Table]
 
     def read(self) -> pa.Table:
-        if self.held is None:
+        if self.cached is None:
             with failures_named(self.source):
-                self.held = self.load()
-        return self.held
+                self.cached = self.load()
+        return self.cached
 
 
-def check_same_columns(parts: Mapping[str, Iterable[Any]]) -> None:
-    """`parts` has the names of the columns of each file."""
-    first, *others = ((source, dict.fromkeys(names)) for source, names in parts.items())
-    for (has, names), (lacks, own) in (pair for o in others for pair in ((first, o), (o, first))):
-        if odd := [name for name in names if name not in own and name != ROW_LABELS]:
-            problem = f"{lacks} lacks the column {odd[0]!r}, which {has} has."
-            raise InputError(f"{problem} All parts need the same columns.")
+def cast_column(column: pa.ChunkedArray, to_type: pa.DataType) -> pa.ChunkedArray:
+    """Cast with Arrow's checks, which raise where a value would overflow or be cut short."""
+    if column.null_count == len(column):
+        return pa.chunked_array([pa.nulls(len(column), to_type)])
+    if pa.types.is_floating(column.type) and not pa.types.is_floating(to_type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+    return column.cast(to_type)
 
 
-def kind_conflict(name: str, sources: dict[str, str]) -> InputError:
+def check_same_columns(names_by_file: Mapping[str, Iterable[Any]]) -> None:
+    """Raise an error that names a file and a column, unless all files have the same columns."""
+    first, *others = ((file, dict.fromkeys(names)) for file, names in names_by_file.items())
+    for other in others:
+        for (has, names), (lacks, own_names) in ((first, other), (other, first)):
+            absent = [name for name in names if name not in own_names and name != ROW_LABELS]
+            if absent:
+                problem = f"{lacks} lacks the column {absent[0]!r}, which {has} has."
+                raise InputError(f"{problem} All parts need the same columns.")
+
+
+def kind_conflict(name: str, file_by_kind: dict[str, str]) -> InputError:
     """The error for a column of several kinds, given a file that holds each kind."""
-    (kind, source), (other_kind, other_source), *_ = sources.items()
-    problem = f"Column {name!r} holds {other_kind} in {other_source}, but {kind} in {source}."
+    (kind, file), (other_kind, other_file), *_ = file_by_kind.items()
+    problem = f"Column {name!r} holds {other_kind} in {other_file}, but {kind} in {file}."
     return InputError(f"{problem} Mend the file, or declare it as ", Option("categorical"), ".")

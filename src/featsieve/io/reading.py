@@ -10,14 +10,14 @@ import pandas as pd
 import pyarrow as pa
 
 from featsieve import progress
+from featsieve.cells.arrays import TEXT
 from featsieve.errors import FeatsieveWarning, InputError, Option
 from featsieve.io.options import ReadOptions
 from featsieve.io.parts.finding import find_parts
-from featsieve.io.parts.joining import agree, cut, in_threads, join
+from featsieve.io.parts.joining import cut, decide_schema, in_threads, join
 from featsieve.io.source import Source, failures_named, source_name
 from featsieve.io.tables import DenseTable, Table
-from featsieve.io.text.grid import Sheet, keys_of
-from featsieve.io.text.numbers import TEXT
+from featsieve.io.text.grid import MemoryGrid, keys_of
 from featsieve.io.writing import as_text
 
 
@@ -27,6 +27,7 @@ def read_table(
     format: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
+    quotes: bool | None = None,
     header: bool | None = None,
     skip_lines: str | Collection[int] = (),
     decimal: str | None = None,
@@ -53,6 +54,8 @@ def read_table(
         UTF-8, UTF-16, Windows-1252 and GBK are recognised without it.
     separator : str, optional
         One character; " " stands for any run of spaces and tabs.
+    quotes : bool, optional
+        Whether double quotes enclose fields. With False they are ordinary characters.
     header : bool, optional
         Whether the first line holds the names. Without names, columns are f1, f2, ...
     skip_lines : collection of int, or str such as "1-3,9"
@@ -83,7 +86,8 @@ def read_table(
     0   1.5    well
     1   NaN     ill
     """
-    table = load(source, ReadOptions(**{k: v for k, v in locals().items() if k != "source"}))
+    options = {name: value for name, value in locals().items() if name != "source"}
+    table = load(source, ReadOptions(**options))
     if table.weight is not None:
         advice = f"The file weights its rows. Pop the column {table.weight!r} and pass it as "
         warn(FeatsieveWarning(advice, Option("sample_weight"), " to fit."), stacklevel=2)
@@ -93,32 +97,37 @@ def read_table(
 def load(source: Source, options: ReadOptions) -> Any:
     """Read `source` into a `DenseTable` or a `SparseTable`."""
     progress.report("reading")
-    # Until the table is turned, a column holds values of every kind.
-    upright = replace(options, lenient=set) if options.transpose else options
+    # Until the table is transposed, a column may hold values of every kind.
+    as_stored = replace(options, lenient=set) if options.transpose else options
     paths = find_parts(source)
-    if isinstance(pieces := cut(paths or [source], upright, in_threads), Table):
+    pieces = cut(paths or [source], as_stored, in_threads)
+    if isinstance(pieces, Table):
         return pieces
-    table = Table(source=source_name(source), options=upright)
-    table = join(agree(pieces, table, in_threads), table)
-    table.decisions[:0] = [f"{len(paths):,} part" + "s" * (len(paths) > 1)] * bool(paths)
-    is_usual = options.habits.get("transpose") and not {*options.habits["names"]} & {*table.names}
-    return _transposed(table, options) if options.transpose or is_usual else table
+    table = Table(source=source_name(source), options=as_stored)
+    table = join(decide_schema(pieces, table, in_threads), table)
+    if paths:
+        table.decisions.insert(0, "1 part" if len(paths) == 1 else f"{len(paths):,} parts")
+    # If the related file was transposed, so is this one, unless it has the wanted names on top.
+    is_hinted = options.hints.get("transpose") and not {*options.hints["names"]} & {*table.names}
+    return _transposed(table, options) if options.transpose or is_hinted else table
 
 
 def _transposed(table: DenseTable, options: ReadOptions) -> DenseTable:
-    """Turn the cells as they are spelled, and only then decide what each new column is."""
-    cells = table.written(table.names, as_spelled=True)
+    """Transpose the cells as they are spelled, and only then decide what each new column is."""
+    cells = table.to_arrow(table.names, spelled=table.names)
     names, *samples = map(as_text, cells.columns)
     with failures_named(f"{table.source} transposed"):
-        if not (n := len(samples)) or pa.types.is_floating(table.stored.field(0).type):
+        if not samples or pa.types.is_floating(table.stored.field(0).type):
             raise InputError("Its first column must hold the names of the features.")
         keys = keys_of(["", *names.fill_null("").to_pylist()])
-    flat = pa.concat_arrays(samples).take(np.arange(n * len(names)).reshape(n, -1).T.ravel())
-    columns = [flat[start : start + n] for start in range(0, len(flat), n)]
+    n_rows = len(samples)
+    by_feature = np.arange(n_rows * len(names)).reshape(n_rows, -1).T.ravel()
+    joined = pa.concat_arrays(samples).take(by_feature)
+    columns = [joined[start : start + n_rows] for start in range(0, len(joined), n_rows)]
     columns.insert(0, pa.array(cells.column_names[1:], TEXT))
-    sheet = Sheet(source=table.source, keys=keys, options=options, columns=columns)
-    sheet.habits = table.habits | {"header": True, "transpose": True}
-    sheet.mark = table.habits.get("decimal", None if table.habits.get("separator") == ";" else ".")
-    turned = Table(source=table.source, options=options)
-    turned = join(agree([sheet], turned, in_threads), turned)
-    return replace(turned, decisions=[*table.decisions, "transposed"])
+    grid = MemoryGrid(source=table.source, keys=keys, options=options, columns=columns)
+    grid.hints = table.hints | {"header": True, "transpose": True}
+    grid.mark = table.hints.get("decimal", None if table.hints.get("separator") == ";" else ".")
+    transposed = Table(source=table.source, options=options)
+    transposed = join(decide_schema([grid], transposed, in_threads), transposed)
+    return replace(transposed, decisions=[*table.decisions, "transposed"])

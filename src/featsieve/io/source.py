@@ -32,7 +32,7 @@ class File:
     name: str
     content: Path | bytes
     size: int
-    modified: int = 0
+    modified: int = 0  # when it was opened, to notice a change
     unpack: Callable[[IO[bytes]], Any] | None = None  # on a cluster, each worker unpacks its own
 
     @property
@@ -43,6 +43,7 @@ class File:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        """A stream of the unpacked bytes."""
         content = self.content
         if isinstance(content, Path) and content.stat().st_mtime_ns != self.modified:
             raise InputError("It changed while it was in use. Run the command again.")
@@ -66,23 +67,27 @@ def source_name(source: Source) -> str:
 
 
 def as_file(source: Source, options: ReadOptions, name: str) -> File:
+    """Open `source`. A stream or a pipe is read into memory, and so is a packed file, unpacked."""
     if source == "-" or not isinstance(source, str | Path):
-        file = _drained(name, sys.stdin.buffer if isinstance(source, str) else source, options)
-    elif (path := Path(source).expanduser()).is_file():
+        file = _read_into_memory(
+            name, sys.stdin.buffer if isinstance(source, str) else source, options
+        )
+    elif Path(source).expanduser().is_file():
+        path = Path(source).expanduser()
         file = File(name, path, path.stat().st_size, path.stat().st_mtime_ns)
         check_unpacked_size(file.size, options)
     else:
-        with path.open("rb") as pipe:
-            file = _drained(name, pipe, options)
+        with Path(source).expanduser().open("rb") as pipe:
+            file = _read_into_memory(name, pipe, options)
     start = file.read(size=16)
     unpack = next((read for magic, read in _UNPACKERS.items() if start.startswith(magic)), None)
     if unpack is None or options.on_cluster:
         return File(name, file.content, file.size, file.modified, unpack)
     with file.open() as packed, damage_reported("compressed"):
-        return _drained(name, unpack(packed), options, lambda: packed.tell() / file.size)
+        return _read_into_memory(name, unpack(packed), options, lambda: packed.tell() / file.size)
 
 
-def _drained(
+def _read_into_memory(
     name: str, stream: IO[Any], options: ReadOptions, share_read: Callable[[], float] = lambda: 1
 ) -> File:
     """Read to the end, but stop as soon as the part read foretells a size past the limit."""
@@ -95,6 +100,7 @@ def _drained(
 
 @contextmanager
 def failures_named(name: str) -> Iterator[None]:
+    """Put the name of the file before the message of any error in the block."""
     try:
         yield
     except (InputError, LimitError) as error:

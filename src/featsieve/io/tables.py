@@ -5,18 +5,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from featsieve.cells.arrays import from_floats, to_pandas
+from featsieve.errors import Message
 from featsieve.io.limits import check_memory
 from featsieve.io.names import ROW_LABELS
 from featsieve.io.options import ReadOptions
 
-TARGET_NAME = "class"
-LONG = 2**53  # from here on, a float cannot hold every integer
+TARGET_NAME = "class"  # in a format that has a label for each row, but no names
 _DENSE_CELL_BYTES = 24
-_NULLABLE = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 @dataclass(kw_only=True)
@@ -25,16 +24,21 @@ class Table:
 
     names: list[str] = field(default_factory=list)
     n_rows: int = 0
+    schema: pa.Schema | None = None  # of a table that was read in pieces
     source: str = ""
     options: ReadOptions = field(default_factory=ReadOptions)
-    decisions: list[str] = field(default_factory=list)
-    notes: list[Any] = field(default_factory=list)
-    habits: dict[str, Any] = field(default_factory=dict)  # see `ReadOptions.habits`
+    decisions: list[str] = field(default_factory=list)  # in words, for the line that reports them
+    notes: list[Message] = field(default_factory=list)  # given as warnings
+    hints: dict[str, Any] = field(default_factory=dict)  # the decisions, for a related file
     target: str | None = None  # if the format itself marks one
     weight: str | None = None  # likewise
-    coded: list[str] = field(default_factory=list)  # nominal, but numbers in `features`
+    nominal: list[str] = field(default_factory=list)  # labels that look like numbers
     joined: list[str] = field(default_factory=list)  # the columns from a file of labels
-    unclear: dict[str, Any] = field(default_factory=dict)  # columns left as text, and why
+    unclear: dict[str, Message] = field(default_factory=dict)  # columns left as text, and why
+
+    @property
+    def habits(self) -> dict[str, Any]:
+        return self.hints
 
     def take(self, names: Sequence[str]) -> Any:
         """These columns as a dense frame."""
@@ -50,24 +54,28 @@ class Table:
 
 @dataclass(kw_only=True)
 class DenseTable(Table):
-    stored: pa.Table  # with the row labels first, if there are any
-    spellings: Callable[[Sequence[str]], dict[str, Any]] = lambda names: {}
+    """An Arrow table, with the row labels first if there are any."""
+
+    stored: pa.Table
+    spellings: Callable[[Sequence[str]], dict[str, Any]] = lambda names: {}  # cells, by name
 
     def take(self, names: Sequence[str]) -> pd.DataFrame:
-        return as_frame(self.stored.select(names))
+        return to_pandas(self.stored.select(names))
 
     def to_frame(self) -> pd.DataFrame:
+        """The whole table, with any row labels as its index."""
         frame = self.take(self.names)
-        if ROW_LABELS in self.stored.schema.names[:1]:
-            labels = pd.Index(self.stored[0].to_pandas()).rename(None)
+        if self.stored.field(0).name == ROW_LABELS:
+            labels = pd.Index(self.column(ROW_LABELS)).rename(None)
             frame.index = labels if labels.is_unique else frame.index
         return frame
 
-    def written(self, names: Sequence[str], as_spelled: bool) -> pa.Table:
-        """These columns after any row labels; for a text file, as they were spelled."""
-        names = [ROW_LABELS] * (self.stored.field(0).name == ROW_LABELS) + list(names)
-        spelled = self.spellings(names) if as_spelled else {}
-        return pa.table([spelled[n] if n in spelled else self.stored[n] for n in names], names)
+    def to_arrow(self, names: Sequence[str], spelled: Sequence[str] = ()) -> pa.Table:
+        """These columns after any row labels; those in `spelled` as a text file spelled them."""
+        if self.stored.field(0).name == ROW_LABELS:
+            names = [ROW_LABELS, *names]
+        cells = self.spellings(spelled) if spelled else {}
+        return pa.table([cells[n] if n in cells else self.stored[n] for n in names], list(names))
 
 
 @dataclass(kw_only=True)
@@ -76,7 +84,7 @@ class SparseTable(Table):
 
     matrix: Any  # SciPy's CSC
     decoders: dict[str, Callable[[pa.Array], pa.Array]]  # from numbers to labels or dates
-    open_ended: bool = False  # a column that the file never mentions is all zeros
+    open_ended: bool = False  # whether a column that the file never mentions is all zeros
 
     @cached_property
     def _index(self) -> pd.Index:
@@ -86,39 +94,21 @@ class SparseTable(Table):
         return self.matrix[:, self._index.get_indexer(pd.Index(names, dtype=object))]
 
     def take(self, names: Sequence[str]) -> pd.DataFrame:
-        return as_frame(self.written(names))
+        return to_pandas(self.to_arrow(names))
 
     def to_frame(self) -> pd.DataFrame:
+        """The whole table, with sparse columns for its numbers."""
         frame = pd.DataFrame.sparse.from_spmatrix(self.matrix, columns=self.names)
         if frame.iloc[:, 0].dtype.fill_value != 0:  # pandas 3.0 takes what is not stored for a gap
             frame = frame.astype(pd.SparseDtype(float, 0))
         return frame.assign(**self.take(list(self.decoders))) if self.decoders else frame
 
-    def written(self, names: Sequence[str], as_spelled: bool = False) -> pa.Table:
+    def to_arrow(self, names: Sequence[str], spelled: Sequence[str] = ()) -> pa.Table:
+        """These columns, made dense and decoded."""
         check_memory(self.n_rows, len(names), _DENSE_CELL_BYTES, self.options)
-        numbers = zip(names, self.features(names).toarray(order="F").T, strict=True)
-        return pa.table({n: self.decoders.get(n, lambda x: x)(as_numbers(x)) for n, x in numbers})
-
-
-def is_whole(numbers: np.ndarray) -> np.ndarray:
-    """Which numbers are gaps, or integers that a float holds exactly."""
-    return ~((np.abs(numbers - np.trunc(numbers.clip(-LONG, LONG))) > 0) | (abs(numbers) == LONG))
-
-
-def as_numbers(numbers: np.ndarray) -> pa.Array:
-    """Floats with null for NaN, and as integers if all are whole."""
-    floats = pa.array(numbers, from_pandas=True)
-    return floats.cast(pa.int64()) if is_whole(numbers).all() else floats
-
-
-def as_frame(stored: pa.Table) -> pd.DataFrame:
-    """The one rule for integers with gaps: they become floats, unless that would round them."""
-    frame = stored.to_pandas(date_as_object=False)
-    for j, gapped in ((j, column) for j, column in enumerate(stored.columns) if column.null_count):
-        if gapped.type == pa.null():
-            frame.isetitem(j, np.full(len(frame), np.nan))
-        elif gapped.type == pa.bool_():
-            frame.isetitem(j, pd.BooleanDtype().__from_arrow__(gapped))
-        elif gapped.type in _NULLABLE and frame.iloc[:, j].abs().max() >= LONG:
-            frame.isetitem(j, _NULLABLE[gapped.type].__from_arrow__(gapped))
-    return frame
+        numbers = map(from_floats, self.features(names).toarray(order="F").T)
+        columns = dict(zip(names, numbers, strict=True))
+        decoded = {
+            name: self.decoders[name](columns[name]) for name in names if name in self.decoders
+        }
+        return pa.table(columns | decoded)

@@ -4,22 +4,26 @@ import datetime
 import gzip
 import io
 import math
+import warnings
 from collections.abc import Collection
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve import threads
-from featsieve.errors import InputError, LimitError, OptionError
+from featsieve.cells.arrays import TEXT, cast_or_none, to_mask
+from featsieve.errors import FeatsieveWarning, InputError, LimitError, OptionError
 from featsieve.io.formats.arff_syntax import quote
 from featsieve.io.names import ROW_LABELS
-from featsieve.io.text.numbers import TEXT
 
 TEXT_EXTENSIONS = (".csv", ".tsv", ".csv.gz")
 EXTENSIONS = (*TEXT_EXTENSIONS, ".parquet", ".feather", ".xlsx", ".arff")
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_575, 16_384, 32_767
+_SHEET_ROWS = 1_048_575
+_SHEET_COLUMNS = 16_384
+_SHEET_CHARACTERS = 32_767
 _SHEET_LARGEST_INTEGER = 10**15  # Excel keeps 15 digits
 _CELLS_PER_BATCH = 1 << 20
 # What a spreadsheet would run. After a sign that takes a call or a link, so -5 and -ve are safe.
@@ -27,10 +31,16 @@ _FORMULA = r"(?s)^\s*(?:[=@]|[-+].*(?:[\pL\d]\(|[|!]))"
 
 
 def output_extension(path: Path) -> str:
+    """Which of EXTENSIONS the path ends with."""
     for extension in EXTENSIONS:
         if path.name.lower().endswith(extension):
             return extension
     raise OptionError(f"Cannot tell a format from {path}. End it with {', '.join(EXTENSIONS)}.")
+
+
+def part_name(folder: Path, number: int) -> str:
+    """The name of a part in `folder`, whose extension gives the format; Parquet without one."""
+    return f"part-{number:05}{output_extension(folder) if folder.suffix else '.parquet'}"
 
 
 def write_table(
@@ -72,6 +82,7 @@ def write_table(
 
 
 def as_text(column: Any) -> pa.Array:
+    """An Arrow column of any type as one array of text, with null for a gap."""
     kind = column.type
     if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or hasattr(kind, "storage_type"):
         values = column.to_pandas()  # pandas leaves out a time of day that is always midnight
@@ -90,18 +101,25 @@ def _write_lines(stream: Any, fields: list[pa.Array], separator: str) -> None:
 
 
 def _write_delimited(stream: Any, columns: pa.Table, separator: str) -> int:
-    n_formulas, fields = 0, []
-    needs_quotes = f'[{separator}"\r\n]' + "|^$" * (columns.num_columns == 1)
+    """Write the header and the rows, and return how many cells got a ' before a formula."""
+    n_formulas = 0
+    fields = []  # by column, with the header as row 0
+    is_empty_row = np.ones(len(columns) + 1, bool)
     for name, column in zip(columns.column_names, columns.columns, strict=True):
         text = pa.concat_arrays([pa.array([name], TEXT), as_text(column).fill_null("")])
-        if (is_formula := pc.match_substring_regex(text, _FORMULA)).true_count:
+        is_empty_row &= to_mask(pc.equal(pc.utf8_trim_whitespace(text), ""))
+        is_formula = pc.match_substring_regex(text, _FORMULA)
+        if is_formula.true_count:
             n_formulas += is_formula.true_count
             text = pc.if_else(is_formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
-        if (is_quoted := pc.match_substring_regex(text, needs_quotes)).true_count:
-            inside, empty = pc.replace_substring(text, '"', '""'), pa.scalar("", TEXT)
-            quoted = pc.binary_join_element_wise(empty, inside, empty, pa.scalar('"', TEXT))
-            text = pc.if_else(is_quoted, quoted, text)
+        needs_quotes = pc.match_substring_regex(text, f'[{separator}"\r\n]')
+        if needs_quotes.true_count:
+            doubled = pc.replace_substring(text, '"', '""')
+            quoted = pc.replace_substring_regex(doubled, "(?s)^(.+)$", r'"\1"')
+            text = pc.if_else(needs_quotes, quoted, text)
         fields.append(text)
+    # Readers skip a row of nothing but separators, so a row of gaps starts with "".
+    fields[0] = pc.if_else(is_empty_row, pa.scalar('""', TEXT), fields[0])
     _write_lines(stream, fields, separator)
     return n_formulas
 
@@ -125,9 +143,11 @@ def _write_workbook(stream: IO[bytes], columns: pa.Table) -> None:
     sheet.freeze_panes(1, 0)
     day, moment = (book.add_format({"num_format": f"yyyy-mm-dd{t}"}) for t in ("", " hh:mm:ss"))
     styles = {datetime.date: day, datetime.datetime: moment}
+    empty_rows = set(range(1, len(columns) + 1))
     for j, (name, column) in enumerate(zip(columns.column_names, columns.columns, strict=True)):
         column = as_text(column) if hasattr(column.type, "storage_type") else column
-        sheet.set_column(j, j, max(min(len(name) + 2, 40), 19 if _is_date(column.type) else 9))
+        value_width = 19 if _is_date(column.type) else 9
+        sheet.set_column(j, j, max(min(len(name) + 2, 40), value_width))
         for i, value in enumerate([name, *column.to_pylist()]):
             value = _for_sheet(value)
             if isinstance(value, str):  # never `write`, which takes "=..." for a formula
@@ -136,6 +156,10 @@ def _write_workbook(stream: IO[bytes], columns: pa.Table) -> None:
                 sheet.write_string(i, j, value)
             elif value is not None:
                 sheet.write(i, j, value, styles.get(type(value)))
+            if value not in (None, ""):
+                empty_rows.discard(i)
+    for i in empty_rows:  # readers skip a row without a cell
+        sheet.write_string(i, 0, "#N/A")
     book.close()
     stream.write(packed.getbuffer())
 
@@ -161,10 +185,13 @@ def _is_date(kind: pa.DataType) -> bool:
 def _write_arff(
     stream: IO[bytes], columns: pa.Table, relation: str, labels: Collection[str], weight: str | None
 ) -> None:
-    header, fields, weights = [f"@relation {quote(relation)}", ""], [], []
+    """Write dense ARFF. The column `weight` becomes the row weights, such as {2.5}."""
+    header = [f"@relation {quote(relation)}", ""]
+    fields = []
+    weights = []
     for name, column in zip(columns.column_names, columns.columns, strict=True):
         if name != weight:
-            kind, values = _arff_column(column, name in labels)
+            kind, values = _arff_column(name, column, name in labels)
             declared = "row_label string" if name == ROW_LABELS else f"{quote(name)} {kind}"
             header.append(f"@attribute {declared}")
             fields.append(values.fill_null("?"))
@@ -176,9 +203,13 @@ def _write_arff(
     _write_lines(stream, fields + weights, ",")
 
 
-def _arff_column(column: pa.ChunkedArray, is_label: bool) -> tuple[str, pa.Array]:
+def _arff_column(name: str, column: pa.ChunkedArray, is_label: bool) -> tuple[str, pa.Array]:
+    """The type to declare for a column, and its values as tokens."""
     kind = column.type
     if _is_date(kind):
+        if cast_or_none(column, pa.timestamp("ms")) is None:
+            note = f"The times in {name!r} are cut to milliseconds, the finest that ARFF holds."
+            warnings.warn(FeatsieveWarning(note), stacklevel=2)
         moments = pc.strftime(column.cast(pa.timestamp("ms"), safe=False), "%Y-%m-%dT%H:%M:%S")
         return "date \"yyyy-MM-dd'T'HH:mm:ss.SSS\"", as_text(moments)
     if pa.types.is_duration(kind):

@@ -55,9 +55,11 @@ def _is_list(value: object, kind: type) -> bool:
 
 
 def _is_reading(value: object) -> bool:
+    """Whether `value` can be the hints on how a file was read."""
     from featsieve.io.options import ReadOptions
 
-    kinds = {"header": bool, "transpose": bool, "gaps": list, "skipped": list, "given": list}
+    kinds: dict[str, type] = dict.fromkeys(("header", "transpose", "quotes"), bool)
+    kinds |= dict.fromkeys(("gaps", "skipped", "given"), list)
     if not isinstance(value, dict):
         return False
     if not all(isinstance(item, kinds.get(key, str)) for key, item in value.items()):
@@ -100,7 +102,7 @@ def read_saved(path: str | Path) -> dict[str, Any]:
         )
     if not _is_list(saved.get("selected"), str):
         raise InputError(f'{problem}: "selected" is not a list of names.')
-    for key in ("target", "event", "weight", "groups", "order", "adjust", "categorical"):
+    for key in ("target", "event", "weight", "groups", "order", "adjust", "categorical", "text"):
         if not (isinstance(saved.get(key), str | None) or _is_list(saved[key], str)):
             raise InputError(f'{problem}: "{key}" is not a name or a list of names.')
     positions = saved.get("positions", [0] * len(saved["selected"]))

@@ -3,22 +3,24 @@
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from featsieve.cells.arrays import MAX_EXACT_INTEGER, TEXT, cast_or_none, to_mask
+from featsieve.cells.dates import full_year
+from featsieve.cells.numbers import parse_floats
 from featsieve.errors import InputError
-from featsieve.io.formats.arff_syntax import Attribute, mistake, parse_attribute, split_row
+from featsieve.io.formats.arff_syntax import Attribute, line_error, parse_attribute, split_row
 from featsieve.io.limits import check_columns, check_memory
 from featsieve.io.names import clean_names
 from featsieve.io.options import ReadOptions
 from featsieve.io.source import File
 from featsieve.io.tables import DenseTable, SparseTable, Table
-from featsieve.io.text.dates import full_year
 from featsieve.io.text.encoding import read_text
-from featsieve.io.text.numbers import TEXT, mask, parse_plain
 
 WEIGHT_NAME = "instance_weight"
 _CELL_BYTES = 48  # a value's text, row, column and number
@@ -27,60 +29,99 @@ _CELLS_PER_BATCH = 1 << 18
 Decoder = Callable[[pa.Array], pa.Array]
 
 
+class _Data(NamedTuple):
+    """The rows of a file. `text`, `rows` and `columns` have an entry for each value in it."""
+
+    text: pa.Array
+    rows: np.ndarray
+    columns: np.ndarray
+    lines: list[int]  # of each row
+    weights: list[float]  # likewise
+    is_sparse: bool
+
+
 def read_arff(file: File, options: ReadOptions) -> Table:
     """Hold every value as a number, as Weka does: an omitted one is 0, which is the first level."""
-    from scipy.sparse import csc_array
+    from scipy.sparse import csc_array, hstack
 
     stripped = (line.strip().decode() for line in read_text(file, options).splitlines())
-    content = ((n, line) for n, line in enumerate(stripped, 1) if line and line[0] != "%")
-    attributes = _read_header(content)
-    names, width = clean_names(attribute.name for attribute in attributes), len(attributes)
+    lines = ((n, line) for n, line in enumerate(stripped, 1) if line and line[0] != "%")
+    attributes = _read_header(lines)
+    names = clean_names(attribute.name for attribute in attributes)
+    data = _read_data(lines, len(names), options)
+    numbers, decoders = _as_numbers(data, attributes, names)
+    matrix = csc_array((numbers, (data.rows, data.columns)), (len(data.lines), len(names)))
+    table = Table(names=names, n_rows=len(data.lines), options=options)
+    table.decisions.append("sparse ARFF" if data.is_sparse else "ARFF")
+    for name, attribute in zip(names, attributes, strict=True):
+        if attribute.kind in ("nominal", "string"):
+            table.nominal.append(name)
+        if data.is_sparse and attribute.levels == ("0", "1"):
+            del decoders[name]  # word indicators stay numbers, or a frame of them would be dense
+    if any(weight != 1 for weight in data.weights):
+        table.weight = WEIGHT_NAME
+        table.names = clean_names([*names, WEIGHT_NAME])
+        table.decisions.append(f"row weights in {WEIGHT_NAME!r}")
+        matrix = hstack([matrix, csc_array(np.c_[data.weights])], format="csc")
+    sparse = SparseTable(matrix=matrix, decoders=decoders, **vars(table))
+    if data.is_sparse:
+        return sparse
+    return DenseTable(stored=sparse.to_arrow(table.names), **vars(table))
+
+
+def _read_data(lines: Iterator[tuple[int, str]], width: int, options: ReadOptions) -> _Data:
+    """Read the numbered lines below @data in batches, and check the memory after each."""
+    texts: list[pa.Array] = []
+    columns_by_row: list[np.ndarray] = []
+    line_numbers: list[int] = []
     weights: list[float] = []
-    lines, spots, texts, is_sparse = [], [], [], False
-    while batch := list(islice(content, _CELLS_PER_BATCH // width + 1)):
-        split = (split_row(text, line, width) for line, text in batch)
-        own, values, own_weights = zip(*split, strict=True)
-        is_sparse |= any(indices is not None for indices in own)
-        spots += [np.arange(width) if row is None else np.array(row, int) for row in own]
-        texts.append(pa.array([value for row in values for value in row], TEXT))
-        lines += [line for line, _ in batch]
-        weights += own_weights
-        check_memory(len(lines), sum(map(len, texts)) // len(lines) + 1, _CELL_BYTES, options)
+    is_sparse = False
+    while batch := list(islice(lines, _CELLS_PER_BATCH // width + 1)):
+        rows = [split_row(text, line, width) for line, text in batch]
+        is_sparse |= any(columns is not None for columns, _, _ in rows)
+        columns_by_row += [np.arange(width) if c is None else np.array(c, int) for c, _, _ in rows]
+        texts.append(pa.array([value for _, values, _ in rows for value in values], TEXT))
+        line_numbers += [line for line, _ in batch]
+        weights += [weight for _, _, weight in rows]
+        check_memory(len(weights), sum(map(len, texts)) // len(weights) + 1, _CELL_BYTES, options)
     check_columns(width, sparse=is_sparse)
-    if not lines:
+    if not texts:
         raise InputError("It has no rows of data.")
+    row_of = np.repeat(np.arange(len(weights)), list(map(len, columns_by_row)))
+    column_of = np.concatenate(columns_by_row)
+    return _Data(pa.concat_arrays(texts), row_of, column_of, line_numbers, weights, is_sparse)
 
-    text, columns = pa.concat_arrays(texts), np.concatenate(spots)
-    rows = np.repeat(np.arange(len(lines)), [len(row) for row in spots])
-    numbers, decoders = parse_plain(text).to_numpy(zero_copy_only=False).copy(), {}
-    order = np.argsort(columns, kind="stable")
-    starts = np.searchsorted(columns[order], np.arange(width + 1))
+
+def _as_numbers(
+    data: _Data, attributes: list[Attribute], names: list[str]
+) -> tuple[np.ndarray, dict[str, Decoder]]:
+    """A float for each value, and for each column that is no number a way back from the floats."""
+    numbers = np.array(parse_floats(data.text), float)
+    has_long_numbers = set(data.columns[np.abs(numbers) >= MAX_EXACT_INTEGER].tolist())
+    order = np.argsort(data.columns, kind="stable")
+    starts = np.searchsorted(data.columns[order], np.arange(len(names) + 1))
+    decoders = {}
     for j, attribute in enumerate(attributes):
+        if attribute.kind == "numeric" and (data.is_sparse or j not in has_long_numbers):
+            continue
+        own = order[starts[j] : starts[j + 1]]
         if attribute.kind != "numeric":
-            cells = order[starts[j] : starts[j + 1]]
-            numbers[cells], decoders[names[j]] = _encode(text.take(cells), attribute, is_sparse)
-    if len(bad := np.flatnonzero(np.isnan(numbers) & mask(pc.not_equal(text, "NaN")))):
-        attribute, value = attributes[columns[bad[0]]], text[bad[0]].as_py()[:40]
-        place = f"the {attribute.kind} attribute {attribute.name!r}"
-        raise mistake(lines[rows[bad[0]]], f"has {value!r}, which is not a value of {place}.")
-
-    decisions, weight = ["sparse ARFF" if is_sparse else "ARFF"], None
-    coded = [n for n, a in zip(names, attributes, strict=True) if a.kind in ("nominal", "string")]
-    if is_sparse:  # word indicators stay sparse numbers, or a frame of them would be dense
-        binary = {n for n, a in zip(names, attributes, strict=True) if a.levels == ("0", "1")}
-        decoders = {name: decode for name, decode in decoders.items() if name not in binary}
-    if any(value != 1 for value in weights):
-        names = clean_names([*names, weight := WEIGHT_NAME])
-        rows, columns = np.append(rows, range(len(lines))), np.append(columns, [width] * len(lines))
-        numbers = np.append(numbers, weights)
-        decisions.append(f"row weights in {weight!r}")
-    known: dict = {"names": names, "n_rows": len(lines), "decisions": decisions, "weight": weight}
-    matrix = csc_array((numbers, (rows, columns)), (len(lines), len(names)))
-    table = SparseTable(matrix=matrix, decoders=decoders, coded=coded, options=options, **known)
-    return table if is_sparse else DenseTable(stored=table.written(names), **known)
+            numbers[own], decoders[names[j]] = _encode(
+                data.text.take(own), attribute, data.is_sparse
+            )
+        elif (exact := cast_or_none(data.text.take(own), pa.int64())) is not None:
+            numbers[own], decoders[names[j]] = np.arange(len(own)), exact.take
+    misfits = np.flatnonzero(np.isnan(numbers) & to_mask(pc.not_equal(data.text, "NaN")))
+    if len(misfits):
+        attribute = attributes[data.columns[misfits[0]]]
+        value = data.text[misfits[0]].as_py()[:40]
+        problem = f"has {value!r}, which is not a value of the {attribute.kind} attribute"
+        raise line_error(data.lines[data.rows[misfits[0]]], f"{problem} {attribute.name!r}.")
+    return numbers, decoders
 
 
 def _read_header(lines: Iterator[tuple[int, str]]) -> list[Attribute]:
+    """Consume the numbered lines up to @data."""
     attributes: list[Attribute] = []
     for number, line in lines:
         keyword = re.match(r"@\w*|", line)[0].lower()  # type: ignore[index]
@@ -89,11 +130,12 @@ def _read_header(lines: Iterator[tuple[int, str]]) -> list[Attribute]:
         if keyword == "@attribute":
             attributes.append(parse_attribute(line[len(keyword) :], number))
         elif keyword != "@relation":
-            raise mistake(number, "should start with @attribute or, after those, @data.")
+            raise line_error(number, "should start with @attribute or, after those, @data.")
     raise InputError("It has no @data line. It may be cut short.")
 
 
 def _encode(text: pa.Array, attribute: Attribute, is_sparse: bool) -> tuple[np.ndarray, Decoder]:
+    """Dates as milliseconds, or labels as level numbers, with NaN for a misfit; and a decoder."""
     if attribute.kind == "date":
         form = attribute.date_format
         try:
@@ -106,7 +148,8 @@ def _encode(text: pa.Array, attribute: Attribute, is_sparse: bool) -> tuple[np.n
         milliseconds = dates.dt.tz_localize(None).to_numpy("datetime64[ms]").astype(np.int64)
         return np.where(dates.isna(), np.nan, milliseconds), lambda n: n.cast(pa.timestamp("ms"))
     if attribute.kind == "string":
-        levels = pc.unique(pa.concat_arrays([pa.array([""] * is_sparse, TEXT), text])).drop_null()
+        omitted = pa.array([""] if is_sparse else [], TEXT)  # level 0
+        levels = pc.unique(pa.concat_arrays([omitted, text])).drop_null()
         return pc.index_in(text, levels).to_numpy(zero_copy_only=False), levels.take
     levels = pa.array(attribute.levels, TEXT)
     codes = pc.index_in(text, levels).to_numpy(zero_copy_only=False)

@@ -4,8 +4,8 @@ import math
 import re
 from dataclasses import dataclass
 
+from featsieve.cells.numbers import to_float
 from featsieve.errors import InputError
-from featsieve.io.text.numbers import rough_number
 
 _ESCAPES = {"\\": "\\", "'": "'", "\n": "n", "\r": "r", "\t": "t", "%": "%"}
 _UNESCAPES = {letter: character for character, letter in _ESCAPES.items()}
@@ -30,11 +30,12 @@ class Attribute:
     date_format: str = "ISO8601"
 
 
-def mistake(line: int, problem: str) -> InputError:
+def line_error(line: int, problem: str) -> InputError:
     return InputError(f"Line {line} {problem}", line=line)
 
 
 def quote(text: str) -> str:
+    """`text` as one token, in quotes where it needs them."""
     if re.fullmatch(r"[\w.+-]+", text, re.ASCII):
         return text
     return "'" + re.sub(r"[\\'\n\r\t%]", lambda match: "\\" + _ESCAPES[match[0]], text) + "'"
@@ -47,11 +48,12 @@ def _unquote(token: str) -> str:
 
 
 def _tokens(text: str, line: int) -> list[str]:
+    """The words, quoted strings and braces of a line, without its commas and any comment."""
     tokens = _TOKEN.findall(text)
     if tokens and tokens[-1][0] == "%":
         tokens.pop()
     if "'" in tokens or '"' in tokens:
-        raise mistake(line, "opens a quote that is never closed.")
+        raise line_error(line, "opens a quote that is never closed.")
     return tokens
 
 
@@ -69,15 +71,17 @@ def parse_attribute(declaration: str, line: int) -> Attribute:
     if kind.lower() in ("string", "date"):
         return Attribute(_unquote(name), kind.lower())
     advice = "Put a name with spaces in quotes; flatten a relational attribute in Weka first."
-    raise mistake(line, f"should give a name and numeric, string, date or {{levels}}. {advice}")
+    raise line_error(line, f"should give a name and numeric, string, date or {{levels}}. {advice}")
 
 
 def _strptime(pattern: str, line: int) -> str:
+    """A date format of Java, such as yyyy-MM-dd, as one of `strptime`."""
+
     def translate(match: re.Match[str]) -> str:
         if match[0] == "%" or match[0][0] == "'":
             return match[0].strip("'").replace("%", "%%")
         if match[1] not in _DATE_FIELDS:
-            raise mistake(line, f"has the unknown date field {match[0]!r}.")
+            raise line_error(line, f"has the unknown date field {match[0]!r}.")
         return _DATE_FIELDS.get(match[0], _DATE_FIELDS[match[1]])
 
     return re.sub(r"'[^']*'|%|([A-Za-z])\1*", translate, pattern)
@@ -92,27 +96,31 @@ def split_row(text: str, line: int, width: int) -> tuple[list[int] | None, list[
     else:
         tokens = _tokens(text, line)
         if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-            weight, tokens = _weight(tokens[-2], line), tokens[:-3]
+            weight = _weight(tokens[-2], line)
+            tokens = tokens[:-3]
         if tokens[:1] == ["{"] and tokens[-1] == "}":
-            columns, tokens = _sparse_columns(tokens[1:-1], line, width), tokens[2:-1:2]
+            columns = _sparse_columns(tokens[1:-1], line, width)
+            tokens = tokens[2:-1:2]
         if "{" in tokens or "}" in tokens:
-            raise mistake(line, "has a brace out of place. It may be cut short.")
+            raise line_error(line, "has a brace out of place. It may be cut short.")
         values = [None if token == "?" else _unquote(token) for token in tokens]
     if columns is None and len(values) != width:
         advice = "Write a gap as ?, and put a value with spaces or commas in quotes."
-        raise mistake(line, f"has {len(values)} values for {width} attributes. {advice}")
+        raise line_error(line, f"has {len(values)} values for {width} attributes. {advice}")
     return columns, values, weight
 
 
 def _weight(token: str, line: int) -> float:
-    if not 0 <= (weight := rough_number(token)) < math.inf:
-        raise mistake(line, f"has the weight {token[:40]!r}, which is not a number.")
+    weight = to_float(token)
+    if not 0 <= weight < math.inf:
+        raise line_error(line, f"has the weight {token[:40]!r}, which is not a number.")
     return weight
 
 
 def _sparse_columns(pairs: list[str], line: int, width: int) -> list[int]:
+    """The indices of a sparse row, whose tokens alternate between an index and a value."""
     columns = [int(j) if j.isdecimal() and len(j) < 12 else width for j in pairs[::2]]
     if len(pairs) % 2 or len(set(columns)) < len(columns) or max(columns, default=0) >= width:
         rule = f"each index from 0 to {width - 1} at most once"
-        raise mistake(line, f"should hold pairs of an index and a value, with {rule}.")
+        raise line_error(line, f"should hold pairs of an index and a value, with {rule}.")
     return columns

@@ -1,4 +1,4 @@
-"""The formats that Arrow reads with their types: Parquet, Feather and JSON Lines."""
+"""Parquet and Feather, which Arrow reads with their types."""
 
 import re
 from functools import partial
@@ -10,35 +10,36 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from featsieve.cells.arrays import TEXT, plain_dictionary
 from featsieve.errors import InputError
 from featsieve.io.limits import check_columns, check_memory, check_unpacked_size, piece_bytes
 from featsieve.io.names import ROW_LABELS, clean_names
 from featsieve.io.options import ReadOptions
-from featsieve.io.pieces import Stored
+from featsieve.io.pieces import TypedPiece
 from featsieve.io.source import File, damage_reported
-from featsieve.io.text.encoding import read_text
 
-CELL_BYTES = 16  # a value in Arrow and its copy in pandas
+_CELL_BYTES = 16  # a value in Arrow and its copy in pandas
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 pa.array(pd.array([], "period[D]"))  # this has pandas tell Arrow of its periods and intervals
 
 
-def read_parquet(file: File, options: ReadOptions) -> list[Stored]:
+def read_parquet(file: File, options: ReadOptions) -> list[TypedPiece]:
     """One piece or, on a cluster, one for each run of row groups."""
     with damage_reported("Parquet"), _parquet(file) as opened:
-        about, width = opened.metadata, opened.metadata.num_columns
+        about = opened.metadata
         groups = [about.row_group(number) for number in range(about.num_row_groups)]
+    width = about.num_columns
     check_columns(width)
-    check_memory(about.num_rows, width, CELL_BYTES, options)
+    check_memory(about.num_rows, width, _CELL_BYTES, options)
     check_unpacked_size(sum(group.total_byte_size for group in groups), options)
-    rows = np.cumsum([0, *(group.num_rows for group in groups)])
-    places = rows * width * options.on_cluster // (piece_bytes(options) // 2 + 1)
+    starts = np.cumsum([0, *(group.num_rows for group in groups)]).tolist()
+    rows_per_piece = piece_bytes(options) // (2 * width + 1) + 1 if options.on_cluster else np.inf
     pieces = []
-    for _, run in groupby(range(len(groups)), places.item):
+    for _, run in groupby(range(len(groups)), lambda number: starts[number] // rows_per_piece):
         numbers = list(run)
-        first, end = rows[[numbers[0], numbers[-1] + 1]].tolist()
-        load, size = partial(_row_groups, file, numbers, first), (end - first) * width * CELL_BYTES
-        pieces.append(Stored(source=file.name, decisions=["Parquet"], load=load, n_bytes=size))
+        load = partial(_read_row_groups, file, numbers, starts[numbers[0]])
+        size = (starts[numbers[-1] + 1] - starts[numbers[0]]) * width * _CELL_BYTES
+        pieces.append(TypedPiece(source=file.name, decisions=["Parquet"], load=load, n_bytes=size))
     return pieces
 
 
@@ -50,27 +51,40 @@ def _parquet(file: File) -> Any:
     return ParquetFile(source, coerce_int96_timestamp_unit="us")  # nanoseconds end in 2262
 
 
-def _row_groups(file: File, numbers: list[int], first: int) -> pa.Table:
+def _read_row_groups(file: File, numbers: list[int], first_row: int) -> pa.Table:
     with damage_reported("Parquet"), _parquet(file) as opened:
-        return _with_index_first(opened.read_row_groups(numbers), opened.metadata.num_rows, first)
+        stored = opened.read_row_groups(numbers)
+        return _with_index_first(stored, opened.metadata.num_rows, first_row)
 
 
 def read_feather(file: File, options: ReadOptions) -> pa.Table:
-    if (data := file.read()).startswith(b"FEA1"):
+    data = file.read()
+    if data.startswith(b"FEA1"):
         raise InputError("It is in the old Feather 1 format. Save it again, or as Parquet.")
     with damage_reported("Feather"):
-        check_columns(width := len(pa.ipc.open_file(data).schema))
+        width = len(pa.ipc.open_file(data).schema)
+        check_columns(width)
         # The file does not state its length, so unpack one column to learn it.
         first = pa.ipc.open_file(data, options=pa.ipc.IpcReadOptions(included_fields=[0]))
         n_rows = sum(first.get_batch(i).num_rows for i in range(first.num_record_batches))
-        check_memory(n_rows, width, CELL_BYTES, options)
+        check_memory(n_rows, width, _CELL_BYTES, options)
         stored = pa.ipc.open_file(data).read_all()
         stored.validate(full=True)  # Arrow trusts the offsets in the file
+        for j, arrow_type in enumerate(stored.schema.types):
+            # Few of Arrow's functions take the types in which polars stores text.
+            if pa.types.is_dictionary(arrow_type) and arrow_type.value_type == pa.string_view():
+                stored = stored.set_column(j, stored.field(j).name, plain_dictionary(stored[j]))
+            elif arrow_type == pa.string_view():
+                stored = stored.set_column(j, stored.field(j).name, stored[j].cast(TEXT))
         return _with_index_first(stored, n_rows, 0)
 
 
 def _with_index_first(stored: pa.Table, n_rows: int, first_row: int) -> pa.Table:
-    """pandas stores an index last, where `--target last` would find it, and a range as its ends."""
+    """Move the columns of a pandas index to the front, where `--target last` cannot find them.
+
+    An unnamed index gives the row labels if it is text, and is otherwise left out. A named range
+    is stored as its ends only. `stored` starts at `first_row` of a file of `n_rows`.
+    """
     index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
     columns = list(zip(stored.column_names, stored.columns, strict=True))
     columns.sort(key=lambda column: column[0] not in index)
@@ -84,15 +98,3 @@ def _with_index_first(stored: pa.Table, n_rows: int, first_row: int) -> pa.Table
     columns = [(name, column) for name, column in columns if not _UNNAMED_INDEX.fullmatch(name)]
     names = [ROW_LABELS] * len(labels) + clean_names(name for name, _ in columns)
     return pa.table([*labels, *(column for _, column in columns)], names)
-
-
-def read_jsonl(file: File, options: ReadOptions) -> pa.Table:
-    from pyarrow import json
-
-    data = read_text(file, options)
-    whole = json.ReadOptions(block_size=min(len(data) + 1, 1 << 30))  # an error counts its rows
-    with damage_reported("JSON Lines"):
-        stored = json.read_json(pa.BufferReader(data), whole)
-    while any(map(pa.types.is_struct, stored.schema.types)):
-        stored = stored.flatten()
-    return stored.rename_columns(clean_names(stored.column_names))

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from featsieve.cells.arrays import from_floats
 from featsieve.errors import InputError, Option
 from featsieve.io.limits import check_columns, check_memory
 from featsieve.io.names import default_name, listing
 from featsieve.io.options import ReadOptions
 from featsieve.io.source import File, damage_reported
-from featsieve.io.tables import TARGET_NAME, DenseTable, SparseTable, Table, as_numbers
+from featsieve.io.tables import TARGET_NAME, DenseTable, SparseTable, Table
 from featsieve.io.text.encoding import read_text
 
 _MATRIX_NAMES = ("x", "fea", "data", "features")
@@ -21,6 +22,7 @@ _CELL_BYTES = 16  # as stored, and as a column of the frame
 
 
 def read_svmlight(file: File, options: ReadOptions) -> SparseTable:
+    """Read lines such as "1 3:0.5 7:2": a label, and then the values that are not 0."""
     data = read_text(file, options)
     try:
         matrix, labels = _parse_svmlight(data)
@@ -32,7 +34,7 @@ def read_svmlight(file: File, options: ReadOptions) -> SparseTable:
     # A name holds the file's own index, so it means the same in every file of a data set.
     first = 0 if matrix.nnz and matrix.indices.min() == 0 else 1
     decisions = ["svmlight", f"indices from {first}", f"labels in {TARGET_NAME!r}"]
-    table = _table(matrix[:, first:], as_numbers(labels), decisions, first)
+    table = _table(matrix[:, first:], from_floats(labels), decisions, first)
     table.open_ended = True
     return table
 
@@ -58,9 +60,11 @@ def _first_bad_line(data: bytes) -> int:
 
 
 def read_mat(file: File, options: ReadOptions) -> Table:
+    """Read the matrix X and the labels Y, or variables with other usual names for them."""
     from scipy.io import matlab
 
-    if (data := file.read()).startswith(b"MATLAB 7.3"):
+    data = file.read()
+    if data.startswith(b"MATLAB 7.3"):
         raise InputError("It is a MATLAB 7.3 file. Save it again with save(name, 'X', 'Y', '-v7').")
     with damage_reported("MATLAB"):
         # Each variable is opened alone, since SciPy fails on a file that holds an object.
@@ -68,11 +72,13 @@ def read_mat(file: File, options: ReadOptions) -> Table:
             files = dict(matlab.varmats_from_mat(io.BytesIO(data)))
         else:  # version 4, which has no objects
             files = {name: io.BytesIO(data) for name, *_ in matlab.whosmat(io.BytesIO(data))}
-        x, y = (_variable(list(files), wanted) for wanted in (_MATRIX_NAMES, _LABEL_NAMES))
+        x = _variable(list(files), _MATRIX_NAMES)
+        y = _variable(list(files), _LABEL_NAMES)
         for _, shape, kind in (*matlab.whosmat(files[x]), *matlab.whosmat(files[y])):
             if kind != "sparse":
                 check_memory(shape[0], int(np.prod(shape[1:])), _CELL_BYTES, options)
-        matrix, labels = matlab.loadmat(files[x])[x], _labels(matlab.loadmat(files[y])[y], y)
+        matrix = matlab.loadmat(files[x])[x]
+        labels = _labels(matlab.loadmat(files[y])[y], y)
 
     decisions = ["MATLAB", f"{y} in {TARGET_NAME!r}"]
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
@@ -86,8 +92,10 @@ def read_mat(file: File, options: ReadOptions) -> Table:
 
 
 def _variable(present: list[str], wanted: tuple[str, ...]) -> str:
+    """The first of the `wanted` names that the file has, in any letter case."""
     for name in wanted:
-        if found := [other for other in present if other.lower() == name]:
+        found = [other for other in present if other.lower() == name]
+        if found:
             return min(found)
     problem = f"It has no variable {wanted[0].upper()}, only {listing(present) or 'a header'}."
     raise InputError(f"{problem} Save the features as X and the labels as Y.")
@@ -100,10 +108,11 @@ def _labels(variable: Any, name: str) -> pa.Array:
     if labels.dtype.kind in "UO":  # a character matrix or a cell array
         cells = [np.asarray(cell).ravel() for cell in labels.ravel()]
         return pa.array([str(cell[0]).strip() if cell.size else None for cell in cells], "string")
-    return as_numbers(labels.ravel().astype(np.float64))
+    return from_floats(labels.ravel().astype(np.float64))
 
 
 def _table(matrix: Any, labels: pa.Array, decisions: list[str], first: int = 1) -> Any:
+    """A dense or sparse table of the matrix, with columns numbered from `first`, and the labels."""
     from scipy import sparse
 
     check_columns(matrix.shape[1], sparse=sparse.issparse(matrix))

@@ -11,13 +11,16 @@ from featsieve.errors import InputError
 from featsieve.io.source import Source
 
 PART_NAME = re.compile(r"(?i).*\.(?:parquet|parq|pq|(?:csv|tsv|jsonl)(?:\.gz|\.bz2|\.xz)?)")
+# In these, a log says which of the Parquet files and rows still count.
+_TABLE_FORMATS = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/snap-*": "an Iceberg"}
 
 
 def find_parts(source: Source) -> list[Path]:
     """The files of a folder or a pattern, with part 2 before part 10; none for a plain file."""
     if not isinstance(source, str | Path) or source == "-":
         return []
-    if (path := Path(source).expanduser()).is_dir():
+    path = Path(source).expanduser()
+    if path.is_dir():
         from pyarrow import dataset
 
         # It passes over names that start with . or _, where writers keep logs and drafts.
@@ -33,6 +36,13 @@ def find_parts(source: Source) -> list[Path]:
         return []
     if not found:
         raise InputError(problem)
+    for folder in sorted({folder for file in found for folder in file.absolute().parents}):
+        for marker, name in _TABLE_FORMATS.items():
+            if any(folder.glob(marker)):
+                raise InputError(
+                    f"{folder} is {name} table (it holds {marker}), which is not read: its files "
+                    "still hold deleted rows. Export the table as plain Parquet."
+                )
     return sorted(found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file)))
 
 

@@ -1,4 +1,7 @@
-"""From files to pieces that agree, and from those to one table. A single file goes this way too."""
+"""From files to pieces, from those to one schema, and then to one table.
+
+A single file goes this way too, so a result does not depend on how the rows are divided.
+"""
 
 import warnings
 from collections.abc import Sequence
@@ -10,34 +13,38 @@ from typing import Any
 import pyarrow as pa
 
 from featsieve import threads
+from featsieve.cells.arrays import TEXT
 from featsieve.errors import FeatsieveWarning, InputError
 from featsieve.io.formats import FORMATS, check_options_apply, format_of
 from featsieve.io.limits import check_size
 from featsieve.io.names import ROW_LABELS
 from featsieve.io.options import ReadOptions
 from featsieve.io.parts.finding import folder_columns
-from featsieve.io.parts.schema import common_types, outline
+from featsieve.io.parts.schema import common_types, kind_of, length_and_types
 from featsieve.io.pieces import Piece, Run, check_same_columns
 from featsieve.io.source import Source, as_file, failures_named, source_name
 from featsieve.io.tables import DenseTable, Table
-from featsieve.io.text.grid import Grid, Sheet, columns_of
-from featsieve.io.text.settling import settle
+from featsieve.io.text.column_types import type_columns
+from featsieve.io.text.grid import Grid, MemoryGrid, columns_of
 
 in_threads: Run = partial(threads.run, stage="reading")
 
 
 def cut(sources: Sequence[Source], options: ReadOptions, run: Run) -> list[Piece] | Table:
     """The pieces of the files, or the table if the one file is of a format that is read whole."""
-    ((_, first),) = found = run(partial(_cut_file, options), sources[:1])
-    if isinstance(first, list) and len(sources) > 1:  # refuse before the others are unpacked
+    found = run(partial(_cut_file, options), sources[:1])
+    _, first = found[0]
+    if len(sources) > 1 and isinstance(first, list) and first:
+        # Refuse too large a table before the other files are unpacked.
         sizes = [Path(str(source)).stat().st_size + 1 for source in sources]
         check_size("The parts", sum(p.n_bytes for p in first) * sum(sizes) // sizes[0], options)
-    # What the first part shows holds for those that leave a doubt.
-    shown = first[0].habits if isinstance(first, list) and first else {}
-    habits = options.habits | {k: shown[k] for k in shown.keys() & {"header", "names", "encoding"}}
-    found += run(partial(_cut_file, replace(options, habits=habits)), sources[1:])
-    check_options_apply({kind for kind, _ in found}, options)
-    if whole := next((own for _, own in found if isinstance(own, Table)), None):
+        # What the first part shows holds for those that leave a doubt.
+        shown = {k: v for k, v in first[0].hints.items() if k in ("header", "names", "encoding")}
+        options = replace(options, hints=options.hints | shown)
+    found += run(partial(_cut_file, options), sources[1:])
+    check_options_apply({format_name for format_name, _ in found}, options)
+    whole = next((own for _, own in found if isinstance(own, Table)), None)
+    if whole is not None:
         if len(sources) > 1 or options.on_cluster:
             raise InputError(f"{whole.source} cannot be read as a part. Use Parquet or CSV.")
         return whole
@@ -47,57 +54,77 @@ def cut(sources: Sequence[Source], options: ReadOptions, run: Run) -> list[Piece
 
 
 def _cut_file(options: ReadOptions, source: Source) -> tuple[str, Any]:
-    with failures_named(name := source_name(source)):
-        kind = format_of(file := as_file(source, options, name), options)
-        read = FORMATS[kind].read(file, options) if file.size else []
-    return kind, replace(read, source=name, options=options) if isinstance(read, Table) else read
+    """The name of the file's format, and its pieces or its whole table."""
+    name = source_name(source)
+    with failures_named(name):
+        file = as_file(source, options, name)
+        format_name = format_of(file, options)
+        read = FORMATS[format_name].read(file, options) if file.size else []
+    if isinstance(read, Table):
+        read = replace(read, source=name, options=options)
+    return format_name, read
 
 
-def agree(pieces: list[Piece], table: Table, run: Run) -> list[Piece]:
-    """Decide the rest, and enter it in `table`. Return the pieces that have rows."""
-    lengths = settle([piece for piece in pieces if isinstance(piece, Grid)], table, run)
-    stored = [piece for piece in pieces if not isinstance(piece, Grid)]
-    found: dict[Piece, Any] = dict(zip(stored, run(outline, stored), strict=True))
-    text_types = {name: how.type for g in list(lengths)[:1] for name, how in g.readings.values()}
-    found |= {grid: (n_rows, text_types) for grid, n_rows in lengths.items()}
-    if not (pieces := [piece for piece in pieces if piece in found and all(found[piece])]):
+def decide_schema(pieces: list[Piece], table: Table, run: Run) -> list[Piece]:
+    """Give the pieces one schema, fill in `table` and warn. Return the pieces that have rows."""
+    grid_lengths = type_columns([piece for piece in pieces if isinstance(piece, Grid)], table, run)
+    typed = [piece for piece in pieces if not isinstance(piece, Grid)]
+    outlines: dict[Piece, Any] = dict(zip(typed, run(length_and_types, typed), strict=True))
+    if grid_lengths:
+        first = next(iter(grid_lengths))
+        grid_types = {name: first.parsers[key].type for key, name in first.names.items()}
+        outlines |= {grid: (n_rows, grid_types) for grid, n_rows in grid_lengths.items()}
+    pieces = [piece for piece in pieces if piece in outlines and all(outlines[piece])]
+    if not pieces:
         raise InputError(f"Cannot read {table.source}. It is empty, or has no rows of data.")
-    types = common_types({piece: found[piece][1] for piece in pieces}, table.options, run)
-    constants = _from_folders(table.source, [piece.source for piece in pieces], types)
+
+    types = common_types({piece: outlines[piece][1] for piece in pieces}, table.options, run)
+    types |= {n: TEXT for n in table.options.text(list(types)) if kind_of(types[n]) == "numbers"}
+    constants = _from_folders(table, [piece.source for piece in pieces], types)
     labels = {ROW_LABELS: types[ROW_LABELS]} if ROW_LABELS in types else {}
     schema = pa.schema(labels | {name: column.type for name, column in constants.items()} | types)
     for i, piece in enumerate(pieces):
-        piece.schema, piece.constants = schema, {name: own[i] for name, own in constants.items()}
+        piece.schema = schema
+        piece.constants = {name: column[i] for name, column in constants.items()}
 
-    table.names, table.n_rows = schema.names[len(labels) :], sum(found[p][0] for p in pieces)
+    table.schema = schema
+    table.names = schema.names[len(labels) :]
+    table.n_rows = sum(outlines[piece][0] for piece in pieces)
     table.decisions[:0] = pieces[0].decisions
-    skipped = set().union(*(piece.habits.get("skipped", ()) for piece in pieces))
-    table.habits |= pieces[0].habits | {"skipped": sorted(skipped)}
-    guesses = {piece.habits.get("encoding"): piece.notes for piece in reversed(pieces)}
-    for note in [note for notes in guesses.values() for note in notes] + table.notes:
+    skipped = set().union(*(piece.hints.get("skipped", ()) for piece in pieces))
+    table.hints |= pieces[0].hints | {"skipped": sorted(skipped)}
+    notes_by_encoding = {piece.hints.get("encoding"): piece.notes for piece in reversed(pieces)}
+    for note in [note for notes in notes_by_encoding.values() for note in notes] + table.notes:
         warnings.warn(FeatsieveWarning(note), stacklevel=2)
     return pieces
 
 
-def _from_folders(source: str, files: list[str], known: dict[str, Any]) -> dict[str, Any]:
-    """For each name such as site=A that is no column of the files, the value in each piece."""
-    rows = [folder_columns(source, file) for file in files]
+def _from_folders(table: Table, files: list[str], known: dict[str, Any]) -> dict[str, pa.Array]:
+    """For each name such as site=A that is no column of the files, its value for each file."""
+    rows = [folder_columns(table.source, file) for file in files]
     check_same_columns(dict(zip(files, rows, strict=True)))
-    if not (keys := [key for key in rows[0] if key not in known]):
+    keys = [key for key in rows[0] if key not in known]
+    if not keys:
         return {}
     columns = columns_of([[row[key] for key in keys] for row in rows], len(keys))
-    sheet = Sheet(source=source, keys=[*keys], options=ReadOptions(lenient=set), columns=columns)
-    settle([sheet], Table(options=sheet.options), in_threads)
-    return dict(zip(keys, sheet.read().columns, strict=True))
+    options = ReadOptions(lenient=set, hints={"text": table.options.text(keys)})
+    grid = MemoryGrid(source=table.source, keys=[*keys], options=options, columns=columns)
+    type_columns([grid], Table(options=options), in_threads)
+    return dict(zip(keys, grid.read().columns, strict=True))
 
 
 def join(pieces: list[Piece], table: Table) -> DenseTable:
-    def spellings(names: Sequence[str]) -> dict[str, Any]:
-        grids = [piece for piece in pieces if isinstance(piece, Grid)]
-        if len(grids) < len(pieces) or len({grid.habits.get("separator") for grid in grids}) > 1:
-            return {}
-        spelled = in_threads(lambda grid: grid.spelled(names), grids)
-        return {name: pa.chunked_array([own[name] for own in spelled]) for name in spelled[0]}
+    """Read the pieces into one table in memory."""
+    stored = pa.concat_tables(in_threads(Piece.read_in_schema, pieces))
+    return DenseTable(stored=stored, spellings=partial(_spellings, pieces), **vars(table))
 
-    stored = pa.concat_tables(in_threads(Piece.fitted, pieces))
-    return DenseTable(stored=stored, spellings=spellings, **vars(table))
+
+def _spellings(pieces: list[Piece], names: Sequence[str]) -> dict[str, pa.ChunkedArray]:
+    """These columns as they were spelled, if all pieces are text of one dialect."""
+    grids = [piece for piece in pieces if isinstance(piece, Grid)]
+    if len(grids) < len(pieces) or len({grid.hints.get("separator") for grid in grids}) > 1:
+        return {}
+    wanted = set(names)
+    keys = {name: key for key, name in grids[0].names.items() if name in wanted}
+    chunks = in_threads(lambda grid: list(map(grid.cells().get, keys.values())), grids)
+    return dict(zip(keys, map(pa.chunked_array, zip(*chunks, strict=True)), strict=True))

@@ -1,72 +1,102 @@
-"""The types that the pieces of one table must agree on."""
+"""One type for each column of a table whose pieces have different ones."""
 
 from collections import defaultdict
+from contextlib import suppress
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
+from featsieve.cells.arrays import TEXT
+from featsieve.errors import InputError
 from featsieve.io.names import ROW_LABELS
 from featsieve.io.options import ReadOptions
-from featsieve.io.pieces import Piece, Run, check_same_columns, kind_conflict
-from featsieve.io.tables import is_whole
-from featsieve.io.text.numbers import TEXT
+from featsieve.io.pieces import Piece, Run, cast_column, check_same_columns, kind_conflict
 
-Types = dict[str, pa.DataType]
+Types = dict[str, pa.DataType]  # by column
 
-_KINDS = {
+_TESTS_BY_KIND = {
     "numbers": (types.is_integer, types.is_floating, types.is_decimal),
     "booleans": (types.is_boolean,),
+    "dates with a time zone": (lambda own: types.is_timestamp(own) and own.tz,),
     "dates": (types.is_timestamp, types.is_date),
     "durations": (types.is_duration,),
 }
 
 
-def outline(piece: Piece) -> tuple[int, Types]:
-    """A piece's length and types. A column that is all gaps has none, and so fits any."""
+def length_and_types(piece: Piece) -> tuple[int, Types]:
+    """A piece's number of rows and types. A column that is all gaps has the type null."""
     table = piece.read()
     columns = zip(table.column_names, table.columns, strict=True)
     return len(table), {n: pa.null() if c.null_count == len(c) else c.type for n, c in columns}
 
 
-def common_types(outlines: dict[Piece, Types], options: ReadOptions, run: Run) -> Types:
-    first, *others = outlines.values()
+def common_types(types_by_piece: dict[Piece, Types], options: ReadOptions, run: Run) -> Types:
+    """For each column, the first candidate type that holds the values of every piece."""
+    first, *others = types_by_piece.values()
     if all(own is first or own == first for own in others):
         return first
-    check_same_columns({piece.source: own for piece, own in outlines.items()})
-    sources: dict[str, dict[pa.DataType, str]] = defaultdict(dict)
-    for piece, own in outlines.items():
-        for name in first.keys() & own.keys():
-            sources[name].setdefault(own[name], piece.source)
-    lenient = options.lenient([name for name in first if name != ROW_LABELS])
-    common = {n: _common(n, sources[n], n in lenient or options.forgiving) for n in first}
-    if not all(ROW_LABELS in own for own in outlines.values()):
-        common.pop(ROW_LABELS, None)
-    # Gaps make floats of integers in some parts, and that must not round those of the others.
-    mixed = [n for n, kind in common.items() if kind == pa.float64() and pa.int64() in sources[n]]
-    found = run(partial(_are_integers, mixed), list(outlines)) if mixed else []
-    return common | {name: pa.int64() for name, *are in zip(mixed, *found, strict=True) if all(are)}
+    check_same_columns({piece.source: own for piece, own in types_by_piece.items()})
+    names = [name for name in first if name != ROW_LABELS or all(name in own for own in others)]
+    files: dict[str, dict[pa.DataType, str]] = defaultdict(dict)  # by column: a file of each type
+    for piece, own in types_by_piece.items():
+        for name in names:
+            if own[name] != pa.null():
+                files[name].setdefault(own[name], piece.source)
+    common = {name: next(iter(files[name]), pa.null()) for name in names}
+    lenient = options.lenient([name for name in names if name != ROW_LABELS])
+    candidates = {
+        name: _candidates(name, files[name], name in lenient or options.allow_unclear)
+        for name in names
+        if len(files[name]) > 1
+    }
+    fits = run(partial(_fitting_types, candidates), list(types_by_piece)) if candidates else []
+    for name, tried in candidates.items():
+        fitting = [to_type for to_type in tried if all(to_type in own[name] for own in fits)]
+        if not fitting:
+            held = " and ".join(f"{own} in {file}" for own, file in files[name].items())
+            raise InputError(f"Column {name!r} is {held}, and no one type holds all its values.")
+        common[name] = fitting[0]
+    return common
 
 
-def _common(name: str, sources: dict[pa.DataType, str], is_lenient: bool) -> pa.DataType:
-    if len(sources := {t: source for t, source in sources.items() if t != pa.null()}) < 2:
-        return next(iter(sources), pa.null())
-    sources = {t.value_type if types.is_dictionary(t) else t: s for t, s in sources.items()}
-    kinds = {_kind(own): source for own, source in sources.items()}
-    if len(kinds) > 1 and not is_lenient:
-        raise kind_conflict(name, kinds)
-    try:
-        schemas = [pa.schema([(name, own)]) for own in sources]
-        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
-    except pa.ArrowException:
-        return pa.timestamp("us") if list(kinds) == ["dates"] else TEXT
+def _candidates(name: str, files: dict[pa.DataType, str], may_be_text: bool) -> list[pa.DataType]:
+    """The types to try for a column that has each of these types in some file, best first."""
+    files = {t.value_type if types.is_dictionary(t) else t: file for t, file in files.items()}
+    file_by_kind = {kind_of(own): file for own, file in files.items()}
+    if len(file_by_kind) > 1 and not may_be_text:
+        raise kind_conflict(name, file_by_kind)
+    found = []
+    with suppress(pa.ArrowException):
+        schemas = [pa.schema([(name, own)]) for own in files]
+        found = pa.unify_schemas(schemas, promote_options="permissive").types
+    kind, *other_kinds = file_by_kind
+    if other_kinds or kind == "text":
+        return [*found, TEXT]
+    if kind == "numbers" and any(map(types.is_floating, files)):
+        # Gaps make floats of the integers in some parts, which must not round those of others.
+        return [own for own in (pa.int64(), pa.uint64()) if own in files] + found + [pa.float64()]
+    if kind == "numbers":
+        scale = max(getattr(own, "scale", 0) for own in files)
+        return [*found, pa.uint64(), pa.decimal128(38, scale)]
+    if kind == "durations":
+        return [*found, pa.duration("us")]
+    return found + [pa.timestamp(unit, None if kind == "dates" else "UTC") for unit in ("us", "ns")]
 
 
-def _kind(own: pa.DataType) -> str:
-    return next((kind for kind, tests in _KINDS.items() if any(is_(own) for is_ in tests)), "text")
+def kind_of(arrow_type: pa.DataType) -> str:
+    """What a column of this type holds, in the words of a message."""
+    kinds = (kind for kind, tests in _TESTS_BY_KIND.items() if any(t(arrow_type) for t in tests))
+    return next(kinds, "text")
 
 
-def _are_integers(names: list[str], piece: Piece) -> list[bool]:
-    columns = piece.read().select(names).columns
-    return [types.is_integer(c.type) or bool(is_whole(np.array(c, float)).all()) for c in columns]
+def _fitting_types(candidates: dict[str, list], piece: Piece) -> dict[str, list[pa.DataType]]:
+    """For each column, the candidate types to which this piece's values can be cast."""
+    table = piece.read()
+    fitting: dict[str, list[pa.DataType]] = {name: [] for name in candidates}
+    for name, tried in candidates.items():
+        for to_type in tried:
+            with suppress(pa.ArrowException):
+                cast_column(table[name], to_type)
+                fitting[name].append(to_type)
+    return fitting

@@ -1,1 +1,1 @@
-"""Cells without types: the dialect, the header and the type of each column."""
+"""Tables whose cells are text, as in a delimited file: their dialect, header and column types."""

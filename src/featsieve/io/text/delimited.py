@@ -1,10 +1,9 @@
-"""Delimited text: cutting a file into grids, which Arrow splits into cells."""
+"""Delimited text: cutting a file into blocks of lines, and splitting each into cells."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, dropwhile, islice
-from typing import IO
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -12,117 +11,164 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from featsieve import threads
+from featsieve.cells.arrays import TEXT, to_mask
 from featsieve.errors import InputError, Option
 from featsieve.io.limits import check_columns, check_memory, piece_bytes
 from featsieve.io.options import SEPARATOR_NAMES, ReadOptions
 from featsieve.io.source import File
-from featsieve.io.text.dialect import Record, find_separator, likely_mark, records, sample, width_of
+from featsieve.io.text import dialect
+from featsieve.io.text.dialect import Record
 from featsieve.io.text.encoding import as_utf8, find_encoding
 from featsieve.io.text.grid import Grid, columns_of
-from featsieve.io.text.heading import first_table_row, has_header
-from featsieve.io.text.numbers import TEXT, mask
+from featsieve.io.text.header import find_header, is_figure
 
-CELL_BYTES = 24  # its value in Arrow and in a frame, and room to work
-_FEWEST_LINES = 4000  # in a piece; Arrow's cost for each column would dwarf fewer
+_CELL_BYTES = 24  # its value in Arrow and in a frame, and room to work
+_MIN_LINES = 8000  # in a block, or the fixed cost of each column would outweigh its cells
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|$)")
-_LF, _CR, _QUOTE = b'\n\r"'
+_LF, _CR = b"\n\r"
 
 
 @dataclass(kw_only=True, eq=False)
-class Lines(Grid):
+class DelimitedGrid(Grid):
+    """A block of whole lines of a file. Its bytes are read again whenever they are needed."""
+
     file: File
     separator: str
     encoding: str = "utf-8"
-    data_line: int = 1  # the file's first line below its titles and names
-    first_line: int = 1
-    span: tuple[int, int] = 0, 0  # the first byte, and how many
+    data_line: int = 1  # the file's first line below its titles and header
+    first_line: int = 1  # of this block
+    span: tuple[int, int] = 0, 0  # the block's first byte, and its length
 
     def split(self) -> list[pa.Array]:
-        text, width = self._text(), len(self.keys)
-        if (columns := _split_quickly(text, self.separator, width)) is not None:
-            return columns
-        return columns_of([self._checked(*record) for record in self._records(text)], width)
+        text = self._text()
+        columns = _split_with_arrow(text, self.separator, len(self.keys), self.options)
+        return columns or columns_of(list(map(self._checked, self._records(text))), len(self.keys))
 
     def line_of(self, row: int) -> int:
-        return next(islice(self._records(self._text()), row, None))[0]
+        return next(islice(self._records(self._text()), row, None)).line
 
     def _text(self) -> bytes:
+        """The block's lines of data, as UTF-8."""
         text = as_utf8(self.file.read(*self.span), self.encoding)
-        text = _blanked(text, self.first_line, self.options, set())
+        text = _with_lines_emptied(text, self.first_line, self.options, set())
         above = islice(_LINE.finditer(text), max(0, self.data_line - self.first_line))
         return text[max((line.end() for line in above), default=0) :]
 
     def _records(self, text: bytes) -> Iterator[Record]:
-        return records(text, self.separator, max(self.first_line, self.data_line))
+        first_line = max(self.first_line, self.data_line)
+        return dialect.records(text, self.separator, self.options, first_line, len(self.keys))
 
-    def _checked(self, line: int, fields: list[str]) -> list[str]:
-        if len(fields) == len(self.keys):
-            return fields
-        counts = f"a field count of {len(fields)} where others have {len(self.keys)}"
-        problem = f"Line {line} has {counts}, split at each {_name(self.separator)}."
-        advice = Option("skip_lines", [line]), " or another ", Option("separator"), "."
-        raise InputError(problem, " Mend the line, or give ", *advice, line=line)
+    def _checked(self, record: Record) -> list[str]:
+        """The record's fields, or an error if it is not one row of the table."""
+        line, fields = record
+        if len(fields) != len(self.keys):
+            counts = f"a field count of {len(fields)} where others have {len(self.keys)}"
+            problem = f"Line {line} has {counts}, split at each {_name(self.separator)}."
+            ways_out = Option("skip_lines", [line]), " or another ", Option("separator"), "."
+            raise InputError(problem, " Mend the line, or give ", *ways_out, line=line)
+        if self.options.given_or_hinted("quotes") is None and _swallows_rows(
+            fields, self.separator
+        ):
+            problem = f"A quote on line {line} runs over lines that look like rows. Give "
+            as_text = Option("quotes", False), " if quotes are ordinary characters, or else "
+            raise InputError(problem, *as_text, Option("quotes", True), ".", line=line)
+        return fields
 
 
-def read_csv(file: File, options: ReadOptions) -> list[Lines]:
-    """Decide the file's encoding, dialect and header, and cut it where rows end."""
-    (encoding, notes), is_ascii = find_encoding(b"", options), True
-    first, grids, skipped, start, line = None, [], set[int](), 0, 1
-    with file.open() as stream:
-        for block in _blocks(stream, file, options):
-            if is_ascii and not (is_ascii := block.isascii()):
-                encoding, notes = find_encoding(block, options)
-            text = _blanked(block if first else as_utf8(block, encoding), line, options, skipped)
-            n_lines = _count_lines(text)
-            if first is None and (first := _first_grid(file, text, line, options)):
-                n_rows = n_lines * file.size // len(block)
-                check_memory(n_rows, len(first.keys), CELL_BYTES, options)
-            if first:
-                span, size = (start, len(block)), n_lines * len(first.keys) * CELL_BYTES
-                grids.append(replace(first, span=span, first_line=line, n_bytes=size))
-            start, line = start + len(block), line + n_lines
-    if first:  # the grids share these
-        first.decisions.insert(1, encoding.upper())
-        first.habits |= {"separator": first.separator, "encoding": encoding, "skipped": skipped}
+def _swallows_rows(fields: list[str], separator: str) -> bool:
+    """Whether a record has several lines, each of which would be a row if quotes meant nothing.
+
+    Prose may have the right number of commas by chance, so there a column must also hold numbers.
+    """
+    joined = separator.join(fields)
+    if len(fields) == 1 or ("\n" not in joined and "\r" not in joined):
+        return False
+    rows = [line.split(separator) for line in re.split(r"[\r\n]+", joined)]
+    if any(len(row) != len(fields) for row in rows):
+        return False
+    return separator in "\t|" or any(all(map(is_figure, own)) for own in zip(*rows, strict=True))
+
+
+def read_csv(file: File, options: ReadOptions) -> list[DelimitedGrid]:
+    """Decide the file's encoding, dialect and header, and cut it into blocks where rows end."""
+    encoding, notes = find_encoding(b"", options)
+    is_ascii = True  # so far; the first block that is not decides the encoding
+    template = None  # what all grids of the file share
+    grids = []
+    skipped: set[int] = set()
+    start = 0
+    line = 1
+    block_size = _block_size(file, options)
+    while start < file.size:
+        separators = template.separator if template else options.separator or "\t;|, "
+        block = _read_block(file, start, block_size, separators, options)
+        if is_ascii and not block.isascii():
+            is_ascii = False
+            encoding, notes = find_encoding(block, options)
+        text = block if template else as_utf8(block, encoding)
+        text = _with_lines_emptied(text, line, options, skipped)
+        n_lines = _count_lines(text)
+        template = template or _first_grid(file, text, line, options)
+        if template:
+            width = len(template.keys)
+            if not grids:
+                check_memory(n_lines * file.size // len(block), width, _CELL_BYTES, options)
+            n_bytes = n_lines * width * _CELL_BYTES
+            grids.append(
+                replace(template, span=(start, len(block)), first_line=line, n_bytes=n_bytes)
+            )
+        start = start + len(block) if block_size > 0 else file.size
+        line += n_lines
+    if template:  # the grids share this list and this dict
+        template.decisions.insert(1, encoding.upper())
+        template.hints |= {"encoding": encoding, "skipped": skipped}
     return [replace(grid, encoding=encoding, notes=notes) for grid in grids]
 
 
-def _blocks(stream: IO[bytes], file: File, options: ReadOptions) -> Iterator[bytes]:
-    """Runs of whole lines that end outside quotes."""
+def _block_size(file: File, options: ReadOptions) -> int:
+    """About how many bytes a block should have; -1 if the file must be read whole."""
     if not file.can_be_cut:
-        yield stream.read()
-        return
-    size = piece_bytes(options)
-    line_bytes = size // 4 // _count_lines(file.read(size=size // 4) + b".")
-    size = max(size, min(line_bytes * _FEWEST_LINES, size * (4 if options.on_cluster else 32)))
-    while (start := stream.tell()) < file.size:
+        return -1
+    usual = piece_bytes(options)
+    line_bytes = usual // 4 // _count_lines(file.read(size=usual // 4) + b".")
+    return max(usual, min(line_bytes * _MIN_LINES, usual * (4 if options.on_cluster else 32)))
+
+
+def _read_block(file: File, start: int, size: int, separators: str, options: ReadOptions) -> bytes:
+    """At least `size` bytes from `start`, up to the end of a line that is not inside quotes."""
+    if size < 0:
+        return file.read()
+    with file.open() as stream:
         end = stream.seek(start + size) + len(stream.readline())
         stream.seek(start)
-        lines, room = [stream.read(end - start)], size  # a quote open for longer is a stray one
-        is_open = _QUOTE in lines[0] and _count(lines[0], _QUOTE) % 2 == 1
-        while is_open and room > 0 and (line := stream.readline()):
-            lines.append(line)
-            is_open, room = line.count(_QUOTE) % 2 == 0, room - len(line)
-        yield b"".join(lines)
+        chunks = [stream.read(end - start)]
+        has_quotes = options.given_or_hinted("quotes") is not False
+        is_open = has_quotes and dialect.ends_in_quotes(chunks[0], separators, False)
+        while is_open and chunks[-1]:
+            chunks.append(stream.readline())
+            is_open = dialect.ends_in_quotes(chunks[-1], separators, True)
+    return b"".join(chunks)
 
 
-def _count(data: bytes, char: int) -> int:
-    chars = np.frombuffer(data, np.uint8)  # several times as quick as bytes.count
-    return sum(int(np.count_nonzero(chars[s] == char)) for s in threads.spans(len(data), 1 << 18))
+def _count(chars: np.ndarray, char: int) -> int:
+    """Several times as quick as `bytes.count`. The spans are small enough to stay in cache."""
+    return sum(np.count_nonzero(chars[span] == char) for span in threads.spans(len(chars), 1 << 18))
 
 
-def _count_lines(data: bytes) -> int:
-    n_ends, chars = _count(data, _LF), np.frombuffer(data, np.uint8)
-    if _CR in data and _count(data, _CR) != n_ends:
+def _count_lines(text: bytes) -> int:
+    """Lines may end with LF, CRLF or CR, and the last one with nothing."""
+    chars = np.frombuffer(text, np.uint8)
+    n_ends = _count(chars, _LF)
+    if _CR in text and _count(chars, _CR) != n_ends:
         n_ends += int(np.count_nonzero((chars[:-1] == _CR) & (chars[1:] != _LF)))
-    return n_ends + (not data.endswith(b"\n"))
+    return int(n_ends) + (not text.endswith(b"\n"))
 
 
-def _blanked(text: bytes, first_line: int, options: ReadOptions, skipped: set[int]) -> bytes:
-    """Empty the skipped lines rather than remove them, so that the others keep their numbers."""
-    if not (options.skip_lines or options.habits.get("skipped")):
+def _with_lines_emptied(text: bytes, first: int, options: ReadOptions, skipped: set[int]) -> bytes:
+    """Empty the lines to skip rather than remove them, so that the others keep their numbers."""
+    if not options.may_skip_lines:
         return text
-    lines = enumerate(text.splitlines(keepends=True), first_line)
+    lines = enumerate(text.splitlines(keepends=True), first)
     return b"".join(b"\r\n" if options.skips(n, line, skipped) else line for n, line in lines)
 
 
@@ -130,56 +176,54 @@ def _name(separator: str) -> str:
     return SEPARATOR_NAMES.get(separator, repr(separator))
 
 
-def _first_grid(file: File, text: bytes, first_line: int, options: ReadOptions) -> Lines | None:
-    """What every grid of a file knows from its first lines; None if `text` is blank."""
-    if b'"' not in (start := next(_LINE.finditer(text))[0]):  # before anything is split
-        check_columns(max(start.count(mark.encode()) for mark in options.separator or "\t;|,") + 1)
-    separator = options.separator or find_separator(text, options.habits.get("separator"))
-    if not (head := sample(text, separator, first_line)):
+def _first_grid(file: File, text: bytes, line: int, options: ReadOptions) -> DelimitedGrid | None:
+    """A grid with the separator and header that the first lines show; None if `text` is blank."""
+    first_line = next(_LINE.finditer(text))[0]
+    if b'"' not in first_line:  # refuse too many columns before anything is split
+        separators = options.separator or "\t;|,"
+        check_columns(max(first_line.count(mark.encode()) for mark in separators) + 1)
+    separator = options.separator or dialect.find_separator(text, options)
+    head = dialect.sample(text, separator, options, line)
+    if not head:
         return None
-    check_columns(width := width_of(head))
-    top, *body = head[first_table_row([fields for _, fields in head], width, options) :]
-    header = None if options.header is False else _uneven_header(top, body, width, separator)
-    rows = dropwhile(lambda row: row[0] <= top[0], records(text, separator, first_line))
-    if header is None and len(top[1]) == width and has_header(chain([top], rows), options):
-        header = top
-    grid = Lines(source=file.name, file=file, options=options, separator=separator)
+    width = dialect.width_of(head)
+    check_columns(width)
+    all_records = dialect.records(text, separator, options, line)
+    first, header = find_header(head, all_records, width, separator, options)
+    grid = DelimitedGrid(source=file.name, file=file, options=options, separator=separator)
+    grid.hints["separator"] = separator
     grid.decisions.append(f"{_name(separator)}-separated")
-    grid.take_header(header, top[0], width)
-    grid.data_line = top[0] + (len(f"{''.join(top[1])}.".encode().splitlines()) if header else 0)
-    grid.mark = options.decimal or likely_mark(body, separator)
+    grid.set_header(header, first.line, width)
+    # A quoted name may hold line breaks.
+    n_header_lines = len(f"{''.join(first.fields)}.".encode().splitlines()) if header else 0
+    grid.data_line = first.line + n_header_lines
+    body = [record for record in head if record.line > first.line]
+    grid.mark = options.decimal or dialect.likely_mark(body, separator)
     return grid
 
 
-def _uneven_header(top: Record, body: list[Record], width: int, separator: str) -> Record | None:
-    """The names, one for each column, if a known habit explains why `top` has more or fewer."""
-    line, names = top
-    if len(names) == width or not body or any(re.fullmatch(r"[-+.\d]+", name) for name in names):
-        return None
-    shared = min(len(names), width)
-    if not any(field.strip() for _, fields in (top, *body) for field in fields[shared:]):
-        return line, [*names, *[""] * width][:width]  # only some lines end with separators
-    # R's write.table gives no name to its first column, which labels the rows.
-    labels = {fields[0] for _, fields in body}
-    is_like_r = separator in " \t" or labels == set(map(str, range(1, len(body) + 1)))
-    if len(names) == width - 1 and len(labels) == len(body) and is_like_r:
-        return line, ["", *names]
-    return None
+def _split_with_arrow(
+    text: bytes, separator: str, width: int, options: ReadOptions
+) -> list[pa.Array] | None:
+    """The cells of each column, or None where Arrow may differ from `dialect.records`.
 
-
-def _split_quickly(text: bytes, separator: str, width: int) -> list[pa.Array] | None:
-    """Arrow's cells, or None where `records` must look: for padding, or for a mistake's line."""
-    has_quotes = b'"' in text
-    padded_quote = re.compile(b'[%b\r\n] +"' % re.escape(separator.encode()))
-    if has_quotes and b' "' in text and padded_quote.search(b"\n" + text):
+    That is so for spaces before quotes, aligned columns, line breaks in quotes and any mistake.
+    """
+    has_quotes = options.given_or_hinted("quotes") is not False and b'"' in text
+    space_before_quote = b'[%b\r\n] +"' % re.escape(separator.encode())
+    if has_quotes and b' "' in text and re.search(space_before_quote, b"\n" + text):
         return None
+    every_line_counts = has_quotes or options.keep_empty_rows
+    quote = {} if has_quotes else {"quote_char": False}
     types = dict.fromkeys(map(str, range(width)), TEXT)
     as_they_are = {"null_values": [""], "strings_can_be_null": True, "check_utf8": False}
     try:
         table = csv.read_csv(
             pa.py_buffer(text if text.endswith(b"\n") else text + b"\n"),
             csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(text) + 2),
-            csv.ParseOptions(delimiter=separator, ignore_empty_lines=not has_quotes),
+            csv.ParseOptions(
+                delimiter=separator, ignore_empty_lines=not every_line_counts, **quote
+            ),
             csv.ConvertOptions(column_types=types, **as_they_are),
         )
     except (pa.ArrowInvalid, OverflowError):
@@ -190,9 +234,11 @@ def _split_quickly(text: bytes, separator: str, width: int) -> list[pa.Array] | 
     is_aligned = separator == " " and (b"\t" in text or any(c.null_count for c in columns))
     if is_aligned or (columns[-1][-1].as_py() or "").endswith("\n"):
         return None
-    blank = np.arange(len(table))
+    blank_rows = np.arange(len(table))
     for column in columns:
-        cells = column if len(blank) == len(column) else column.take(blank)
-        if not len(blank := blank[mask(pc.utf8_is_space(cells).fill_null(True))]):
+        cells = column if len(blank_rows) == len(column) else column.take(blank_rows)
+        blank_rows = blank_rows[to_mask(pc.utf8_is_space(cells).fill_null(True))]
+        if not len(blank_rows):
             return columns
-    return [column.take(np.delete(np.arange(len(table)), blank)) for column in columns]
+    filled_rows = np.delete(np.arange(len(table)), blank_rows)
+    return None if every_line_counts else [column.take(filled_rows) for column in columns]

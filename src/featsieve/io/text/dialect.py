@@ -1,4 +1,4 @@
-"""How a delimited file splits into fields: its separator, and its records line by line."""
+"""How delimited text splits into records and fields, and which separator it has."""
 
 import csv
 import io
@@ -6,105 +6,148 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 from featsieve.errors import InputError, Option
-from featsieve.io.options import SEPARATOR_NAMES
+from featsieve.io.options import SEPARATOR_NAMES, ReadOptions
 
-Record = tuple[int, list[str]]  # the line on which a row starts, and its cells
-
-_SAMPLE_RECORDS = 60
+_MAX_SAMPLE_RECORDS = 60
+_MIN_SAMPLE_RECORDS = 6
 _SAMPLE_BYTES = 1 << 17
-_FEWEST_SAMPLE_RECORDS = 6
 _FIELDS_JUDGED = 30
-# A field that shows a sign of another separator; a number with a decimal comma does not.
+# A field that shows a sign of another separator. A number with a decimal comma does not.
 _UNSPLIT = re.compile(r"(?![-+]?[\d.]+,\d+$).*(?:[,;|\t]|  )")
+# A number in which the mark cannot be a separator of thousands.
 _ONLY_DECIMAL = {
     mark: re.compile(rf" *-?(?![1-9]\d{{0,2}}[{mark}]\d{{3}}$)\d+[{mark}]\d+") for mark in ".,"
 }
 
 
-def records(data: bytes, separator: str, first_line: int = 1) -> Iterator[Record]:
-    """Yield the records that are not blank. Slow, but tolerant of spaces and exact about lines."""
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(data), 2**31 - 1)))
-    pending: list[str] = []
+class Record(NamedTuple):
+    """A row of a file, and the line on which it starts."""
+
+    line: int
+    fields: list[str]
+
+
+def records(
+    text: bytes, separator: str, options: ReadOptions, first_line: int = 1, width: int = 0
+) -> Iterator[Record]:
+    """Split UTF-8 text with the csv module: slow, but tolerant of spaces and exact about lines.
+
+    Blank records are skipped. One of `width` fields is a row all the same if the options keep
+    empty rows, or if its first field alone is quoted, which is how we write a row of gaps.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
+    pending: list[str] = []  # the lines of the record that is being read
 
     def lines() -> Iterator[str]:
-        for line in io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""):
-            if not line.endswith(("\n", "\r")):
-                line += "\n"
-            pending.append(line.replace("\t", " ").strip() + "\n" if separator == " " else line)
+        for line in io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""):
+            if separator == " ":
+                line = line.replace("\t", " ").strip()
+            pending.append(line if line.endswith(("\n", "\r")) else line + "\n")
             yield pending[-1]
 
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    quote = None if options.given_or_hinted("quotes") is False else '"'
+    reader = csv.reader(lines(), delimiter=separator, quotechar=quote, skipinitialspace=True)
     for fields in reader:
-        start = reader.line_num - len(pending) + first_line
+        start = first_line + reader.line_num - len(pending)
         if len(pending) > 1 or (fields and fields[-1].endswith(("\n", "\r"))):
-            _check_quotes(pending, separator, start)
+            _check_quotes_close(pending, separator, start)
+        if any(map(str.strip, fields)) or _is_row_of_gaps(pending[0], fields, width, options):
+            yield Record(start, fields or [""])
         pending.clear()
-        if any(map(str.strip, fields)):
-            yield start, fields
 
 
-def _check_quotes(lines: list[str], separator: str, start: int) -> None:
+def _is_row_of_gaps(line: str, fields: list[str], width: int, options: ReadOptions) -> bool:
+    if not fields:  # an empty line is a row of a single column, unless skipping has emptied it
+        return width == 1 and options.keep_empty_rows and not options.may_skip_lines
+    return len(fields) == width and (options.keep_empty_rows or line.rfind('""') == 0)
+
+
+def _check_quotes_close(lines: list[str], separator: str, start: int) -> None:
     """A quote left open would swallow the rows that follow it."""
     try:
         list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
         problem = f"A quote opens on line {start} and is never properly closed. Mend it, or give "
-        raise InputError(problem, Option("skip_lines", [start]), ".", line=start) from None
+        ways_out = Option("skip_lines", [start]), " or ", Option("quotes", False)
+        raise InputError(problem, *ways_out, ".", line=start) from None
 
 
-def sample(data: bytes, separator: str, first_line: int = 1) -> list[Record]:
+def ends_in_quotes(text: bytes, separators: str, starts_in_quotes: bool) -> bool:
+    """Whether `text`, which starts a line, ends inside a quoted field.
+
+    An odd run of quotes at the start of a field opens or closes one. Anywhere else, it closes one
+    or is an ordinary character, as in 5" nail: either way no field is open after it. So only the
+    text after the last such run matters, and the search goes backwards.
+    """
+    if b'"' not in text:
+        return starts_in_quotes
+    runs = rb'("+)(?=( *(?:[%b\r\n]|\Z))?)' % re.escape(separators.encode())
+    is_toggled = False
+    for run in re.finditer(runs, text[::-1]):
+        if len(run[1]) % 2:
+            if run[2] is None:
+                return is_toggled
+            is_toggled = not is_toggled
+    return is_toggled != starts_in_quotes
+
+
+def sample(text: bytes, separator: str, options: ReadOptions, first_line: int = 1) -> list[Record]:
     """The first records; fewer when they are long."""
-    head: list[Record] = []
+    head = []
     size = 0
-    for record in islice(records(data, separator, first_line), _SAMPLE_RECORDS):
+    for record in islice(records(text, separator, options, first_line), _MAX_SAMPLE_RECORDS):
         head.append(record)
-        size += len(record[1]) + sum(map(len, record[1]))
-        if size > _SAMPLE_BYTES and len(head) >= _FEWEST_SAMPLE_RECORDS:
+        size += len(record.fields) + sum(map(len, record.fields))
+        if size > _SAMPLE_BYTES and len(head) >= _MIN_SAMPLE_RECORDS:
             break
     return head
 
 
 def width_of(head: list[Record]) -> int:
-    """The commonest number of fields, leaving aside comments and titles where there is more."""
+    """The commonest number of fields, leaving aside comments and lines of a single field."""
     widths = [len(fields) for _, fields in head if not fields[0].startswith("#")]
     counts = Counter(width for width in widths if width > 1)
     return counts.most_common(1)[0][0] if counts else 1
 
 
-def find_separator(data: bytes, usual: str | None) -> str:
+def find_separator(text: bytes, options: ReadOptions) -> str:
     """The separator that gives rows of one length and the cleanest fields."""
-    if hint := re.match(rb'"?sep=([,;|\t])"?[\r\n]', data):
-        return hint[1].decode()
-    start = data[:_SAMPLE_BYTES]
-    present = [mark for mark in SEPARATOR_NAMES if mark.encode() in start]
-    if usual and usual.encode() in start:
-        present = [usual, *present]  # the first wins a tie
+    declared = re.match(rb'"?sep=([,;|\t])"?[\r\n]', text)  # Excel's convention
+    if declared:
+        return declared[1].decode()
+    known = [options.hints.get("separator"), *SEPARATOR_NAMES]  # the first wins a tie
+    present = [mark for mark in known if mark and mark.encode() in text[:_SAMPLE_BYTES]]
     if len(present) < 2 and " " not in present:
         return next(iter(present), ",")
-    fits = {mark: _fit(data, mark) for mark in present}
-    best = max(fits, key=fits.__getitem__)
-    return "," if best == " " and not fits[best] else best
+    scores = {separator: _score(text, separator, options) for separator in present}
+    best = max(scores, key=scores.__getitem__)
+    return "," if best == " " and not scores[best] else best
 
 
-def likely_mark(body: list[Record], separator: str) -> str | None:
-    """The decimal mark to try first: one that the first rows show, or the separator suggests."""
-    cells = [cell for _, fields in body for cell in fields[:100]][:2_000] * (separator != ",")
-    shown = (mark for mark, only in _ONLY_DECIMAL.items() if any(map(only.fullmatch, cells)))
-    return next(shown, None if separator == ";" else ".")
-
-
-def _fit(data: bytes, separator: str) -> float:
+def _score(text: bytes, separator: str, options: ReadOptions) -> float:
+    """The share of rows of the usual width, plus that of fields with no other separator in them."""
     try:
-        head = sample(data, separator)
+        head = [
+            row for row in sample(text, separator, options) if not row.fields[0].startswith("#")
+        ]
     except InputError:
         return 0
-    head = [record for record in head if not record[1][0].startswith("#")]
     width = width_of(head)
     rows = [fields for _, fields in head if len(fields) == width]
     if width == 1 or 2 * len(rows) < len(head):
         return 0
     judged = [field.strip() for fields in rows for field in fields[:_FIELDS_JUDGED]]
-    unsplit = sum(bool(_UNSPLIT.match(field)) for field in judged)
-    return len(rows) / len(head) + 1 - unsplit / len(judged)
+    n_unsplit = sum(bool(_UNSPLIT.match(field)) for field in judged)
+    return len(rows) / len(head) + 1 - n_unsplit / len(judged)
+
+
+def likely_mark(body: list[Record], separator: str) -> str | None:
+    """The decimal mark to try first: one that the first rows show, or the separator suggests."""
+    if separator == ",":
+        return "."
+    cells = [cell for _, fields in body for cell in fields[:100]][:2_000]
+    shown = (mark for mark, number in _ONLY_DECIMAL.items() if any(map(number.fullmatch, cells)))
+    return next(shown, None if separator == ";" else ".")

@@ -21,12 +21,13 @@ def find_encoding(data: bytes, options: ReadOptions) -> tuple[str, list[Message]
         return "utf-8", []
     from charset_normalizer import from_bytes
 
-    usual = options.habits.get("encoding") or "utf-8"
+    # A related file's encoding takes the place of the usual guesses.
+    usual = options.hints.get("encoding") or "utf-8"
     known = _GUESSED if usual.startswith("utf") else ["utf_16", usual]
     best = from_bytes(data, cp_isolation=known, threshold=10, preemptive_behaviour=False).best()
     encoding = codecs.lookup(best.encoding if best else usual).name
     word = re.search(r"\w{0,9}[^\x00-\x7f][^\x00-/:-@|]{0,19}", data.decode(encoding, "replace"))
-    if encoding.startswith("utf") or "encoding" in options.habits.get("given", ()) or not word:
+    if encoding.startswith("utf") or "encoding" in options.hints.get("given", ()) or not word:
         return encoding, []
     guess = f"Text that is not UTF-8 was read as {encoding}, which gives the word {word[0]!r}."
     return encoding, [Message(guess, " If that is garbled, give ", Option("encoding"), ".")]
@@ -44,7 +45,9 @@ def as_utf8(data: bytes, encoding: str) -> bytes:
 
 
 def read_text(file: File, options: ReadOptions) -> bytes:
-    encoding, notes = find_encoding(data := file.read(), options)
+    """A whole file as UTF-8, with a warning if its encoding is a guess."""
+    data = file.read()
+    encoding, notes = find_encoding(data, options)
     for note in notes:
         warnings.warn(FeatsieveWarning(note), stacklevel=2)
     return as_utf8(data, encoding)

@@ -1,75 +1,104 @@
 """A rectangle of text cells, as some lines of a delimited file or a sheet hold it."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from featsieve.io.names import clean_names, default_name
+from featsieve.cells.arrays import TEXT
+from featsieve.cells.parser import Parser, parse_columns
+from featsieve.cells.plain import Arrays, parse_plain
+from featsieve.cells.tally import Group, tally_cells, tally_plain
+from featsieve.io.names import clean_names
 from featsieve.io.options import ReadOptions
 from featsieve.io.pieces import Piece
 from featsieve.io.source import failures_named
 from featsieve.io.text.dialect import Record
-from featsieve.io.text.numbers import TEXT, Gaps
-from featsieve.io.text.plain import read_plainly
-from featsieve.io.text.readings import Reading, read_all
 
-Key = str | int  # a column's name or, if it has none, its position
-_UNNAMED = ("", "Unnamed: 0")
+Key = str | int  # a column's name in the header or, if it has none, its position
+COLUMNS_SEARCHED_FOR_TOTALS = 40
+
+
+@dataclass
+class GridScan:
+    """What one pass over all cells of a grid found."""
+
+    n_rows: int
+    groups: dict[Key, list[Group]]
+    plain_gaps: set[str]  # the gaps in the columns that the fast path parsed
+    last_row: list[str]  # its first cells, which may call it a total
+    unnamed_first: pa.Array | None  # the cells of the first column, if only it may label the rows
 
 
 @dataclass(kw_only=True, eq=False)
 class Grid(Piece):
-    keys: list[Key] = field(default_factory=list)
+    """A piece of text cells. It is scanned, then given names and parsers, and then read."""
+
     options: ReadOptions
-    mark: str | None = "."  # the decimal mark to try first, if any is likely
-    has_totals: bool = False
-    # Decided for the whole table, after a survey of every grid:
-    doubtful: set[Key] = field(default_factory=set)  # columns that may not be what they seem
-    readings: dict[Key, tuple[str, Reading]] = field(default_factory=dict)  # with final names
+    keys: list[Key] = field(default_factory=list)
+    mark: str | None = "."  # the decimal mark to try first; None if neither is likely
+    text_keys: set[Key] = field(default_factory=set)  # columns that the file declares as text
+    # These are decided for the whole table, from the scans of all its grids.
+    has_totals: bool = False  # whether the last row is left out
+    slow_keys: set[Key] = field(default_factory=set)  # columns barred from the fast path
+    names: dict[Key, str] = field(default_factory=dict)
+    parsers: dict[Key, Parser] = field(default_factory=dict)
 
     @abstractmethod
     def split(self) -> list[pa.Array]:
-        """Each column's cells, with null for an empty one, and no blank rows."""
+        """Each column's cells, with null for an empty one."""
 
     @abstractmethod
     def line_of(self, row: int) -> int | None:
-        """Where a row stands in its file."""
+        """The line of the file on which a row of the grid starts."""
 
-    def take_header(self, header: Record | None, first_line: int, width: int) -> None:
-        self.keys = keys_of([""] * width if header is None else header[1])
-        names = [key for key in self.keys if isinstance(key, str)]
-        self.habits |= {"header": header is not None, "names": names}
-        unnamed = "no header" + f", data from line {first_line}" * (first_line > 1)
-        self.decisions.append(unnamed if header is None else f"names on line {header[0]}")
+    def set_header(self, header: Record | None, first_line: int, width: int) -> None:
+        """Take the keys from `header`. Without one, the data starts on `first_line`."""
+        self.keys = keys_of([""] * width if header is None else header.fields)
+        self.hints["header"] = header is not None
+        self.hints["names"] = [key for key in self.keys if isinstance(key, str)]
+        no_header = "no header" if first_line == 1 else f"no header, data from line {first_line}"
+        self.decisions.append(no_header if header is None else f"names on line {header.line}")
 
-    def cells(self) -> dict[Key, pa.Array]:
+    def cells(self) -> Arrays:
+        """The cells by key, without a row of totals."""
         with failures_named(self.source):
             columns = zip(self.keys, self.split(), strict=True)
         return {key: cells[:-1] if self.has_totals else cells for key, cells in columns}
 
-    def plain(self, cells: dict[Key, pa.Array], gaps: Gaps, seen: set[str]) -> dict[Key, pa.Array]:
-        # Row labels stay as they are spelled.
-        aside = self.doubtful | {0} if self.habits.get("header") else self.doubtful
-        return read_plainly({k: cells[k] for k in cells if k not in aside}, self.mark, gaps, seen)
+    def scan(self) -> GridScan:
+        """Tally every cell. In memory, the cells are kept for `read`."""
+        cells = self.cells()
+        plain_gaps: set[str] = set()
+        plain = self._parse_plain(cells, plain_gaps)
+        self.cached = None if self.options.on_cluster else cells | plain
+        others = {key: cells[key] for key in cells if key not in plain}
+        groups = tally_cells(others, self.options.gap_rule) | tally_plain(plain, self.mark or ".")
+        n_rows = len(cells[self.keys[0]])
+        searched = self.keys[:COLUMNS_SEARCHED_FOR_TOTALS] if n_rows else []
+        last_row = [cells[key][-1].as_py() or "" for key in searched]
+        unnamed_first = cells.get(0) if self.hints.get("header") else None
+        return GridScan(n_rows, groups, plain_gaps, last_row, unnamed_first)
 
     def read(self) -> pa.Table:
-        gaps, columns, self.held = Gaps.of(self.options), self.held, None
+        columns = self.cached
         if columns is None:
             columns = self.cells()
-            columns |= self.plain(columns, gaps, set())
-        named = {name: (columns[key], reading) for key, (name, reading) in self.readings.items()}
-        return pa.table(read_all(named, gaps))
+            columns |= self._parse_plain(columns, set())
+        values = parse_columns(columns, self.parsers)
+        return pa.table(list(values.values()), list(self.names.values()))
 
-    def spelled(self, names: Iterable[str]) -> dict[str, pa.Array]:
-        cells, wanted = self.cells(), set(names)
-        return {name: cells[key] for key, (name, _) in self.readings.items() if name in wanted}
+    def _parse_plain(self, cells: Arrays, gaps_seen: set[str]) -> Arrays:
+        # An unnamed first column may hold row labels, which stay as they are spelled.
+        barred = self.slow_keys | {0} if self.hints.get("header") else self.slow_keys
+        allowed = {key: cells[key] for key in cells if key not in barred}
+        return parse_plain(allowed, self.mark or ".", self.options.gap_rule, gaps_seen)
 
 
 @dataclass(kw_only=True, eq=False)
-class Sheet(Grid):
-    """Cells that are in memory already."""
+class MemoryGrid(Grid):
+    """Cells that are in memory already, such as those of a sheet."""
 
     columns: list[pa.Array]
     lines: Sequence[int] | None = None
@@ -82,12 +111,15 @@ class Sheet(Grid):
 
 
 def keys_of(header: Sequence[str]) -> list[Key]:
+    """The key of each column. Two equal names are an error."""
     given = [name.strip() for name in header]
-    given[0] = "" if given[0] in _UNNAMED else given[0]
-    names = clean_names(name or f"\0{default_name(j)}" for j, name in enumerate(given))
+    if given[0] == "Unnamed: 0":  # what pandas calls an index that it has saved and read again
+        given[0] = ""
+    names = clean_names(name or f"\0{j}" for j, name in enumerate(given))  # \0 clashes with none
     return [name if given[j] else j for j, name in enumerate(names)]
 
 
 def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[pa.Array]:
+    """Rows of `width` cells as Arrow columns, with null for an empty cell."""
     columns = zip(*rows, strict=True) if rows else [()] * width
     return [pa.array([cell or None for cell in cells], TEXT) for cells in columns]
