@@ -1,10 +1,23 @@
 """A saved selection is JSON with a format number, which every later release must open.
 
-A key may be added without a new number, as long as a file that lacks it keeps its meaning.
+A key may be added without a new number, as long as a file that lacks it keeps its meaning. Applying
+a selection needs only "format" and "selected", and uses these keys if they are there:
+
+positions, n_candidates
+    Where the kept columns stood in the table that Python saw, and how many columns it had.
+target, target_kind, event, weight, groups, order, adjust
+    The columns with another role, which go into the output beside the kept ones.
+categorical, text
+    The columns that were labels, and those that were text.
+reading
+    How the file was read: the hints of `featsieve.io.options.ReadOptions`.
+
+The other keys report the result to people.
 """
 
 import json
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,64 +25,64 @@ from featsieve import __version__
 from featsieve.errors import InputError, OptionError
 
 FORMAT = 1
-MOST_DROPPED_LISTED = 10_000
-_LARGEST_FILE = 1 << 30
+MAX_DROPPED_LISTED = 10_000
+_MAX_FILE_BYTES = 1 << 30
+_NAME_KEYS = ("target", "event", "weight", "groups", "order", "adjust", "categorical", "text")
+_HINT_TYPES = {
+    **dict.fromkeys(("header", "transpose", "quotes"), bool),
+    **dict.fromkeys(("gaps", "skipped", "given"), list),
+}  # any other hint is text
 
 
 def describe(
     selector: Any, explanation: Any, worded: Callable[[Any], str] = str, **known: Any
 ) -> dict[str, Any]:
-    """What is saved of a fitted selector. `known` holds what it cannot tell, such as its file."""
+    """The content of the file for a fitted selector, whose `explain()` gave `explanation`.
+
+    `worded` turns a message into text. `known` holds the keys that the selector cannot tell, such
+    as its file. A selector without a target has None for what only a target gives.
+    """
     kept = explanation.iloc[selector.selected_]
-    dropped = explanation[~explanation["kept"]].sort_values(
-        "relevance", ascending=False, kind="stable"
-    )
-    listed = explanation.loc[[*kept.index, *dropped.index[:MOST_DROPPED_LISTED]]]
-    explained = float(selector.explained_)
+    dropped = explanation[~explanation["kept"]]
+    if "relevance" in dropped:
+        dropped = dropped.sort_values("relevance", ascending=False, kind="stable")
+    listed = explanation.loc[[*kept.index, *dropped.index[:MAX_DROPPED_LISTED]]]
+    rows = listed.to_json(orient="records", double_precision=15, default_handler=str)
+    leaks = explanation["column"].iloc[getattr(selector, "leaks_", [])]
     return {
         "format": FORMAT,
         "featsieve": __version__,
         "warnings": [worded(message) for message in selector.warnings_],
-        "leaks": [str(name) for name in explanation["column"].iloc[selector.leaks_]],
+        "leaks": [str(name) for name in leaks],
         **known,
-        "target_kind": selector.target_kind_,
+        "target_kind": getattr(selector, "target_kind_", None),
         "selected": [str(name) for name in kept["column"]],
-        "explained": explained if explained == explained else None,
-        "stop": worded(selector.stop_),
-        "columns": json.loads(
-            listed.to_json(orient="records", double_precision=15, default_handler=str)
-        ),
+        "explained": _finite(float(getattr(selector, "explained_", math.nan))),
+        "stop": worded(getattr(selector, "stop_", "")),
+        "columns": json.loads(rows),
     }
 
 
+def validation_record(validation: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """A selector's `validation_` in the types of JSON, with None for NaN."""
+    if validation is None:
+        return None
+    record = {key: _finite(value) for key, value in validation.items()}
+    shares = validation["stability"].items()
+    return record | {"stability": {str(name): _finite(float(share)) for name, share in shares}}
+
+
+def _finite(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
 def as_json(saved: dict[str, Any]) -> str:
-    return json.dumps(saved, indent=2, ensure_ascii=False, default=_plain) + "\n"
+    """The text of the file. An array becomes a list, and such as an estimator its `repr`."""
 
+    def plain(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else repr(value)
 
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else repr(value)
-
-
-def _is_list(value: object, kind: type) -> bool:
-    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
-
-
-def _is_reading(value: object) -> bool:
-    """Whether `value` can be the hints on how a file was read."""
-    from featsieve.io.options import ReadOptions
-
-    kinds: dict[str, type] = dict.fromkeys(("header", "transpose", "quotes"), bool)
-    kinds |= dict.fromkeys(("gaps", "skipped", "given"), list)
-    if not isinstance(value, dict):
-        return False
-    if not all(isinstance(item, kinds.get(key, str)) for key, item in value.items()):
-        return False
-    choices = ("encoding", "separator", "decimal", "date_order", "stray_words")
-    try:
-        ReadOptions(**{key: value[key] for key in choices if key in value})
-    except OptionError:
-        return False
-    return _is_list(value.get("skipped", []), int)
+    return json.dumps(saved, indent=2, ensure_ascii=False, default=plain) + "\n"
 
 
 def names_in(saved: dict[str, Any], *keys: str) -> list[str]:
@@ -80,15 +93,15 @@ def names_in(saved: dict[str, Any], *keys: str) -> list[str]:
 
 def in_output_order(saved: dict[str, Any]) -> list[str]:
     """The kept names in the order in which `transform`, or `select -o`, gave them."""
-    places = saved.get("positions") or range(len(saved["selected"]))
-    return [name for _, name in sorted(zip(places, saved["selected"], strict=True))]
+    positions = saved.get("positions") or range(len(saved["selected"]))
+    return [name for _, name in sorted(zip(positions, saved["selected"], strict=True))]
 
 
 def read_saved(path: str | Path) -> dict[str, Any]:
     """The content of a saved selection, with the keys that applying it needs checked."""
     problem = f"{path} is not a selection saved by featsieve"
     with Path(path).expanduser().open("rb") as file:
-        content = file.read(_LARGEST_FILE)
+        content = file.read(_MAX_FILE_BYTES)
     try:
         saved = json.loads(content)
     except (ValueError, RecursionError):
@@ -102,12 +115,32 @@ def read_saved(path: str | Path) -> dict[str, Any]:
         )
     if not _is_list(saved.get("selected"), str):
         raise InputError(f'{problem}: "selected" is not a list of names.')
-    for key in ("target", "event", "weight", "groups", "order", "adjust", "categorical", "text"):
+    for key in _NAME_KEYS:
         if not (isinstance(saved.get(key), str | None) or _is_list(saved[key], str)):
             raise InputError(f'{problem}: "{key}" is not a name or a list of names.')
     positions = saved.get("positions", [0] * len(saved["selected"]))
     if not (_is_list(positions, int) and len(positions) == len(saved["selected"])):
         raise InputError(f'{problem}: "positions" does not go with "selected".')
-    if not _is_reading(saved.get("reading", {})):
+    if not _are_hints(saved.get("reading", {})):
         raise InputError(f'{problem}: "reading" does not say how a file was read.')
     return saved
+
+
+def _is_list(value: object, item_type: type) -> bool:
+    return isinstance(value, list) and all(isinstance(item, item_type) for item in value)
+
+
+def _are_hints(hints: object) -> bool:
+    """Whether each hint has its type, and a value that the option of its name would take."""
+    from featsieve.io.options import ReadOptions
+
+    if not isinstance(hints, dict):
+        return False
+    if not all(isinstance(value, _HINT_TYPES.get(key, str)) for key, value in hints.items()):
+        return False
+    choices = ("encoding", "separator", "decimal", "date_order", "stray_words")
+    try:
+        ReadOptions(**{key: hints[key] for key in choices if key in hints})
+    except OptionError:
+        return False
+    return _is_list(hints.get("skipped", []), int) and _is_list(hints.get("gaps", []), str)

@@ -1,5 +1,6 @@
 """Saving a selection from Python, and applying a saved one."""
 
+import inspect
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ from featsieve import catalog
 from featsieve.errors import InputError, suggestion
 from featsieve.io.atomic import write_text
 from featsieve.io.names import listing, match_name
-from featsieve.saved.format import as_json, describe, in_output_order, read_saved
+from featsieve.saved.format import as_json, describe, in_output_order, read_saved, validation_record
 from featsieve.table.reading import as_frame, as_matrix, is_dask, is_sparse
 
 
@@ -36,7 +37,8 @@ class SavedSelection(TransformerMixin, BaseEstimator):
         """The kept columns of a frame that holds them in any order, among any others."""
         if isinstance(X, pd.DataFrame) or (is_dask(X) and hasattr(X, "columns")):
             return X.iloc[:, self._positions(list(X.columns))]
-        if not is_dask(X) and (frame := as_frame(X)) is not None:
+        frame = None if is_dask(X) else as_frame(X)
+        if frame is not None:
             positions = self._positions(frame.columns)
             return frame.select([frame.columns[j] for j in positions]).to_native()
         X = X if is_dask(X) else as_matrix(X)
@@ -58,13 +60,17 @@ class SavedSelection(TransformerMixin, BaseEstimator):
         return True
 
     def _positions(self, labels: list[Any]) -> list[int]:
-        names, wanted = list(map(str, labels)), in_output_order(self.content)
+        """Where the kept columns stand among these labels, in the order of the output."""
+        names = list(map(str, labels))
+        wanted = in_output_order(self.content)
         found = [match_name(name, names) for name in wanted]
-        if absent := [name for name, match in zip(wanted, found, strict=True) if match is None]:
+        absent = [name for name, match in zip(wanted, found, strict=True) if match is None]
+        if absent:
             hint = suggestion(absent[0], names)
             raise InputError(f"X lacks {listing(absent)}, which the selection keeps.{hint}")
-        if twice := [name for name in found if names.count(str(name)) > 1]:
-            raise InputError(f"X has more than one column named {twice[0]!r}.")
+        repeated = [name for name in found if names.count(str(name)) > 1]
+        if repeated:
+            raise InputError(f"X has more than one column named {repeated[0]!r}.")
         return [names.index(str(name)) for name in found]
 
 
@@ -83,16 +89,23 @@ def save_selection(
         The name of the target, so that `featsieve apply` writes that column too.
     """
     check_is_fitted(selector, "selected_")
-    name, defaults = type(selector).__name__, type(selector)().get_params()
-    options = {k: v for k, v in selector.get_params().items() if repr(v) != repr(defaults[k])}
+    class_name = type(selector).__name__
+    methods = (key for key, method in catalog.METHODS.items() if method == (class_name, {}))
+    parameters = inspect.signature(type(selector)).parameters
+    changed_options = {
+        name: value
+        for name, value in selector.get_params(deep=False).items()
+        if repr(value) != repr(parameters[name].default)
+    }
     saved = describe(
         selector,
         selector.explain(),
-        method=next((key for key, kind in catalog.METHODS.items() if kind == (name, {})), name),
-        options=options,
+        method=next(methods, class_name),
+        options=changed_options,
         n_candidates=selector.n_features_in_,
         target=target,
         positions=selector.selected_.tolist(),
+        validation=validation_record(getattr(selector, "validation_", None)),
     )
     write_text(Path(path).expanduser(), as_json(saved))
 
