@@ -4,6 +4,7 @@
 
 from .selectors.sieve import Sieve as Sieve
 from .selectors.all_relevant import AllRelevant as AllRelevant
+from .selectors.prune import Prune as Prune
 from .selectors.rmfs import RMFS as RMFS
 from .selectors.su_p import SUP as SUP
 from .selectors.cca_reduct import CCAReduct as CCAReduct

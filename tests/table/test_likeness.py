@@ -26,7 +26,7 @@ def mixed_table(rng, n_rows, gap_share):
             "tails only": np.where(abs(x) > 1, x, np.nan),
             "constant": 1.0,
             "band": pd.cut(x, 4).astype(str),
-            "many": (10 * x).round().astype(str),
+            "many": pd.Categorical((10 * x).round()),
             "flag": pd.array(x > 0, "boolean"),
             "other flag": pd.array(x + rng.normal(size=n_rows) > 0, "boolean"),
         }
@@ -80,7 +80,7 @@ def test_a_limit_holds_on_all_rows(n_rows, limit):
 def test_many_levels_are_not_alike_by_chance():
     rng = np.random.default_rng(0)
     code = rng.integers(2_000, size=1_000)
-    frame = pd.DataFrame({"code": code.astype(str), "name": (-code).astype(str)})
+    frame = pd.DataFrame({"code": pd.Categorical(code), "name": pd.Categorical(-code)})
     found = of_all_pairs(frame.assign(noise=rng.normal(size=1_000)))
     assert found[0, 1] == pytest.approx(1)
     assert found[0, 2] < 0.5
@@ -88,6 +88,8 @@ def test_many_levels_are_not_alike_by_chance():
 
 def test_extreme_values():
     group = np.arange(40) % 2
-    frame = pd.DataFrame({"group": group.astype(str), "huge": group * 1e308, "far": group + 1e15})
+    frame = pd.DataFrame(
+        {"group": pd.Categorical(group), "huge": group * 1e308, "far": group + 1e15}
+    )
     frame.loc[1, "huge"] = np.inf
     assert of_all_pairs(frame)[0] == pytest.approx([1, 1, 1])

@@ -113,8 +113,8 @@ class LikenessMeter:
         )
         margin = SCREENING_ERRORS / np.sqrt(n_telling.clip(1e-9))
         in_doubt = found.values >= np.tanh(np.arctanh(min(self.limit, 0.999)) - margin)
-        is_same = first[:, None] == second
-        in_doubt &= ~is_same | (n_telling < 1)
+        # A column that varies in the sample is certainly like itself.
+        in_doubt &= (first[:, None] != second) | (found.values < 0.5)
         down = np.flatnonzero(in_doubt.any(axis=1))
         across = np.flatnonzero(in_doubt.any(axis=0))
         if len(down):

@@ -11,7 +11,7 @@ from featsieve.table.columns import Columns
 
 CHUNK_CELLS = 1 << 18  # values that one job ranks
 SPARSE_RANKING = 0.3  # with a smaller share of non-zero cells, only those are sorted
-SPARSE_PRODUCT = 0.04  # with a smaller share, a sparse matrix product beats a dense one
+SPARSE_PRODUCT = 0.08  # with a smaller share, a sparse matrix product beats a dense one
 
 
 @dataclass
@@ -213,7 +213,10 @@ def _rank_sparse(matrix: Any) -> tuple[Any, Any]:
     values = matrix.data
     n_stored = np.diff(matrix.indptr)
     column = np.repeat(np.arange(n_columns), n_stored)
-    order = np.lexsort((values, column))  # gaps come last
+    # By column, and within it by value with the gaps last. Two sorts are quicker than `lexsort`.
+    by_value = np.argsort(values)
+    narrow_column = column.astype(np.min_scalar_type(n_columns))
+    order = by_value[np.argsort(narrow_column[by_value], kind="stable")]
     starts = matrix.indptr[:-1]
     places = np.empty(len(values))
     places[order] = _average_places(values[order], starts[n_stored > 0])

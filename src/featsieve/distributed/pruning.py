@@ -1,0 +1,70 @@
+"""What pruning needs of a partitioned table: a profile of all rows, and a sample of them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featsieve.distributed.partitions import table_partitions
+from featsieve.distributed.provider import constant, merged, task
+from featsieve.distributed.survey import Survey, join_surveys, survey
+from featsieve.errors import InputError
+from featsieve.table.columns import Columns
+from featsieve.table.pruning import Profile
+from featsieve.table.reading import is_sparse, read_columns
+from featsieve.table.targets import Labels
+
+SAMPLED_CELLS = 1 << 25
+FEWEST_ROWS = 2_000
+
+
+def profile_and_sample(X: Any, categorical: Any, names: Any) -> tuple[Profile, Columns]:
+    """Read a Dask frame or array twice. The sample is the whole table if that is small enough."""
+    partitions = table_partitions(X)
+
+    def surveyed(origins: dict[int, int] | None) -> Survey | None:
+        options = constant(categorical), constant(origins)
+        surveys = [task(_survey, *numbered, *options) for numbered in enumerate(partitions)]
+        return merged(surveys, join_surveys).compute()
+
+    found = surveyed(None)
+    if found is not None and found.columns.origins:  # each partition chose its own
+        found = surveyed(found.columns.origins)
+    if found is None:
+        raise InputError("The table has no rows (0 samples).")
+    n_present = np.array([sketch.present for sketch in found.sketches])
+    n_distinct = np.array([sketch.distinct for sketch in found.sketches])
+    is_constant = (n_distinct == 1) & (n_present == found.n_rows)
+    profile = Profile(1 - n_present / found.n_rows, is_constant, found.identifiers)
+
+    share = max(SAMPLED_CELLS / len(n_present), FEWEST_ROWS) / found.n_rows
+    pieces = [task(_sample, number, partitions[number], share) for number, _ in found.parts]
+    sample = _concatenate(task(list, pieces).compute())
+    return profile, read_columns(sample, categorical, names=names)
+
+
+def _survey(number: int, X: Any, categorical: Any, origins: Any) -> Survey | None:
+    if not X.shape[0]:
+        return None
+    return survey(number, X, Labels(np.zeros(X.shape[0])), categorical, origins)
+
+
+def _sample(number: int, X: Any, share: float) -> Any:
+    """About this share of a partition's rows, at random."""
+    rows = np.flatnonzero(np.random.default_rng(number).random(X.shape[0]) < share)
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[rows]
+    return X.tocsr()[rows] if is_sparse(X) else X[rows]
+
+
+def _concatenate(pieces: list[Any]) -> Any:
+    if isinstance(pieces[0], pd.DataFrame):
+        whole = pd.concat(pieces, ignore_index=True)
+        # pandas gives up a category whose levels differ between partitions.
+        categories = pieces[0].select_dtypes("category").columns
+        return whole.astype(dict.fromkeys(categories, "category"))
+    if is_sparse(pieces[0]):
+        from scipy import sparse
+
+        return sparse.vstack(pieces)
+    return np.concatenate(pieces)

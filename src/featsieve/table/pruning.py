@@ -1,0 +1,192 @@
+"""Drop the columns that cannot help whatever the target: empty, constant, IDs and near copies."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from featsieve import progress, threads
+from featsieve.kernels.cuts import grid_span
+from featsieve.table import screening
+from featsieve.table.columns import BOOLEAN, NUMBER, Columns
+from featsieve.table.likeness import LikenessMeter
+
+BLOCK = 1_280  # columns that are compared with each other, or with as many kept ones, at once
+ROUNDING = 1e-9
+GLANCE = 32  # rows, in which most columns of numbers show that they are no identifier
+SAMPLED_ROWS = 2_048
+
+
+@dataclass
+class Profile:
+    """What one pass over all rows shows of each column. All arrays are (n_columns,)."""
+
+    missing_share: np.ndarray
+    is_constant: np.ndarray  # one value and no gap
+    is_identifier: np.ndarray
+
+    @classmethod
+    def of(cls, raw: Columns) -> Self:
+        """Only columns that may be identifiers are sorted, so this is quicker than `describe`."""
+        n_gaps, has_one_value = _count_gaps(raw)
+        n_distinct = np.zeros(len(raw))
+        spans = np.zeros(len(raw))
+        for column in _possible_identifiers(raw, np.flatnonzero(~has_one_value)):
+            values = raw.floats([column])[:, 0]
+            distinct = np.sort(pd.unique(values[~np.isnan(values)]))
+            n_distinct[column] = len(distinct)
+            if len(distinct) + n_gaps[column] == raw.n_rows and not raw.nominal[column]:
+                spans[column] = grid_span(distinct)
+        n_present = raw.n_rows - n_gaps
+        is_identifier = screening.tells_rows_apart(raw, n_distinct, n_present, spans, raw.n_rows)
+        return cls(n_gaps / raw.n_rows, has_one_value & (n_gaps == 0), is_identifier)
+
+
+@dataclass
+class Pruning:
+    """The verdict on each column. All arrays are (n_columns,)."""
+
+    reasons: np.ndarray  # why a column is dropped, or "" if it is kept
+    stand_ins: np.ndarray  # the kept column that is most like a dropped copy, or else -1
+    likeness: np.ndarray  # to that column, or else NaN
+
+
+def prune(
+    raw: Columns, profile: Profile, max_correlation: float, max_missing: float, keep: np.ndarray
+) -> Pruning:
+    """Screen the columns, then keep each in turn unless it is too like one that is kept already.
+
+    The columns at the positions `keep` go first, and are never dropped.
+    """
+    reasons = np.full(len(raw), "", object)
+    reasons[profile.is_identifier] = "identifier"
+    reasons[profile.missing_share > max_missing + ROUNDING] = "mostly empty"
+    reasons[profile.is_constant] = "constant"
+    reasons[profile.missing_share == 1] = "empty"
+    reasons[keep] = ""
+
+    others = np.setdiff1d(np.flatnonzero(reasons == ""), keep)
+    columns = np.append(keep, _by_preference(raw, others, profile.missing_share))
+    limit = min(max_correlation + ROUNDING, 1 - ROUNDING)
+    search = _GreedySearch(raw, columns, keep, limit)
+    for span in threads.spans(len(columns), BLOCK):
+        progress.report("comparing columns", span.start, len(columns))
+        search.add(columns[span])
+    reasons[search.likeness > 0] = "near copy"
+    reasons[search.likeness > 1 - ROUNDING] = "copy"
+    likeness = np.where(search.stand_ins >= 0, search.likeness, np.nan)
+    return Pruning(reasons, search.stand_ins, likeness)
+
+
+def _by_preference(raw: Columns, columns: np.ndarray, missing_share: np.ndarray) -> np.ndarray:
+    """The columns with the fewest gaps first, and otherwise in the table's order.
+
+    A column of labels is as like a coarser one as a copy is, but only the finer can stand for
+    both. So where there are labels, more distinct values go first: a town before its country, and
+    an age before its band. Numbers with more values than any column of labels count alike.
+    """
+    detail = np.zeros(len(columns))
+    is_label = raw.kinds[columns] > BOOLEAN
+    if is_label.any():
+        rows = slice(None, None, raw.n_rows // SAMPLED_ROWS + 1)
+        for span in threads.spans(len(columns), BLOCK):
+            values = np.sort(raw.floats(columns[span], rows), axis=0)
+            detail[span] = (values[1:] > values[:-1]).sum(axis=0)
+        detail = np.minimum(detail, detail[is_label].max() + 1)
+    return np.asarray(columns[np.lexsort((-detail, missing_share[columns]))])
+
+
+class _GreedySearch:
+    """Goes through columns in order of preference, and keeps each that is like no kept one.
+
+    It takes a block at a time, so that no matrix of all pairs is ever held.
+    """
+
+    def __init__(self, raw: Columns, columns: np.ndarray, forced: np.ndarray, limit: float) -> None:
+        self.raw = raw
+        self.limit = limit
+        self.meter = LikenessMeter(raw, None, columns, limit)
+        self.is_forced = np.isin(np.arange(len(raw)), forced)
+        self.kept = np.zeros(0, int)
+        self.by_digest: dict[bytes, int] = {}  # kept columns whose likeness cannot be measured
+        self.stand_ins = np.full(len(raw), -1)
+        self.likeness = np.zeros(len(raw))  # of each column to its stand-in
+
+    def add(self, block: np.ndarray) -> None:
+        """Decide on the next columns: against those of earlier blocks, and then among themselves."""
+        for span in threads.spans(len(self.kept), BLOCK):
+            self._note_closest(block, self.kept[span], self.meter.between(block, self.kept[span]))
+
+        matrix = self.meter.between(block, block)
+        is_kept = np.zeros(len(block), bool)
+        is_covered = self.stand_ins[block] >= 0
+        for place, column in enumerate(block.tolist()):
+            if not is_covered[place] and matrix[place, place] < self.limit:
+                is_covered[place] = self._is_exact_copy(column)
+            if self.is_forced[column] or not is_covered[place]:
+                is_kept[place] = True
+                is_covered |= matrix[place] > self.limit
+        if is_kept.any():
+            to_earlier = np.tril(matrix, -1)[np.ix_(~is_kept, is_kept)]
+            self._note_closest(block[~is_kept], block[is_kept], to_earlier)
+        self.kept = np.append(self.kept, block[is_kept])
+
+    def _note_closest(self, columns: np.ndarray, kept: np.ndarray, matrix: np.ndarray) -> None:
+        """Give each of `columns` the most alike of `kept` as its stand-in, if above the limit."""
+        closest = matrix.max(axis=1)
+        is_closer = closest > np.maximum(self.likeness[columns] + ROUNDING, self.limit)
+        is_closer &= ~self.is_forced[columns]
+        self.likeness[columns[is_closer]] = closest[is_closer]
+        self.stand_ins[columns[is_closer]] = kept[matrix[is_closer].argmax(axis=1)]
+
+    def _is_exact_copy(self, column: int) -> bool:
+        """For a column that is not even like itself, such as one value beside gaps."""
+        first = self.by_digest.setdefault(_digest(self.raw, column), column)
+        if first == column or self.is_forced[column]:
+            return False
+        self.stand_ins[column] = first
+        self.likeness[column] = 1
+        return True
+
+
+def _digest(raw: Columns, column: int) -> bytes:
+    """A hash of a column's values, or of the pattern of its labels."""
+    values = raw.floats([column])[:, 0]
+    pattern = pd.factorize(values)[0]
+    is_number = not raw.nominal[column] and pattern.max() > 0
+    return blake2b((values if is_number else pattern).tobytes()).digest()
+
+
+def _count_gaps(raw: Columns) -> tuple[np.ndarray, np.ndarray]:
+    """For each column, the number of gaps, and whether it has at most one other value."""
+    if raw.sparse is not None:
+        matrix = raw.sparse
+        column = np.repeat(np.arange(len(raw)), np.diff(matrix.indptr))
+        n_gaps = np.bincount(column, np.isnan(matrix.data), len(raw))
+        low = matrix.nanmin(axis=0).toarray().ravel()
+        high = matrix.nanmax(axis=0).toarray().ravel()
+        return n_gaps, ~(low < high)
+    n_gaps = np.zeros(len(raw))
+    has_one_value = np.zeros(len(raw), bool)
+    for block in raw.blocks:
+        step = max((1 << 22) // raw.n_rows, 64)
+        for span in threads.spans(len(block.positions), step):
+            values = block.floats(span) if block.nominal else block.values[:, span]
+            if values.dtype.kind == "f":
+                n_gaps[block.positions[span]] = np.isnan(values).sum(axis=0)
+            varies = np.fmin.reduce(values, axis=0) < np.fmax.reduce(values, axis=0)
+            has_one_value[block.positions[span]] = ~varies
+    return n_gaps, has_one_value
+
+
+def _possible_identifiers(raw: Columns, columns: np.ndarray) -> np.ndarray:
+    """The columns of labels, and of numbers whose first rows are whole and all differ."""
+    is_possible = raw.kinds[columns] > BOOLEAN
+    for span in threads.spans(len(columns), 32 * BLOCK):
+        values = np.sort(raw.floats(columns[span], slice(GLANCE)), axis=0)
+        repeats = (values[1:] == values[:-1]).any(axis=0)
+        has_fractions = (values > np.floor(values)).any(axis=0)
+        is_possible[span] |= (raw.kinds[columns[span]] == NUMBER) & ~repeats & ~has_fractions
+    return np.asarray(columns[is_possible])
