@@ -14,6 +14,7 @@ from featsieve.cli.roles import Roles, assign_roles, nominal_columns
 from featsieve.cli.spelling import in_flags
 from featsieve.cli.terminal import (
     holding_back_warnings,
+    inform,
     percent,
     show,
     show_json,
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from featsieve.io.tables import Table
 
 MOST_COLUMNS_SHOWN = 100
+MOST_COLUMNS_COMPARED = 10_000
+NEAR_COPY = 0.95  # the likeness above which `featsieve prune` drops a column by default
 _REMARKS = {"identifier": "suspected identifier", "constant": "constant", "empty": "empty"}
 
 
@@ -45,16 +48,15 @@ def inspect(
     columns: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
-    """Show each column's kind, gaps and levels; with --target, flag suspected leaks."""
+    """Show each column's kind, gaps, levels and copies; with --target, flag probable leaks."""
     with showing_progress():
         # Stray words are what a first look should report, not stop at.
-        categorical, targets, warnings = columns.get("categorical", []), [], []
-        reading |= {"habits": {"stray_words": "gap"}, "lenient": categorical}
-        table = open_table(file, reading)
-        found = _describe(table, categorical)
-        if table.target or columns.keys() - {"categorical"}:
-            roles = assign_roles(table, **columns)
-            targets, warnings = roles.outcomes, _add_relevance(found, roles)
+        table = open_table(file, reading | {"hints": {"stray_words": "gap"}}, columns=columns)
+        has_target = table.target or columns.keys() - {"categorical"}
+        roles = assign_roles(table, **columns) if has_target else None
+        targets = roles.outcomes if roles else []
+        described = _describe(table, columns.get("categorical", []), targets)
+        warnings = _add_relevance(described, roles) if roles else []
 
     if as_json:
         show_json(
@@ -63,23 +65,34 @@ def inspect(
                 "n_rows": table.n_rows,
                 "decisions": table.decisions,
                 "target": targets[0] if len(targets) == 1 else targets or None,
-                "columns": json.loads(found.to_json(orient="records")),
+                "columns": json.loads(described.to_json(orient="records")),
             }
         )
     else:
         for warning in warnings:
             show(f"Warning: {warning}")
-        _show(found, table.n_rows, targets, everything)
+        _show(described, table.n_rows, targets, everything)
 
 
-def _describe(table: Table, categorical: list[str]) -> pd.DataFrame:
+def _describe(table: Table, categorical: list[str], targets: list[str]) -> pd.DataFrame:
+    """`describe`'s table, with the column that each is a copy of, and its likeness to that."""
+    import numpy as np
     import pandas as pd
 
-    from featsieve.table import describe
+    from featsieve.table import describe, read_columns
+    from featsieve.table.pruning import find_copies
 
-    labels = pd.Index(table.names).get_indexer(nominal_columns(table, categorical))
-    columns = describe(table.features(table.names), categorical=labels.tolist() or "auto")
-    return columns.assign(column=table.names)
+    X = table.features(table.names)
+    nominal = pd.Index(table.names).get_indexer(nominal_columns(table, categorical)).tolist()
+    described = describe(X, nominal).assign(column=table.names)
+    compared = np.flatnonzero((described["screened"] == "") & ~described["column"].isin(targets))
+    if len(compared) > MOST_COLUMNS_COMPARED:
+        inform("Note: The table is too wide to look for copies here. featsieve prune finds them.")
+        compared = compared[:0]
+    missing_share = described["missing_share"].to_numpy()
+    stand_ins, likeness = find_copies(read_columns(X, nominal), compared, missing_share, NEAR_COPY)
+    copy_of = [table.names[position] if position >= 0 else None for position in stand_ins]
+    return described.assign(copy_of=pd.Series(copy_of, dtype=object), likeness=likeness)
 
 
 def _add_relevance(columns: pd.DataFrame, roles: Roles) -> list[str]:
@@ -99,11 +112,20 @@ def _add_relevance(columns: pd.DataFrame, roles: Roles) -> list[str]:
     return warnings
 
 
+def _remarks(columns: pd.DataFrame, targets: list[str]) -> tuple[pd.Series, pd.Series]:
+    """The kind of remark that each column deserves, or "", and the remark in full."""
+    kinds = columns["screened"].astype(object).map(_REMARKS).fillna("").astype(object)
+    kinds = kinds.mask(columns["likeness"] > 0, "near copy")
+    kinds = kinds.mask(columns["likeness"].round(9) == 1, "copy")
+    if targets:
+        kinds = kinds.mask(columns["suspicious"], "predicts suspiciously well: a probable leak")
+        kinds = kinds.mask(columns["column"].isin(targets), "the target")
+    of_another = kinds + " of " + columns["copy_of"].fillna("")
+    return kinds, kinds.mask(kinds.isin(["copy", "near copy"]), of_another)
+
+
 def _show(columns: pd.DataFrame, n_rows: int, target: list[str], everything: bool) -> None:
-    remarks = columns["screened"].astype(object).map(_REMARKS).fillna("").astype(object)
-    if target:
-        remarks = remarks.mask(columns["suspicious"], "predicts suspiciously well: a probable leak")
-        remarks = remarks.mask(columns["column"].isin(target), "the target")
+    remark_kinds, remarks = _remarks(columns, target)
     columns = columns.assign(remark=remarks, position=range(1, len(columns) + 1))
 
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(columns["kind"]).most_common())
@@ -111,7 +133,7 @@ def _show(columns: pd.DataFrame, n_rows: int, target: list[str], everything: boo
     shape = f"{counted(n_rows, 'row')}, {counted(len(columns), 'column')}"
     show(f"{shape}: {kinds}. Missing cells: {gaps}.")
     show()
-    listed = columns if everything else _most_remarkable(columns)
+    listed = columns if everything else columns.loc[_most_remarkable(remark_kinds)]
     shown = {
         "#": listed["position"],
         "column": listed["column"],
@@ -127,8 +149,8 @@ def _show(columns: pd.DataFrame, n_rows: int, target: list[str], everything: boo
         show(f"... and {len(columns) - len(listed):,} more; --all lists them.")
 
 
-def _most_remarkable(columns: pd.DataFrame) -> pd.DataFrame:
-    """Columns with a remark come first, the rarest remarks before the others."""
-    urgency = columns["remark"].map(columns["remark"].value_counts())
-    urgency = urgency.mask(columns["remark"] == "", len(columns) + 1)
-    return columns.loc[urgency.nsmallest(MOST_COLUMNS_SHOWN).index].sort_index()
+def _most_remarkable(remark_kinds: pd.Series) -> pd.Index:
+    """The rows to list: columns with a remark first, and the rarest remarks before the others."""
+    frequency = remark_kinds.map(remark_kinds.value_counts())
+    frequency = frequency.mask(remark_kinds == "", len(remark_kinds) + 1)
+    return frequency.nsmallest(MOST_COLUMNS_SHOWN).index.sort_values()

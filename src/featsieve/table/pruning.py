@@ -17,6 +17,7 @@ BLOCK = 1_280  # columns that are compared with each other, or with as many kept
 ROUNDING = 1e-9
 GLANCE = 32  # rows, in which most columns of numbers show that they are no identifier
 SAMPLED_ROWS = 2_048
+NO_COLUMNS = np.zeros(0, int)
 
 
 @dataclass
@@ -56,10 +57,7 @@ class Pruning:
 def prune(
     raw: Columns, profile: Profile, max_correlation: float, max_missing: float, keep: np.ndarray
 ) -> Pruning:
-    """Screen the columns, then keep each in turn unless it is too like one that is kept already.
-
-    The columns at the positions `keep` go first, and are never dropped.
-    """
+    """Screen the columns, then drop copies. Those at the positions `keep` are never dropped."""
     reasons = np.full(len(raw), "", object)
     reasons[profile.is_identifier] = "identifier"
     reasons[profile.missing_share > max_missing + ROUNDING] = "mostly empty"
@@ -67,17 +65,31 @@ def prune(
     reasons[profile.missing_share == 1] = "empty"
     reasons[keep] = ""
 
-    others = np.setdiff1d(np.flatnonzero(reasons == ""), keep)
-    columns = np.append(keep, _by_preference(raw, others, profile.missing_share))
+    columns = np.flatnonzero(reasons == "")
+    stand_ins, likeness = find_copies(raw, columns, profile.missing_share, max_correlation, keep)
+    reasons[likeness > 0] = "near copy"
+    reasons[likeness > 1 - ROUNDING] = "copy"
+    return Pruning(reasons, stand_ins, likeness)
+
+
+def find_copies(
+    raw: Columns,
+    columns: np.ndarray,
+    missing_share: np.ndarray,
+    max_correlation: float,
+    keep: np.ndarray = NO_COLUMNS,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Keep each of `columns` in turn, unless it is too like one that is kept already.
+
+    Those in `keep` go first, and stay. Returns `Pruning.stand_ins` and `Pruning.likeness`.
+    """
+    columns = np.append(keep, _by_preference(raw, np.setdiff1d(columns, keep), missing_share))
     limit = min(max_correlation + ROUNDING, 1 - ROUNDING)
     search = _GreedySearch(raw, columns, keep, limit)
     for span in threads.spans(len(columns), BLOCK):
         progress.report("comparing columns", span.start, len(columns))
         search.add(columns[span])
-    reasons[search.likeness > 0] = "near copy"
-    reasons[search.likeness > 1 - ROUNDING] = "copy"
-    likeness = np.where(search.stand_ins >= 0, search.likeness, np.nan)
-    return Pruning(reasons, search.stand_ins, likeness)
+    return search.stand_ins, np.where(search.stand_ins >= 0, search.likeness, np.nan)
 
 
 def _by_preference(raw: Columns, columns: np.ndarray, missing_share: np.ndarray) -> np.ndarray:
@@ -115,7 +127,7 @@ class _GreedySearch:
         self.likeness = np.zeros(len(raw))  # of each column to its stand-in
 
     def add(self, block: np.ndarray) -> None:
-        """Decide on the next columns: against those of earlier blocks, and then among themselves."""
+        """Decide on the next columns: against earlier blocks, and then among themselves."""
         for span in threads.spans(len(self.kept), BLOCK):
             self._note_closest(block, self.kept[span], self.meter.between(block, self.kept[span]))
 
