@@ -9,6 +9,7 @@ from featsieve import MRMR, FeatsieveWarning, InfoGain, MDLDiscretizer, Sieve
 from featsieve.catalog import METHODS, make_selector
 from featsieve.information.provider import total
 from featsieve.preparation import coded_table
+from featsieve.sample import draw_sample
 from featsieve.table import Dataset
 from featsieve.table.scheme import Coding
 
@@ -155,13 +156,44 @@ def test_the_evidence_is_the_same(partitioned, target, options, labels, copies):
 
 @pytest.mark.parametrize("kind", ["survival", "auto"])
 def test_censored_and_several_targets_give_the_same_rows(partitioned, kind):
-    table = _visits().assign(time=lambda own: np.exp(own.amount).round())
+    table = _visits().assign(t=lambda own: np.exp(own.amount).round())
     frame, found = partitioned(table, 3), []
     for own in (table, frame):
-        data = Dataset(own[["n0", "n1"]], own[["time", "sick"]], groups=own["patient"])
+        data = Dataset(own[["n0", "n1"]], own[["t", "sick"]], groups=own["patient"])
         coded = coded_table(data, Coding(target=kind))
         parts = total(coded.provider, lambda part: [part.rows])
         found.append((coded.scheme.margins, sum(rows.outcomes.sum(axis=0) for rows in parts)))
         assert len(set(np.concatenate([rows.units for rows in parts]))) == 60
     for remote, local in zip(*found, strict=True):
         np.testing.assert_allclose(remote, local)
+
+
+@pytest.mark.parametrize("names", [["n0", "town"], ["batch", "town"]])
+def test_a_sample_is_the_same_however_the_table_is_partitioned(partitioned, names):
+    table = _visits().assign(town=lambda own: "t" + own.town)
+    samples = []
+    for own in (table, partitioned(table.iloc[::-1], 3)):
+        stats = coded_table(Dataset(own[names], own["sick"]), Coding()).statistics()
+        samples.append(draw_sample(stats, np.arange(2), 100, seed=0))
+    local, remote = samples
+    np.testing.assert_array_equal(remote.keys, local.keys)
+    np.testing.assert_array_equal(remote.values(np.array([0])), local.values(np.array([0])))
+
+
+@pytest.mark.parametrize("kind", ["numeric", "classes"])
+def test_the_columns_tell_a_count_from_labels(partitioned, kind):
+    rng = np.random.default_rng(0)
+    y = rng.poisson(2, 500)
+    centres = rng.normal(size=(20, 8)) if kind == "classes" else np.arange(20)[:, None]
+    table = pd.DataFrame(centres[y] + rng.normal(size=(500, 8)))
+    assert InfoGain().fit(partitioned(table, 3), y).target_kind_ == kind
+    assert InfoGain().fit(table, y).target_kind_ == kind
+
+
+def test_numbers_held_as_text_are_typed_once_for_all_partitions(partitioned):
+    table = _visits()
+    amounts = table["marker"].round(2).astype(str)
+    X = pd.DataFrame({"n0": table["n0"], "amount": amounts.mask(table.index < 250, "7")})
+    local, remote = (InfoGain(2).fit(own, table["sick"]) for own in (X, partitioned(X, 4)))
+    assert_same(remote, local)
+    assert remote.scores_[1] > 0

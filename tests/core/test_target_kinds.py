@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 from scipy.stats import chi2_contingency
 
-from featsieve import InputError
+from featsieve import InfoGain, InputError
 from featsieve.preparation import coded_table
-from featsieve.table import Dataset
+from featsieve.table import Dataset, target_kind
 from featsieve.table.scheme import Coding
 from featsieve.table.screening import SCREEN_NAMES
 from featsieve.table.targets import Labels, target_of
@@ -21,9 +21,17 @@ def censored(rows=4_000):
     return pd.DataFrame({"t": np.minimum(event, end), "e": event <= end}), risk, leaving
 
 
+def classes_in_fit(X, y):
+    rows = coded_table(Dataset(X, y), Coding(target="survival")).provider.part.rows
+    return rows.classes[np.argsort(rows.order)]
+
+
 def test_classes_of_a_censored_target_follow_the_risk_and_not_the_censoring():
     y, risk, leaving = censored()
-    classes = target_of(y, "survival").classes(Labels(y))
+    X = np.random.default_rng(1).normal(size=(len(y), 1))
+    classes = classes_in_fit(X, y)
+    order = np.random.default_rng(2).permutation(len(y))
+    np.testing.assert_array_equal(classes_in_fit(X[order], y.iloc[order]), classes[order])
     assert chi2_contingency(pd.crosstab(classes, risk)).pvalue < 1e-10
     assert chi2_contingency(pd.crosstab(classes, leaving)).pvalue > 0.01
 
@@ -100,3 +108,69 @@ def test_the_same_row_labels_in_another_order_are_refused():
     X = pd.DataFrame({"x": [0.5, 1.5] * 4})
     with pytest.raises(InputError, match=r"\.loc\[X.index\].*\.to_numpy\(\)"):
         coded_table(Dataset(X, pd.Series([0, 1] * 4)[::-1]), Coding())
+
+
+COUNTS = {
+    "rare": lambda rng, rate: rng.poisson(0.6 * rate),
+    "common": lambda rng, rate: rng.poisson(10 * rate),
+    "large": lambda rng, rate: rng.poisson(200 * rate),
+    "extra zeros": lambda rng, rate: rng.poisson(4 * rate) * rng.integers(2, size=len(rate)),
+    "overdispersed": lambda rng, rate: rng.negative_binomial(1, 1 / (1 + 2 * rate)),
+    "unrelated": lambda rng, rate: rng.poisson(2, len(rate)),
+    "a scale in tens": lambda rng, rate: 10 * np.minimum(rng.poisson(3 * rate), 5),
+}
+
+
+@pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
+@pytest.mark.parametrize("rows", [200, 3_000])
+@pytest.mark.parametrize("name", COUNTS)
+def test_a_count_is_a_number(name, rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 5))
+    y = COUNTS[name](rng, np.exp(0.5 * X[:, 0]))
+    assert target_kind(y) == InfoGain().fit(X, y).target_kind_ == "numeric"
+    assert InfoGain(target="classes").fit(X, y).target_kind_ == "classes"
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        [30] * 26,
+        [4, 60, 2, 25, 50, 1, 40, 3],
+        [900, 70, 3],
+        [400, 200, 90, 50],
+        [150, 80, 40, 20, 6, 2],
+    ],
+)
+def test_numbered_classes_stay_classes_even_if_they_thin_out_as_a_count_does(sizes):
+    rng = np.random.default_rng(0)
+    y = np.arange(len(sizes)).repeat(sizes)
+    X = rng.normal(size=(len(sizes), 20))[y] + rng.normal(size=(len(y), 20))
+    assert InfoGain().fit(X, y).target_kind_ == "classes"
+
+
+def test_an_ordered_category_has_heights_in_its_own_order():
+    grades = ["none", "mild", "unused", "grave"]
+    y = pd.Series(pd.Categorical(["grave", "none", "mild"] * 4, grades, ordered=True))
+    target = target_of(y)
+    assert target.is_ordinal
+    assert target.heights[target.classes(Labels(y))][:3].tolist() == [2, 0, 1]
+    assert target_of(y.cat.as_unordered()).heights is None
+
+
+@pytest.mark.parametrize("names", [("time", "event"), ("OS_months", "vitalStatus")])
+def test_columns_named_as_a_time_and_an_event_are_survival(names):
+    y = censored(200)[0].set_axis(names, axis=1)
+    assert target_kind(y) == target_kind(y.iloc[:, ::-1]) == "survival"
+    assert target_kind(y.to_numpy(float)) == "several"
+
+
+@pytest.mark.parametrize("names", [("time", "censored"), ("tenure", "churn"), ("t", "event")])
+def test_columns_that_may_be_a_time_and_an_event_are_refused(names):
+    with pytest.raises(InputError, match="survival"):
+        target_kind(censored(200)[0].set_axis(names, axis=1))
+
+
+def test_amounts_held_as_text_are_a_number_but_codes_are_not():
+    assert target_kind([f"{i % 30 / 4}" for i in range(300)]) == "numeric"
+    assert target_kind([f"{i % 60 + 100}" for i in range(300)]) == "classes"

@@ -1,7 +1,9 @@
 """Code a partitioned table in three passes: survey it, count it on fine grids, then code it."""
 
+import copy
 import operator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import dask
@@ -9,232 +11,149 @@ import numpy as np
 import pandas as pd
 
 from featsieve import progress
+from featsieve.distributed.coded_parts import choose_codes, code_partition
+from featsieve.distributed.grid_counts import add_counts, count_partition
 from featsieve.distributed.partitions import aligned, table_partitions
 from featsieve.distributed.provider import ClusterProvider, constant, merged, task
-from featsieve.distributed.sketch import Sketch
-from featsieve.distributed.survey import Survey, join_surveys, keyed_lines, survey
+from featsieve.distributed.reader import PartitionReader, read_raw_part
+from featsieve.distributed.survey import Survey, join_surveys, survey_partition
 from featsieve.distributed.target import ClusterLabels, detached_labels
 from featsieve.errors import InputError
 from featsieve.information.provider import Provider, total
-from featsieve.kernels.counting import count_levels
-from featsieve.kernels.cuts import Entries
-from featsieve.kernels.information import XLOGX
-from featsieve.kernels.search import locate
 from featsieve.table import Dataset
-from featsieve.table.coded import DensePart, running, zeroed_codes
-from featsieve.table.columns import Block, Columns
-from featsieve.table.evidence.hashes import folded, salts
-from featsieve.table.evidence.patterns import GLANCE, Patterns, are_whole, field_runs
-from featsieve.table.evidence.repeats import weigh_repeats
-from featsieve.table.findings import Findings
-from featsieve.table.merging import Cells, cell_codes
-from featsieve.table.reading import read_columns
-from featsieve.table.rows import Rows
+from featsieve.table.evidence.repeats import evidence_of_repeats
+from featsieve.table.roles import ROLES, named_columns, roles
+from featsieve.table.row_keys import key_rows
 from featsieve.table.scheme import Coding, Scheme
 from featsieve.table.series import column_of
-from featsieve.table.study import ROLES, Study, named_columns, roles
-from featsieve.table.targets import Labels
-
-
-@dataclass
-class _Reader:
-    categorical: Any
-    survey: Survey
-    study: Study
-
-    def read(self, X: Any, labels: Labels, offset: int) -> tuple[Columns, Rows]:
-        rows = self.study.target.rows(labels, self.study.evidence.weight_scale, offset)
-        return read_columns(X, self.categorical, self.survey.columns.origins), rows
-
-
-@dataclass
-class _Plan:
-    """A value's code is `codes[j][locate(value, edges[j])]`, then by class if there is a choice."""
-
-    edges: list[np.ndarray]
-    codes: list[np.ndarray]
-    found: Findings
-
-
-class _MovablePart(DensePart):
-    """Workers spill parts to disk and send them to each other. Constant columns stay behind."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = vars(self) | {"codes": self.codes[self.levels > 1]}
-        state.pop("_counters", None)
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.codes = zeroed_codes(len(self.levels), len(self.rows))  # with the kernels' slack
-        self.codes[self.levels > 1] = state["codes"]
-
-
-class _Valued:
-    """A partition's raw values, with keys for its levels that all partitions agree on."""
-
-    def __init__(self, reader: _Reader, X: Any, labels: Labels, offset: int) -> None:
-        (columns, self.rows), self.offset = reader.read(X, labels, offset), offset
-        keyed = keyed_lines(columns, np.arange(columns.n_rows), columns.nominal)
-        blocks = [block for block in columns.blocks if not block.nominal]
-        blocks += [Block(np.array([j]), line[:, None].copy()) for j, line in keyed]
-        self.raw = replace(columns, blocks=blocks, kinds=reader.survey.columns.kinds)
+from featsieve.table.study import Study
+from featsieve.table.targets import Censored, Labels
+from featsieve.table.targets.whole_numbers import ORDER_ROWS, contradicts_order
 
 
 class ClusterSource:
-    def __init__(self, data: Dataset, coding: Coding) -> None:
-        tables, header, count = table_partitions(data.X), data.names, data.X.shape[1]
-        header = getattr(data.X, "columns", None if header is None else pd.Index(header))
-        named = named_columns(data, header, count)
-        given = [
-            [task(column_of, X, named[name]) for X in tables]
-            if name in named
-            else aligned(getattr(data, name), name, data.X, tables)
-            for name in ("y", "sample_weight", *ROLES)
-        ]
-        # A shuffle orders its rows anew each time, so every pass reads X and these together.
-        labels = [task(detached_labels, *own) for own in zip(*given, strict=True)]
+    """Reads a Dask table and learns its `study`: the target, and what the rows are worth."""
 
-        def surveyed(origins: dict[int, int] | None) -> Any:
-            options = constant(coding.categorical), constant(origins)
-            found = [task(survey, n, X, labels[n], *options) for n, X in enumerate(tables)]
-            return merged(found, join_surveys)
+    def __init__(self, data: Dataset, coding: Coding) -> None:
+        self.coding = coding
+        tables = table_partitions(data.X)
+        n_columns = data.X.shape[1]
+        header = getattr(data.X, "columns", None if data.names is None else pd.Index(data.names))
+        named = named_columns(data, header, n_columns)
+        labels = _partition_labels(data, named, tables)
 
         progress.report("reading partitions", 0, 3)
-        whole, *held = dask.persist(surveyed(None), *labels)  # together, so files are read once
-        if (found := whole.compute()) is None:
-            raise InputError("The table has no rows with a target and a weight above zero.")
-        if found.columns.origins:  # each partition chose its own
-            found = surveyed(found.columns.origins).compute()
-        if found.columns.header is None:
-            found.columns.header = header
-        numbers, sizes = zip(*found.parts, strict=True)
-        offsets = running(np.array(sizes)).tolist()
-        self.survey, self.coding = found, coding
-        self.pieces = [(tables[n], labels[n], at) for n, at in zip(numbers, offsets, strict=False)]
-        everyone, aside = ClusterLabels(held), roles(named, coding.adjust, header, count)
-        self.study = Study.learn(everyone, coding.target, aside, count)
+        self.survey, held_labels = _survey(tables, labels, coding.categorical)
+        if self.survey.columns.header is None:
+            self.survey.columns.header = header
+        # For each partition with rows that count: its table, its labels and its offset.
+        self.partitions = []
+        offset = 0
+        for number, size in self.survey.parts:
+            self.partitions.append((tables[number], labels[number], offset))
+            offset += size
+
+        all_labels = ClusterLabels(held_labels)
+        aside = roles(named, coding.adjust, header, n_columns)
+        self.study = Study.learn(all_labels, coding.target, aside, n_columns)
         progress.report("reading partitions", 1, 3)
-        self._count(everyone)
-
-    def _reader(self, study: Study) -> Any:
-        return constant(_Reader(self.coding.categorical, self.survey, study))
-
-    def _count(self, everyone: ClusterLabels | None) -> None:
-        """Count each column on its grid, and weigh the repeats among the rows."""
-        study, reader = self.study, self._reader(self.study)
-        found = merged([task(_count, reader, *piece) for piece in self.pieces], _add_counts)
-        self.counts, patterns = dask.persist(found[0], found[1])
-        if len(study.compared(self.survey.identifiers)):
-            evidence = weigh_repeats(patterns.compute(), len(self.survey.sketches))
-            self.study = study.weighed(evidence, everyone)
-        if self.study.target is not study.target:
-            self._count(None)
+        if isinstance(self.study.target, Censored):
+            self._set_random_shares()
+        self._count()
+        if self.study.target.may_be_labels and self._target_is_labels():
+            self.study = Study.learn(all_labels, "classes", aside, n_columns)
+            self._count()
+        self._measure_evidence(all_labels)
 
     def code(self, study: Study, n_bins: int) -> tuple[Scheme, Provider]:
-        reader = self._reader(study)
-        plan = task(_plan, reader, self.counts, n_bins).compute()
+        """Code the table into quantile bins, or by MDL if `n_bins` is 0."""
+        survey = constant(self.survey)
+        lookup = task(choose_codes, survey, constant(study), self.counts, n_bins).compute()
         progress.report("reading partitions", 2, 3)
-        shared = constant(plan)
-        holds_values = self.coding.with_values and not study.is_blind
-        parts = [task(_code, reader, shared, holds_values, *piece) for piece in self.pieces]
-        valued = [task(_Valued, reader, *piece) for piece in self.pieces]
-        provider = ClusterProvider(dask.persist(*parts), valued)
+        with_values = self.coding.with_values and not study.is_blind
+        parts = self._each_partition(code_partition, study, constant(lookup), with_values)
+        provider = ClusterProvider(dask.persist(*parts), self._each_partition(read_raw_part, study))
         margins = total(provider, operator.attrgetter("margins"))
-        scheme = Scheme(self.survey.columns, self.survey.n_rows, plan.found, margins)
-        return scheme, provider
+        return Scheme(self.survey.columns, self.survey.n_rows, lookup.found, margins), provider
+
+    def _each_partition(self, work: Any, study: Study, *arguments: Any) -> list[Any]:
+        """The tasks `work(reader, *arguments, X, labels, offset)`."""
+        reader = constant(PartitionReader(self.coding.categorical, self.survey.columns, study))
+        return [task(work, reader, *arguments, *partition) for partition in self.partitions]
+
+    def _count(self) -> None:
+        """Count each column on its grid and list the distinct rows. Both stay on the cluster."""
+        counted = self._each_partition(count_partition, self.study, constant(self.survey))
+        summed = merged(counted, add_counts)
+        self.counts, self.distinct_rows = dask.persist(summed[0], summed[1])
+
+    def _target_is_labels(self) -> bool:
+        """Do the columns show that the order of the target's values means nothing?"""
+        # The counts are scaled to as many rows as a table in memory is judged by.
+        scale = min(self.survey.n_rows, ORDER_ROWS) / self.study.evidence.total
+        n_levels = np.diff(self.survey.grid_starts)
+        layout = constant(n_levels), constant(self.survey.columns.nominal)
+        return bool(task(contradicts_order, self.counts * scale, *layout).compute())
+
+    def _set_random_shares(self) -> None:
+        """Let the rows' contents fix the classes that a censored target draws at random."""
+        provider = ClusterProvider(self._each_partition(read_raw_part, self.study))
+        positions = self.study.compared(np.zeros(len(self.survey.columns), bool))
+        keys = key_rows(partial(total, provider), positions, positions).keys
+        study = constant(self.study)
+        for index, (X, labels, offset) in enumerate(self.partitions):
+            own_keys = constant(keys[offset : offset + self.survey.parts[index][1]])
+            self.partitions[index] = X, task(_with_random_shares, labels, study, own_keys), offset
+
+    def _measure_evidence(self, labels: ClusterLabels | None) -> None:
+        """Take weights and repeated rows into account. See `Study.with_evidence` for `labels`."""
+        if not len(self.study.compared(self.survey.is_identifier)):
+            return
+        evidence = evidence_of_repeats(self.distinct_rows.compute(), len(self.survey.columns))
+        target = self.study.target
+        self.study = self.study.with_evidence(evidence, labels)
+        if self.study.target is not target:
+            self._count()
+            self._measure_evidence(None)
 
 
-def _grid_starts(found: Survey) -> np.ndarray:
-    """Each column has a cell for each value of its grid and one beyond, and one for gaps."""
-    return running(np.array([len(found.grid(j)) + 2 for j in range(len(found.sketches))]))
-
-
-def _count(reader: _Reader, X: Any, labels: Labels, offset: int) -> tuple[np.ndarray, Patterns]:
-    (columns, rows), whole = reader.read(X, labels, offset), reader.survey
-    starts, runs = _grid_starts(whole), field_runs(reader.study.compared(whole.identifiers))
-    counts, cells = np.zeros((starts[-1], rows.n_classes)), np.empty(len(rows), np.int64)
-    field_of = {j: number for number, run in enumerate(runs) for j in run.tolist()}
-    fields, factors = np.zeros((len(runs), len(rows)), np.uint64), salts(np.arange(len(columns)))
-    is_discrete = True
-    for j, line in keyed_lines(columns, rows.order):
-        locate(line, whole.grid(j), cells)
-        count_levels(cells, rows.classes, rows.weights, counts[starts[j] : starts[j + 1]])
-        if j in field_of:
-            fields[field_of[j]] += folded(line) * factors[j]
-            is_discrete = is_discrete and (columns.nominal[j] or are_whole(line[:GLANCE]))
-    keys = fields.sum(axis=0)
-    return counts, Patterns.of(rows, keys, lambda slots: fields[:, slots].T, is_discrete)
-
-
-def _add_counts(left: tuple[Any, Any], right: tuple[Any, Any]) -> tuple[Any, Any]:
-    return left[0] + right[0], left[1] + right[1]
-
-
-def _plan(reader: _Reader, counts: np.ndarray, n_bins: int) -> _Plan:
-    whole, starts = reader.survey, _grid_starts(reader.survey)
-    found = Findings(whole.columns.nominal, reader.study, n_bins)
-    plan = _Plan([], [], found)
-    for j, sketch in enumerate(whole.sketches):
-        table = counts[starts[j] : starts[j + 1] - 1]
-        found.has_gaps[j] = sketch.present < whole.n_rows
-        if whole.columns.nominal[j]:
-            edges, codes = whole.grid(j), _merge(j, table, found)
+def _partition_labels(data: Dataset, named: dict[str, int], tables: list[Any]) -> list[Any]:
+    """A task for the Labels of each partition. `named` has the roles that columns of X play."""
+    given = []
+    for name in ("y", "sample_weight", *ROLES):
+        if name in named:
+            given.append([task(column_of, X, named[name]) for X in tables])
         else:
-            edges = _cut(j, sketch, table, found)
-            codes = np.arange(len(edges) + 1)
-        found.distinct[j] = sketch.distinct
-        gaps = np.full_like(codes[:1], found.levels[j] - 1)
-        plan.edges.append(edges)
-        plan.codes.append(np.concatenate([codes, gaps]).astype(np.uint8))
-    return plan
+            given.append(aligned(getattr(data, name), name, data.X, tables))
+    # A shuffle orders its rows anew each time, so every pass reads X and these together.
+    return [task(detached_labels, *own) for own in zip(*given, strict=True)]
 
 
-def _merge(j: int, table: np.ndarray, found: Findings) -> np.ndarray:
-    codes, (levels, classes) = np.zeros(table.shape, np.uint8), np.nonzero(table)
-    if len(levels):
-        cells = Cells.of(levels, classes, table[levels, classes])
-        codes[levels, classes], found.impure[j] = cell_codes(cells, found.study, j), cells.impure
-    found.levels[j] = int(codes.max()) + 1 + found.has_gaps[j]
-    by_level = codes.max(axis=1)
-    return by_level if (by_level[levels] == codes[levels, classes]).all() else codes
+def _survey(tables: list[Any], labels: list[Any], categorical: Any) -> tuple[Survey, list[Any]]:
+    """The survey of the whole table, and the labels of each partition, held on the cluster."""
+
+    def surveyed(origins: dict[int, int] | None, parsers: dict[int, Any]) -> Any:
+        options = constant(categorical), constant(origins), constant(parsers)
+        surveys = [task(survey_partition, n, X, labels[n], *options) for n, X in enumerate(tables)]
+        return merged(surveys, join_surveys)
+
+    lazy_survey, *held_labels = dask.persist(surveyed(None, {}), *labels)  # files are read once
+    survey = lazy_survey.compute()
+    if survey is None:
+        raise InputError("The table has no rows with a target and a weight above zero.")
+    # How text is parsed, and what is subtracted from huge integers, must hold for all partitions.
+    parsers, warnings = survey.text.choose_parsers(survey.columns.names)
+    if parsers:
+        survey = surveyed(None, parsers).compute()
+    if survey.columns.origins:
+        survey = surveyed(survey.columns.origins, parsers).compute()
+    warnings = survey.columns.warnings | warnings
+    survey.columns = replace(survey.columns, parsers=parsers, warnings=warnings)
+    return survey, held_labels
 
 
-def _cut(j: int, sketch: Sketch, table: np.ndarray, found: Findings) -> np.ndarray:
-    cells, classes = np.nonzero(table)
-    entries = Entries(
-        sketch.values[cells], classes.astype(np.int16), table[cells, classes],
-        np.array([0]), np.array([len(cells)]), table.shape[1],
-    )  # fmt: skip
-    splits, cuts = found.cut(np.array([j]), entries, XLOGX)
-    found.spans[j] = sketch.span()
-    if found.spans[j]:
-        found.note_walk(j, entries.values, entries.classes)
-    if not sketch.exact:  # a cell holds the values up to its own, so that is where the cut is
-        cuts[:] = entries.values[splits - 1]
-        if found.spans[j]:
-            found.walks[j].is_counter = sketch.is_counter()
-    return cuts
-
-
-def _code(
-    reader: _Reader, plan: _Plan, with_values: bool, X: Any, labels: Labels, offset: int
-) -> DensePart:
-    columns, rows = reader.read(X, labels, offset)
-    codes, levels = zeroed_codes(len(columns), len(rows)), plan.found.levels
-    blocks = [block for block in columns.blocks if not block.nominal]
-    renumbered = (reader.survey.columns.nominal | columns.nominal) & with_values
-    places = np.empty(len(rows), np.int64)
-    for j, line in keyed_lines(columns, rows.order, renumbered | (levels > 1)):
-        if levels[j] > 1:  # untouched zeros take no memory
-            own, _ = plan.codes[j], locate(line, plan.edges[j], places)
-            codes[j] = own.take(places) if own.ndim == 1 else own[places, rows.classes]
-        if renumbered[j]:
-            numbers = np.full((columns.n_rows, 1), np.nan)  # numbered alike in every part
-            numbers[rows.order, 0] = np.where(np.isnan(line), np.nan, locate(line, plan.edges[j]))
-            blocks.append(Block(np.array([j]), numbers))
-    raw = replace(columns, blocks=blocks) if with_values else None
-    # Bit sets would take up to twice the room of the codes, and room is what a cluster is for.
-    part = _MovablePart(codes, rows, levels, raw, pack=False)
-    part.offset = offset
-    return part
+def _with_random_shares(labels: Labels, study: Study, keys: np.ndarray) -> Labels:
+    rows = study.rows(labels).order
+    labels = copy.copy(labels)
+    labels.set_random_shares(rows, keys)
+    return labels

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from featsieve.kernels.cuts import grid_span
-from featsieve.kernels.hashing import sift, write_hashes
+from featsieve.kernels.hashing import keep_low_hashes, write_hashes
 from featsieve.kernels.jit import read_only
 
 EXACT_NUMBERS = 4_096
@@ -36,7 +36,9 @@ class Sketch:
         if present > 4 * limit:
             # If most values are distinct, those with large hashes need not be sorted.
             likely = np.empty(3 * limit)
-            count = sift(read_only(line), np.uint64(1.5 * 2**64 * limit / present), likely)
+            count = keep_low_hashes(
+                read_only(line), np.uint64(1.5 * 2**64 * limit / present), likely
+            )
             values, counts = np.unique(likely[:count], return_counts=True)
             if len(values) > limit and count < len(likely):
                 return cls(values, counts, limit, present)._trimmed()

@@ -1,112 +1,109 @@
-"""The first pass: each partition's kinds and distinct values, merged over all of them."""
+"""The first pass: each partition's column types and distinct values, merged over all of them."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from featsieve import threads
+from featsieve.distributed.reader import each_column
 from featsieve.distributed.sketch import EXACT_LEVELS, EXACT_NUMBERS, Sketch
 from featsieve.errors import InputError
 from featsieve.table import screening
-from featsieve.table.columns import KIND_NAMES, Block, Columns, float_lines
-from featsieve.table.dense import CHUNK_CELLS
+from featsieve.table.columns import KIND_NAMES, Columns
 from featsieve.table.reading import read_columns
 from featsieve.table.targets import Labels
-from featsieve.table.values import label_keys
+from featsieve.table.text import TextScan, scan_text
 
 
 @dataclass
 class Survey:
+    """What is known of some partitions before anything is counted."""
+
     columns: Columns  # without values
-    sketches: list[Sketch]
+    sketches: list[Sketch]  # of each column
     parts: list[tuple[int, int]]  # the number of each partition, and how many of its rows count
+    text: TextScan  # what the columns of text may hold
 
     @property
     def n_rows(self) -> int:
         return sum(size for _, size in self.parts)
 
     @cached_property
-    def identifiers(self) -> np.ndarray:
-        own = [(sketch.distinct, sketch.present, sketch.span()) for sketch in self.sketches]
-        distinct, present, spans = np.array(own).T
+    def is_identifier(self) -> np.ndarray:
+        """Marks the columns that look like identifiers, going by their own values alone."""
+        facts = [(sketch.distinct, sketch.present, sketch.span()) for sketch in self.sketches]
+        distinct, present, spans = np.array(facts).T
         return screening.tells_rows_apart(self.columns, distinct, present, spans, self.n_rows)
 
     def grid(self, column: int) -> np.ndarray:
-        """The edges between the cells in which a column is counted. Names of rows get no cells."""
-        names_rows = self.identifiers[column] and self.columns.nominal[column]
-        return self.sketches[column].values[: 0 if names_rows else -1]
+        """The edges between the cells in which a column is counted. A text ID has one cell."""
+        if self.is_identifier[column] and self.columns.nominal[column]:
+            return np.zeros(0)
+        return self.sketches[column].values[:-1]
+
+    @cached_property
+    def grid_starts(self) -> np.ndarray:
+        """Where each column begins in the list of all cells. Its last cell is for gaps."""
+        return np.cumsum([0, *(len(self.grid(j)) + 2 for j in range(len(self.sketches)))])
 
 
-def keyed_lines(
-    columns: Columns, order: np.ndarray, wanted: np.ndarray | None = None
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Each column's position and its values in these rows, with keys for nominal ones.
-
-    A line's memory is soon used again, as Dask's workers give back at once whatever is freed.
-    """
-    step = max(CHUNK_CELLS // max(len(order), 1), 4)
-    room = np.empty((step, len(order)))
-    for block in _dense_blocks(columns):
-        keys = np.append(label_keys(block.labels), np.nan) if block.nominal else None
-        for span in threads.spans(len(block.positions), step):
-            if wanted is not None and not wanted[block.positions[span]].any():
-                continue
-            if keys is None:
-                lines = float_lines(block.values[:, span], order, room)
-            else:
-                lines = keys[np.nan_to_num(block.floats(span, order).T, nan=-1).astype(int)]
-            yield from zip(block.positions[span].tolist(), lines, strict=True)
-
-
-def _dense_blocks(columns: Columns) -> Iterator[Block]:
-    yield from columns.blocks
-    for span in threads.spans(len(columns) * (columns.sparse is not None), 16):
-        positions = np.arange(span.start, span.stop)
-        yield Block(positions, columns.floats(positions))
-
-
-def survey(
-    number: int, X: Any, labels: Labels, categorical: Any, origins: dict[int, int] | None
+def survey_partition(
+    number: int,
+    X: Any,
+    labels: Labels,
+    categorical: Any,
+    origins: dict[int, int] | None,
+    parsers: dict[int, Any],
 ) -> Survey | None:
+    """The survey of one partition, or None if none of its rows counts."""
     if len(labels) != X.shape[0]:
         raise InputError(
             f"In partition {number}, X has {X.shape[0]} rows but y has {len(labels)}. "
             "Take both from one Dask frame, or repartition them alike."
         )
-    if not len(order := np.flatnonzero(labels.counted)):
+    rows = np.flatnonzero(labels.counted)
+    if not len(rows):
         return None
-    columns, sketches = read_columns(X, categorical, origins), {}
-    for j, line in keyed_lines(columns, order):
-        sketches[j] = Sketch.of(line, EXACT_LEVELS if columns.nominal[j] else EXACT_NUMBERS)
-    outline = replace(columns, blocks=[], sparse=None)
-    return Survey(outline, [sketches[j] for j in range(len(columns))], [(number, len(order))])
+    columns = read_columns(X, categorical, origins, parsers=parsers)
+    sketches = {
+        j: Sketch.of(values, EXACT_LEVELS if columns.nominal[j] else EXACT_NUMBERS)
+        for j, values in each_column(columns, rows)
+    }
+    return Survey(
+        replace(columns, blocks=[], sparse=None),
+        [sketches[j] for j in range(len(columns))],
+        [(number, len(rows))],
+        scan_text(columns, categorical),
+    )
 
 
 def join_surveys(left: Survey | None, right: Survey | None) -> Survey | None:
+    """The survey of the rows of both, which must have the same columns of the same types."""
     if left is None or right is None:
         return left or right
-    a, b = left.columns, right.columns
-    place = f"Partition {right.parts[0][0]} does not match those before it"
-    if a.names != b.names:
-        odd = sorted(map(repr, set(a.names) ^ set(b.names)))
-        raise InputError(f"{place} in {f'column {odd[0]}' if odd else 'the order of columns'}.")
-    # A column that is all gaps in a partition has no kind there.
-    filled = np.array([[sketch.present > 0 for sketch in side.sketches] for side in (left, right)])
-    clash = (a.kinds != b.kinds) & ~(a.nominal & b.nominal) & filled.all(axis=0)
-    for j in np.flatnonzero(clash):
+    earlier = left.columns
+    later = right.columns
+    mismatch = f"Partition {right.parts[0][0]} does not match those before it"
+    if earlier.names != later.names:
+        unshared = sorted(map(repr, set(earlier.names) ^ set(later.names)))
+        place = f"column {unshared[0]}" if unshared else "the order of columns"
+        raise InputError(f"{mismatch} in {place}.")
+    # A column that is all gaps in a partition has no type there.
+    left_is_typed = np.array([sketch.present > 0 for sketch in left.sketches])
+    right_is_typed = np.array([sketch.present > 0 for sketch in right.sketches])
+    differs = (earlier.kinds != later.kinds) & ~(earlier.nominal & later.nominal)
+    for j in np.flatnonzero(differs & left_is_typed & right_is_typed):
         raise InputError(
-            f"{place}: column {a.names[j]!r} changes from {KIND_NAMES[a.kinds[j]]} to "
-            f"{KIND_NAMES[b.kinds[j]]}."
+            f"{mismatch}: column {earlier.names[j]!r} changes from {KIND_NAMES[earlier.kinds[j]]} "
+            f"to {KIND_NAMES[later.kinds[j]]}."
         )
     columns = replace(
-        a,
-        kinds=np.where(filled[0], a.kinds, b.kinds),
-        origins=b.origins | a.origins,
-        time_zones=b.time_zones | a.time_zones,
-        integers=np.intersect1d(a.integers, b.integers),
+        earlier,
+        kinds=np.where(left_is_typed, earlier.kinds, later.kinds),
+        origins=later.origins | earlier.origins,
+        time_zones=later.time_zones | earlier.time_zones,
+        integers=np.intersect1d(earlier.integers, later.integers),
     )
-    sketches = [x + y for x, y in zip(left.sketches, right.sketches, strict=True)]
-    return Survey(columns, sketches, left.parts + right.parts)
+    sketches = [one + other for one, other in zip(left.sketches, right.sketches, strict=True)]
+    return Survey(columns, sketches, left.parts + right.parts, left.text + right.text)

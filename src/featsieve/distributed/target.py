@@ -19,7 +19,7 @@ from featsieve.table.targets.single import too_many_classes
 
 def detached_labels(*given: Any) -> Labels:
     """Labels that may stay on a worker: a view would keep the whole partition in memory."""
-    labels = Labels(*given)
+    labels = Labels(*given, parses_text=False)  # each partition might decide otherwise
     for outcome in labels.outcomes:
         outcome.values = outcome.values.reset_index(drop=True).copy()
         outcome.levels = outcome.levels[0].copy(), outcome.levels[1]
@@ -82,4 +82,4 @@ def _limited(tally: _Tally) -> _Tally:
 
 def _histogram(labels: Labels, position: int, grid: np.ndarray) -> np.ndarray:
     cells = np.searchsorted(grid[:-1], labels.outcomes[position].numbers())
-    return np.bincount(cells, labels.masses, len(grid))
+    return np.bincount(cells, labels.full_weights, len(grid))

@@ -8,60 +8,89 @@ from featsieve import progress
 from featsieve.information.provider import LocalProvider, Provider
 from featsieve.table import Dataset
 from featsieve.table.coding import code_table
-from featsieve.table.evidence.hashes import SLAB_ROWS, shows_twins, slab
-from featsieve.table.evidence.patterns import Patterns
-from featsieve.table.evidence.repeats import weigh_distinct_rows, weigh_repeats
+from featsieve.table.duplicates import has_duplicates
+from featsieve.table.evidence.distinct_rows import DistinctRows
+from featsieve.table.evidence.repeats import evidence_of_repeats, evidence_of_weights
 from featsieve.table.reading import read_columns
+from featsieve.table.roles import named_columns, read_labels, roles
+from featsieve.table.row_keys import KeyedRows, RawPart, key_rows
+from featsieve.table.sampling import draw_rows
 from featsieve.table.scheme import Coding, Scheme
-from featsieve.table.study import Study, named_columns, read_labels, roles
+from featsieve.table.study import Study
+from featsieve.table.targets import Censored
+from featsieve.table.targets.whole_numbers import ORDER_ROWS, contradicts_order
 
-SHORT = 1_000  # rows; a frequency table of more lists some columns' values with several targets
+# A longer frequency table would list some values of its columns with more than one target.
+MAX_FREQUENCY_ROWS = 1_000
+ORDER_BINS = 8  # of each column, where the columns are asked whether a target's order matters
 
 
 class LocalSource:
+    """Reads a table and learns its `study`: the target, and what the rows are worth."""
+
     def __init__(self, data: Dataset, coding: Coding) -> None:
         progress.report("coding columns")
         self.columns = columns = read_columns(data.X, coding.categorical, names=data.names)
         named = named_columns(data, columns.header, len(columns))
         self.labels = read_labels(data, named, columns.n_rows)
         aside = roles(named, coding.adjust, columns.header, len(columns))
-        self.study = Study.learn(self.labels, coding.target, aside, len(columns))
+        self._learn_target(coding.target, aside)
+        if self.study.target.may_be_labels and self._target_is_labels():
+            self._learn_target("classes", aside)
+        if isinstance(self.study.target, Censored):
+            self.labels.set_random_shares(self.rows.order, self._keyed_rows().keys)
+            self.rows = self.study.rows(self.labels)
         self.study.counts_pairs = coding.counts_pairs
-        self.rows = self.study.target.rows(self.labels, self.study.evidence.weight_scale)
-        self._weigh(np.zeros(len(columns), bool))
+        self._measure_evidence(np.zeros(len(columns), bool))
         self._knows_identifiers = False
 
     def code(self, study: Study, n_bins: int) -> tuple[Scheme, Provider]:
+        """Code the table into quantile bins, or by MDL if `n_bins` is 0."""
         scheme, part = code_table(self.columns, self.rows, study, n_bins)
         # A row number hides that rows are copies, and only coding shows which columns are such.
         if not self._knows_identifiers and scheme.tells_rows_apart.any():
-            self._knows_identifiers, before = True, self.study.evidence.rows
-            self._weigh(scheme.tells_rows_apart)
-            if self.study.evidence.rows != before or self.study.target is not study.target:
+            self._knows_identifiers = True
+            size_before = self.study.evidence.rows
+            self._measure_evidence(scheme.tells_rows_apart)
+            if self.study.evidence.rows != size_before or self.study.target is not study.target:
                 return self.code(replace(self.study, is_blind=study.is_blind), n_bins)
         return scheme, LocalProvider(part)
 
-    def _weigh(self, identifiers: np.ndarray, settled: bool = False) -> None:
-        columns, rows, study = self.columns, self.rows, self.study
-        compared = study.compared(identifiers)
-        is_weighted = bool(len(rows.weights))
-        if not len(compared) or not (is_weighted or self._may_hold_copies(compared)):
-            return
-        if is_weighted and len(rows) > SHORT and not shows_twins(columns, compared, rows, False):
-            evidence = weigh_distinct_rows(rows, len(columns))
-        else:
-            evidence = weigh_repeats(Patterns.in_memory(columns, compared, rows), len(columns))
-        self.study = study.weighed(evidence, None if settled else self.labels)
-        if self.study.target is not study.target:
-            self.rows = self.study.target.rows(self.labels, study.evidence.weight_scale)
-            self._weigh(identifiers, settled=True)
+    def _learn_target(self, kind: str, aside: dict[int, int]) -> None:
+        self.study = Study.learn(self.labels, kind, aside, len(self.columns))
+        self.rows = self.study.rows(self.labels)
 
-    def _may_hold_copies(self, compared: np.ndarray) -> bool:
-        """Two looks that spare a clean table the reading of all its rows."""
-        columns, rows = self.columns, self.rows
-        if not shows_twins(columns, compared, rows):
-            return False
-        if len(rows) < 4 * SLAB_ROWS or columns.sparse is not None:
-            return True
-        patterns = Patterns.in_memory(columns, compared, slab(columns, compared, rows))
-        return bool((weigh_repeats(patterns, 0).lumps != 1).any())
+    def _keyed_rows(self) -> KeyedRows:
+        positions = self.study.compared(np.zeros(len(self.columns), bool))
+        return key_rows(RawPart(self.columns, self.rows).run, positions, positions)
+
+    def _target_is_labels(self) -> bool:
+        """Do the columns show that the order of the target's values means nothing?"""
+        rows = self.rows
+        if len(rows) > ORDER_ROWS:
+            priorities = self._keyed_rows().priorities(0)
+            rows = rows.take(draw_rows(priorities, rows.classes, ORDER_ROWS, evenly=False)[0])
+        blind = replace(self.study, is_blind=True)
+        scheme = code_table(self.columns, rows, blind, ORDER_BINS)[0]
+        counts = scheme.margins * len(rows) / scheme.total
+        return contradicts_order(counts, scheme.levels, scheme.nominal)
+
+    def _measure_evidence(self, is_identifier: np.ndarray, may_rebin: bool = True) -> None:
+        """Take weights and repeated rows into account, going by all columns but the identifiers."""
+        columns = self.columns
+        rows = self.rows
+        compared = self.study.compared(is_identifier)
+        is_weighted = len(rows.weights) > 0
+        if not len(compared) or not (is_weighted or has_duplicates(columns, compared, rows)):
+            return
+        is_long = len(rows) > MAX_FREQUENCY_ROWS
+        if is_weighted and is_long and not has_duplicates(columns, compared, rows, False):
+            evidence = evidence_of_weights(rows, len(columns))
+        else:
+            listed = DistinctRows.in_memory(columns, compared, rows)
+            evidence = evidence_of_repeats(listed, len(columns))
+        target = self.study.target
+        self.study = self.study.with_evidence(evidence, self.labels if may_rebin else None)
+        if self.study.target is not target:
+            self.rows = self.study.rows(self.labels)
+            self._measure_evidence(is_identifier, may_rebin=False)

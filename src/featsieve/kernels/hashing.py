@@ -1,4 +1,4 @@
-"""A hash of each float, for samples that do not depend on the order of the rows."""
+"""Hash floats, for samples and keys that depend on a table's contents and not on its order."""
 
 import numpy as np
 
@@ -7,8 +7,9 @@ from featsieve.kernels.jit import inlined, kernel
 
 @inlined
 def _hash(value: float) -> np.uint64:
-    """The finaliser of SplitMix64."""
-    bits = np.float64(value + 0.0).view(np.uint64)  # adding 0 makes -0 the same as 0
+    """The finaliser of SplitMix64, on the value's bits. Zero hashes to 0, and all NaNs alike."""
+    value = value + 0.0 if value == value else np.nan  # adding 0 makes -0 the same as 0
+    bits = np.float64(value).view(np.uint64)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.uint64(bits ^ (bits >> np.uint64(31)))
@@ -16,13 +17,35 @@ def _hash(value: float) -> np.uint64:
 
 @kernel
 def write_hashes(values: np.ndarray, out: np.ndarray) -> None:
+    """Set `out[i]` to the hash of `values[i]`."""
     for i in range(len(values)):
         out[i] = _hash(values[i])
 
 
 @kernel
-def sift(values: np.ndarray, limit: np.uint64, out: np.ndarray) -> int:
-    """Copy the values that are no gaps and hash below `limit`, and count them.
+def add_hash_products(
+    values: np.ndarray,
+    row_factors: np.ndarray,
+    column_factors: np.ndarray,
+    row_sums: np.ndarray,
+    column_sums: np.ndarray,
+) -> None:
+    """With H the hashes of the matrix `values`, add `H @ column_factors` to `row_sums`, and
+    `row_factors @ H` to `column_sums`. The sums wrap at 64 bits, so their order never matters."""
+    for i in range(len(values)):
+        row = values[i]
+        factor = row_factors[i]
+        total = np.uint64(0)
+        for j in range(len(row)):
+            cell = _hash(row[j])
+            total += cell * column_factors[j]
+            column_sums[j] += cell * factor
+        row_sums[i] += total
+
+
+@kernel
+def keep_low_hashes(values: np.ndarray, limit: np.uint64, out: np.ndarray) -> int:
+    """Copy to `out` the values that are not NaN and hash below `limit`, and count them.
 
     If the count reaches the length of `out`, some were lost.
     """

@@ -1,23 +1,26 @@
 """Draw a sample of independent rows from a table in memory or on a cluster."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from featsieve import threads
 from featsieve.information.provider import Provider, total
 from featsieve.information.statistics import Statistics
-from featsieve.picks import ranking
 from featsieve.sample.folds import assign_folds
-from featsieve.table.coded import Part, running
+from featsieve.table import screening
 from featsieve.table.columns import Block, Columns
+from featsieve.table.duplicates import is_repeated
 from featsieve.table.evidence import Evidence
+from featsieve.table.hashing import mix
+from featsieve.table.row_keys import KeyedRows, RawPart, key_rows
+from featsieve.table.sampling import draw_groups, draw_rows
 from featsieve.table.scheme import Scheme
 
-KEY_COLUMNS = 32
-ODD = np.uint64(0x9E3779B97F4A7C15)
+# Keys take a pass over the whole table, so they are kept for as long as its provider lives.
+_known_keys: WeakKeyDictionary[Provider, dict[bytes, KeyedRows]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +33,7 @@ class Sample:
     classes: np.ndarray  # numbered as in the coded table
     outcomes: np.ndarray  # (n, outcomes), as `Target.outcomes` gives them; empty for classes
     weights: np.ndarray  # the user's, over the chance of being drawn; their mean is 1
+    n_table_rows: np.ndarray  # how many of the table's rows each stands for, weights aside
     groups: np.ndarray | None  # numbered from 0
     times: np.ndarray | None
     keys: np.ndarray  # random 64-bit numbers, fixed by the seed and a row's contents
@@ -45,169 +49,136 @@ class Sample:
 
 
 def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int) -> Sample:
-    """About `max_rows` rows at most, with the values of the rising `columns`."""
-    scheme = stats.scheme
-    drawn, shares = draw(stats.provider, columns, max_rows, seed)
-    key_columns = ranking(stats.relevance + scheme.split_gain, columns, KEY_COLUMNS)
-    keys = content_keys(drawn, key_columns, scheme.nominal)
-    same = identities(drawn, columns, keys)
-    drawn, keys = independent(drawn, keys, same, scheme.evidence, 2 * max_rows)
-    drawn.weights = drawn.weights / shares[drawn.classes]
-    keys = hashed(keys + np.uint64(seed))
+    """About `max_rows` rows at most, with the values of the rising `columns`.
 
-    strata = drawn.classes
-    if not scheme.target.ordered:
-        strata = numbered_by_content(strata, keys)
-    groups = np.unique(drawn.units, return_inverse=True)[1] if len(drawn.units) else None
-    folds = assign_folds(keys, strata, groups, drawn.times if len(drawn.times) else None)
-    order = np.lexsort((keys, folds))
-    drawn = drawn.take(order)
+    Classes give equal numbers of rows, and groups stay whole where there are many. Which rows are
+    drawn, and their folds, depend on the seed and the table's contents. They are the same
+    whichever of the usable columns are asked for.
+    """
+    scheme = stats.scheme
+    table = _keyed_rows(stats, columns)
+    chosen = np.arange(len(table.keys))
+    chances = np.ones(len(chosen))
+    if len(chosen) > max_rows and len(table.groups):
+        chosen, chances = draw_groups(table.priorities(seed), table.classes, table.groups, max_rows)
+    elif len(chosen) > max_rows:
+        chosen, chances = draw_rows(table.priorities(seed), table.classes, max_rows)
+    drawn = _fetch(stats.provider, chosen, columns)
+
+    # From here on, `picked` holds indices into the drawn rows.
+    keys = table.keys[chosen]
+    weights = table.weights[chosen] if len(table.weights) else np.ones(len(chosen))
+    picked, weights, n_table_rows, copy_numbers = _independent_rows(
+        keys, table.classes[chosen], weights, scheme.evidence, 2 * max_rows
+    )
+    keys = mix(keys[picked] + copy_numbers + mix(np.array([seed + (1 << 40)])))
+    by_key = np.argsort(keys)
+    picked = picked[by_key]
+    keys = keys[by_key]
+    weights = weights[by_key] / chances[picked]
+    n_table_rows = n_table_rows[by_key] / chances[picked]
+
+    classes = table.classes[chosen[picked]]
+    # Numbered in the order of the keys, classes and groups owe nothing to their names.
+    strata = classes if scheme.target.ordered else pd.factorize(classes)[0]
+    groups = pd.factorize(table.groups[chosen[picked]])[0] if len(table.groups) else None
+    times = drawn.times[picked] if len(drawn.times) else None
+    folds = assign_folds(keys, strata, groups, times)
+    order = np.argsort(folds.astype(np.uint8), kind="stable")
+    picked = picked[order]
     return Sample(
         scheme=scheme,
         raw=drawn.raw,
-        rows=drawn.rows,
-        classes=drawn.classes,
-        outcomes=drawn.outcomes if drawn.outcomes.size else np.zeros((len(drawn), 0)),
-        weights=drawn.weights / drawn.weights.mean(),
+        rows=drawn.rows[picked],
+        classes=classes[order],
+        outcomes=drawn.outcomes[picked] if drawn.outcomes.size else np.zeros((len(order), 0)),
+        weights=weights[order] / weights.mean(),
+        n_table_rows=n_table_rows[order],
         groups=None if groups is None else pd.factorize(groups[order])[0],
-        times=drawn.times if len(drawn.times) else None,
+        times=None if times is None else times[order],
         keys=keys[order],
         folds=folds[order],
-        is_complete=bool(shares.min() == 1 and len(drawn) < 1.5 * max_rows),
+        is_complete=len(chosen) == len(table.keys) and len(order) < 1.5 * max_rows,
+    )
+
+
+def _keyed_rows(stats: Statistics, asked: np.ndarray) -> KeyedRows:
+    """The keys of all rows, by every column that could be of use and those `asked` for."""
+    scheme = stats.scheme
+    is_keyed = scheme.usable.copy()
+    is_keyed[scheme.adjusted] = True
+    is_keyed[asked] |= scheme.screened[asked] == screening.IDENTIFIER
+    known = _known_keys.setdefault(stats.provider, {})
+    name = is_keyed.tobytes()
+    if name not in known:
+        # Flags hardly tell rows apart, and may be held as numbers or as labels.
+        first_columns = np.flatnonzero(is_keyed & (scheme.distinct > 2))
+        run = partial(total, stats.provider.valued)
+        known[name] = key_rows(run, np.flatnonzero(is_keyed), first_columns)
+    return known[name]
+
+
+def _independent_rows(
+    keys: np.ndarray, classes: np.ndarray, weights: np.ndarray, evidence: Evidence, limit: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Join rows with equal keys, and split each again into as many as chance would have repeated.
+
+    So copies become one row, and a frequency table is written out, to about `limit` rows at most.
+    For each new row, returns the index of an old one, its weight, how many old rows it stands for,
+    and its number among its equals.
+    """
+    first = np.arange(len(keys))
+    n_equal = np.ones(len(keys))
+    if is_repeated(keys).any():
+        _, first, distinct = np.unique(keys, return_index=True, return_inverse=True)
+        weights = np.bincount(distinct, weights)
+        n_equal = np.bincount(distinct)
+    n_independent = 1 + np.maximum(weights - 1, 0) * evidence.chance_share
+    if evidence.lumps.max() > 1:
+        n_independent = np.minimum(n_independent, weights / evidence.lumps[classes[first]])
+    n_independent *= min(limit / n_independent.sum(), 1)
+    counts = np.rint(n_independent).astype(int).clip(1)
+    copy_numbers = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
+    return (
+        first.repeat(counts),
+        (weights / counts).repeat(counts),
+        (n_equal / counts).repeat(counts),
+        copy_numbers.astype(np.uint64),
     )
 
 
 @dataclass
-class Drawn:
-    """Some rows of `raw`. The last three arrays may be empty, as in `Rows`."""
+class _DrawnRows:
+    """Some `rows` of `raw`, with their outcomes and times. Those two may be empty."""
 
     raw: Columns
     rows: np.ndarray
-    classes: np.ndarray
-    weights: np.ndarray
     outcomes: np.ndarray
-    units: np.ndarray
     times: np.ndarray
 
-    def __len__(self) -> int:
-        return len(self.rows)
 
-    @property
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
-
-    def take(self, places: np.ndarray) -> "Drawn":
-        return Drawn(self.raw, *(own[places] if len(own) else own for own in self.arrays.values()))
-
-    def lines(self, columns: np.ndarray) -> np.ndarray:
-        """The values of some columns, a line each."""
-        return self.raw.lines(columns, self.rows)
-
-
-def quotas(counts: np.ndarray, size: int) -> np.ndarray:
-    """How many rows to take from each class: the same from all, so rare classes stay whole."""
-    rising = np.sort(counts)
-    fair = (size - running(rising)[:-1]) // np.arange(len(counts), 0, -1)
-    return np.asarray(np.minimum(counts, max(fair.max(), 2)))
-
-
-def draw(provider: Provider, columns: np.ndarray, size: int, seed: int) -> tuple[Drawn, np.ndarray]:
-    """All rows, or `size` of them, and the share of each class that they are.
-
-    Which rows are drawn does not depend on how they are partitioned.
-    """
-    offsets, counts = zip(*total(provider, _class_sizes), strict=True)
-    before = dict(zip(offsets, np.cumsum(counts, axis=0) - counts, strict=True))
-    sizes = np.sum(counts, axis=0)
-    wanted, generator = quotas(sizes, size), np.random.default_rng(seed)
-    ranks = [
-        np.sort(generator.choice(n, m, replace=False, shuffle=False)) if m < n else np.arange(n)
-        for n, m in zip(sizes, wanted, strict=True)
-    ]
-    pieces = total(provider.valued, _drawn, ranks, before, columns if provider.remote else None)
-    return _joined(pieces) if provider.remote else pieces[0], wanted / np.maximum(sizes, 1)
-
-
-def _class_sizes(part: Part) -> list[tuple[int, np.ndarray]]:
-    return [(part.offset, np.diff(part.rows.bounds))]
-
-
-def _drawn(
-    part: Part, ranks: list[np.ndarray], before: dict[int, np.ndarray], sent: np.ndarray | None
-) -> list[Drawn]:
-    """The part's share of the rows. If they must travel, they take only the columns `sent`."""
-    assert part.raw is not None
-    rows, slots = part.rows, []
-    for c, wanted in enumerate(ranks):
-        own = wanted - before[part.offset][c] + rows.bounds[c]
-        slots.append(own[(own >= rows.bounds[c]) & (own < rows.bounds[c + 1])])
-    everyone = rows.order, rows.classes, rows.masses, rows.outcomes, rows.units, rows.times
-    drawn = Drawn(part.raw, *everyone).take(np.concatenate(slots))
-    if sent is not None:
-        drawn.raw = replace(part.raw, blocks=[Block(sent, drawn.lines(sent).T)], sparse=None)
-    return [drawn] * bool(len(drawn))
-
-
-def _joined(pieces: list[Drawn]) -> Drawn:
-    first = pieces[0]
-    arrays: dict[str, Any] = {
-        name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in first.arrays
-    }
+def _fetch(provider: Provider, chosen: np.ndarray, columns: np.ndarray) -> _DrawnRows:
+    """The stored rows at the rising indices `chosen`. From a cluster, only `columns` travel."""
+    pieces: list[_DrawnRows]
+    pieces = total(provider.valued, _fetch_part, chosen, columns if provider.remote else None)
+    if not provider.remote:
+        return pieces[0]
     values = np.hstack([piece.raw.blocks[0].values.T for piece in pieces]).T
-    blocks = [Block(first.raw.blocks[0].positions, values)]
-    raw = replace(first.raw, n_rows=len(values), blocks=blocks)
-    return Drawn(raw, **arrays | {"rows": np.arange(len(values))})
+    return _DrawnRows(
+        replace(pieces[0].raw, n_rows=len(values), blocks=[Block(columns, values)]),
+        np.arange(len(values)),
+        np.concatenate([piece.outcomes for piece in pieces]),
+        np.concatenate([piece.times for piece in pieces]),
+    )
 
 
-def hashed(values: np.ndarray) -> np.ndarray:
-    """Well mixed 64-bit keys; equal numbers, and gaps, get equal ones."""
-    if values.dtype.kind == "f":
-        values = np.where(np.isnan(values), np.nan, values + 0.0)
-    return np.asarray(pd.util.hash_array(values.ravel()).reshape(values.shape))
-
-
-def content_keys(drawn: Drawn, leaders: np.ndarray, nominal: np.ndarray) -> np.ndarray:
-    """A key for each row from its values in some columns, whatever their order and names."""
-    lines = drawn.lines(leaders)
-    for line in (lines[j] for j in np.flatnonzero(nominal[leaders])):
-        levels = pd.factorize(line, use_na_sentinel=False)[0]
-        line[:] = np.bincount(levels, drawn.weights).astype(np.float32)[levels]
-    sizes = np.log1p(np.abs(np.nan_to_num(lines))) @ drawn.weights / drawn.weights.sum()
-    return np.asarray((hashed(lines) * (hashed(sizes.astype(np.float32))[:, None] | 1)).sum(axis=0))
-
-
-def identities(drawn: Drawn, columns: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Keys that are equal only for rows that agree in everything."""
-    keys = keys * ODD + hashed(drawn.classes.astype(np.int64))
-    for line in filter(len, (*drawn.outcomes.T, drawn.units, drawn.times)):
-        keys = keys * ODD + hashed(line)
-    for span in threads.spans(len(columns), 8 * KEY_COLUMNS):
-        if not len(alike := np.flatnonzero(pd.Index(keys).duplicated(keep=False))):
-            break
-        lines = drawn.take(alike).lines(columns[span])
-        keys[alike] += (hashed(lines) * (hashed(columns[span])[:, None] | 1)).sum(axis=0)
-    return keys
-
-
-def independent(
-    drawn: Drawn, keys: np.ndarray, same: np.ndarray, evidence: Evidence, most: int
-) -> tuple[Drawn, np.ndarray]:
-    """One row for each piece of evidence, with its key.
-
-    Equal rows are joined, and then split into as many as chance would have repeated.
-    """
-    _, first, distinct = np.unique(same, return_index=True, return_inverse=True)
-    weights = np.bincount(distinct, drawn.weights)
-    worth = 1 + np.maximum(weights - 1, 0) * evidence.chance_share
-    lumps = evidence.lumps[drawn.classes[first]]
-    worth = np.minimum(worth, weights / lumps) if evidence.lumps.max() > 1 else worth
-    copies = np.maximum(np.rint(worth * min(most / worth.sum(), 1)), 1).astype(int)
-    rows = replace(drawn.take(first.repeat(copies)), weights=(weights / copies).repeat(copies))
-    numbers = np.arange(len(rows)) - running(copies)[:-1].repeat(copies)
-    return rows, keys[first].repeat(copies) + numbers.astype(np.uint64)
-
-
-def numbered_by_content(classes: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """The classes under numbers that do not depend on their names."""
-    order = np.argsort(keys, kind="stable")
-    return np.asarray(pd.factorize(classes[order])[0][order.argsort()])
+def _fetch_part(part: RawPart, chosen: np.ndarray, sent: np.ndarray | None) -> list[_DrawnRows]:
+    """The part's share of the chosen rows, if it has any, with a copy of the columns `sent`."""
+    start, stop = np.searchsorted(chosen, [part.offset, part.offset + len(part.rows)])
+    if start == stop:
+        return []
+    rows = part.rows.take(chosen[start:stop] - part.offset)
+    raw = part.raw
+    if sent is not None:
+        raw = replace(raw, blocks=[Block(sent, raw.lines(sent, rows.order).T)], sparse=None)
+    return [_DrawnRows(raw, rows.order, rows.outcomes, rows.times)]

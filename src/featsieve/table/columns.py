@@ -46,7 +46,12 @@ class Block:
             values = self.values.ravel("K").take(rows[:, None] * down + columns * across)
         else:
             values = self.values[np.ix_(rows, columns)]
-        floats = values.astype(np.float64, copy=np.may_share_memory(values, self.values))
+        floats = self.as_floats(values)
+        return floats.copy("K") if np.may_share_memory(floats, self.values) else floats
+
+    def as_floats(self, values: np.ndarray) -> np.ndarray:
+        """Some of the block's values as float64, with NaN for a gap. It may be a view."""
+        floats = values.astype(np.float64, copy=False)
         if self.nominal:
             floats[values == (GAP if values.dtype == np.uint8 else -1)] = np.nan
         return floats

@@ -1,4 +1,4 @@
-"""The rows that count, in the order in which the coded table holds them."""
+"""The rows that take part in a fit, in the order in which the coded table stores them."""
 
 from dataclasses import dataclass, field
 
@@ -9,18 +9,32 @@ from featsieve.kernels.layout import sort_by_class
 
 @dataclass
 class Rows:
-    """Rows grouped by class. Class c has the slots `bounds[c]:bounds[c + 1]`.
+    """The n rows that have a target and a weight above zero, stored class by class.
 
-    The last four arrays have an entry for each slot, or are empty.
+    Class c has the stored rows `bounds[c]` to `bounds[c + 1]`. The last four arrays have an entry
+    for each stored row, or are empty.
     """
 
-    order: np.ndarray  # the table's row in each slot, rising within a class
-    classes: np.ndarray
-    bounds: np.ndarray
+    order: np.ndarray  # (n,) each stored row's position in the table, rising within a class
+    classes: np.ndarray  # (n,) int16, rising
+    bounds: np.ndarray  # (n_classes + 1,)
     weights: np.ndarray  # empty if all are 1
-    outcomes: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # see `Target`
-    units: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # keys of groups
+    outcomes: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # see `Target.outcomes`
+    units: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # each group's key
     times: np.ndarray = field(default_factory=lambda: np.zeros(0))
+
+    @classmethod
+    def group(cls, classes: np.ndarray, n_classes: int, weights: np.ndarray | None) -> "Rows":
+        """Sort a table's rows by their class numbers, and leave out those of class -1."""
+        order = np.empty(len(classes), np.int64)
+        ends = np.zeros(n_classes + 2, np.int64)
+        sort_by_class(classes.astype(np.int16, copy=False), ends, order)
+        n_left_out = ends[0]
+        order = order[n_left_out:]
+        bounds = ends[:-1] - n_left_out
+        stored_classes = np.arange(n_classes, dtype=np.int16).repeat(np.diff(bounds))
+        stored_weights = np.zeros(0) if weights is None else weights[order]
+        return cls(order, stored_classes, bounds, stored_weights)
 
     def __len__(self) -> int:
         return len(self.order)
@@ -31,20 +45,22 @@ class Rows:
 
     @property
     def masses(self) -> np.ndarray:
-        """Each slot's weight."""
+        """(n,) The weights, written out even if all are 1."""
         return self.weights if len(self.weights) else np.ones(len(self))
 
     @property
     def class_weights(self) -> np.ndarray:
+        """(n_classes,) The summed weight of each class."""
         if len(self.weights):
             return np.bincount(self.classes, self.weights, self.n_classes)
         return np.diff(self.bounds).astype(float)
 
-    @classmethod
-    def group(cls, classes: np.ndarray, n_classes: int, weights: np.ndarray | None) -> "Rows":
-        """Group rows by their class numbers, leaving out those of class -1."""
-        order, bounds = np.empty(len(classes), np.int64), np.zeros(n_classes + 2, np.int64)
-        sort_by_class(classes.astype(np.int16, copy=False), bounds, order)
-        order, bounds = order[bounds[0] :], bounds[:-1] - bounds[0]
-        grouped = np.arange(n_classes, dtype=np.int16).repeat(np.diff(bounds))
-        return cls(order, grouped, bounds, np.zeros(0) if weights is None else weights[order])
+    def take(self, subset: np.ndarray) -> "Rows":
+        """The stored rows at these rising indices."""
+        optional = (self.weights, self.outcomes, self.units, self.times)
+        return Rows(
+            self.order[subset],
+            self.classes[subset],
+            np.searchsorted(subset, self.bounds),
+            *(values[subset] if len(values) else values for values in optional),
+        )

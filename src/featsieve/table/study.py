@@ -2,109 +2,123 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from featsieve.errors import InputError, Option
 from featsieve.table import screening
-from featsieve.table.columns import column_positions
-from featsieve.table.dataset import Dataset
 from featsieve.table.evidence import Evidence
-from featsieve.table.series import check_alignment, column_of
+from featsieve.table.roles import named_columns, read_labels
+from featsieve.table.rows import Rows
 from featsieve.table.targets import Labels, Target, learn_target
 from featsieve.table.targets.labels import AllLabels
 
-ROLES = {"groups": screening.GROUPS, "order": screening.ORDER}
+__all__ = ["Study", "named_columns", "read_labels"]
+
 BINS_UNDER_ADJUST = 5
-MOST_STRATA = 250
-ROWS_PER_TERM = 10
+MAX_STRATA = 250
+ROWS_PER_TERM = 10  # of a model of the adjusted columns
 
 
 @dataclass
 class Study:
+    """All that coding needs to know beside the columns' values."""
+
     target: Target
     evidence: Evidence
     aside: dict[int, int] = field(default_factory=dict)  # a column, and its screening reason
     n_gaps: int = 0  # rows that were left out for a gap in the target
+    has_groups: bool = False  # were groups given, and is there more than one?
+    has_order: bool = False  # the same for times
     counts_pairs: bool = True  # will pairs of columns be counted? It only steers what is prepared
     is_blind: bool = False  # must the codes owe nothing to the target?
 
     @classmethod
-    def learn(cls, everyone: AllLabels, kind: str, aside: dict[int, int], count: int) -> "Study":
-        """The study of `count` columns if all rows are independent."""
-        n_rows, total, squares, gaps = everyone.total(_moments)
+    def learn(cls, labels: AllLabels, kind: str, aside: dict[int, int], n_columns: int) -> "Study":
+        """Learn the target, and take all rows to be independent. `kind` is the option `target`."""
+        n_rows, total, squares, n_gaps = labels.total(_weight_sums)
         if n_rows and not 0 < squares < np.inf:
             raise InputError(
                 Option("sample_weight"), " is too large or too small to square. Rescale it."
             )
         scale = n_rows / total if total < n_rows else 1.0  # a row that counts is at least a row
-        target = learn_target(everyone, kind, scale)
-        evidence = Evidence.of_independent_rows(total * scale, target.n_classes, count)
-        return cls(target, replace(evidence, weight_scale=scale), aside, int(gaps))
+        target = learn_target(labels, kind, scale)
+        evidence = Evidence.of_independent_rows(total * scale, target.n_classes, n_columns)
+        has_groups, has_order = (len(seen) > 1 for seen in labels.total(_two_values, merge=_unite))
+        # A column that names one group, or one time, is screened as any constant is.
+        is_used = {screening.GROUPS: has_groups, screening.ORDER: has_order}
+        aside = {column: role for column, role in aside.items() if is_used.get(role, True)}
+        evidence = replace(evidence, weight_scale=scale)
+        return cls(target, evidence, aside, int(n_gaps), has_groups, has_order)
 
-    def weighed(self, evidence: Evidence, everyone: AllLabels | None) -> "Study":
-        """The study once repeats are weighed. A quantity then has the bins that its rows can fill,
-        and if those are new, its evidence must be weighed again."""
-        evidence, target = replace(evidence, weight_scale=self.evidence.weight_scale), self.target
-        if everyone is not None and target.ordered and evidence.independent < evidence.total:
-            scale = evidence.weight_scale * evidence.independent / evidence.total
-            again = learn_target(everyone, target.kind, scale)
-            target = again if again.n_classes != target.n_classes else target
+    def with_evidence(self, evidence: Evidence, labels: AllLabels | None) -> "Study":
+        """The same, once weights and repeated rows have been taken into account.
+
+        Given the `labels`, a quantity gets only as many bins as its independent rows can fill. If
+        that makes a new target, its evidence must be measured again.
+        """
+        evidence = replace(evidence, weight_scale=self.evidence.weight_scale)
+        target = self.target
+        if labels is not None and target.ordered and evidence.independent < evidence.total:
+            rows_per_weight = evidence.weight_scale * evidence.independent / evidence.total
+            coarser = learn_target(labels, target.kind, rows_per_weight)
+            if coarser.n_classes != target.n_classes:
+                target = coarser
         return replace(self, target=target, evidence=evidence)
+
+    def rows(self, labels: Labels, offset: int = 0) -> Rows:
+        """The rows that count. `offset` is the number of those in earlier partitions."""
+        return self.target.rows(labels, self.evidence.weight_scale, offset)
 
     @cached_property
     def adjusted(self) -> list[int]:
+        """The positions of the columns that are adjusted for."""
         return [column for column, role in self.aside.items() if role == screening.ADJUSTED]
 
     @property
     def n_strata(self) -> int:
         """Into how many bins or strata the adjusted columns may part the rows."""
-        return int(np.clip(np.sqrt(self.evidence.independent), 3, MOST_STRATA))
+        return int(np.clip(np.sqrt(self.evidence.independent), 3, MAX_STRATA))
 
-    def bins(self, positions: np.ndarray, n_bins: int) -> np.ndarray | int:
-        """Where columns are adjusted for, MDL would cut the others by what must not count."""
+    def bins(self, positions: np.ndarray, n_bins: int) -> np.ndarray:
+        """How many quantile bins each of these columns gets, or 0 for MDL, given the user's choice.
+
+        Under `adjust` none is cut by MDL, which would follow what the adjusted columns explain.
+        """
         if not self.adjusted or self.is_blind:
-            return n_bins
-        terms = self.evidence.independent / ROWS_PER_TERM / len(self.adjusted)
-        fine = min(self.n_strata, max(int(terms), 3))
+            return np.full(len(positions), n_bins)
+        n_terms = self.evidence.independent / ROWS_PER_TERM / len(self.adjusted)
+        fine = min(self.n_strata, max(int(n_terms), 3))
         return np.where(np.isin(positions, self.adjusted), fine, n_bins or BINS_UNDER_ADJUST)
 
-    def compared(self, identifiers: np.ndarray) -> np.ndarray:
-        """The columns by which rows are equal or not, given a mask of the identifiers."""
-        wanted = ~identifiers
-        wanted[list(self.aside)] = False
-        wanted[self.adjusted] = True
-        return np.flatnonzero(wanted)
+    def compared(self, is_identifier: np.ndarray) -> np.ndarray:
+        """The positions of the columns that decide whether two rows are equal."""
+        is_compared = ~is_identifier
+        is_compared[list(self.aside)] = False
+        is_compared[self.adjusted] = True
+        return np.flatnonzero(is_compared)
 
 
-def _moments(labels: Labels) -> np.ndarray:
-    n_rows, weights = np.count_nonzero(labels.counted), labels.weights
+def _weight_sums(labels: Labels) -> np.ndarray:
+    """The counted rows, their weight, their squared weights, and the rows without a target."""
+    n_rows = np.count_nonzero(labels.counted)
+    weights = labels.weights
     with np.errstate(over="ignore"):
         sums = (n_rows, n_rows) if weights is None else (weights.sum(), weights @ weights)
     return np.array([n_rows, *sums, labels.n_gaps], float)
 
 
-def named_columns(data: Dataset, header: Any, count: int) -> dict[str, int]:
-    """The position of `groups` and of `order`, where they are given as a column of the table."""
-    return {
-        role: int(column_positions([wanted], header, count, role)[0])
-        for role in ROLES
-        if isinstance(wanted := getattr(data, role), str | int | np.integer)
-    }
+def _two_values(labels: Labels) -> list[set[float]]:
+    """The lowest and the highest group, and the same for times. A gap counts as -inf."""
+    found = []
+    for values in (labels.groups, labels.times):
+        if values is None or not labels.counted.any():
+            found.append(set[float]())
+            continue
+        values = np.nan_to_num(values[labels.counted], nan=-np.inf)
+        found.append({values.min(), values.max()})
+    return found
 
 
-def roles(named: dict[str, int], adjust: Any, header: Any, count: int) -> dict[int, int]:
-    """The columns that are no candidates, and why. One may be adjusted for and name the groups."""
-    adjusted = column_positions(adjust, header, count, "adjust").tolist()
-    aside = {column: ROLES[role] for role, column in named.items()}
-    return aside | dict.fromkeys(adjusted, screening.ADJUSTED)
-
-
-def read_labels(data: Dataset, named: dict[str, int], n_rows: int) -> Labels:
-    """The labels of a table in memory."""
-    given = {name: getattr(data, name) for name in ("y", "sample_weight", *ROLES)}
-    for name, values in given.items():
-        check_alignment(data.X, values, name if name == "y" else Option(name))
-    given |= {role: column_of(data.X, column) for role, column in named.items()}
-    return Labels(**given, n_rows=n_rows)
+def _unite(left: list[set[float]], right: list[set[float]]) -> list[set[float]]:
+    return [one | other for one, other in zip(left, right, strict=True)]

@@ -68,7 +68,9 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the cuts of each numeric column of X for target y."""
         with self._coded(as_dataset(X, y, sample_weight)) as table:
-            self._cuts, self._origins = table.scheme.cuts(by_mdl_alone=True), table.scheme.origins
+            self._cuts = table.scheme.cuts(by_mdl_alone=True)
+            self._origins = table.scheme.origins
+            self._parsers = table.scheme.parsers
         self.cuts_ = list(self._cuts)
         for column, origin in self._origins.items():
             self.cuts_[column] = np.asarray(self._cuts[column]) + float(origin)
@@ -85,7 +87,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
             return X.map_partitions(self._transform_part, meta=self.transform(X._meta_nonempty)[:0])
         if is_dask(X):
             return X.rechunk({1: -1}).map_blocks(self._transform_part, meta=np.empty((0, 0)))
-        columns = read_columns(X, origins=self._origins)
+        columns = read_columns(X, origins=self._origins, parsers=self._parsers)
         numeric = np.flatnonzero([cuts is not None for cuts in self._cuts])
         require_numbers(columns, numeric)
         if is_sparse(X):

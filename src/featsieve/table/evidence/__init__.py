@@ -1,5 +1,5 @@
-"""The one account of how much evidence the rows hold."""
+"""How many independent rows a table is worth, given its weights and its repeated rows."""
 
-from featsieve.table.evidence.account import Evidence
+from featsieve.table.evidence.effective_size import Evidence
 
 __all__ = ["Evidence"]

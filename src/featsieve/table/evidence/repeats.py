@@ -1,169 +1,226 @@
-"""How far repeats, by weight or by duplicated rows, are new evidence.
+"""Estimate how far repeats, by weight or by duplicated rows, are new evidence.
 
-Equal rows are independent where the table has so few possible rows that chance must repeat them.
-Copies, class weights and survey weights repeat rare patterns as much as common ones, so the
-weight of the rare patterns, less what chance gives them, is the weight of one independent row.
+A table of three flags must repeat its rows by chance, and each repeat is then a new observation.
+In a table of measurements, a repeat is a copy. The design effect is estimated for both cases:
+
+- Where chance repeats every row, only the weights themselves can show copies.
+- Elsewhere, copies and weights repeat rare rows as often as common ones, and chance does not. So
+  the weight of the rare rows, less what chance gives them, is the weight of one independent unit.
+
+The two are blended by the coverage: the share of the possible rows that the table has seen.
 """
 
 import numpy as np
 import pandas as pd
 
-from featsieve.table.evidence.account import Evidence
-from featsieve.table.evidence.patterns import Patterns
+from featsieve.table.evidence.distinct_rows import DistinctRows
+from featsieve.table.evidence.effective_size import Evidence, effective_size
 from featsieve.table.rows import Rows
 
 NEGLIGIBLE = 0.1  # repeats that inflate a test by less than this share are ignored
-SATURATION = 0.7, 0.9  # over this range of coverage, counts come to be taken as they are
-MOST_RELISTED = 32  # a table that lists more rows than this again is no frequency table
-MOST_REPEATS = 10  # small whole weights are repeats even then
-COLLIDING = 0.005  # of the rows meet another target under the same columns
-FEW_PATTERNS = 16
-FEW_LEVELS = 8
+COVERAGE_RANGE = 0.7, 0.9  # from trusting the rare rows to trusting the counts as they are
+MAX_DUPLICATES = 32  # a table with more duplicated rows is no frequency table
+MAX_SMALL_WEIGHT = 10  # whole weights up to about here are counts even then
+DIVISOR_ODDS = 300  # against a common divisor of the counts arising by chance
+MIN_MIXING = 0.005  # from here on, chance is known to repeat the columns' values
+FEW_ROWS = 16  # distinct ones
+FEW_LEVELS = 8  # that occur once, which a column of labels may well have
 
 
-def weigh_repeats(patterns: Patterns, n_columns: int) -> Evidence:
-    sample = _Sample(patterns)
-    _, weights, squares, _ = patterns.totals
-    trust = np.interp(sample.saturation(), SATURATION, (0, 1))
-    listed = _listed_lumps(sample)
-    rare_lumps, rare_copies = sample.rare_lumps()
-    rare_lumps = np.maximum(rare_lumps, np.maximum(listed, squares / weights * sample.is_partial))
-    lumps = rare_lumps ** (1 - trust) * listed**trust
-    copies = np.minimum(np.maximum(rare_copies, listed) ** (1 - trust) * listed**trust, lumps)
-    copies = np.minimum(copies, weights / sample.distinct)
+def evidence_of_repeats(listed: DistinctRows, n_columns: int) -> Evidence:
+    """The evidence in a table whose distinct rows are `listed`."""
+    model = _ChanceModel(listed)
+    totals = listed.totals
+    effects_if_covered = _design_effects_of_counts(model)
+    effects_if_rare, unit_weights_if_rare = model.design_effects_of_rare_rows()
+    # A sample of the distinct rows may have missed the few heavy ones.
+    kish = np.where(model.listed_share < 1, totals.squared_weights / totals.weights, 0)
+    effects_if_rare = np.maximum.reduce([effects_if_rare, effects_if_covered, kish])
+    unit_weights_if_rare = np.maximum(unit_weights_if_rare, effects_if_covered)
 
-    independent = weights / copies
-    repeats = sample.by_class((patterns.masses - 1).clip(0)) / sample.shares
-    share = (independent - sample.distinct).sum() / repeats.sum() if repeats.sum() > 1e-9 else 1.0
-    total = float(weights.sum())
-    rows = total / _design_effect(lumps, weights / total)
-    ones, share = np.broadcast_to(1.0, n_columns), float(np.clip(share, 0, 1))
-    return Evidence(total, rows, share, lumps, copies, float(independent.sum()), ones)
+    trust = np.interp(model.coverage(), COVERAGE_RANGE, (0, 1))
+    design_effects = effects_if_rare ** (1 - trust) * effects_if_covered**trust
+    unit_weights = unit_weights_if_rare ** (1 - trust) * effects_if_covered**trust
+    most = np.minimum(design_effects, totals.weights / model.n_distinct)
+    unit_weights = np.minimum(unit_weights, most)
 
-
-def weigh_distinct_rows(rows: Rows, n_columns: int) -> Evidence:
-    """The same where no row has a twin, and there are too many possible rows to expect one."""
-    weights = rows.class_weights
-    lumps = np.bincount(rows.classes, rows.weights**2) / weights
-    total, copies, ones = weights.sum(), weights / np.diff(rows.bounds), np.ones(n_columns)
-    share = float(rows.weights.max() <= 1 + 1e-9)
-    effective = total / _design_effect(lumps, weights / total)
-    return Evidence(float(total), float(effective), share, lumps, copies, len(rows), ones)
-
-
-def _design_effect(lumps: np.ndarray, prior: np.ndarray) -> float:
-    """By how much such lumps inflate a chi-squared test against the classes.
-
-    It is the mean of Rao and Scott's eigenvalues, each weighted by itself.
-    """
-    if np.ptp(lumps) == 0:
-        return float(lumps[0])
-    return float((lumps**2 @ (1 - 2 * prior) + (lumps @ prior) ** 2) / (lumps @ (1 - prior)))
-
-
-def _listed_lumps(sample: "_Sample") -> np.ndarray:
-    """The lumps that show even where chance repeats every row."""
-    patterns = sample.patterns
-    rows, weights, squares, fractional = patterns.totals
-    lumps = squares / weights
-    varied = squares * rows > weights**2 * (1 + 1e-9)
-    small = varied & (lumps <= MOST_REPEATS) & ~fractional.any()
-    relisted = (patterns.listings - 1).sum() > MOST_RELISTED
-    lumps = np.where(relisted & ~small, lumps, np.minimum(lumps, 1))
-    if fractional.any() or patterns.masses.max() > 2**53:
-        return lumps
-    # Counts with a common divisor are copies, unless they are few or merely round.
-    starts = np.searchsorted(patterns.classes, np.arange(len(rows)))
-    divisors = np.gcd.reduceat(patterns.masses.astype(np.int64), starts)
-    unlike = ~pd.Index(patterns.masses * len(rows) + patterns.classes).duplicated()
-    surprise = (
-        (np.bincount(patterns.classes) - 1) * np.log(divisors) * (sample.by_class(unlike) > 2)
+    n_units = totals.weights / unit_weights
+    n_repeats = (model.by_class((listed.weights - 1).clip(0)) / model.listed_share).sum()
+    chance_share = (n_units - model.n_distinct).sum() / n_repeats if n_repeats > 1e-9 else 1.0
+    return Evidence(
+        float(totals.weights.sum()),
+        effective_size(totals.weights, design_effects),
+        float(np.clip(chance_share, 0, 1)),
+        design_effects,
+        unit_weights,
+        float(n_units.sum()),
+        np.broadcast_to(1.0, n_columns),
     )
-    surprise = surprise.sum() if np.ptp(divisors) == 0 else surprise
-    return np.maximum(lumps, divisors * ((surprise > np.log(300)) & (divisors % 5 > 0)))
 
 
-class _Sample:
-    """The listed patterns under two accounts of chance: that the columns are independent, and
-    that the target is independent of the columns."""
+def evidence_of_weights(rows: Rows, n_columns: int) -> Evidence:
+    """The evidence where each row is one unit: none repeats, and chance would repeat none."""
+    class_weights = rows.class_weights
+    design_effects = np.bincount(rows.classes, rows.weights**2) / class_weights
+    return Evidence(
+        float(class_weights.sum()),
+        effective_size(class_weights, design_effects),
+        float(rows.weights.max() <= 1 + 1e-9),
+        design_effects,
+        class_weights / np.diff(rows.bounds),
+        len(rows),
+        np.broadcast_to(1.0, n_columns),
+    )
 
-    def __init__(self, patterns: Patterns) -> None:
-        self.patterns, self.weights = patterns, patterns.totals[1]
-        masses, classes = patterns.masses, patterns.classes
-        self.listed = self.by_class(masses)
-        self.shares = self.by_class(patterns.listings) / patterns.totals[0]
-        self.is_partial = self.shares < 1
-        self.distinct = np.bincount(classes) / self.shares
 
-        scaled = masses / self.listed[classes] * self.weights[classes] / self.weights.sum()
-        self.priors = _sums(_numbered(patterns.targets), scaled).clip(max=1 - 1e-12)
-        self.twins = _numbered(patterns.keys)
-        last = [patterns.keys[classes == c].max() for c in np.flatnonzero(self.is_partial)]
-        self.whole = patterns.keys <= min(last, default=patterns.keys.max())  # in every class
+def _design_effects_of_counts(model: "_ChanceModel") -> np.ndarray:
+    """(n_classes,) The design effects that show even where chance repeats every row."""
+    listed = model.listed
+    totals = listed.totals
+    are_whole = not totals.n_fractional.any()
+
+    # Weights are counts in a frequency table, or if they are small whole numbers that vary.
+    # Otherwise they are class or survey weights.
+    kish = totals.squared_weights / totals.weights
+    vary = totals.squared_weights * totals.n_rows > totals.weights**2 * (1 + 1e-9)
+    is_frequency_table = (listed.counts - 1).sum() <= MAX_DUPLICATES
+    are_counts = is_frequency_table | (vary & (kish <= MAX_SMALL_WEIGHT) & are_whole)
+    effects = np.where(are_counts, np.minimum(kish, 1), kish)
+    if not are_whole or listed.weights.max() > 2**53:
+        return effects
+
+    # Counts with a common divisor d are d copies. Each further count has about one chance in d
+    # to share it by accident. Counts that are few, or merely rounded to fives, prove nothing.
+    n_classes = len(totals.weights)
+    class_starts = np.searchsorted(listed.classes, np.arange(n_classes))
+    divisors = np.gcd.reduceat(listed.weights.astype(np.int64), class_starts)
+    is_new_count = ~pd.Index(listed.weights * n_classes + listed.classes).duplicated()
+    log_odds = (np.bincount(listed.classes) - 1) * np.log(divisors)
+    log_odds[model.by_class(is_new_count) <= 2] = 0
+    if np.ptp(divisors) == 0:
+        log_odds[:] = log_odds.sum()
+    are_copies = (log_odds > np.log(DIVISOR_ODDS)) & (divisors % 5 > 0)
+    return np.maximum(effects, np.where(are_copies, divisors, 0))
+
+
+class _ChanceModel:
+    """How likely each of the m listed rows is if the columns are independent of each other, and
+    how often equal columns would have different targets if they were independent of the target."""
+
+    def __init__(self, listed: DistinctRows) -> None:
+        self.listed = listed
+        weights = listed.weights
+        classes = listed.classes
+        class_weights = listed.totals.weights
+        # For each class: the listed weight, the listed share of its rows, and its distinct rows.
+        self.listed_weights = self.by_class(weights)
+        self.listed_share = self.by_class(listed.counts) / listed.totals.n_rows
+        self.n_distinct = np.bincount(classes) / self.listed_share
+
+        # For each listed row: the share of the table that has its target, and a number that it
+        # shares with the rows that have the same columns.
+        shares = weights * (class_weights / self.listed_weights / class_weights.sum())[classes]
+        self.target_shares = _level_sums(_numbered(listed.target_hashes), shares).clip(
+            max=1 - 1e-12
+        )
+        self.same_columns = _numbered(listed.hashes)
         self.mixing = self._mixing()
+        self.is_mixed = self.mixing > 1e-12
 
-        # The chance of each pattern: among all rows, in its class, and going by the others there.
-        self.pooled, self.within, self.others = np.ones((3, len(masses)))
-        rest = self.listed[classes] - masses
-        for number, levels in enumerate(map(_numbered, [patterns.targets, *patterns.fields.T])):
-            # A field whose values hardly ever recur is a measurement, with many more to come.
-            lonely = np.count_nonzero(np.bincount(levels) == 1)
-            recurs = number and (patterns.is_discrete or self.mixing > 1e-12)
-            reach = 1 if recurs or lonely <= FEW_LEVELS else 1 - lonely / len(levels)
-            alike = _sums(_numbered(levels * len(self.weights) + classes), masses)
-            self.pooled *= reach * (_sums(levels, masses) / masses.sum() if number else 1)
-            self.within *= reach * alike / self.listed[classes]
-            self.others *= np.divide(alike - masses, rest, out=np.ones(len(rest)), where=rest > 0)
+        # Each row's probability is a product over its target and its segments. Their shares are
+        # taken among all rows, within its class, and within its class without the row itself.
+        self.pooled, self.within_class, self.leave_one_out = np.ones((3, len(weights)))
+        rest_of_class = self.listed_weights[classes] - weights
+        for index, hashes in enumerate([listed.target_hashes, *listed.segments.T]):
+            levels = _numbered(hashes)
+            is_segment = index > 0
+            # Good and Turing: levels that occur once show how much is still unseen.
+            n_singletons = np.count_nonzero(np.bincount(levels) == 1)
+            seen = 1 - n_singletons / len(levels)
+            if n_singletons <= FEW_LEVELS or (is_segment and (listed.is_discrete or self.is_mixed)):
+                seen = 1
+            in_class = _level_sums(_numbered(levels * len(class_weights) + classes), weights)
+            self.pooled *= seen * (
+                _level_sums(levels, weights) / weights.sum() if is_segment else 1
+            )
+            self.within_class *= seen * in_class / self.listed_weights[classes]
+            self.leave_one_out *= np.divide(
+                in_class - weights, rest_of_class, np.ones(len(weights)), where=rest_of_class > 0
+            )
 
     def by_class(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.patterns.classes, values, len(self.weights))
+        """(n_classes,) The sum of a value for each listed row."""
+        return np.bincount(self.listed.classes, values, len(self.listed.totals.weights))
 
     def _mixing(self) -> float:
-        """How much of the target's range is seen among rows with equal columns, from 0 to 1."""
-        twins, priors = self.twins[self.whole], self.priors[self.whole]
-        likeliest = np.zeros(twins.max() + 1)
-        np.maximum.at(likeliest, twins, priors)
-        return float(
-            (np.bincount(twins, priors) - likeliest).sum() / (1 - likeliest[likeliest > 0]).sum()
-        )
+        """How much of the target's range is seen among rows with equal columns, from 0 to 1.
 
-    def saturation(self) -> float:
-        """How much of what could occur the table has seen, by the most favourable account."""
-        within = (self.by_class(self.within) / self.shares) @ self.weights / self.weights.sum()
-        pooled = (self.pooled / np.bincount(self.twins)[self.twins]).sum() / self.shares.mean()
-        # Columns that decide the target cover each class only in part, but never mix classes.
-        count, unlike = len(self.twins), 1 - self.priors @ self.patterns.masses / self.listed.sum()
-        telling = pooled * count * unlike >= 4 or (count <= FEW_PATTERNS and pooled >= 0.01)
-        return 1.0 if telling and self.mixing < 1e-12 else max(within, self.mixing)
+        Copies never differ in their target, so any mixing shows that chance repeats rows.
+        """
+        listed = self.listed
+        # Only up to this hash are the rows of every class listed.
+        sampled = np.flatnonzero(self.listed_share < 1)
+        highest = [listed.hashes[listed.classes == c].max() for c in sampled]
+        is_complete = listed.hashes <= min(highest, default=listed.hashes.max())
+        same_columns = self.same_columns[is_complete]
+        shares = self.target_shares[is_complete]
+        commonest = np.zeros(same_columns.max() + 1)
+        np.maximum.at(commonest, same_columns, shares)
+        seen_besides = (np.bincount(same_columns, shares) - commonest).sum()
+        return float(seen_besides / (1 - commonest[commonest > 0]).sum())
 
-    def rare_lumps(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each class, the weighted and the plain mean weight of an independent row."""
-        masses, classes = self.patterns.masses, self.patterns.classes
-        expected = self.others * self.weights[classes]
-        # Where the columns do repeat by chance, they may depend on each other, so only the
-        # rarer half of the patterns counts, and only if most of those are repeated.
-        collides = self.mixing > 1e-12
-        rare = self.others * self.distinct[classes] <= (0 if collides else 1e-3)
-        chances = pd.Series(self.others).groupby(classes)
-        rare |= self.others <= chances.median().to_numpy()[classes]
-        unlike = _sums(self.twins, masses) - masses
-        mass, squares = self.by_class(masses * rare), self.by_class(masses**2 * rare)
+    def coverage(self) -> float:
+        """The share of the possible rows that the table has seen, by the most generous estimate."""
+        class_weights = self.listed.totals.weights
+        by_class = self.by_class(self.within_class) / self.listed_share
+        if self.is_mixed:
+            return float(max(np.average(by_class, weights=class_weights), self.mixing))
+        # Columns that decide the target cover each class only in part, and never mix classes. That
+        # is the case if chance would have mixed several rows, or if there are hardly any.
+        n_equal = np.bincount(self.same_columns)[self.same_columns]
+        pooled = (self.pooled / n_equal).sum() / self.listed_share.mean()
+        n_listed = len(self.same_columns)
+        targets_differ = 1 - np.average(self.target_shares, weights=self.listed.weights)
+        if pooled * n_listed * targets_differ >= 4 or (n_listed <= FEW_ROWS and pooled >= 0.01):
+            return 1.0
+        return float(np.average(by_class, weights=class_weights))
+
+    def design_effects_of_rare_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each class, the design effect and the mean weight of a unit, going by rare rows."""
+        weights = self.listed.weights
+        classes = self.listed.classes
+        totals = self.listed.totals
+        # The rarer half of each class is rare. So is any row that chance could hardly repeat,
+        # unless mixing shows that chance does repeat rows, since columns may depend on each other.
+        medians = pd.Series(self.leave_one_out).groupby(classes).median().to_numpy()
+        is_rare = self.leave_one_out <= medians[classes]
+        is_rare |= self.leave_one_out * self.n_distinct[classes] <= (0 if self.is_mixed else 1e-3)
+        rare_weights = weights * is_rare
+        n_rare = self.by_class(is_rare)
+        total = self.by_class(rare_weights)
+        squares = self.by_class(rare_weights * weights)
+
+        # The weight that chance adds to a row: by the model of independent columns, or going by
+        # the rows that have the same columns and another target.
+        by_columns = self.leave_one_out * totals.weights[classes]
+        other_targets = _level_sums(self.same_columns, weights) - weights
+        by_targets = other_targets * self.target_shares / (1 - self.target_shares)
         by_chance = np.maximum(
-            self.by_class(masses * rare * expected),
-            self.by_class(masses * rare * unlike * self.priors / (1 - self.priors)),
+            self.by_class(rare_weights * by_columns), self.by_class(rare_weights * by_targets)
         )
-        lumps = (squares - by_chance) / mass
-        if not self.patterns.totals[3].any():
-            lumps[lumps < 1 + NEGLIGIBLE + 2 * np.sqrt(2 * by_chance) / mass] = 1
-            single = 2 * self.by_class(rare & (masses == 1)) > self.by_class(rare)
-            lumps[single & (self.mixing > COLLIDING)] = 1
-        return lumps, lumps * mass**2 / squares / self.by_class(rare)
+        effects = (squares - by_chance) / total
+        if not totals.n_fractional.any():
+            standard_error = np.sqrt(2 * by_chance) / total
+            effects[effects < 1 + NEGLIGIBLE + 2 * standard_error] = 1
+            mostly_single = 2 * self.by_class(is_rare & (weights == 1)) > n_rare
+            effects[mostly_single & (self.mixing > MIN_MIXING)] = 1
+        return effects, effects * total**2 / squares / n_rare
 
 
-def _numbered(keys: np.ndarray) -> np.ndarray:
-    return np.asarray(pd.factorize(keys)[0])
+def _numbered(hashes: np.ndarray) -> np.ndarray:
+    return np.asarray(pd.factorize(hashes)[0])
 
 
-def _sums(levels: np.ndarray, masses: np.ndarray) -> np.ndarray:
-    """For each item, the weight of its level."""
-    return np.asarray(np.bincount(levels, masses)[levels])
+def _level_sums(levels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each item, the summed weight of all items of its level."""
+    return np.asarray(np.bincount(levels, weights)[levels])

@@ -4,60 +4,67 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 
+from featsieve.table.hashing import mix
 from featsieve.table.rows import Rows
 from featsieve.table.targets.labels import Labels
 from featsieve.table.targets.responses import Response
 
 
 class Target(ABC):
-    """Learned from all rows, it gives any rows their classes and their outcomes."""
+    """A target is learned once from all rows. It then describes any rows in two ways.
 
-    kind: ClassVar[str]  # a label for users; code asks the other members
+    Their `classes` are what information is counted on: the labels, or bins of a quantity. Their
+    `outcomes` are the numbers themselves, for models and tests.
+    """
+
+    kind: ClassVar[str]  # as users see it in `target_kind_`
     description: ClassVar[str]  # as in "... cannot take a censored target"
-    ordered: ClassVar[bool] = False  # does a higher class stand for more of something?
+    ordered: ClassVar[bool] = False  # are the classes bins of a quantity, in rising order?
     is_compound: ClassVar[bool] = False  # has it more than one outcome?
-    faithful: bool = True  # may a method that only counts classes stand on them?
+    faithful: bool = True  # do the classes say enough for a method that only counts them?
+    may_be_labels: bool = False  # is it taken as a quantity only until the columns show otherwise?
     n_classes: int
 
     @property
     def heights(self) -> np.ndarray | None:
-        """For each class, how high it stands; None if the classes have no order."""
+        """(n_classes,) Each class's rank, from 0; None if the classes have no order."""
         return np.arange(float(self.n_classes)) if self.ordered else None
 
     @abstractmethod
-    def classes(self, labels: Labels, offset: int = 0) -> np.ndarray:
-        """Each row's class, which means nothing where the row does not count.
-
-        `offset` is the number of rows that count in earlier partitions.
-        """
+    def classes(self, labels: Labels) -> np.ndarray:
+        """(n_rows,) Each row's class number. It means nothing where the row does not count."""
 
     @abstractmethod
     def outcomes(self, labels: Labels) -> np.ndarray:
-        """The target as a rows x outcomes matrix of floats, finite where the row counts."""
+        """(n_rows, n_outcomes) floats, finite where the row counts. Labels have no outcomes."""
 
     @abstractmethod
     def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
         """What a model fits to some rows. Their classes may be numbered anew."""
 
     def whole_numbers(self, classes: np.ndarray, outcomes: np.ndarray) -> np.ndarray | None:
-        """Some rows' values, if it is open whether they are labels or a quantity."""
+        """Some rows' values, if they are classes that are named by whole numbers."""
         return None
 
-    def rows(self, labels: Labels, scale: float = 1.0, offset: int = 0) -> Rows:
-        """The rows that count, with their weights times `scale`."""
-        classes = self.classes(labels, offset)
+    def rows(self, labels: Labels, weight_scale: float = 1.0, offset: int = 0) -> Rows:
+        """The rows that count, stored by class, with their weights times `weight_scale`.
+
+        `offset` is the number of rows that count in earlier partitions.
+        """
+        classes = self.classes(labels)
         if labels.n_gaps or labels.weights is not None:
             classes = np.where(labels.counted, classes, -1)
-        weights = None if labels.weights is None else labels.weights * scale
+        weights = None if labels.weights is None else labels.weights * weight_scale
         rows = Rows.group(classes, self.n_classes, weights)
-        if (outcomes := self.outcomes(labels)).size:
+        outcomes = self.outcomes(labels)
+        if outcomes.size:
             rows.outcomes = outcomes.take(rows.order, axis=0)
         if labels.groups is not None:
-            keys = labels.groups[rows.order]  # a row without a group is one by itself
-            own = pd.util.hash_array(np.arange(len(rows)) + offset).view(np.int64)
-            rows.units = np.where(np.isnan(keys), own, keys.view(np.int64))
+            keys = labels.groups[rows.order]
+            own_keys = mix(np.arange(len(rows)) + offset).view(np.int64)
+            # A row without a group is a group by itself.
+            rows.units = np.where(np.isnan(keys), own_keys, keys.view(np.int64))
         if labels.times is not None:
             rows.times = labels.times[rows.order]
         return rows

@@ -12,6 +12,9 @@ from featsieve.table.columns import BOOLEAN, NUMBER
 from featsieve.table.targets.base import Target
 from featsieve.table.targets.labels import AllLabels, Labels
 from featsieve.table.targets.responses import Hazards, Response
+from featsieve.table.targets.risk_sets import RiskSets
+
+MAX_CLASSES = 6
 
 
 @dataclass(eq=False)
@@ -23,14 +26,17 @@ class Censored(Target):
     """
 
     names: tuple[Any, Any]  # of the time and the event
-    positions: tuple[int, int]
-    times: np.ndarray  # rising
-    hazard: np.ndarray  # Nelson and Aalen's cumulative hazard at each time
-    survival: np.ndarray  # Kaplan and Meier's chance to outlive each time
-    cuts: np.ndarray  # the place in `times` where each class but the last ends
+    positions: tuple[int, int]  # of the same, among the columns of y
+    times: np.ndarray  # (t,) the distinct times, rising
+    hazard: np.ndarray  # (t,) Nelson and Aalen's cumulative hazard
+    survival: np.ndarray  # (t,) Kaplan and Meier's chance to outlive each time
+    cuts: np.ndarray  # the index into `times` at which each class but the last ends
 
-    kind, description, ordered = "survival", "a censored target", True
-    is_compound, faithful = True, False
+    kind = "survival"
+    description = "a censored target"
+    ordered = True
+    is_compound = True
+    faithful = False
 
     def __post_init__(self) -> None:
         self.n_classes = len(self.cuts) + 1
@@ -40,63 +46,83 @@ class Censored(Target):
 
     def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
         time, event = outcomes.T
-        return Hazards(time, event, self.hazard[_places(self.times, time)], masses)
+        return Hazards(time, event, self.hazard[_time_index(self.times, time)], masses)
 
-    def classes(self, labels: Labels, offset: int = 0) -> np.ndarray:
+    def classes(self, labels: Labels) -> np.ndarray:
         time, event = self.outcomes(labels).T
-        places = _places(self.times, time)
-        chance = pd.util.hash_array(labels.counted.cumsum() + offset) / 2.0**64
-        drawn = np.searchsorted(-self.survival[self.cuts], -self.survival[places] * chance)
-        return np.asarray(np.where(event == 1, np.searchsorted(self.cuts, places), drawn))
+        index = _time_index(self.times, time)
+        # Beyond its own time, a row's place on the curve is uniform between there and 0.
+        survival_at_event = self.survival[index] * labels.random_shares
+        drawn = np.searchsorted(-self.survival[self.cuts], -survival_at_event)
+        return np.asarray(np.where(event == 1, np.searchsorted(self.cuts, index), drawn))
 
 
-def learn_censored(everyone: AllLabels, names: list[Any], scale: float) -> Censored:
+def learn_censored(labels: AllLabels, names: list[Any], rows_per_weight: float) -> Censored:
+    """The survival curve of all rows, and classes that share its events evenly."""
     if len(names) != 2:
         raise InputError(
             Option("target", "survival"),
             f" needs two columns, the time and the event, but y has {len(names)}.",
         )
-    tallies = everyone.tally(0), everyone.tally(1)
-    flags = [_is_flag(tally.values) for tally in tallies]
-    time, event = (1, 0) if flags[0] and not flags[1] else (0, 1)
-    if not flags[event]:
+    values = [labels.tally(position).values for position in range(2)]
+    event = 0 if is_flag(values[0]) and not is_flag(values[1]) else 1
+    time = 1 - event
+    if not is_flag(values[event]):
         raise InputError(
             "The event must be true or 1 where it was seen, and false or 0 where the time is "
-            f"censored, but it holds {tallies[event].values[:4].tolist()}."
+            f"censored, but it holds {values[event][:4].tolist()}."
         )
-    column = pd.Series(tallies[time].values)
-    if (kind := typed.kind_of(column)) >= BOOLEAN:
+    times = _distinct_times(pd.Series(values[time]))
+
+    # The life table lists each time twice: with the weight censored, and with the weight seen.
+    life_table = labels.total(_life_table, times, time, event) * rows_per_weight
+    risk_sets = RiskSets(np.tile(times, 2), np.arange(2).repeat(len(times)), life_table.ravel())
+    if not risk_sets.events.any():
+        raise InputError("Every time is censored, so no column can say anything about the event.")
+    hazard = risk_sets.hazard()
+    survival = np.cumprod(1 - hazard)
+    cuts = _class_ends(risk_sets.events.cumsum(), survival)
+    pair = names[time], names[event]
+    return Censored(pair, (time, event), times, hazard.cumsum(), survival, cuts)
+
+
+def is_flag(values: pd.Index) -> bool:
+    """Are these distinct values only false and true, or 0 and 1?"""
+    if len(values) > 2 or typed.kind_of(pd.Series(values)) not in (NUMBER, BOOLEAN):
+        return False
+    return set(values.tolist()) <= {0, 1}
+
+
+def _distinct_times(column: pd.Series) -> np.ndarray:
+    kind = typed.kind_of(column)
+    if kind >= BOOLEAN:
         raise InputError("The time of a censored target must hold numbers or durations.")
     times = np.unique(typed.as_numbers(column, kind, origin=0)[0])
     if not np.isfinite(times).all():
         raise InputError("The time of a censored target must be finite.")
-    leaving, events = everyone.total(_life_table, times, time, event) * scale
-    if not events.any():
-        raise InputError("Every time is censored, so no column can say anything about the event.")
-    risk = events / leaving[::-1].cumsum()[::-1]
-    survival, seen = np.cumprod(1 - risk), events.cumsum()
-    # Classes share the events evenly. The last also holds whoever outlives most of them.
-    count = int(np.clip(round(seen[-1] ** (1 / 3)), 2, 6))
-    cuts = np.unique(np.searchsorted(seen, seen[-1] * np.arange(1, count) / count))
-    if not len(cuts := cuts[survival[cuts] > 0]):
-        cuts = np.flatnonzero((seen > 0) & (survival > 0))[-1:]
-    if not len(cuts):
+    return np.asarray(times)
+
+
+def _class_ends(events_so_far: np.ndarray, survival: np.ndarray) -> np.ndarray:
+    """The index of the last time of each class but the last, which someone must live to reach."""
+    n_events = events_so_far[-1]
+    n_classes = int(np.clip(round(n_events ** (1 / 3)), 2, MAX_CLASSES))
+    ends = np.unique(np.searchsorted(events_so_far, n_events * np.arange(1, n_classes) / n_classes))
+    ends = ends[survival[ends] > 0]
+    if not len(ends):
+        ends = np.flatnonzero((events_so_far > 0) & (survival > 0))[-1:]
+    if not len(ends):
         raise InputError("All events are at one time, and no row is known to outlive it.")
-    pair = names[time], names[event]
-    return Censored(pair, (time, event), times, risk.cumsum(), survival, cuts)
+    return np.asarray(ends)
 
 
-def _is_flag(values: pd.Index) -> bool:
-    few = len(values) <= 2 and typed.kind_of(pd.Series(values)) in (NUMBER, BOOLEAN)
-    return few and set(values.tolist()) <= {0, 1}
-
-
-def _places(times: np.ndarray, time: np.ndarray) -> np.ndarray:
+def _time_index(times: np.ndarray, time: np.ndarray) -> np.ndarray:
     return np.asarray(np.searchsorted(times[:-1], time))
 
 
 def _life_table(labels: Labels, times: np.ndarray, time: int, event: int) -> np.ndarray:
-    """The weight that leaves at each time, and the weight that has the event there."""
-    places, seen = _places(times, labels.outcomes[time].numbers()), labels.outcomes[event].numbers()
-    masses = labels.masses, labels.masses * (seen == 1)
-    return np.stack([np.bincount(places, own, len(times)) for own in masses])
+    """(2, t) The weight that is censored at each time, and the weight that has the event there."""
+    index = _time_index(times, labels.outcomes[time].numbers())
+    is_seen = labels.outcomes[event].numbers() == 1
+    weights = labels.full_weights
+    return np.stack([np.bincount(index, weights * own, len(times)) for own in (~is_seen, is_seen)])

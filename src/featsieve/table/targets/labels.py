@@ -1,4 +1,4 @@
-"""What is known of each row apart from its columns, and how that is summed over partitions."""
+"""What is known of each row apart from its columns: its target, weight, group and time."""
 
 import operator
 from collections.abc import Callable
@@ -11,7 +11,13 @@ import pandas as pd
 
 from featsieve.errors import InputError, Option
 from featsieve.table import values as typed
+from featsieve.table.columns import TEXT
+from featsieve.table.hashing import mix
 from featsieve.table.series import as_columns, read_groups, read_times, read_weights
+from featsieve.table.text import parse_text
+
+SMALL_INTEGER = 1 << 12  # integers from 0 to here serve as their own level numbers
+FEW_TEXT_LABELS = 20
 
 
 class Outcome:
@@ -22,22 +28,34 @@ class Outcome:
 
     @cached_property
     def levels(self) -> tuple[np.ndarray, pd.Index]:
-        """Each row's level, -1 for a gap, and the value of each level."""
+        """Each row's level number, -1 for a gap, and the value of each level."""
         y = self.values
         if isinstance(y.dtype, np.dtype) and y.dtype.kind == "i" and len(y):
-            array = y.to_numpy()
-            if array.min() >= 0 and (top := int(array.max())) < 1 << 12:
-                return array, pd.Index(np.arange(top + 1))
+            integers = y.to_numpy()
+            highest = int(integers.max())
+            if integers.min() >= 0 and highest < SMALL_INTEGER:
+                return integers, pd.Index(np.arange(highest + 1))
         levels, labels = typed.factorize(y)
-        categorical = isinstance(y.dtype, pd.CategoricalDtype)
-        return levels, pd.Index(labels, dtype=y.dtype if categorical else None)
+        is_categorical = isinstance(y.dtype, pd.CategoricalDtype)
+        return levels, pd.Index(labels, dtype=y.dtype if is_categorical else None)
 
     @property
     def gaps(self) -> np.ndarray:
         return self.levels[0] < 0
 
+    def parsed(self) -> "Outcome":
+        """The numbers or dates that the column holds as text, unless they could well be labels."""
+        labels = self.levels[1]
+        if len(labels) <= FEW_TEXT_LABELS or typed.kind_of(self.values) != TEXT:
+            return self
+        could_be_classes = len(labels) <= len(self.values) / 2
+        if could_be_classes and not labels.astype(str).str.fullmatch(r"-?\d+\.\d*[1-9]").any():
+            return self
+        return Outcome(parse_text(self.values))
+
     def numbers(self, origin: int = 0) -> np.ndarray:
-        if self.gaps.all():  # such a partition has no kind
+        """The values as floats less `origin`, with NaN for a gap."""
+        if self.gaps.all():  # a partition of gaps has no kind
             return np.full(len(self.values), np.nan)
         return typed.as_numbers(self.values, typed.kind_of(self.values), origin)[0]
 
@@ -53,7 +71,11 @@ class Tally:
 
 
 class Labels:
-    """The target, weights, groups and times of a table in memory, or of one partition."""
+    """The target, weights, groups and times of a table in memory, or of one partition.
+
+    Each array has an entry for every row. A row is `counted` if it has a target and a weight
+    above zero.
+    """
 
     def __init__(
         self,
@@ -62,21 +84,25 @@ class Labels:
         groups: Any = None,
         order: Any = None,
         n_rows: int | None = None,
+        parses_text: bool = True,
     ) -> None:
         self.outcomes = [Outcome(column) for column in as_columns(y)]
+        if parses_text:
+            self.outcomes = [outcome.parsed() for outcome in self.outcomes]
         if n_rows not in (None, len(self)):
             raise InputError(
                 f"X and y differ in length: X has {n_rows} rows and y has {len(self)}."
             )
         self.has_fields = bool(getattr(getattr(y, "dtype", None), "names", None))
-        n_rows, gaps = len(self), reduce(operator.or_, (own.gaps for own in self.outcomes))
-        self.n_gaps, self.counted = int(np.count_nonzero(gaps)), ~gaps
-        self.weights = read_weights(sample_weight, n_rows)
+        gaps = reduce(operator.or_, (outcome.gaps for outcome in self.outcomes))
+        self.n_gaps = int(np.count_nonzero(gaps))
+        self.counted = ~gaps
+        self.weights = read_weights(sample_weight, len(self))
         if self.weights is not None:
             self.weights *= self.counted
             self.counted = self.weights > 0
-        self.groups = None if groups is None else read_groups(groups, n_rows)
-        self.times = None if order is None else read_times(order, n_rows)
+        self.groups = None if groups is None else read_groups(groups, len(self))
+        self.times = None if order is None else read_times(order, len(self))
         if self.times is not None and np.isnan(self.times[self.counted]).any():
             row = int(np.argmax(np.isnan(self.times) & self.counted))
             raise InputError(
@@ -87,25 +113,43 @@ class Labels:
         return len(self.outcomes[0].values)
 
     @property
-    def masses(self) -> np.ndarray:
+    def full_weights(self) -> np.ndarray:
         """Each row's weight, which is 0 if it does not count."""
         return self.counted.astype(float) if self.weights is None else self.weights
 
+    @cached_property
+    def random_shares(self) -> np.ndarray:
+        """A number from 0 to 1 for each row, for a target that draws its classes at random.
+
+        All are a half until `set_random_shares` is called.
+        """
+        return np.full(len(self), 0.5)
+
+    def set_random_shares(self, rows: np.ndarray, keys: np.ndarray) -> None:
+        """Fix the random shares of these rows by their keys, which `table.row_keys` gives."""
+        self.random_shares = np.zeros(len(self))
+        self.random_shares[rows] = mix(keys) / 2.0**64
+
     def tally(self, outcome: int) -> Tally:
+        """The values that the counted rows hold in one column of the target."""
         levels, values = self.outcomes[outcome].levels
-        masses = self.masses if self.n_gaps else self.weights
-        counts = np.bincount(levels.clip(0) if self.n_gaps else levels, masses, len(values) or 1)
+        if self.n_gaps:
+            counts = np.bincount(levels.clip(0), self.full_weights, len(values) or 1)
+        else:
+            counts = np.bincount(levels, self.weights, len(values) or 1)
         used = np.flatnonzero(counts)
         return Tally(values if len(used) == len(values) else values[used], counts[used])
 
     def total(self, work: Callable[..., Any], *arguments: Any, merge: Any = operator.add) -> Any:
+        """See AllLabels. A table in memory has nothing to merge."""
         return work(self, *arguments)
 
 
 class AllLabels(Protocol):
     """The labels of all rows, wherever they are. `Labels` is the form for one machine."""
 
-    def tally(self, outcome: int) -> Tally: ...
+    def tally(self, outcome: int) -> Tally:
+        """The values that the counted rows hold in one column of the target."""
 
     def total(self, work: Callable[..., Any], *arguments: Any, merge: Any = operator.add) -> Any:
         """`work(labels, *arguments)`, merged over all partitions."""

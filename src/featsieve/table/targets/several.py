@@ -10,40 +10,42 @@ from featsieve.table.targets.labels import AllLabels, Labels
 from featsieve.table.targets.responses import Indicators, Quantities, Response, normal_scores
 from featsieve.table.targets.single import Classes, Number
 
-MOST_CELLS = 1 << 16  # combinations of labels that are worth counting
-MOST_COMBINATIONS = 64
+MAX_POSSIBLE_COMBINATIONS = 1 << 16  # with more, those that occur are not even looked for
+MAX_COMBINATIONS = 64  # of labels, for each to be a class
 ROWS_PER_CLASS = 10
-MOST_AXES = 3
-LEADING_LABELS = 4  # the first labels of a target take part in the axes
-
-Parts = list[Classes | Number]
+MAX_COMPONENTS = 3
+MAX_FLAGS = 4  # only a target's first labels take part in the principal components
 
 
 @dataclass(eq=False)
 class Several(Target):
     """It has an outcome for each part: the number, or the class number of a label.
 
-    Where all parts are labels with few combinations, those are the classes, and are faithful.
-    Otherwise a row's class is its side of each of the parts' first principal axes.
+    Where all parts are labels that occur in few combinations, each combination is a class.
+    Otherwise a row's class is given by the signs of its first principal components.
     """
 
-    parts: Parts
-    axes: np.ndarray | None  # the last line holds the offsets
-    cells: np.ndarray  # the combination of labels or of sides that each class stands for
+    parts: list[Classes | Number]
+    loadings: np.ndarray | None  # (columns of `_design_matrix`, components), if those are used
+    combinations: np.ndarray  # for each class, its combination of labels or signs, as one number
 
-    kind, description = "several", "several targets"
+    kind = "several"
+    description = "several targets"
     is_compound = True
 
     def __post_init__(self) -> None:
-        self.n_classes, self.faithful = len(self.cells), self.axes is None
+        self.n_classes = len(self.combinations)
+        self.faithful = self.loadings is None
 
     @property
     def are_labels(self) -> list[bool]:
         return [not part.ordered for part in self.parts]
 
     def outcomes(self, labels: Labels) -> np.ndarray:
-        own = (p.outcomes(labels) if p.ordered else p.classes(labels) for p in self.parts)
-        return np.column_stack(list(own)).astype(float)
+        columns = [
+            part.outcomes(labels) if part.ordered else part.classes(labels) for part in self.parts
+        ]
+        return np.column_stack(columns).astype(float)
 
     def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
         """Each number's normal scores and each label's indicators, or their first axes."""
@@ -57,49 +59,65 @@ class Several(Target):
         response.kind = self.kind
         return response
 
-    def classes(self, labels: Labels, offset: int = 0) -> np.ndarray:
-        return np.searchsorted(self.cells, _cells(labels, self.parts, self.axes))
+    def classes(self, labels: Labels) -> np.ndarray:
+        return np.searchsorted(self.combinations, _combinations(labels, self.parts, self.loadings))
 
 
-def learn_several(everyone: AllLabels, parts: Parts, rows: float) -> Several:
-    size = np.prod([float(part.n_classes) for part in parts])
-    if size <= MOST_CELLS and not any(part.ordered for part in parts):
-        cells = everyone.total(_occupied, parts, None, merge=np.union1d)
-        if len(cells) <= np.clip(rows / ROWS_PER_CLASS, 4, MOST_COMBINATIONS):
-            return Several(parts, None, cells)
-    moments = everyone.total(_moments, parts)
-    moments = moments / moments[-1, -1]
+def learn_several(labels: AllLabels, parts: list[Classes | Number], n_rows: float) -> Several:
+    """Find classes that stand for all the parts together."""
+    n_possible = np.prod([float(part.n_classes) for part in parts])
+    if n_possible <= MAX_POSSIBLE_COMBINATIONS and not any(part.ordered for part in parts):
+        occurring = labels.total(_occurring_combinations, parts, None, merge=np.union1d)
+        if len(occurring) <= np.clip(n_rows / ROWS_PER_CLASS, 4, MAX_COMBINATIONS):
+            return Several(parts, None, occurring)
+    loadings = _principal_components(labels.total(_cross_products, parts), n_rows)
+    occurring = labels.total(_occurring_combinations, parts, loadings, merge=np.union1d)
+    return Several(parts, loadings, occurring)
+
+
+def _principal_components(cross_products: np.ndarray, n_rows: float) -> np.ndarray:
+    """Loadings that turn the design matrix into the first components of its correlations."""
+    moments = cross_products / cross_products[-1, -1]
     means = moments[-1, :-1]
     covariances = moments[:-1, :-1] - np.outer(means, means)
-    scales = np.sqrt(np.diag(covariances)).clip(1e-9)
-    spreads, axes = np.linalg.eigh(covariances / np.outer(scales, scales))
-    count = int(np.clip(np.log2(rows / ROWS_PER_CLASS), 1, min(MOST_AXES, (spreads > 1e-9).sum())))
-    axes = axes[:, ::-1][:, :count] / scales[:, None]
-    axes = np.vstack([axes, -means @ axes])
-    return Several(parts, axes, everyone.total(_occupied, parts, axes, merge=np.union1d))
+    deviations = np.sqrt(np.diag(covariances)).clip(1e-9)
+    variances, axes = np.linalg.eigh(covariances / np.outer(deviations, deviations))
+    most = min(MAX_COMPONENTS, np.count_nonzero(variances > 1e-9))
+    n_components = int(np.clip(np.log2(n_rows / ROWS_PER_CLASS), 1, most))
+    loadings = axes[:, ::-1][:, :n_components] / deviations[:, None]
+    return np.vstack([loadings, -means @ loadings])  # the column of ones centres them
 
 
-def _design(labels: Labels, parts: Parts) -> np.ndarray:
-    """Each number's class, flags for each label, and a column of ones."""
-    lines: list[Any] = []
+def _design_matrix(labels: Labels, parts: list[Classes | Number]) -> np.ndarray:
+    """A column for each number's bin, a flag for each label, and last a column of ones."""
+    columns: list[Any] = []
     for part in parts:
         classes = part.classes(labels)
-        flags = range(min(part.n_classes - 1, LEADING_LABELS))
-        lines += [classes] if part.ordered else [classes == label for label in flags]
-    return np.column_stack([*lines, np.ones(len(labels))])
+        if part.ordered:
+            columns.append(classes)
+        else:
+            columns += [classes == label for label in range(min(part.n_classes - 1, MAX_FLAGS))]
+    return np.column_stack([*columns, np.ones(len(labels))])
 
 
-def _moments(labels: Labels, parts: Parts) -> np.ndarray:
-    design = _design(labels, parts)
-    return np.asarray((design.T * labels.masses) @ design)
+def _cross_products(labels: Labels, parts: list[Classes | Number]) -> np.ndarray:
+    design = _design_matrix(labels, parts)
+    return np.asarray((design.T * labels.full_weights) @ design)
 
 
-def _cells(labels: Labels, parts: Parts, axes: np.ndarray | None) -> np.ndarray:
-    if axes is not None:
-        return np.asarray((_design(labels, parts) @ axes > 1e-9) @ 2 ** np.arange(axes.shape[1]))
-    classes, shape = [part.classes(labels) for part in parts], [part.n_classes for part in parts]
+def _combinations(
+    labels: Labels, parts: list[Classes | Number], loadings: np.ndarray | None
+) -> np.ndarray:
+    """Each row's combination of labels, or of the signs of its components, as one number."""
+    if loadings is not None:
+        is_positive = _design_matrix(labels, parts) @ loadings > 1e-9
+        return np.asarray(is_positive @ 2 ** np.arange(loadings.shape[1]))
+    classes = [part.classes(labels) for part in parts]
+    shape = [part.n_classes for part in parts]
     return np.asarray(np.ravel_multi_index(classes, shape, mode="clip"))
 
 
-def _occupied(labels: Labels, parts: Parts, axes: np.ndarray | None) -> np.ndarray:
-    return np.unique(_cells(labels, parts, axes)[labels.counted])
+def _occurring_combinations(
+    labels: Labels, parts: list[Classes | Number], loadings: np.ndarray | None
+) -> np.ndarray:
+    return np.unique(_combinations(labels, parts, loadings)[labels.counted])

@@ -8,50 +8,60 @@ import numpy as np
 import pandas as pd
 
 from featsieve.errors import InputError, LimitError, Option
-from featsieve.kernels.cuts import Entries
-from featsieve.kernels.information import XLOGX
 from featsieve.table import values as typed
+from featsieve.table.binning import quantile_splits
 from featsieve.table.columns import BOOLEAN
 from featsieve.table.targets.base import Target
 from featsieve.table.targets.labels import Labels, Tally
 from featsieve.table.targets.responses import Indicators, Quantities, Response
+from featsieve.table.targets.whole_numbers import read_whole_numbers
 
 MAX_CLASSES = 1_000
-FEW_VALUES = 50  # whole numbers with more values than this are taken as a quantity
+MAX_BINS = 10  # of a numeric target
 
 
 @dataclass(eq=False)
 class Classes(Target):
-    """Labels. They have no outcomes beside their classes."""
+    """Labels, which may have an order. They have no outcomes beside their classes."""
 
     name: Any
     position: int  # among the columns of y
     labels: pd.Index  # of each class
-    numbers: np.ndarray | None = None  # of each class, if the labels might be a quantity
+    numbers: np.ndarray | None = None  # of each class, if the labels are whole numbers
 
-    kind, description = "classes", "classes"
+    kind = "classes"
+    description = "classes"
 
     def __post_init__(self) -> None:
         self.n_classes = len(self.labels)
 
+    @property
+    def is_ordinal(self) -> bool:
+        """Did the user declare an order? That of whole numbers may mean nothing."""
+        return isinstance(self.labels, pd.CategoricalIndex) and bool(self.labels.ordered)
+
     @cached_property
     def heights(self) -> np.ndarray | None:
-        """Ranks, for numbers and for two labels, of which the later one when sorted is high."""
-        if self.n_classes != 2:
-            return None if self.numbers is None else self.numbers.argsort().argsort() * 1.0
-        labels = self.labels
-        if isinstance(labels, pd.CategoricalIndex) and not labels.ordered:
-            labels = labels.astype(object)
-        try:
-            return np.asarray(labels.argsort() * 1.0)
-        except TypeError:  # labels of different types
-            return np.asarray(self.labels.map(str).argsort() * 1.0)
+        """Each class's rank, for an ordered category, whole numbers, or any two labels."""
+        if self.is_ordinal:
+            order = self.labels.argsort()
+        elif self.numbers is not None:
+            order = self.numbers.argsort()
+        elif self.n_classes == 2:
+            try:
+                order = self.labels.astype(object).argsort()
+            except TypeError:  # labels of different types
+                order = self.labels.astype(object).map(str).argsort()
+        else:
+            return None
+        return np.asarray(order.argsort(), float)
 
-    def classes(self, labels: Labels, offset: int = 0) -> np.ndarray:
+    def classes(self, labels: Labels) -> np.ndarray:
         levels, values = labels.outcomes[self.position].levels
         if values is self.labels:
             return levels
-        return np.asarray(np.append(self.labels.get_indexer(values), -1).take(levels))
+        class_of_level = np.append(self.labels.get_indexer(values), -1)  # the last is for gaps
+        return np.asarray(class_of_level.take(levels))
 
     def outcomes(self, labels: Labels) -> np.ndarray:
         return np.zeros((len(labels), 0))
@@ -68,18 +78,20 @@ class Number(Target):
     """A quantity, whose classes are quantile bins. Its one outcome is the number less `origin`."""
 
     name: Any
-    position: int
+    position: int  # among the columns of y
     cuts: np.ndarray  # a number equal to a cut is in the lower class
-    origin: int
-    finite_range: tuple[float, float]
+    origin: int  # subtracted from integers that are too large for a float
+    finite_range: tuple[float, float]  # in the outcomes, infinities are moved to its ends
     may_be_labels: bool = False
 
-    kind, description, ordered = "numeric", "a numeric target", True
+    kind = "numeric"
+    description = "a numeric target"
+    ordered = True
 
     def __post_init__(self) -> None:
         self.n_classes = len(self.cuts) + 1
 
-    def classes(self, labels: Labels, offset: int = 0) -> np.ndarray:
+    def classes(self, labels: Labels) -> np.ndarray:
         return np.searchsorted(self.cuts, labels.outcomes[self.position].numbers(self.origin))
 
     def outcomes(self, labels: Labels) -> np.ndarray:
@@ -90,13 +102,13 @@ class Number(Target):
     def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
         return Quantities.of_number(outcomes[:, 0], masses)
 
-    def whole_numbers(self, classes: np.ndarray, outcomes: np.ndarray) -> np.ndarray | None:
-        return outcomes[:, 0] if self.may_be_labels else None
-
 
 def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes | Number:
-    """Decide between classes and a number, from the distinct values and the rows behind each."""
-    values, counts = tally.values, tally.counts
+    """Decide between classes and a number, from the distinct values and the rows behind each.
+
+    `kind` is the user's option `target`. The column is called `name`, and is at `position` in y.
+    """
+    values = tally.values
     if len(values) == 1:
         which = f"Target {name!r}" if position else "The target"
         raise InputError(
@@ -105,33 +117,40 @@ def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes |
         )
     if len(values) == 2 and kind != "numeric":
         return Classes(name, position, values)
-    is_ordered = (dtype := typed.kind_of(values)) < BOOLEAN
-    if kind == "numeric" and not is_ordered:
+    column_kind = typed.kind_of(values)
+    holds_numbers = column_kind < BOOLEAN
+    if kind == "numeric" and not holds_numbers:
         raise InputError(
             Option("target", "numeric"),
             " needs a target of numbers; use ",
             Option("target", "classes"),
             ".",
         )
-    if kind == "classes" or not is_ordered:
-        return _classes(tally, name, position, None)
-    numbers, origin = typed.as_numbers(values, dtype)
-    if kind == "auto" and _looks_like_labels(numbers, counts.sum()):
-        return _classes(tally, name, position, numbers)
-    order, ends = np.argsort(numbers), np.array([[0], [len(numbers)]])
-    one_class = np.zeros(len(order), np.int16)
-    entries = Entries(numbers[order], one_class, counts[order].astype(float), ends[0], ends[1], 1)
-    n_bins = np.clip([round(counts.sum() ** (1 / 3))], 2, 10)
-    splits = np.flatnonzero(entries.split(n_bins, XLOGX, np.ones(1))[0])
-    finite = np.append(entries.values[np.isfinite(entries.values)], [0.0] * (len(values) < 3))
-    cuts, whole = entries.values[splits - 1], (numbers == np.floor(numbers)).all()
-    open_ = bool(kind == "auto" and whole and len(values) <= MAX_CLASSES)
-    return Number(name, position, cuts, origin, (finite.min(), finite.max()), open_)
+    if kind == "classes" or not holds_numbers:
+        return _checked_classes(tally, name, position, None)
+
+    numbers, origin = typed.as_numbers(values, column_kind)
+    order = np.argsort(numbers)
+    rising = numbers[order]
+    counts = tally.counts[order].astype(float)
+    reading = "number"
+    if kind == "auto" and len(values) <= MAX_CLASSES and (numbers == np.floor(numbers)).all():
+        reading = read_whole_numbers(rising, counts)
+    if reading == "labels":
+        return _checked_classes(tally, name, position, numbers)
+    n_bins = int(np.clip(round(counts.sum() ** (1 / 3)), 2, MAX_BINS))
+    splits = quantile_splits(rising, counts, np.array([0]), np.array([len(rising)]), n_bins)[0]
+    finite = rising[np.isfinite(rising)]
+    if len(rising) < 3:  # an infinity must stay apart from the one other value
+        finite = np.append(finite, 0.0)
+    finite_range = finite.min(), finite.max()
+    return Number(name, position, rising[splits - 1], origin, finite_range, reading == "either")
 
 
-def _classes(tally: Tally, name: Any, position: int, numbers: np.ndarray | None) -> Classes:
-    if (count := len(tally.values)) > MAX_CLASSES:
-        raise too_many_classes("over " * tally.on_grid + f"{count:,}")
+def _checked_classes(tally: Tally, name: Any, position: int, numbers: np.ndarray | None) -> Classes:
+    count = len(tally.values)
+    if count > MAX_CLASSES:
+        raise too_many_classes(f"over {count:,}" if tally.on_grid else f"{count:,}")
     if count > 5 and (tally.counts == 1).all():
         raise InputError(
             "Every row has its own class, so the target looks like an identifier. Check that "
@@ -147,11 +166,3 @@ def too_many_classes(count: str) -> LimitError:
         Option("target", "numeric"),
         ".",
     )
-
-
-def _looks_like_labels(numbers: np.ndarray, total: float) -> bool:
-    count = len(numbers)
-    if count > max(total / 2, 5) or (numbers != np.floor(numbers)).any():
-        return False
-    numbered = numbers.min() in (0, 1) and np.ptp(numbers) == count - 1 and count <= MAX_CLASSES
-    return count <= FEW_VALUES or bool(numbered)

@@ -1,0 +1,130 @@
+"""The third pass: choose each column's codes from its counts, and code the partitions."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from featsieve.distributed.reader import PartitionReader, each_column
+from featsieve.distributed.sketch import Sketch
+from featsieve.distributed.survey import Survey
+from featsieve.kernels.cuts import Entries
+from featsieve.kernels.information import XLOGX
+from featsieve.kernels.search import locate
+from featsieve.table.coded import DensePart, zeroed_codes
+from featsieve.table.columns import Block
+from featsieve.table.findings import Findings
+from featsieve.table.merging import Cells, cell_codes
+from featsieve.table.study import Study
+from featsieve.table.targets import Labels
+
+
+@dataclass
+class CodeLookup:
+    """How each value is coded: in column j, as `codes[j][locate(value, edges[j])]`.
+
+    Where levels were merged by the target, `codes[j]` has a second axis for the row's class.
+    """
+
+    edges: list[np.ndarray]
+    codes: list[np.ndarray]
+    found: Findings
+
+
+def choose_codes(survey: Survey, study: Study, counts: np.ndarray, n_bins: int) -> CodeLookup:
+    """Cut the numbers and merge the levels, given the (cells, classes) counts on the grids."""
+    starts = survey.grid_starts
+    found = Findings(survey.columns.nominal, study, n_bins)
+    lookup = CodeLookup([], [], found)
+    for j, sketch in enumerate(survey.sketches):
+        table = counts[starts[j] : starts[j + 1] - 1]  # without the cell for gaps
+        found.has_gaps[j] = sketch.present < survey.n_rows
+        if survey.columns.nominal[j]:
+            edges = survey.grid(j)
+            codes = _level_codes(j, table, found)
+        else:
+            edges = _cuts(j, sketch, table, found)
+            codes = np.arange(len(edges) + 1)
+        found.distinct[j] = sketch.distinct
+        gap_code = np.full_like(codes[:1], found.levels[j] - 1)
+        lookup.edges.append(edges)
+        lookup.codes.append(np.concatenate([codes, gap_code]).astype(np.uint8))
+    return lookup
+
+
+def _level_codes(j: int, table: np.ndarray, found: Findings) -> np.ndarray:
+    """The code of each level of column j, or of each level and class if that differs."""
+    codes = np.zeros(table.shape, np.uint8)
+    levels, classes = np.nonzero(table)
+    if len(levels):
+        cells = Cells.of(levels, classes, table[levels, classes])
+        codes[levels, classes] = cell_codes(cells, found.study, j)
+        found.impure[j] = cells.impure
+    found.levels[j] = int(codes.max()) + 1 + found.has_gaps[j]
+    by_level = codes.max(axis=1)
+    return by_level if (by_level[levels] == codes[levels, classes]).all() else codes
+
+
+def _cuts(j: int, sketch: Sketch, table: np.ndarray, found: Findings) -> np.ndarray:
+    cells, classes = np.nonzero(table)
+    entries = Entries(
+        sketch.values[cells], classes.astype(np.int16), table[cells, classes],
+        np.array([0]), np.array([len(cells)]), table.shape[1],
+    )  # fmt: skip
+    splits, cuts = found.cut(np.array([j]), entries, XLOGX)
+    found.spans[j] = sketch.span()
+    if found.spans[j]:
+        found.note_walk(j, entries.values, entries.classes)
+    if not sketch.exact:  # a cell holds the values up to its own, so that is where the cut is
+        cuts[:] = entries.values[splits - 1]
+        if found.spans[j]:
+            found.walks[j].is_counter = sketch.is_counter()
+    return cuts
+
+
+class MovablePart(DensePart):
+    """A part that workers may spill to disk or send to each other, without its constant columns."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = vars(self) | {"codes": self.codes[self.levels > 1]}
+        state.pop("_counters", None)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.codes = zeroed_codes(len(self.levels), len(self.rows))  # with the kernels' padding
+        self.codes[self.levels > 1] = state["codes"]
+
+
+def code_partition(
+    reader: PartitionReader,
+    lookup: CodeLookup,
+    with_values: bool,
+    X: Any,
+    labels: Labels,
+    offset: int,
+) -> MovablePart:
+    """The partition as codes. `with_values` keeps its raw values too, with the levels of nominal
+    columns numbered alike in every partition."""
+    columns, rows = reader.read(X, labels, offset)
+    levels = lookup.found.levels
+    codes = zeroed_codes(len(columns), len(rows))
+    blocks = [block for block in columns.blocks if not block.nominal]
+    is_renumbered = (reader.outline.nominal | columns.nominal) & with_values
+    cells = np.empty(len(rows), np.int64)
+    # A column of one level is never written, so its zeros take no memory.
+    for j, values in each_column(columns, rows.order, is_renumbered | (levels > 1)):
+        if levels[j] > 1 or is_renumbered[j]:
+            locate(values, lookup.edges[j], cells)
+        if levels[j] > 1:
+            own = lookup.codes[j]
+            codes[j] = own.take(cells) if own.ndim == 1 else own[cells, rows.classes]
+        if is_renumbered[j]:
+            numbers = np.full((columns.n_rows, 1), np.nan)
+            numbers[rows.order, 0] = np.where(np.isnan(values), np.nan, cells)
+            blocks.append(Block(np.array([j]), numbers))
+    raw = replace(columns, blocks=blocks) if with_values else None
+    # Bit sets would take up to twice the memory of the codes, and memory is why one uses a cluster.
+    part = MovablePart(codes, rows, levels, raw, pack=False)
+    part.offset = offset
+    return part

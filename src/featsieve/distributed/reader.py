@@ -1,0 +1,75 @@
+"""Read each partition in the same way, once the whole table's column types are known."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from featsieve import threads
+from featsieve.table.columns import Block, Columns, float_lines
+from featsieve.table.reading import read_columns
+from featsieve.table.row_keys import RawPart
+from featsieve.table.rows import Rows
+from featsieve.table.study import Study
+from featsieve.table.targets import Labels
+from featsieve.table.values import label_keys
+
+CHUNK_CELLS = 1 << 17  # converted to floats at once
+SPARSE_COLUMNS = 16  # made dense at once
+
+
+@dataclass
+class PartitionReader:
+    """What a worker needs to read a partition as a part of the whole table."""
+
+    categorical: Any  # the user's option
+    outline: Columns  # the whole table's kinds, origins and parsers, without values
+    study: Study
+
+    def read(self, X: Any, labels: Labels, offset: int) -> tuple[Columns, Rows]:
+        """`offset` is the number of rows that count in earlier partitions."""
+        outline = self.outline
+        columns = read_columns(X, self.categorical, outline.origins, parsers=outline.parsers)
+        return columns, self.study.rows(labels, offset)
+
+
+def read_raw_part(reader: PartitionReader, X: Any, labels: Labels, offset: int) -> RawPart:
+    """A partition's values. Level numbers differ between partitions, so labels become keys."""
+    columns, rows = reader.read(X, labels, offset)
+    blocks = [block for block in columns.blocks if not block.nominal]
+    for j, keys in each_column(columns, np.arange(columns.n_rows), columns.nominal):
+        blocks.append(Block(np.array([j]), keys[:, None].copy()))
+    if columns.sparse is not None:
+        blocks = []
+    return RawPart(replace(columns, blocks=blocks, kinds=reader.outline.kinds), rows, offset)
+
+
+def each_column(
+    columns: Columns, rows: np.ndarray, is_wanted: np.ndarray | None = None
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each column's position and its floats in these rows, with `label_keys` for labels.
+
+    Batches without a wanted column are skipped. The floats are soon overwritten: one buffer is
+    reused, because Dask's workers return freed memory to the system at once, which is slow.
+    """
+    batch_size = max(CHUNK_CELLS // max(len(rows), 1), 4)
+    buffer = np.empty((batch_size, len(rows)))
+    for block in _dense_blocks(columns):
+        keys = np.append(label_keys(block.labels), np.nan) if block.nominal else None
+        for span in threads.spans(len(block.positions), batch_size):
+            if is_wanted is not None and not is_wanted[block.positions[span]].any():
+                continue
+            if keys is None:
+                values = float_lines(block.values[:, span], rows, buffer)
+            else:
+                values = keys[np.nan_to_num(block.floats(span, rows).T, nan=-1).astype(int)]
+            yield from zip(block.positions[span].tolist(), values, strict=True)
+
+
+def _dense_blocks(columns: Columns) -> Iterator[Block]:
+    yield from columns.blocks
+    if columns.sparse is not None:
+        for span in threads.spans(len(columns), SPARSE_COLUMNS):
+            positions = np.arange(span.start, span.stop)
+            yield Block(positions, columns.floats(positions))
