@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from featsieve.comparison import Comparison
-from featsieve.comparison.page import rank_summary, score_summary
+from featsieve.comparison.results.page import rank_summary, score_summary
 from featsieve.errors import OptionError, suggestion
 from featsieve.report import comparison_plots, selection_plots
 from featsieve.report.pictures import pictures

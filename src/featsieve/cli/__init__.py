@@ -11,12 +11,13 @@ from featsieve.cli.apply import apply
 from featsieve.cli.compare import compare
 from featsieve.cli.discretize import discretize
 from featsieve.cli.inspect import inspect
+from featsieve.cli.prune import prune
 from featsieve.cli.select import select
 from featsieve.cli.spelling import in_flags
 from featsieve.cli.terminal import note, warnings_as_notes
 from featsieve.errors import FeatsieveError
 
-USER_MISTAKE = 2
+USER_MISTAKE = 2  # the exit status
 
 app = typer.Typer(
     add_completion=False,
@@ -26,6 +27,7 @@ app = typer.Typer(
 )
 app.command()(select)
 app.command()(apply)
+app.command()(prune)
 app.command()(compare)
 app.command()(inspect)
 app.command()(discretize)
@@ -47,7 +49,7 @@ def _featsieve(
 
 
 def run() -> int:
-    """`main`, as the whole of a process."""
+    """The entry point of the `featsieve` program: `main`, with less garbage collection."""
     # Imports and compiling make many objects and little garbage, and at exit none of it matters.
     gc.set_threshold(200_000)
     try:

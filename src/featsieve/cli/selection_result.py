@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from featsieve.cli.roles import Roles
+from featsieve.cli.roles import Roles, reading_record
 from featsieve.cli.spelling import in_flags
 from featsieve.cli.terminal import percent, show, show_table
 from featsieve.report.text import counted, listing
@@ -29,7 +29,7 @@ def selection_result(
         method=method,
         options=options,
         source=Path(roles.table.source).name,
-        reading=_habits(roles.table),
+        **reading_record(roles.table, [*kept, *roles.carried]),
         n_rows=roles.table.n_rows,
         n_candidates=len(roles.features) - len(roles.adjust),
         target=roles.targets[0] if len(roles.targets) == 1 else roles.targets,
@@ -38,15 +38,6 @@ def selection_result(
         together=roles.together,
         categorical=[name for name in roles.categorical if name in kept or name in roles.adjust],
     )
-
-
-def _habits(table: Any) -> dict[str, Any]:
-    """How the file was read, as far as that may help to read the next."""
-    given = {name: getattr(table.options, name) for name in ("format", "gaps", "stray_words")}
-    choices = ("decimal", "date_order", "encoding")
-    insisted = [name for name in choices if getattr(table.options, name)]
-    habits = table.habits | given | {"names": None, "given": insisted}
-    return {name: value for name, value in habits.items() if value is not None}
 
 
 def show_selection(result: dict[str, Any], explanation: pd.DataFrame) -> None:

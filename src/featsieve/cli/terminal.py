@@ -33,10 +33,12 @@ def printable(text: object) -> str:
 
 
 def show(line: object = "") -> None:
+    """Print a line of the result."""
     print(printable(line))
 
 
 def note(line: object) -> None:
+    """Print a warning or an error, even under --quiet."""
     print(printable(line), file=sys.stderr)
 
 
@@ -48,6 +50,7 @@ def inform(line: object) -> None:
 
 @contextmanager
 def being_quiet(is_quiet: bool) -> Iterator[None]:
+    """Within the block, leave out progress and what `inform` is given, if `is_quiet`."""
     token = _is_quiet.set(is_quiet)
     try:
         yield
@@ -57,16 +60,20 @@ def being_quiet(is_quiet: bool) -> Iterator[None]:
 
 @contextmanager
 def holding_back_warnings() -> Iterator[list[str]]:
-    """Show the block's warnings after it, but not those put in the list: the result has them."""
+    """Show the block's warnings only after it, so that none is shown twice.
+
+    The block adds to the yielded list the texts that its result will repeat. Those are left out,
+    unless the result goes to a file or pipe, where the user might never see them.
+    """
     in_result: list[str] = []
     try:
         with warnings.catch_warnings(record=True) as caught:
             yield in_result
     finally:
-        is_in_sight = sys.stdout.isatty() or _is_quiet.get()
-        for one in caught:
-            if not (is_in_sight and in_flags(one.message) in in_result):
-                warnings.showwarning(one.message, one.category, one.filename, one.lineno)
+        left_out = in_result if sys.stdout.isatty() or _is_quiet.get() else []
+        for item in caught:
+            if in_flags(item.message) not in left_out:
+                warnings.showwarning(item.message, item.category, item.filename, item.lineno)
 
 
 def percent(share: float) -> str:
@@ -113,7 +120,10 @@ def warnings_as_notes() -> Iterator[None]:
 
 @contextmanager
 def showing_progress(on_compiling: Callable[[], None] | None = None) -> Iterator[None]:
-    """Show the library's progress reports. Print results after the block, not inside it."""
+    """Show the library's progress reports. Print results after the block, not inside it.
+
+    `on_compiling` is called once, when numba first finds a routine missing from its cache.
+    """
     compiling = False
     has_bar = sys.stderr.isatty() and not _is_quiet.get()
     with _progress_bar() if has_bar else _progress_log() as display:
@@ -133,12 +143,14 @@ def showing_progress(on_compiling: Callable[[], None] | None = None) -> Iterator
 
 @contextmanager
 def _progress_bar() -> Iterator[Listener]:
+    """For a terminal: a bar that disappears at the end."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    description = TextColumn("{task.description}", markup=False)
+    columns = (description, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     console = Console(stderr=True, soft_wrap=True)
-    with Progress(*columns, TimeElapsedColumn(), console=console, transient=True) as bar:
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("starting", total=None)
 
         def display(stage: str, done: int, total: int | None) -> None:
@@ -150,6 +162,7 @@ def _progress_bar() -> Iterator[Listener]:
 
 @contextmanager
 def _progress_log() -> Iterator[Listener]:
+    """For a log file: a plain line now and then."""
     last_line = time.monotonic()
 
     def display(stage: str, done: int, total: int | None) -> None:
