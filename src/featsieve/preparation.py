@@ -1,14 +1,16 @@
-"""From a dataset to its coded table, wherever it lives."""
+"""From a dataset to its coded table, wherever it lives, and the statistics of that table."""
 
+from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
 
 from featsieve.diagnostics import repeated_ids
 from featsieve.errors import Message
+from featsieve.inference.table import TableTests
 from featsieve.information.conditional import ConditionalStatistics
-from featsieve.information.dependence.inflation import measure_inflation
 from featsieve.information.local import LocalSource
 from featsieve.information.provider import Provider
 from featsieve.information.statistics import Statistics
@@ -18,12 +20,11 @@ from featsieve.table.reading import is_dask
 from featsieve.table.scheme import Coding, Scheme
 from featsieve.table.study import Study
 
-BLIND_BINS = 17  # a prime, so that a rising column does not step where a rising target does
-DOUBTFUL_INFLATION = 2
-
 
 class Source(Protocol):
-    study: Study  # with weights and repeats accounted for
+    """A table in memory or on a cluster, read but not yet coded."""
+
+    study: Study  # with weights and repeated rows accounted for
 
     def code(self, study: Study, n_bins: int) -> tuple[Scheme, Provider]:
         """Code the table into quantile bins, or by MDL if `n_bins` is 0."""
@@ -31,68 +32,76 @@ class Source(Protocol):
 
 @dataclass
 class CodedTable:
+    """A table's codes, and what is known of its columns. Several fits may share it."""
+
     scheme: Scheme
     provider: Provider
-    strata: Strata | None = None
+    are_independent: bool = True  # false if the rows have groups or an order
     warnings: list[Message] = field(default_factory=list)  # for each fit to pass on
+    _tests: dict[str, TableTests] = field(default_factory=dict)  # by policy for missing values
 
-    def statistics(self, missing: str = "category") -> Statistics:
-        if self.strata is None:
-            return Statistics(self.scheme, self.provider, missing)
-        return ConditionalStatistics(self.scheme, self.provider, missing, self.strata)
+    def statistics(self, missing: str = "category", by_counts: bool = True) -> Statistics:
+        """The table's statistics, under a policy for `missing` values.
+
+        Dependent rows and adjusted columns make unrelated columns look informative in the counts.
+        So for a method that selects `by_counts`, a column without a signal then scores 0.
+        """
+        scheme = self.scheme
+        make_tests = partial(TableTests, are_independent=self.are_independent)
+        if self.are_independent and not scheme.adjusted:
+            return Statistics(scheme, self.provider, missing, make_tests)
+
+        if missing not in self._tests:
+            self._tests[missing] = make_tests(Statistics(scheme, self.provider, missing))
+        tests = self._tests[missing]
+        if by_counts:
+            scheme = copy(scheme)
+            scheme.dismissed = np.flatnonzero(scheme.usable & ~tests.has_signal)
+            scheme.live = scheme.live & tests.has_signal
+        if scheme.adjusted:
+            return ConditionalStatistics(
+                scheme, self.provider, missing, lambda _: tests, self._strata
+            )
+        return Statistics(scheme, self.provider, missing, lambda _: tests)
+
+    @cached_property
+    def _strata(self) -> Strata:
+        return Strata.learn(self.scheme, self.provider)
 
 
 def coded_table(data: Dataset, coding: Coding) -> CodedTable:
-    """Code the dataset, unless it has been coded in this way before."""
+    """Code the dataset, unless it has been coded in this way before.
+
+    If no groups were given and a column turns out to be an ID that repeats, that gives the groups.
+    """
     for known, table in data.coded:
         has_values = known.with_values or not table.provider.remote
         if known.covers(coding) and (has_values or not coding.with_values):
             return table
-    table = _coded(data, coding)
+
+    table = _code(data, coding)
     if data.groups is None:
-        table = _grouped_by_id(table, data, coding) or table
+        found = repeated_ids.find(Statistics(table.scheme, table.provider, "category"))
+        if found is not None:
+            table = _code(replace(data, groups=found.column), coding, found.aliases)
+            table.scheme.repeated_id = found.column
+            table.warnings.insert(0, found.warning)
     data.coded.append((coding, table))
     return table
 
 
-def _source(data: Dataset, coding: Coding) -> Source:
+def _code(data: Dataset, coding: Coding, aliases: tuple[int, ...] = ()) -> CodedTable:
+    """Read and code the table. `aliases` are columns that name the same groups as `data.groups`."""
+    source = _open(data, coding)
+    source.study.aside |= dict.fromkeys(aliases, screening.GROUPS)
+    scheme, provider = source.code(source.study, coding.n_bins)
+    are_independent = data.groups is None and data.order is None
+    return CodedTable(scheme, provider, are_independent, list(scheme.warnings))
+
+
+def _open(data: Dataset, coding: Coding) -> Source:
     if not is_dask(data.X):
         return LocalSource(data, coding)
-    from featsieve.distributed.coding import ClusterSource
+    from featsieve.distributed.coding import ClusterSource  # Dask is optional, and slow to import
 
     return ClusterSource(data, coding)
-
-
-def _coded(data: Dataset, coding: Coding, aliases: tuple[int, ...] = ()) -> CodedTable:
-    source, dependence = _source(data, coding), (data.groups is not None, data.order is not None)
-    source.study.aside |= dict.fromkeys(aliases, screening.GROUPS)
-    study = source.study
-    if any(dependence):
-        scheme, provider = source.code(replace(study, is_blind=True), BLIND_BINS)
-        inflation = measure_inflation(scheme, provider, *dependence)
-        study = replace(source.study, evidence=replace(scheme.evidence, inflation=inflation))
-    table = CodedTable(*source.code(study, coding.n_bins))
-    table.warnings += table.scheme.warnings
-    if study.adjusted:
-        table.strata = Strata.learn(table.scheme, table.provider)
-    if study.adjusted or any(dependence):
-        _dismiss_unproven(table)
-    return table
-
-
-def _dismiss_unproven(table: CodedTable) -> None:
-    """Strata and dependent rows make noise score high, so a column then needs a signal."""
-    scheme, stats = table.scheme, table.statistics()
-    doubtful = (scheme.evidence.inflation > DOUBTFUL_INFLATION) | (table.strata is not None)
-    scheme.dismiss(np.flatnonzero(doubtful & scheme.usable & ~stats.has_signal), stats.log_p)
-
-
-def _grouped_by_id(table: CodedTable, data: Dataset, coding: Coding) -> CodedTable | None:
-    """The table coded again, if a column turns out to be an ID that repeats."""
-    found = repeated_ids.find(table.statistics())
-    if found is None:
-        return None
-    grouped = _coded(replace(data, groups=found.column), coding, found.aliases)
-    grouped.scheme.repeated_id = found.column
-    grouped.warnings.insert(0, found.warning)
-    return grouped

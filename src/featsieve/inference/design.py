@@ -123,10 +123,8 @@ class StudyDesign:
         return np.asarray(summing_matrix(self.groups, self.shares.astype(matrix.dtype)) @ matrix)
 
     def to_rows(self, matrix: np.ndarray) -> np.ndarray:
-        """From (u, m) to (n, m), by sharing out each unit's values among its rows."""
-        if self.groups is None or self.shares is None:
-            return matrix
-        return np.asarray(matrix[self.groups] * self.shares[:, None])
+        """From (u, m) to (n, m), by giving each row its unit's values."""
+        return matrix if self.groups is None else matrix[self.groups]
 
     def residuals(self, matrix: np.ndarray) -> np.ndarray:
         """What the design leaves of each column of `matrix` (n, m), as a new (u, m) matrix."""

@@ -69,22 +69,28 @@ class Scores:
         self.powers = np.array([ones @ term for term in terms], float)
 
 
-class ScoreTest:
-    """Tests of any scores against one response, whose residuals are (u, k)."""
+class ShuffleTest:
+    """Tests against whitened `residuals` (r, k), by shuffles among all units.
 
-    def __init__(self, design: StudyDesign, response: TestedResponse) -> None:
-        self.design = design
-        self.response = response
-        self.residuals = response.residuals.astype(np.float32)
-        self.shares = response.shares
-        self.df = float(np.rint(self.shares.sum()))
-        squares = response.residuals**2
+    Row i of the residuals stands for `counts[i]` units. `residual_df` is what a fit has left of the
+    degrees of freedom, and `is_continuous` says whether the residuals have many values.
+    """
+
+    def __init__(
+        self, residuals: np.ndarray, counts: np.ndarray, residual_df: float, is_continuous: bool
+    ) -> None:
+        self.n_units = float(counts.sum())
+        self.residual_df = residual_df
+        self.is_continuous = is_continuous
+        squares = residuals**2
+        # Each column's share of a degree of freedom: k classes have only k - 1 in all.
+        self.shares = counts @ squares / self.n_units
+        self.df = max(float(np.rint(self.shares.sum())), 1)
         self._pooled = Cumulants.of_moments(
-            squares.sum(axis=0) / max(design.df, 1),
-            np.mean(squares * response.residuals, axis=0),
-            np.mean(squares**2, axis=0),
+            counts @ squares / max(residual_df, 1),
+            counts @ (squares * residuals) / self.n_units,
+            counts @ (squares * squares) / self.n_units,
         )
-        self.is_exchangeable = design.is_plain and response.exposures is None
 
     def shuffled(self, sums: np.ndarray, powers: np.ndarray) -> np.ndarray:
         """(m,) Chi-squared statistics with `df` degrees of freedom, by shuffles among all units.
@@ -92,6 +98,68 @@ class ScoreTest:
         `sums` (m, k) are T, and `powers` (3, m) the sums of x^2, x^3 and x^4 for centred scores.
         """
         return np.asarray(self._pooled_cumulants(powers).deviances(sums) @ self.shares)
+
+    def levels_log_p(
+        self, level_sums: np.ndarray, counts: np.ndarray, starts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For f features, the log p of all their levels together, and of the best level alone.
+
+        `level_sums` (levels, k) are the sums of the residuals, and `counts` (levels,) the rows.
+        `starts` (f,) is each feature's first level. For classes the first is Pearson's test.
+        """
+        shares = counts / self.n_units
+        squares = counts * (1 - shares)
+        powers = squares, squares * (1 - 2 * shares), squares * (1 - 3 * shares * (1 - shares))
+        statistics = self.shuffled(level_sums, np.array(powers)) * (squares > 1e-6)
+        n_levels = np.add.reduceat(counts > 0, starts, dtype=int)
+        together = self.log_p(np.add.reduceat(statistics * (1 - shares), starts), n_levels - 1)
+        n_tries = np.where(n_levels > 2, n_levels, 1)
+        alone = self.log_p(np.maximum.reduceat(statistics, starts)) + np.log(n_tries)
+        return together, alone.clip(max=0)
+
+    def log_p(
+        self, statistics: np.ndarray, score_df: Any = 1, continuous: Any = False, floor: float = 1
+    ) -> Any:
+        """The log p of statistics that each sum over scores with `score_df` degrees of freedom.
+
+        Where the scores are `continuous`, or the response is, the F test's tail holds. Counts
+        against counts take the longer chi-squared tail. A statistic up to `floor` times its
+        mean is not worth the work, and gets p = 1.
+        """
+        df = np.broadcast_to(np.maximum(score_df, 1) * self.df, statistics.shape)
+        is_smooth = np.broadcast_to(continuous | self.is_continuous, statistics.shape)
+        log_p = np.zeros(statistics.shape)
+        by_chi2 = (statistics > floor * df) & ~is_smooth
+        log_p[by_chi2] = pvalues.chi2_log_p(statistics[by_chi2], df[by_chi2])
+        by_beta = (statistics > floor * df) & is_smooth
+        total_df = self.residual_df * np.minimum(df[by_beta] / self.df, self.df)  # Pillai's trace
+        log_p[by_beta] = pvalues.beta_log_p(statistics[by_beta], df[by_beta], total_df)
+        return log_p
+
+    def _pooled_cumulants(self, powers: np.ndarray) -> Cumulants:
+        return Cumulants(
+            np.outer(powers[0], self._pooled.variance),
+            np.outer(powers[1], self._pooled.third),
+            np.outer(powers[2] * self._excess_share(powers), self._pooled.fourth),
+        )
+
+    def _excess_share(self, powers: np.ndarray) -> np.ndarray:
+        """The share of each sum of x^4 beyond a normal score's, whose T is normal for any r."""
+        normal = 3 * powers[0] ** 2 / self.n_units
+        return np.asarray(np.clip(1 - normal / np.maximum(powers[2], 1e-30), 0, 1))
+
+
+class ScoreTest(ShuffleTest):
+    """Tests of any scores against one response, under all that its design calls for."""
+
+    def __init__(self, design: StudyDesign, response: TestedResponse) -> None:
+        super().__init__(
+            response.residuals, np.ones(len(design)), design.df, response.is_continuous
+        )
+        self.design = design
+        self.response = response
+        self.residuals = response.residuals.astype(np.float32)
+        self.is_exchangeable = design.is_plain and response.exposures is None
 
     def test(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
         """The statistics (m,) and the sums (m, k) of scores that are residuals of the design."""
@@ -117,34 +185,6 @@ class ScoreTest:
         if timeline is not None and timeline.blocks is not None:
             statistics = np.minimum(statistics, self._by_blocks(scores, timeline.blocks))
         return statistics, sums
-
-    def log_p(self, statistics: np.ndarray, score_df: Any = 1, continuous: Any = False) -> Any:
-        """The log p of statistics that each sum over scores with `score_df` degrees of freedom.
-
-        Where the scores are `continuous`, or the response is, the F test's tail holds. Counts
-        against counts take the longer chi-squared tail. A statistic below its mean gets p = 1.
-        """
-        df = np.broadcast_to(np.maximum(score_df, 1) * self.df, statistics.shape)
-        is_smooth = np.broadcast_to(continuous | self.response.is_continuous, statistics.shape)
-        log_p = np.zeros(statistics.shape)
-        by_chi2 = (statistics > df) & ~is_smooth
-        log_p[by_chi2] = pvalues.chi2_log_p(statistics[by_chi2], df[by_chi2])
-        by_beta = (statistics > df) & is_smooth
-        total_df = self.design.df * np.minimum(df[by_beta] / self.df, self.df)  # Pillai's trace
-        log_p[by_beta] = pvalues.beta_log_p(statistics[by_beta], df[by_beta], total_df)
-        return log_p
-
-    def _pooled_cumulants(self, powers: np.ndarray) -> Cumulants:
-        return Cumulants(
-            np.outer(powers[0], self._pooled.variance),
-            np.outer(powers[1], self._pooled.third),
-            np.outer(powers[2] * self._excess_share(powers), self._pooled.fourth),
-        )
-
-    def _excess_share(self, powers: np.ndarray) -> np.ndarray:
-        """The share of each sum of x^4 beyond a normal score's, whose T is normal for any r."""
-        normal = 3 * powers[0] ** 2 / len(self.design)
-        return np.asarray(np.clip(1 - normal / np.maximum(powers[2], 1e-30), 0, 1))
 
     @cached_property
     def _by_unit(self) -> Cumulants:

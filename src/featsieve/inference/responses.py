@@ -36,11 +36,6 @@ class TestedResponse:
     is_continuous: bool  # has it many values?
     exposures: np.ndarray | None = None  # (u,) what the variance of a residual is proportional to
 
-    @property
-    def shares(self) -> np.ndarray:
-        """(k,) Each column's share of a degree of freedom. k classes have only k - 1 in all."""
-        return np.asarray(np.mean(self.residuals**2, axis=0))
-
 
 def effective_weights(sample: Sample) -> np.ndarray:
     """The weights, less what depends on the target alone, which makes no column related to it."""

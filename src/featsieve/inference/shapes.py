@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from featsieve import threads
-from featsieve.inference.null import Scores, ScoreTest
+from featsieve.inference.null import Scores, ScoreTest, ShuffleTest
 from featsieve.inference.responses import MANY_VALUES, whitening
 from featsieve.sample import Features
 
@@ -56,12 +56,15 @@ class ShapeTests:
         self.slopes = np.zeros((len(tests), len(features)))
         self.is_screen = not all(test.is_exchangeable for test in tests)
 
-        residuals = self.design.to_rows(np.hstack([test.residuals for test in tests]))
-        sums = features.level_sums(residuals - residuals.mean(axis=0))
+        residuals = [self.design.to_rows(test.residuals) for test in tests]
+        self._by_rows: list[ShuffleTest] = list(tests)
+        if self.design.groups is not None:  # the screen takes the rows for independent units
+            n_rows = len(self.design.groups)
+            residuals = [own - own.mean(axis=0) for own in residuals]
+            self._by_rows = [ShuffleTest(own, np.ones(n_rows), n_rows, False) for own in residuals]
+        sums = features.level_sums(np.hstack(residuals))
         widths = np.cumsum([len(test.shares) for test in tests])
         self.level_sums = np.hsplit(sums.astype(float), widths[:-1])
-        if self.design.groups is not None:  # let the screen take the rows for units
-            self.level_sums = [own * len(residuals) / len(self.design) for own in self.level_sums]
 
         self._test_values()
         for shape, scores in self._contrasts().items():
@@ -121,7 +124,7 @@ class ShapeTests:
         powers = np.array([features.sum_over_levels(term) for term in terms])
         applies = powers[0] > 1e-6
         continuous = self._is_continuous & (shape < Shape.LOW_TAIL)
-        for r, test in enumerate(self.tests):
+        for r, test in enumerate(self._by_rows):
             sums = features.sum_over_levels(self.level_sums[r] * scores[:, None])
             statistics = test.shuffled(sums, powers)
             self.log_p[r, shape, applies] = test.log_p(statistics, 1, continuous)[applies]
@@ -140,18 +143,11 @@ class ShapeTests:
     def _test_levels(self) -> None:
         """Test the indicator of each level, and all of a feature's indicators together."""
         features = self.features
-        n_rows = features.codes.shape[1]
-        p = features.counts / n_rows
-        squares = n_rows * p * (1 - p)
-        powers = np.array([squares, squares * (1 - 2 * p), squares * (1 - 3 * p * (1 - p))])
-        n_levels = features.sum_over_levels((p > 0).astype(int))
-        is_binned = ~features.nominal & (features.n_distinct > 2) & (n_levels > 2)
-        for r, test in enumerate(self.tests):
-            statistics = test.shuffled(self.level_sums[r], powers) * (squares > 0)
-            total = features.sum_over_levels(statistics * (1 - p))
-            largest = np.maximum.reduceat(statistics, features.starts[:-1])
-            together = test.log_p(total, n_levels - 1)
-            alone = np.minimum(test.log_p(largest) + np.log(n_levels), 0)
+        is_binned = ~features.nominal & (features.n_distinct > 2)
+        for r, test in enumerate(self._by_rows):
+            together, alone = test.levels_log_p(
+                self.level_sums[r], features.counts, features.starts[:-1]
+            )
             for shape, applies in (Shape.ALL_BINS, is_binned), (Shape.ALL_LABELS, features.nominal):
                 self.log_p[r, shape, applies] = together[applies]
                 self.log_p[r, shape + 1, applies] = alone[applies]
@@ -185,7 +181,7 @@ class ShapeTests:
         prepared = Scores(scores)
         for r, test in enumerate(self.tests):
             statistics, sums = test.test(prepared)
-            self.log_p[r, shape, batch] = test.log_p(statistics, 1, continuous)
+            self.log_p[r, shape, batch] = test.log_p(statistics, 1, continuous, floor=0)
             if shape <= Shape.RANK:
                 self._record_slopes(r, batch, statistics, sums)
 

@@ -1,153 +1,214 @@
-"""Information, in bits, between many pairs of columns at once."""
+"""Entropies and mutual information, in bits, for many columns and pairs of columns at once."""
 
+from collections.abc import Callable
+from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from featsieve.information import chance
 from featsieve.information.missing import gap_shares
 from featsieve.information.provider import Provider, Work, batches, total
 from featsieve.kernels.information import XLOGX, informations, spread_gaps
 from featsieve.table.coded import Part
 from featsieve.table.scheme import Scheme
 
+PairMeasure = Literal["mutual", "uncertainty", "joint", "conditional"]
 
-def _count(part: Part, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
-    return part.count(first, second, by_class)
+
+class SignificanceTests(Protocol):
+    """Tests of each column against the target. `Statistics` describes the members."""
+
+    @property
+    def log_p(self) -> np.ndarray: ...
+    @property
+    def q_values(self) -> np.ndarray: ...
+    @property
+    def directions(self) -> np.ndarray: ...
+    @property
+    def has_signal(self) -> np.ndarray: ...
+    @property
+    def any_signal(self) -> bool: ...
 
 
 class Statistics:
-    """What a method may ask about a coded table, under one missing-value policy.
+    """What a method may ask about a coded table, under one policy for `missing` values.
 
-    `relevance` is I(column; y) and `su` the symmetric uncertainty with y. Pair methods take an
-    array of columns and either one other column or an array of as many.
+    Below, y is the target's class. Methods for pairs take an array of columns, and either one other
+    column or an array of as many. `make_tests` gives the significance tests, which lie in a higher
+    layer; they run only when a result is asked for.
+
+    Attributes
+    ----------
+    relevance : (columns,) I(column; y), or 0 for a column that is not live.
+    su : (columns,) The symmetric uncertainty, 2 I(column; y) / (H(column) + H(y)).
+    live : The positions of the usable columns that have more than one level.
+    given : The positions of the adjusted columns.
+    shares : (levels,) The share of its column's gaps that each level takes over. It is None if a
+        gap is a level like any other.
+    margins : (levels, classes) The counts, with the gaps shared out in that way.
     """
 
     n_strata = 1
-    _counted: np.ndarray  # each column's information with the target, just as counted
-    _counter: tuple[Any, ...] = (_count,)  # what counts pairs, and its further arguments
 
-    def __init__(self, scheme: Scheme, provider: Provider, missing: str) -> None:
-        self.scheme, self.provider = scheme, provider
-        self.target, self.evidence, self.given = scheme.target, scheme.evidence, scheme.adjusted
+    def __init__(
+        self,
+        scheme: Scheme,
+        provider: Provider,
+        missing: str,
+        make_tests: Callable[["Statistics"], SignificanceTests] | None = None,
+    ) -> None:
+        self.scheme = scheme
+        self.provider = provider
+        self.target = scheme.target
+        self.evidence = scheme.evidence
+        self.given = scheme.adjusted
         self.n_classes = len(scheme.class_weights)
         self.live = np.flatnonzero(scheme.live)
         self.shares = gap_shares(scheme, missing)
         self.margins = self._without_gaps(scheme.margins)
-        self.relevance, self.su = (own * scheme.live for own in self._relevances())
-        prior = scheme.class_weights / scheme.total
-        self.class_entropy = float(-prior @ np.log2(prior))
+        self._make_tests = make_tests
+
+        counted, relevance, su = self._measure_relevance()
+        self._counted = counted * scheme.live
+        self.relevance = relevance * scheme.live
+        self.su = su * scheme.live
+        class_shares = scheme.class_weights / scheme.total
+        self.class_entropy = float(-class_shares @ np.log2(class_shares))
 
     def mutual(self, first: np.ndarray, second: Any) -> np.ndarray:
         """I(first; second)."""
-        return self._pairs(first, second, "mutual")
+        return self._measure_pairs(first, second, "mutual")
 
     def uncertainty(self, first: np.ndarray, second: Any) -> np.ndarray:
         """SU(first, second)."""
-        return self._pairs(first, second, "uncertainty")
+        return self._measure_pairs(first, second, "uncertainty")
 
     def joint(self, first: np.ndarray, second: Any) -> np.ndarray:
         """I(first, second; y)."""
-        return self._pairs(first, second, "joint")
+        return self._measure_pairs(first, second, "joint")
 
     def conditional(self, first: np.ndarray, second: Any) -> np.ndarray:
         """I(first; y | second)."""
-        return self._pairs(first, second, "conditional")
-
-    @property
-    def by_stratum(self) -> np.ndarray:
-        """The counts of levels x strata x classes, with gaps as they are."""
-        return self.scheme.margins[:, None]
+        return self._measure_pairs(first, second, "conditional")
 
     def gather_stratified(self, work: Work, *arguments: Any) -> Any:
-        """`work(part, *arguments)`, summed over parts whose classes number strata x classes."""
+        """`work(part, *arguments)`, summed over parts that have a class for each stratum and y."""
         return total(self.provider, work, *arguments)
 
     @cached_property
+    def tests(self) -> SignificanceTests:
+        if self._make_tests is None:
+            raise TypeError(
+                "These statistics have no tests. Get them from `CodedTable.statistics`."
+            )
+        return self._make_tests(copy(self))  # a cycle of references would keep the table alive
+
+    @property
     def log_p(self) -> np.ndarray:
-        """For each column, the log of the chance that noise would look as relevant."""
-        return chance.log_p_values(self.scheme, self.relevance)
+        """(columns,) The log of the p-value, which still orders those too small for a float."""
+        return self.tests.log_p
 
-    @cached_property
+    @property
+    def p_values(self) -> np.ndarray:
+        """(columns,) The chance that an unrelated column would look as related to the target."""
+        return np.asarray(np.exp(self.log_p))
+
+    @property
     def q_values(self) -> np.ndarray:
-        """For each column, the share of noise among the columns that look as relevant."""
-        return self._q_values(self.log_p)
+        """(columns,) The least false discovery rate at which each column is a discovery."""
+        return self.tests.q_values
 
-    @cached_property
+    @property
     def has_signal(self) -> np.ndarray:
-        """For each column, is its relevance beyond chance?"""
-        return self._q_values(self._rough_log_p()) <= chance.FALSE_DISCOVERY_RATE
-
-    def _rough_log_p(self) -> np.ndarray:
-        return chance.log_p_values(self.scheme, self.relevance, all_exact=False)
-
-    def _q_values(self, log_p: np.ndarray) -> np.ndarray:
-        scheme, log_p, q = self.scheme, log_p.copy(), np.ones(len(log_p))
-        log_p[scheme.dismissed] = scheme.dismissed_log_p
-        tested = np.flatnonzero(log_p < 0)
-        q[tested] = chance.q_values(log_p[tested], scheme.usable.sum())
-        return q
+        """(columns,) Is the q-value at most 5%?"""
+        return self.tests.has_signal
 
     @property
     def any_signal(self) -> bool:
-        return chance.is_certain(self.scheme, self.relevance) or bool(self.has_signal.any())
+        """Has any column a signal? This is usually far quicker than `has_signal`."""
+        return self.tests.any_signal
+
+    @property
+    def directions(self) -> np.ndarray:
+        """(columns,) 1 if the target rises with a column that has a signal, -1 if it falls."""
+        return self.tests.directions
 
     def _without_gaps(self, margins: np.ndarray) -> np.ndarray:
+        """`margins` (levels, any) with each column's gaps moved to its levels, by `shares`."""
         if self.shares is None:
             return margins
         scheme = self.scheme
-        last = scheme.starts[1:] - 1
-        gaps = np.repeat(margins[last] * scheme.has_gaps[:, None], scheme.levels, axis=0)
+        last_levels = scheme.starts[1:] - 1
+        gaps = np.repeat(margins[last_levels] * scheme.has_gaps[:, None], scheme.levels, axis=0)
         moved = margins + gaps * self.shares[:, None]
-        moved[last[scheme.has_gaps]] = 0
+        moved[last_levels[scheme.has_gaps]] = 0
         return np.asarray(moved)
 
     def _measure(self, tables: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
-        sums, out = np.zeros(max(self.n_classes, 256)), np.zeros((2, len(heights)))
-        informations(tables.ravel(), heights, widths, self.scheme.total, XLOGX, sums, out)
+        """(2, tables) The mutual information and the symmetric uncertainty of count tables.
+
+        `tables` holds them one after another, and table t is `heights[t]` x `widths[t]`.
+        """
+        scratch = np.zeros(max(self.n_classes, 256))
+        out = np.zeros((2, len(heights)))
+        informations(tables.ravel(), heights, widths, self.scheme.total, XLOGX, scratch, out)
         return out
 
-    def _relevances(self) -> Any:
+    def _measure_relevance(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each column's information with y as counted, its relevance, and its SU with y."""
         levels = self.scheme.levels
-        found = self._measure(self.margins, levels, np.full(len(levels), self.n_classes))
-        self._counted = found[0] * self.scheme.live
-        return found
+        information, su = self._measure(self.margins, levels, np.full(len(levels), self.n_classes))
+        return information, information, su
 
-    def _with_class(self, tables: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    def _information_with_class(self, tables: np.ndarray, heights: np.ndarray) -> np.ndarray:
+        """The mutual information in each of some tables of `heights[t]` x classes."""
         return np.asarray(self._measure(tables, heights, np.full(len(heights), self.n_classes))[0])
 
-    def _between(self, tables: np.ndarray, a: np.ndarray, b: np.ndarray) -> Any:
-        """The information and the symmetric uncertainty of pairs."""
+    def _information_between(self, tables: np.ndarray, a: np.ndarray, b: np.ndarray) -> Any:
+        """The mutual information and the SU of the pairs of columns (a, b), from their tables."""
         return self._measure(tables, self.scheme.levels[a], self.scheme.levels[b])
 
-    def _pairs(self, first: np.ndarray, second: Any, measure: str) -> np.ndarray:
+    def _pair_counter(self) -> tuple[Work, tuple[Any, ...]]:
+        """The work that counts the tables of pairs in one part, and its further arguments."""
+        return _count_pairs, ()
+
+    def _measure_pairs(self, first: np.ndarray, second: Any, measure: PairMeasure) -> np.ndarray:
+        """Count the tables of the pairs in batches, and reduce each batch to the `measure`."""
         if not len(first):
             return np.zeros(0)
-        scheme, levels = self.scheme, self.scheme.levels
+        scheme = self.scheme
+        levels = scheme.levels
         if not isinstance(second, np.ndarray):
             second = np.full(len(first), second)
         by_class = measure in ("joint", "conditional")
-        layers = self.n_strata * (self.n_classes if by_class else 1)
+        n_layers = self.n_strata * (self.n_classes if by_class else 1)
 
         def finish(tables: np.ndarray, a: np.ndarray, b: np.ndarray, *_: Any) -> Any:
             if self.shares is not None:
-                margins = np.zeros(levels[b].sum() * layers)
-                spread = (scheme.starts, scheme.has_gaps, self.shares)
-                spread_gaps(tables, *spread, a, b, layers, margins)
+                second_margins = np.zeros(levels[b].sum() * n_layers)
+                gaps = scheme.starts, scheme.has_gaps, self.shares
+                spread_gaps(tables, *gaps, a, b, n_layers, second_margins)
             if not by_class:
-                return self._between(tables, a, b)[int(measure == "uncertainty")]
-            joint = self._with_class(tables, levels[a] * levels[b])
+                mutual, uncertainty = self._information_between(tables, a, b)
+                return mutual if measure == "mutual" else uncertainty
+            joint = self._information_with_class(tables, levels[a] * levels[b])
             if measure == "joint":
                 return joint
             if self.shares is None:
                 return joint - self._counted[b]
-            return joint - self._with_class(margins, levels[b])  # on the same rows
+            # Gaps in a have taken rows from the joint table, so b is measured on the same rows.
+            return joint - self._information_with_class(second_margins, levels[b])
 
-        cells = int(levels[first] @ levels[second])
-        steps = min(cells / 128, len(first)) * scheme.n_rows + 4 * cells * layers
-        spans = batches(self.provider, len(first), cells * layers, steps)
-        count, *arguments = self._counter
+        # A pair is counted by bit sets, at a cost for each cell, or else row by row.
+        n_cells = int(levels[first] @ levels[second])
+        n_steps = min(n_cells / 128, len(first)) * scheme.n_rows + 4 * n_cells * n_layers
+        spans = batches(self.provider, len(first), n_cells * n_layers, n_steps)
+        count, arguments = self._pair_counter()
         jobs = [(first[span], second[span], by_class, *arguments) for span in spans]
         results = self.provider.gather(count, jobs, finish=finish)
         return np.asarray(results[0] if len(results) == 1 else np.concatenate(results))
+
+
+def _count_pairs(part: Part, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
+    return part.count(first, second, by_class)

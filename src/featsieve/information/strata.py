@@ -1,4 +1,4 @@
-"""Part the rows into strata within which the adjusted columns say nothing of the target."""
+"""Divide the rows into strata, within which the adjusted columns say little about the target."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,110 +6,127 @@ from typing import Any
 import numpy as np
 
 from featsieve.information.provider import Provider, total
-from featsieve.information.stratified import stratified_log_p
 from featsieve.table.coded import Part, running
 from featsieve.table.scheme import Scheme
 
-ROWS_PER_CELL = 20
-MOST_CELLS = 512
-MOST_LAYERS = 30_000  # strata x classes, which are numbered in 16 bits
-ROWS_PER_CLASS = 50  # in a stratum that information is measured in
-FEW_STRATA = 4
-GRID = 4_096
+ROWS_PER_CELL = 20  # for each combination of the adjusted columns to be a cell
+MAX_CELLS = 512
+SCORE_STEPS = 4_096  # otherwise, the cells are so many steps of a predicted score
+ROWS_PER_CLASS = 50  # in a stratum; chance inflates the information in thinner ones
+MIN_STRATA = 4
+MAX_LAYERS = 30_000  # strata x classes, which are numbered in 16 bits
 
 
-@dataclass
+@dataclass(frozen=True)
 class Strata:
-    """Tests need fine strata, or the adjusted columns would still show through. Information needs
-    full ones, or chance would inflate it. So it is measured where like strata are joined."""
+    """A row's cell follows from its adjusted columns, and cells with like targets form a stratum."""
 
     count: int
-    parts: Any  # each part again, with a class for each stratum and class
-    margins: np.ndarray  # levels x (strata x classes)
-    log_p: np.ndarray  # of each column
+    parts: Any  # each part again, with a class for each stratum and class, as `Provider.each` gives
+    margins: np.ndarray  # (levels, strata x classes)
 
     @classmethod
     def learn(cls, scheme: Scheme, provider: Provider) -> "Strata":
-        """Each combination of the adjusted columns is a stratum, if the rows can fill them.
+        """Each combination of the adjusted columns is a cell, if the rows can fill them.
 
-        Otherwise rows are ranked by what those columns predict, as by a propensity score.
+        Otherwise rows are ranked by what those columns predict, as by a propensity score. Either
+        way, a row's cell is the sum of one term for its level in each adjusted column.
         """
-        columns, k = np.array(scheme.adjusted), scheme.target.n_classes
-        sizes, rows = scheme.levels[columns], scheme.evidence.independent
-        room = max(min(rows / ROWS_PER_CELL, MOST_CELLS), sizes.max())
-        if np.prod(sizes, dtype=float) <= min(room, MOST_LAYERS // k):
+        columns = np.array(scheme.adjusted)
+        sizes = scheme.levels[columns]
+        n_rows = scheme.evidence.independent
+        n_classes = scheme.target.n_classes
+        affordable = max(int(n_rows / ROWS_PER_CLASS / n_classes), MIN_STRATA)
+        most = min(affordable, scheme.found.study.n_strata, MAX_LAYERS // n_classes)
+
+        n_combinations = np.prod(sizes, dtype=float)
+        if n_combinations <= max(min(n_rows / ROWS_PER_CELL, MAX_CELLS), sizes.max()):
             strides = np.cumprod(sizes) // sizes
             terms = [np.arange(size) * stride for size, stride in zip(sizes, strides, strict=True)]
-            masses = total(provider, _masses, columns, terms, int(np.prod(sizes)))
-            strata = (np.cumsum(masses > 0) - 1).clip(0)
+            counts = total(provider, _class_counts, columns, terms, int(n_combinations))
+            strata = _join_alike(counts, most)
         else:
             terms = _predicted_terms(scheme, provider, columns)
-            masses = total(provider, _masses, columns, terms, GRID + len(columns))
-            count = min(scheme.found.study.n_strata, MOST_LAYERS // k)
-            strata = ((masses.cumsum() - masses / 2) / scheme.total * count).astype(int)
-            strata = np.searchsorted(np.unique(strata[masses > 0])[:-1], strata)
+            counts = total(provider, _class_counts, columns, terms, SCORE_STEPS + len(columns))
+            strata = _quantile_groups(counts.sum(axis=1), most)
 
-        def layered(strata: np.ndarray) -> tuple[int, Any, np.ndarray]:
-            parts = provider.each(_layered, columns, terms, strata, count := int(strata.max()) + 1)
-            return count, parts, total(provider, _margins, parts)
-
-        count, _, margins = fine = layered(strata)
-        margins = margins.reshape(-1, count, k)
-        log_p = stratified_log_p(scheme, margins)
-        if count <= (most := max(int(rows / ROWS_PER_CLASS / k), FEW_STRATA)):
-            return cls(*fine, log_p)
-        return cls(*layered(_joined(margins[: scheme.levels[0]].sum(axis=0), most)[strata]), log_p)
+        count = int(strata.max()) + 1
+        parts = provider.each(_stratify, columns, terms, strata, count)
+        return cls(count, parts, total(provider, _margins, parts))
 
 
-def _joined(counts: np.ndarray, most: int) -> np.ndarray:
-    """A new number for each stratum, given its counts by class, that joins those most alike."""
+def _join_alike(counts: np.ndarray, most: int) -> np.ndarray:
+    """A stratum for each cell, given `counts` (cells, classes). There are at most `most`.
+
+    If cells must be joined, they are ordered along the first principal axis of their class shares.
+    """
     sizes = counts.sum(axis=1)
-    lifts = counts / sizes[:, None] - counts.sum(axis=0) / sizes.sum()
-    scores = lifts @ np.linalg.eigh((lifts.T * sizes) @ lifts)[1][:, -1]
-    places = np.unique(scores.round(9), return_inverse=True)[1]
-    shares = np.bincount(places, sizes) / sizes.sum()
-    return np.unique(((shares.cumsum() - shares / 2) * most).astype(int), return_inverse=True)[1][
-        places
-    ]
+    if np.count_nonzero(sizes) <= most:
+        return np.asarray((np.cumsum(sizes > 0) - 1).clip(0))
+    excess = counts / sizes.clip(1e-300)[:, None] - counts.sum(axis=0) / sizes.sum()
+    axis = np.linalg.eigh((excess.T * sizes) @ excess)[1][:, -1]
+    ranks = np.unique((excess @ axis).round(9), return_inverse=True)[1]
+    return np.asarray(_quantile_groups(np.bincount(ranks, sizes), most)[ranks])
+
+
+def _quantile_groups(sizes: np.ndarray, count: int) -> np.ndarray:
+    """Number a row of cells with these `sizes` by at most `count` runs of about equal size."""
+    groups = ((sizes.cumsum() - sizes / 2) / sizes.sum() * count).astype(int)
+    return np.searchsorted(np.unique(groups[sizes > 0])[:-1], groups)
 
 
 def _predicted_terms(scheme: Scheme, provider: Provider, columns: np.ndarray) -> list[np.ndarray]:
-    """Each level's term in an additive model of the target, in whole steps that sum to GRID."""
-    sizes, counts = scheme.levels[columns], scheme.margins[scheme.level_numbers(columns)]
-    first, second = (columns[side.ravel()] for side in np.indices((len(columns),) * 2))
-    tables = total(provider, _count, first, second)
-    tables = iter(np.split(tables, np.cumsum(np.outer(sizes, sizes))[:-1]))
-    gram = np.block([[next(tables).reshape(a, b) for b in sizes] for a in sizes])
-    lifts = counts - np.outer(counts.sum(axis=1), scheme.class_weights / scheme.total)
+    """For each column, its levels' terms in an additive model of the target.
+
+    The model is a ridge regression on the levels' indicators. With several classes, it is reduced
+    to the direction that it predicts best. The terms are whole numbers that sum to at most about
+    SCORE_STEPS.
+    """
+    sizes = scheme.levels[columns]
+    first = columns.repeat(len(columns))
+    second = np.tile(columns, len(columns))
+    flat_tables = total(provider, _count_pairs, first, second)
+    tables = iter(np.split(flat_tables, np.cumsum(np.outer(sizes, sizes))[:-1]))
+    gram = np.block([[next(tables).reshape(height, width) for width in sizes] for height in sizes])
+
+    counts = scheme.margins[scheme.level_numbers(columns)]
+    excess = counts - np.outer(counts.sum(axis=1), scheme.class_weights / scheme.total)
     if scheme.target.ordered and scheme.target.heights is not None:
-        lifts = lifts @ scheme.target.heights[:, None]
+        excess = excess @ scheme.target.heights[:, None]
     ridge = np.eye(len(gram)) * scheme.total / scheme.evidence.rows
-    effects = np.linalg.solve(gram + ridge, lifts)
-    leading = effects @ np.linalg.eigh(effects.T @ lifts)[1][:, -1]
+    effects = np.linalg.solve(gram + ridge, excess)
+    leading = effects @ np.linalg.eigh(effects.T @ excess)[1][:, -1]
+
     terms = [own - own.min() for own in np.split(leading, running(sizes)[1:-1])]
-    step = max(sum(own.max() for own in terms), 1e-12) / GRID
+    step = max(sum(own.max() for own in terms), 1e-12) / SCORE_STEPS
     return [np.rint(own / step).astype(int) for own in terms]
 
 
-def _count(part: Part, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _count_pairs(part: Part, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return part.count(first, second, False)
 
 
 def _cells(part: Part, columns: np.ndarray, terms: list[np.ndarray]) -> np.ndarray:
-    lines = zip(terms, part.lines(columns), strict=True)
-    return np.asarray(sum(own.take(line) for own, line in lines))
+    """The cell of each row of the part."""
+    by_column = zip(terms, part.lines(columns), strict=True)
+    return np.asarray(sum(own.take(codes) for own, codes in by_column))
 
 
-def _masses(part: Part, columns: np.ndarray, terms: list[np.ndarray], count: int) -> np.ndarray:
-    return np.bincount(_cells(part, columns, terms), part.rows.masses, count)
+def _class_counts(part: Part, columns: np.ndarray, terms: list[np.ndarray], n_cells: int) -> Any:
+    """(cells, classes) The weight of the part's rows."""
+    rows = part.rows
+    places = _cells(part, columns, terms) * rows.n_classes + rows.classes
+    return np.bincount(places, rows.masses, n_cells * rows.n_classes).reshape(n_cells, -1)
 
 
-def _layered(
+def _stratify(
     part: Part, columns: np.ndarray, terms: list[np.ndarray], strata: np.ndarray, count: int
 ) -> Part:
-    k = part.rows.n_classes
-    return part.regrouped(strata[_cells(part, columns, terms)] * k + part.rows.classes, count * k)
+    """The part with a class for each of `count` strata and each class."""
+    n_classes = part.rows.n_classes
+    layers = strata[_cells(part, columns, terms)] * n_classes + part.rows.classes
+    return part.regrouped(layers, count * n_classes)
 
 
-def _margins(part: Part, layered: Part) -> np.ndarray:
-    return layered.margins
+def _margins(part: Part, stratified: Part) -> np.ndarray:
+    return stratified.margins

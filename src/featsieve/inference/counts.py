@@ -1,0 +1,98 @@
+"""The score test from the coded table's counts, which reads no rows.
+
+For independent rows of equal weight, the counts of levels by classes already hold the sums of the
+residuals at each level.
+"""
+
+import numpy as np
+from scipy.special import ndtri
+
+from featsieve.inference.null import ShuffleTest
+from featsieve.inference.pvalues import combine
+from featsieve.inference.responses import MAX_WIDTH, Aspect, whitening
+from featsieve.inference.shapes import Shape
+from featsieve.inference.weighting import ASPECT_PRIOR, SHAPE_PRIOR
+from featsieve.table.coded import running
+from featsieve.table.scheme import Scheme
+
+
+class CountTest:
+    """Tests of the columns of `scheme`, whose rows must be independent and of equal weight."""
+
+    def __init__(self, scheme: Scheme) -> None:
+        self.scheme = scheme
+        target = scheme.target
+        self._residuals = {}  # by aspect: (classes, k)
+        if target.heights is not None:
+            self._residuals[Aspect.MAIN] = self._whitened(self._rank_scores(target.heights))
+        if target.heights is None or (not target.ordered and target.n_classes > 2):
+            self._residuals[Aspect.LABELS] = self._whitened(self._indicators())
+
+    def sees_all_values(self) -> np.ndarray:
+        """For each column of the table, do the counts hold all that its values could show?"""
+        scheme = self.scheme
+        has_labels = scheme.nominal | (scheme.distinct <= 2)
+        return np.asarray(has_labels & self._is_uncut() & (not scheme.target.ordered))
+
+    def log_p(self, columns: np.ndarray) -> np.ndarray:
+        """Each column's log p. Cuts that suit the target pay for every place that they could be."""
+        scheme = self.scheme
+        counts, totals, starts = self._tables(columns)
+        log_p = []
+        weights = []
+        for aspect, residuals in self._residuals.items():
+            test = ShuffleTest(residuals, scheme.class_weights, scheme.total - 1, False)
+            log_p += test.levels_log_p(counts @ residuals, totals, starts)
+            weights += [
+                ASPECT_PRIOR[aspect] * SHAPE_PRIOR[shape]
+                for shape in (Shape.ALL_LABELS, Shape.ONE_LABEL)
+            ]
+        joined = combine(np.array(log_p), np.array(weights)[:, None] / sum(weights))
+        n_places = np.maximum(scheme.distinct[columns] - 1, 1)
+        joined += scheme.n_cuts[columns] * (scheme.split_gain[columns] > 0) * np.log(n_places)
+        # Labels that were merged by their targets would look related whatever they are.
+        are_merged = scheme.nominal[columns] & ~self._is_uncut()[columns]
+        return np.where(are_merged, 0, joined.clip(max=0))
+
+    def directions(self, columns: np.ndarray) -> np.ndarray:
+        """1 or -1 where the target's mean rises or falls at every step between a column's bins."""
+        scheme = self.scheme
+        found = np.zeros(len(columns), int)
+        if Aspect.MAIN not in self._residuals:
+            return found
+        counts, totals, starts = self._tables(columns)
+        sizes = scheme.levels[columns]
+        is_bin = totals > 0
+        is_bin[(starts + sizes - 1)[scheme.has_gaps[columns]]] = False
+        owners = np.arange(len(columns)).repeat(sizes)[is_bin]
+        means = counts[is_bin] @ self._residuals[Aspect.MAIN][:, 0] / totals[is_bin]
+        steps = np.sign(np.diff(means)) * (owners[1:] == owners[:-1])
+        rises, falls = (np.bincount(owners[1:], steps == way, len(columns)) > 0 for way in (1, -1))
+        return np.asarray(rises.astype(int) - falls)
+
+    def _is_uncut(self) -> np.ndarray:
+        return np.asarray(self.scheme.distinct + self.scheme.has_gaps == self.scheme.populated)
+
+    def _tables(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The counts (levels, classes) of the columns, their totals, and each one's first level."""
+        levels = self.scheme.level_numbers(columns)
+        starts = running(self.scheme.levels[columns])[:-1]
+        return self.scheme.margins[levels], self.scheme.totals[levels], starts
+
+    def _rank_scores(self, heights: np.ndarray) -> np.ndarray:
+        """(classes, 1) The normal score of each class's middle rank."""
+        order = np.argsort(heights)
+        shares = self.scheme.class_weights[order] / self.scheme.total
+        scores = np.empty((len(heights), 1))
+        scores[order, 0] = ndtri((shares.cumsum() - shares / 2).clip(1e-9, 1 - 1e-9))
+        return scores
+
+    def _indicators(self) -> np.ndarray:
+        """(classes, k) An indicator for each class. Beyond MAX_WIDTH, classes share them."""
+        by_size = np.argsort(-self.scheme.class_weights, kind="stable").argsort()
+        return np.eye(min(len(by_size), MAX_WIDTH))[by_size % MAX_WIDTH]
+
+    def _whitened(self, by_class: np.ndarray) -> np.ndarray:
+        shares = self.scheme.class_weights / self.scheme.total
+        centred = by_class - shares @ by_class
+        return np.asarray(centred @ whitening((centred.T * shares) @ centred, 1e-12))
