@@ -64,14 +64,14 @@ class _Results:
     """Tests of f features. The arrays are as in `ShapeTests`, with a place for every aspect."""
 
     log_p: np.ndarray
-    slopes: np.ndarray
+    signs: np.ndarray
     directions: np.ndarray
     pairs: Pairs
 
     @classmethod
     def untested(cls, count: int) -> "_Results":
         log_p = np.full((len(Aspect), len(Shape), count), np.inf)
-        return cls(log_p, np.zeros((len(Aspect), count)), np.zeros(count, int), Pairs.none())
+        return cls(log_p, np.zeros(log_p.shape, np.int8), np.zeros(count, int), Pairs.none())
 
 
 def test_columns(
@@ -89,7 +89,7 @@ def test_columns(
     aspects = [aspect for aspect in Aspect if (results.log_p[aspect] < np.inf).any()]
     aspects = aspects or [Aspect.MAIN]
     feature_log_p, evidence = join_tests(
-        results.log_p[aspects], results.slopes[aspects], aspects, n_tests
+        results.log_p[aspects], results.signs[aspects], aspects, n_tests
     )
 
     # A date has several features. The best speaks for it, with Bonferroni's correction.
@@ -162,7 +162,7 @@ def _test_under_designs(sample: Sample, features: Features, with_pairs: bool) ->
     joined = np.minimum(within_log_p, between.log_p)
     results.log_p[:, :, wanted] = np.where(both_apply, np.minimum(joined + np.log(2), 0), joined)
     is_clearer = between.log_p.min(axis=(0, 1)) < within_log_p.min(axis=(0, 1))
-    results.slopes[:, wanted[is_clearer]] = between.slopes[:, is_clearer]
+    results.signs[:, :, wanted[is_clearer]] = between.signs[:, :, is_clearer]
     results.directions[wanted[is_clearer]] = between.directions[is_clearer]
     return results
 
@@ -185,11 +185,11 @@ def _test(sample: Sample, features: Features, design: StudyDesign, with_pairs: b
     aspects = [response.aspect for response in responses]
     shapes = ShapeTests(features, tests)
     results.log_p[aspects] = shapes.log_p
-    results.slopes[aspects] = shapes.slopes
+    results.signs[aspects] = shapes.signs
     results.log_p[aspects[0], Shape.RARE_LABELS] = rare_label_log_p(
         sample, features, tests[0], shapes.log_p[0, Shape.ALL_BINS]
     )
-    results.directions = directions(features, shapes.slopes[0], shapes.level_sums[0][:, 0])
+    results.directions = directions(shapes)
     is_adjusted = np.isin(features.column, sample.scheme.adjusted)
     results.log_p[:, :, is_adjusted] = np.inf
     if with_pairs:

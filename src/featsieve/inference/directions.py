@@ -2,20 +2,25 @@
 
 import numpy as np
 
-from featsieve.sample import Features
+from featsieve.inference.shapes import Shape, ShapeTests
 
 RANK_EDGES = np.array([0.05, 0.2, 0.4, 0.6, 0.8, 0.95])
-CLEAR_TREND = 2.0  # standard errors
-CLEAR_REVERSAL = 3.0
+CLEAR_TREND = np.log(0.05)  # as a log p
+CLEAR_REVERSAL = 3.0  # standard errors
 
 
-def directions(features: Features, slopes: np.ndarray, level_sums: np.ndarray) -> np.ndarray:
-    """(f,) 1 or -1 where a clear trend never clearly turns, and else 0.
+def directions(tests: ShapeTests) -> np.ndarray:
+    """(f,) 1 or -1 where the first response has a clear trend that never clearly turns, else 0.
 
-    `slopes` (f,) are the z statistics of the trends. `level_sums` (levels,) are sums of residuals
-    with variance 1. Their means are compared between neighbouring ranges of ranks.
+    A turn is sought in the mean residuals of neighbouring ranges of ranks.
     """
-    signs = np.sign(slopes) * (np.abs(slopes) >= CLEAR_TREND)
+    features = tests.features
+    level_sums = tests.level_sums[0][:, 0]
+    log_p = tests.log_p[0]
+    clearer = np.where(log_p[Shape.RANK] < log_p[Shape.VALUE], Shape.RANK, Shape.VALUE)
+    everyone = np.arange(len(features))
+    signs = tests.signs[0, clearer, everyone] * (log_p[clearer, everyone] <= CLEAR_TREND)
+
     ordered = np.flatnonzero(features.is_ordered & (features.counts > 0))
     n_ranges = len(RANK_EDGES) + 1
     ranges = np.searchsorted(RANK_EDGES, features.ranks[ordered])

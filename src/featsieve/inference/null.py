@@ -100,7 +100,7 @@ class ShuffleTest:
         return np.asarray(self._pooled_cumulants(powers).deviances(sums) @ self.shares)
 
     def levels_log_p(
-        self, level_sums: np.ndarray, counts: np.ndarray, starts: np.ndarray
+        self, level_sums: np.ndarray, counts: np.ndarray, starts: np.ndarray, exact: Any = True
     ) -> tuple[np.ndarray, np.ndarray]:
         """For f features, the log p of all their levels together, and of the best level alone.
 
@@ -112,28 +112,30 @@ class ShuffleTest:
         powers = squares, squares * (1 - 2 * shares), squares * (1 - 3 * shares * (1 - shares))
         statistics = self.shuffled(level_sums, np.array(powers)) * (squares > 1e-6)
         n_levels = np.add.reduceat(counts > 0, starts, dtype=int)
-        together = self.log_p(np.add.reduceat(statistics * (1 - shares), starts), n_levels - 1)
+        total = np.add.reduceat(statistics * (1 - shares), starts)
+        together = self.log_p(total, n_levels - 1, exact=exact)
         n_tries = np.where(n_levels > 2, n_levels, 1)
         alone = self.log_p(np.maximum.reduceat(statistics, starts)) + np.log(n_tries)
         return together, alone.clip(max=0)
 
     def log_p(
-        self, statistics: np.ndarray, score_df: Any = 1, continuous: Any = False, floor: float = 1
-    ) -> Any:
+        self, statistics: np.ndarray, score_df: Any = 1, continuous: Any = False, exact: Any = False
+    ) -> np.ndarray:
         """The log p of statistics that each sum over scores with `score_df` degrees of freedom.
 
         Where the scores are `continuous`, or the response is, the F test's tail holds. Counts
-        against counts take the longer chi-squared tail. A statistic up to `floor` times its
-        mean is not worth the work, and gets p = 1.
+        against counts take the longer chi-squared tail. Unless `exact`, a p-value above about 0.1
+        is not worth the work, and is given as 1.
         """
         df = np.broadcast_to(np.maximum(score_df, 1) * self.df, statistics.shape)
-        is_smooth = np.broadcast_to(continuous | self.is_continuous, statistics.shape)
+        is_wanted = statistics > np.where(exact, 0, df + 1.8 * np.sqrt(df))
+        is_smooth = np.logical_or(continuous, self.is_continuous)
         log_p = np.zeros(statistics.shape)
-        by_chi2 = (statistics > floor * df) & ~is_smooth
-        log_p[by_chi2] = pvalues.chi2_log_p(statistics[by_chi2], df[by_chi2])
-        by_beta = (statistics > floor * df) & is_smooth
-        total_df = self.residual_df * np.minimum(df[by_beta] / self.df, self.df)  # Pillai's trace
-        log_p[by_beta] = pvalues.beta_log_p(statistics[by_beta], df[by_beta], total_df)
+        if len(at := np.flatnonzero(is_wanted & ~is_smooth)):
+            log_p[at] = pvalues.chi2_log_p(statistics[at], df[at])
+        if len(at := np.flatnonzero(is_wanted & is_smooth)):
+            total_df = self.residual_df * np.minimum(df[at] / self.df, self.df)  # Pillai's trace
+            log_p[at] = pvalues.beta_log_p(statistics[at], df[at], total_df)
         return log_p
 
     def _pooled_cumulants(self, powers: np.ndarray) -> Cumulants:

@@ -59,8 +59,10 @@ def search_pairs(
     strengths = _strengths(_terms(features, candidates, rows), widths, residuals[rows])
     columns = features.column[candidates]
     strengths[columns[:, None] >= columns] = 0  # each pair once, and none within a column
-    # A pair is worth a full test only near what the best of so many reaches by chance.
-    first, second = np.nonzero(strengths > max(np.sqrt(4 * np.log(len(columns))) - 1, 1))
+    # Only a pair that reaches what the best of so many does by chance is worth a full test. If
+    # that test has more rows than the search, it may confirm a weaker one.
+    threshold = np.sqrt(4 * np.log(len(columns))) - (len(rows) < len(keys))
+    first, second = np.nonzero(strengths > threshold)
     strongest = np.argsort(-strengths[first, second], kind="stable")[:MAX_PAIRS]
     pairs = np.column_stack([candidates[first[strongest]], candidates[second[strongest]]])
     log_p = np.array([_log_p(features, pair, test) for pair in pairs])
@@ -81,18 +83,18 @@ def _terms(features: Features, places: np.ndarray, rows: np.ndarray | slice) -> 
 
     All are centred. A score has variance 1, and an indicator its share of a degree of freedom.
     """
+    codes = features.codes[places]
+    if not isinstance(rows, slice):
+        codes = codes.take(rows, axis=1)
+    starts = features.starts
     scores = features.normal_scores.astype(np.float32)
-    blocks = []
-    for j in places:
-        codes = features.codes[j, rows]
-        levels = slice(features.starts[j], features.starts[j + 1])
-        if features.nominal[j]:
-            shares = features.counts[levels][:MAX_LABELS, None] / features.codes.shape[1]
-            table = (np.eye(len(shares), features.n_levels[j]) - shares) / np.sqrt(shares + 1e-12)
-            blocks.append(table.astype(np.float32).take(codes, axis=1))
-        else:
-            blocks.append(scores[levels].take(codes)[None])
-    return np.vstack(blocks).T
+    blocks = list(scores.take(codes + starts[places, None].astype(np.int32))[:, None])
+    for i in np.flatnonzero(features.nominal[places]):
+        counts = features.counts[starts[places[i]] : starts[places[i] + 1]]
+        shares = counts[:MAX_LABELS, None] / counts.sum()
+        by_level = (np.eye(len(shares), len(counts)) - shares) / np.sqrt(shares + 1e-12)
+        blocks[i] = by_level.astype(np.float32).take(codes[i], axis=1)
+    return np.concatenate(blocks).T
 
 
 def _strengths(terms: np.ndarray, widths: np.ndarray, residuals: np.ndarray) -> np.ndarray:

@@ -31,8 +31,8 @@ class Regression:
         self.covariates = covariates
         self.weights = weights
         self._prefilter = prefilter
-        shares = weights / np.bincount(strata, weights)[strata]
-        self._averaging = summing_matrix(strata, shares)
+        self._shares = weights / np.bincount(strata, weights)[strata]
+        self._averaging = summing_matrix(strata, self._shares) if strata.any() else None
 
         total = weights @ covariates**2
         centred = self._centred(covariates / np.sqrt(total.clip(1e-300)))
@@ -41,7 +41,7 @@ class Regression:
         basis = centred @ (axes[:, real] / np.sqrt(variances[real]))
         self._basis = basis.astype(np.float32)
         self._projecting = (basis.T * weights).astype(np.float32)
-        self.leverage = shares + weights * np.einsum("id,id->i", basis, basis)
+        self.leverage = self._shares + weights * np.einsum("id,id->i", basis, basis)
 
     def residuals(self, matrix: np.ndarray) -> np.ndarray:
         """What the fit leaves of each column of `matrix` (n, m), as a new matrix."""
@@ -51,9 +51,12 @@ class Regression:
         return residuals
 
     def _centred(self, matrix: np.ndarray) -> np.ndarray:
-        matrix = np.ascontiguousarray(matrix)
-        means = self._averaging.astype(matrix.dtype, copy=False) @ matrix
-        centred = matrix - (means if len(means) == 1 else means.take(self.strata, axis=0))
+        if self._averaging is None:
+            centred = matrix - self._shares.astype(matrix.dtype) @ matrix
+        else:
+            matrix = np.ascontiguousarray(matrix)
+            means = self._averaging.astype(matrix.dtype, copy=False) @ matrix
+            centred = matrix - means.take(self.strata, axis=0)
         return np.asarray(centred if self._prefilter is None else self._prefilter(centred))
 
 

@@ -44,8 +44,8 @@ class Shape(IntEnum):
 class ShapeTests:
     """Tests of f features against some responses, which share a design.
 
-    `log_p` is (responses, shapes, f), and infinite where a shape does not apply. `slopes` is
-    (responses, f): the trend's z statistic, or 0 for a response of several columns.
+    `log_p` is (responses, shapes, f), and infinite where a shape does not apply. `signs` has the
+    same shape, and is that of the sum T where there is only one, or else 0.
     """
 
     def __init__(self, features: Features, tests: list[ScoreTest]) -> None:
@@ -53,7 +53,7 @@ class ShapeTests:
         self.tests = tests
         self.design = tests[0].design
         self.log_p = np.full((len(tests), len(Shape), len(features)), np.inf)
-        self.slopes = np.zeros((len(tests), len(features)))
+        self.signs = np.zeros(self.log_p.shape, np.int8)
         self.is_screen = not all(test.is_exchangeable for test in tests)
 
         residuals = [self.design.to_rows(test.residuals) for test in tests]
@@ -128,8 +128,8 @@ class ShapeTests:
             sums = features.sum_over_levels(self.level_sums[r] * scores[:, None])
             statistics = test.shuffled(sums, powers)
             self.log_p[r, shape, applies] = test.log_p(statistics, 1, continuous)[applies]
-            if shape == Shape.RANK and not self.is_screen:
-                self._record_slopes(r, slice(None), statistics, sums)
+            if sums.shape[1] == 1:
+                self.signs[r, shape] = np.sign(sums[:, 0])
         if not self.is_screen:
             return
         wanted = applies if shape in (Shape.RANK, Shape.GAPS) else self._screen([shape])
@@ -146,7 +146,7 @@ class ShapeTests:
         is_binned = ~features.nominal & (features.n_distinct > 2)
         for r, test in enumerate(self._by_rows):
             together, alone = test.levels_log_p(
-                self.level_sums[r], features.counts, features.starts[:-1]
+                self.level_sums[r], features.counts, features.starts[:-1], features.nominal
             )
             for shape, applies in (Shape.ALL_BINS, is_binned), (Shape.ALL_LABELS, features.nominal):
                 self.log_p[r, shape, applies] = together[applies]
@@ -181,18 +181,9 @@ class ShapeTests:
         prepared = Scores(scores)
         for r, test in enumerate(self.tests):
             statistics, sums = test.test(prepared)
-            self.log_p[r, shape, batch] = test.log_p(statistics, 1, continuous, floor=0)
-            if shape <= Shape.RANK:
-                self._record_slopes(r, batch, statistics, sums)
-
-    def _record_slopes(
-        self, r: int, batch: np.ndarray | slice, statistics: np.ndarray, sums: np.ndarray
-    ) -> None:
-        """Keep the clearer of the trends in the value and in the rank."""
-        if sums.shape[1] == 1:
-            slopes = np.sign(sums[:, 0]) * np.sqrt(statistics)
-            known = self.slopes[r, batch]
-            self.slopes[r, batch] = np.where(np.abs(slopes) > np.abs(known), slopes, known)
+            self.log_p[r, shape, batch] = test.log_p(statistics, 1, continuous, exact=shape <= Shape.RANK)
+            if sums.shape[1] == 1:
+                self.signs[r, shape, batch] = np.sign(sums[:, 0])
 
     def _test_levels_in_full(self, j: int) -> None:
         features = self.features
@@ -209,5 +200,5 @@ class ShapeTests:
         for r, test in enumerate(self.tests):
             statistics = test.test(scores)[0] * (shares > 1e-3)
             both = np.array([statistics @ shares, statistics.max()])
-            log_p = test.log_p(both, np.array([np.rint(shares.sum()), 1]))
+            log_p = test.log_p(both, np.array([np.rint(shares.sum()), 1]), exact=True)
             self.log_p[r, shape : shape + 2, j] = log_p[0], min(log_p[1] + np.log(len(shares)), 0)

@@ -10,20 +10,20 @@ from featsieve.inference.shapes import Shape
 SHAPE_PRIOR = {
     Shape.VALUE: 0.4,
     Shape.RANK: 0.4,
-    Shape.CURVE: 0.06,
-    Shape.WAVE_3: 0.01,
-    Shape.WAVE_4: 0.01,
-    Shape.WAVE_5: 0.01,
-    Shape.WAVE_6: 0.01,
-    Shape.LOW_TAIL: 0.025,
-    Shape.HIGH_TAIL: 0.025,
+    Shape.CURVE: 0.08,
+    Shape.WAVE_3: 0.005,
+    Shape.WAVE_4: 0.005,
+    Shape.WAVE_5: 0.005,
+    Shape.WAVE_6: 0.005,
+    Shape.LOW_TAIL: 0.035,
+    Shape.HIGH_TAIL: 0.035,
     Shape.GAPS: 0.1,
-    Shape.ALL_BINS: 0.01,
-    Shape.ONE_BIN: 0.01,
+    Shape.ALL_BINS: 0.005,
+    Shape.ONE_BIN: 0.005,
     Shape.ALL_LABELS: 0.7,
     Shape.ONE_LABEL: 0.2,
     Shape.RARE_LABELS: 0.05,
-    Shape.PARTNER: 0.02,
+    Shape.PARTNER: 0.01,
 }
 ASPECT_PRIOR = {
     Aspect.MAIN: 1.0,
@@ -33,48 +33,51 @@ ASPECT_PRIOR = {
     Aspect.INTERACTION: 0.05,
 }
 PRIOR_DISCOVERIES = 2  # the prior counts as this many discoveries
-PRIOR_SHARE = 0.25  # and as this share of the real ones, so that no shape is ever ignored
+PRIOR_SHARE = 0.15  # and as this share of the real ones, so that no shape is ever ignored
 
 
 def join_tests(
-    log_p: np.ndarray, slopes: np.ndarray, aspects: list[Aspect], n_tests: int
+    log_p: np.ndarray, signs: np.ndarray, aspects: list[Aspect], n_tests: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's log p (f,), and each test's log p over its prior weight, shaped as `log_p`.
 
-    `log_p` is (aspects, shapes, f), and infinite where a test does not apply. `slopes` is
-    (aspects, f). A first pass under the prior weights finds the clear discoveries. The shapes and
-    the directions that those show then set the weights of a second pass, so that a table of plain
-    trends loses little power to the search for curves. No feature has a say in its own weights.
+    `log_p` and `signs` are (aspects, shapes, f); the first is infinite where a test does not apply.
+    A first pass under the prior weights finds the clear discoveries. The shapes and the directions
+    that those show then set the weights of a second pass, so that a table of plain trends loses
+    little power to the search for curves. No feature has a say in its own weights.
     """
-    n_aspects, n_shapes, n_features = log_p.shape
     prior = np.outer([ASPECT_PRIOR[a] for a in aspects], [SHAPE_PRIOR[s] for s in Shape])
-    prior = prior.reshape(-1, 1) / prior[:, : Shape.GAPS].sum()
-    log_p = log_p.reshape(-1, n_features)
-    applies = log_p < np.inf
-    evidence = (log_p - np.log(prior)).reshape(n_aspects, n_shapes, n_features)
-    first_pass = combine(log_p, _normalised(prior * applies))
-    found = np.flatnonzero(q_values(first_pass, n_tests) <= FALSE_DISCOVERY_RATE)
-    if not len(found):
-        return first_pass, evidence
+    prior = prior[:, :, None] / prior[:, : Shape.GAPS].sum()
+    evidence = log_p - np.log(prior)
+    joined = _combine(log_p, prior)
+    is_found = q_values(joined, n_tests) <= FALSE_DISCOVERY_RATE
+    if not is_found.any():
+        return joined, evidence
 
     # Each discovery shares one vote among its tests, by their evidence.
-    own = evidence.reshape(-1, n_features)[:, found]
-    votes = np.zeros(log_p.shape)
-    votes[:, found] = _normalised(np.exp(own.min(axis=0) - own))
-    other_votes = votes.sum(axis=1, keepdims=True) - votes
-    weights = prior * (PRIOR_DISCOVERIES + PRIOR_SHARE * len(found)) + other_votes
-    weights = _normalised(weights * applies)
-
-    # A two-sided test is two one-sided ones, whose weights follow the same votes.
-    trend_votes = votes.reshape(evidence.shape)[:, : Shape.RANK + 1].sum(axis=1)
-    signed_votes = trend_votes * np.sign(slopes)
-    n_others = trend_votes.sum(axis=1, keepdims=True) - trend_votes
-    lead = signed_votes.sum(axis=1, keepdims=True) - signed_votes
-    lean = lead / (n_others * (1 + PRIOR_SHARE) + PRIOR_DISCOVERIES)
-    leaning = log_p.reshape(evidence.shape).copy()
-    leaning[:, : Shape.RANK + 1] -= np.log1p(lean * np.sign(slopes))[:, None]
-    return combine(leaning.reshape(log_p.shape), weights), evidence
+    votes = np.exp(evidence[:, :, is_found].min(axis=(0, 1)) - evidence[:, :, is_found])
+    votes /= votes.sum(axis=(0, 1))
+    signed_votes = votes * signs[:, :, is_found]
+    all_votes = votes.sum(axis=2, keepdims=True)
+    all_signed = signed_votes.sum(axis=2, keepdims=True)
+    prior_votes = prior * (PRIOR_DISCOVERIES + PRIOR_SHARE * np.count_nonzero(is_found))
+    for wanted, own, own_signed in (~is_found, 0, 0), (is_found, votes, signed_votes):
+        others = all_votes - own
+        # A two-sided test is two one-sided ones, and the side that others show gets more weight.
+        favour = 1 + signs[:, :, wanted] * _lean(all_signed - own_signed, others)
+        joined[wanted] = _combine(log_p[:, :, wanted] - np.log(favour), prior_votes + others)
+    return joined, evidence
 
 
-def _normalised(weights: np.ndarray) -> np.ndarray:
-    return np.asarray(weights / weights.sum(axis=0).clip(1e-300))
+def _lean(signed_votes: np.ndarray, votes: np.ndarray) -> np.ndarray:
+    """From -1 to 1, how far each test's votes agree on a sign. The two trends count as one."""
+    counts = np.array([signed_votes, votes])
+    counts[:, :, : Shape.RANK + 1] = counts[:, :, : Shape.RANK + 1].sum(axis=2, keepdims=True)
+    return np.asarray(counts[0] / (counts[1] * (1 + PRIOR_SHARE) + 1))
+
+
+def _combine(log_p: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`combine` over aspects and shapes, with the weights shared among the tests that apply."""
+    n_tests = log_p.shape[0] * log_p.shape[1]
+    weights = (weights * (log_p < np.inf)).reshape(n_tests, -1)
+    return combine(log_p.reshape(n_tests, -1), weights / weights.sum(axis=0).clip(1e-300))
