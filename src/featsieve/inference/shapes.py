@@ -181,7 +181,9 @@ class ShapeTests:
         prepared = Scores(scores)
         for r, test in enumerate(self.tests):
             statistics, sums = test.test(prepared)
-            self.log_p[r, shape, batch] = test.log_p(statistics, 1, continuous, exact=shape <= Shape.RANK)
+            self.log_p[r, shape, batch] = test.log_p(
+                statistics, 1, continuous, exact=shape <= Shape.RANK
+            )
             if sums.shape[1] == 1:
                 self.signs[r, shape, batch] = np.sign(sums[:, 0])
 
