@@ -136,9 +136,9 @@ class Real(Cell):
         X, own_target = real_table(self.table)
         X = X.iloc[rng.choice(len(X), self.rows, replace=False)].reset_index(drop=True)
         numbers = X.select_dtypes("number")
-        is_smooth = (numbers.nunique() > 20) & numbers.notna().all()
+        is_smooth = (numbers.nunique() > 20) & (numbers.isna().mean() < 0.01)
         names = rng.permutation(numbers.columns[is_smooth]).tolist()[:3]
-        scores = norm.ppf((X[names].rank().to_numpy() - 0.5) / self.rows).T
+        scores = np.nan_to_num(norm.ppf((X[names].rank().to_numpy() - 0.5) / self.rows).T)
 
         options = {}
         given = {}

@@ -32,7 +32,7 @@ SHAPE_REMARKS = {
     Shape.ALL_BINS: "by a curve",
     Shape.ONE_BIN: "by a few of its values",
     Shape.ONE_LABEL: "by a few of its values",
-    Shape.RARE_LABELS: "read as labels",
+    Shape.CODES: "read as labels",
 }
 ASPECT_REMARKS = {
     Aspect.VALUE: "in the target's extremes",
@@ -186,9 +186,9 @@ def _test(sample: Sample, features: Features, design: StudyDesign, with_pairs: b
     shapes = ShapeTests(features, tests)
     results.log_p[aspects] = shapes.log_p
     results.signs[aspects] = shapes.signs
-    results.log_p[aspects[0], Shape.RARE_LABELS] = rare_label_log_p(
-        sample, features, tests[0], shapes.log_p[0, Shape.ALL_BINS]
-    )
+    by_labels = rare_label_log_p(sample, features, tests[0], shapes.log_p[0, Shape.ALL_BINS])
+    label_shapes = np.where(features.nominal, Shape.RARE_LABELS, Shape.CODES)
+    results.log_p[aspects[0], label_shapes, np.arange(len(features))] = by_labels
     results.directions = directions(shapes)
     is_adjusted = np.isin(features.column, sample.scheme.adjusted)
     results.log_p[:, :, is_adjusted] = np.inf

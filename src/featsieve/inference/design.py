@@ -1,6 +1,5 @@
 """The design of a study: its independent units, and what must not count as a relation."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -62,7 +61,7 @@ class StudyDesign:
         averaging = summing_matrix(groups, shares)
         strata, covariates, modifiers = _adjustment(sample, len(sizes), None)
         if sample.times is not None:
-            covariates = np.hstack([covariates, Timeline(sample.times, groups).trend_terms()])
+            covariates = np.hstack([covariates, Timeline(sample.times).trend_terms()])
         first_rows = np.unique(groups, return_index=True)[1]
         strata = pd.factorize(strata[first_rows])[0]
         regression = Regression(strata, averaging @ covariates, totals / sizes)
@@ -82,13 +81,13 @@ class StudyDesign:
             size = spline_size(len(target), 2 * fitted.shape[1])
             terms += [spline_terms(index, size) for index in fitted.T]
         timeline = None
-        prefilter: Callable[[np.ndarray], np.ndarray] | None = None
+        prefilter = None
         if sample.times is not None and self.groups is None:
-            series = np.zeros(len(sample), int) if sample.groups is None else first.strata
-            timeline = Timeline(sample.times, series)
+            series = None if sample.groups is None else first.strata
+            timeline = Timeline(sample.times)
             terms.append(timeline.trend_terms())
             detrending = Regression(first.strata, np.hstack(terms), first.weights)
-            prefilter = timeline.drift_filter(detrending.residuals(target))
+            prefilter = timeline.drift_filter(detrending.residuals(target), series)
         if len(terms) == 1:
             return self
         regression = Regression(first.strata, np.hstack(terms), first.weights, prefilter)

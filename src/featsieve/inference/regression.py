@@ -94,11 +94,12 @@ def spline_terms(values: np.ndarray, count: int) -> np.ndarray:
     line = values.clip(finite[0], finite[-1]) / np.abs(finite).max()
     line = np.nan_to_num((line - np.nanmean(line)) / (np.nanstd(line) + 1e-300))
     scores = normal_scores(values)
-    terms = [line, scores, line**2, scores**2, scores**3][:count]
+    terms = [line, scores, line**2, scores**2, scores**2 * scores][:count]
     n_knots = max(count - len(terms), 0)
     knots = np.linspace(scores.min(), scores.max(), n_knots + 2)[1:-1] * 0.8
     # Each piece points outwards, which keeps the columns far from collinear.
-    terms += [np.maximum((scores - knot) * (1 if knot > 0 else -1), 0) ** 3 for knot in knots]
+    beyond = np.maximum((scores - knots[:, None]) * np.where(knots > 0, 1, -1)[:, None], 0)
+    terms += list(beyond * beyond * beyond)
     if gaps.any():
         terms.append(gaps.astype(float))
     return np.column_stack(terms)

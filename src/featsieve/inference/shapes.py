@@ -17,7 +17,8 @@ from featsieve.inference.responses import MANY_VALUES, whitening
 from featsieve.sample import Features
 
 TAIL_SHARE = 0.05
-SCREEN_LOG_P = np.log(0.03)
+SCREEN_LOG_P = np.log(0.01)  # the shapes that are screened weigh too little to pass above this
+MAX_BINS_IN_FULL = 32  # numeric features whose bins get the full test, which is slow
 BATCH_CELLS = 1 << 18  # of scores that are tested at once, so that they stay in the cache
 LEAST_UNEXPLAINED = 1e-8  # of a score's sum of squares; what is left below that is rounding
 
@@ -37,8 +38,9 @@ class Shape(IntEnum):
     ONE_BIN = 11  # one bin against the rest, as for a special value
     ALL_LABELS = 12  # the same two for the levels of a nominal feature
     ONE_LABEL = 13
-    RARE_LABELS = 14  # labels or whole numbers that are too many for a level each
-    PARTNER = 15  # the product with another feature
+    RARE_LABELS = 14  # labels that are too many for a level each
+    CODES = 15  # the same for whole numbers, such as postcodes
+    PARTNER = 16  # the product with another feature
 
 
 class ShapeTests:
@@ -132,11 +134,13 @@ class ShapeTests:
                 self.signs[r, shape] = np.sign(sums[:, 0])
         if not self.is_screen:
             return
-        wanted = applies if shape in (Shape.RANK, Shape.GAPS) else self._screen([shape])
+        wanted = (
+            np.flatnonzero(applies) if shape in (Shape.RANK, Shape.GAPS) else self._screen([shape])
+        )
         by_level = scores.astype(np.float32)
         self._test_in_full(
             shape,
-            np.flatnonzero(wanted),
+            wanted,
             lambda batch: by_level.take(features.starts[batch, None] + features.codes[batch]).T,
         )
 
@@ -152,14 +156,16 @@ class ShapeTests:
                 self.log_p[r, shape, applies] = together[applies]
                 self.log_p[r, shape + 1, applies] = alone[applies]
         if self.is_screen:
-            wanted = features.nominal | self._screen([Shape.ALL_BINS, Shape.ONE_BIN])
-            threads.run(self._test_levels_in_full, np.flatnonzero(wanted).tolist())
+            numbers = self._screen([Shape.ALL_BINS, Shape.ONE_BIN])[:MAX_BINS_IN_FULL]
+            threads.run(self._test_levels_in_full, [*np.flatnonzero(features.nominal), *numbers])
 
     def _screen(self, shapes: list[Shape]) -> np.ndarray:
-        """Mark the features that may show one of the shapes, and give the others p = 1."""
+        """The features that may show one of the shapes, likeliest first. For now all get p = 1."""
         log_p = self.log_p[:, shapes]
         self.log_p[:, shapes] = np.where(log_p < np.inf, 0, np.inf)
-        return np.asarray(log_p.min(axis=(0, 1)) < SCREEN_LOG_P)
+        least = log_p.min(axis=(0, 1))
+        passed = np.flatnonzero(least < SCREEN_LOG_P)
+        return np.asarray(passed[np.argsort(least[passed], kind="stable")])
 
     def _test_in_full(
         self, shape: Shape, wanted: np.ndarray, scores_of: Callable[[np.ndarray], np.ndarray]

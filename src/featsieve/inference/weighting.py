@@ -22,7 +22,8 @@ SHAPE_PRIOR = {
     Shape.ONE_BIN: 0.005,
     Shape.ALL_LABELS: 0.7,
     Shape.ONE_LABEL: 0.2,
-    Shape.RARE_LABELS: 0.05,
+    Shape.RARE_LABELS: 0.7,
+    Shape.CODES: 0.03,
     Shape.PARTNER: 0.01,
 }
 ASPECT_PRIOR = {
