@@ -136,8 +136,12 @@ def _log_p(features: Features, pair: np.ndarray, test: ScoreTest) -> float:
     terms = products(first, second)
     scores = Scores(terms - terms.mean(axis=0))
     statistics, sums = test.test_each(scores)
-    by_rows = sums**2 / (scores.squares.T @ np.square(test.residuals) + 1e-12)
-    statistic = shares @ np.minimum(statistics, by_rows) @ test.shares
+    by_rows = scores.squares.T @ np.square(test.residuals)
+    # Two rare labels that never meet leave a product that only repeats their own effects.
+    if_independent = np.outer(np.mean(first**2, axis=0), np.mean(second**2, axis=0)).ravel()
+    if_independent = np.outer(if_independent, test.shares) * len(design)
+    statistics = np.minimum(statistics, sums**2 / np.maximum(by_rows, if_independent).clip(1e-12))
+    statistic = shares @ statistics @ test.shares
     return float(chi2_log_p(np.asarray(statistic), max(shares.sum(), 1) * test.df))
 
 

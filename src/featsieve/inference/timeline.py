@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from featsieve.inference.regression import indicators
+from featsieve.inference.regression import indicators, summing_matrix
 from featsieve.kernels.smoothing import subtract_forecasts
 
 FEW_TIMES = 12  # up to this many, each time gets a mean of its own
@@ -43,11 +43,24 @@ class Timeline:
         In a panel, where each row belongs to one of several `series`, the drift that all share is
         removed first, and then each one's own.
         """
-        shared = Smoother(self.periods, np.zeros(len(target), int)).best_filter(target)
+        everyone = Smoother(self.periods, np.zeros(len(target), int))
         if series is None:
-            return shared
-        own = Smoother(self.periods, series).best_filter(shared(target))
-        return lambda matrix: own(shared(matrix))
+            return everyone.best_filter(target)
+
+        def centred(matrix: np.ndarray) -> np.ndarray:
+            """Series are seen at different times, so their means are taken within blocks."""
+            blocks = self.periods if self.blocks is None else self.blocks
+            return np.asarray(matrix - _group_means(matrix - _group_means(matrix, blocks), series))
+
+        shared = everyone.best_filter(centred(target))
+        own = Smoother(self.periods, series).best_filter(shared(centred(target)))
+        return lambda matrix: own(shared(centred(matrix)))
+
+
+def _group_means(matrix: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each row of `matrix`, the mean of the rows in its group."""
+    shares = (1 / np.bincount(groups)[groups]).astype(np.float32)
+    return np.asarray((summing_matrix(groups, shares) @ matrix).take(groups, axis=0))
 
 
 class Smoother:
