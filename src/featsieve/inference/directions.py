@@ -7,30 +7,36 @@ from featsieve.inference.shapes import Shape, ShapeTests
 RANK_EDGES = np.array([0.05, 0.2, 0.4, 0.6, 0.8, 0.95])
 CLEAR_TREND = np.log(0.05)  # as a log p
 CLEAR_REVERSAL = 3.0  # standard errors
+TREND_SHARE = 0.6  # of the best curve's log p, which a trend must have
 
 
 def directions(tests: ShapeTests) -> np.ndarray:
-    """(f,) 1 or -1 where the first response has a clear trend that never clearly turns, else 0.
-
-    A turn is sought in the mean residuals of neighbouring ranges of ranks.
-    """
-    features = tests.features
-    level_sums = tests.level_sums[0][:, 0]
+    """(f,) 1 or -1 where the first response has a clear trend that does not turn, and else 0."""
     log_p = tests.log_p[0]
+    everyone = np.arange(log_p.shape[1])
     clearer = np.where(log_p[Shape.RANK] < log_p[Shape.VALUE], Shape.RANK, Shape.VALUE)
-    everyone = np.arange(len(features))
-    signs = tests.signs[0, clearer, everyone] * (log_p[clearer, everyone] <= CLEAR_TREND)
+    trend_log_p = log_p[clearer, everyone]
+    signs = tests.signs[0, clearer, everyone] * (trend_log_p <= CLEAR_TREND)
+    if tests.design.is_plain:
+        signs[_turning_features(tests, signs)] = 0
+    else:  # adjustment distorts the means of ranges, so the tests of curves must tell
+        curve_log_p = log_p[Shape.CURVE : Shape.WAVE_6 + 1].min(axis=0).clip(max=0)
+        signs[trend_log_p > TREND_SHARE * curve_log_p] = 0
+    return np.asarray(signs, int)
 
-    ordered = np.flatnonzero(features.is_ordered & (features.counts > 0))
+
+def _turning_features(tests: ShapeTests, signs: np.ndarray) -> np.ndarray:
+    """Those whose mean residual clearly steps against `signs` between two ranges of ranks."""
+    features = tests.features
+    bins = np.flatnonzero(features.is_ordered & (features.counts > 0))
+    bins = bins[signs[features.feature_of_level[bins]] != 0]
     n_ranges = len(RANK_EDGES) + 1
-    ranges = np.searchsorted(RANK_EDGES, features.ranks[ordered])
-    cells, places = np.unique(
-        features.feature_of_level[ordered] * n_ranges + ranges, return_inverse=True
-    )
+    ranges = np.searchsorted(RANK_EDGES, features.ranks[bins])
+    cells = features.feature_of_level[bins] * n_ranges + ranges
+    cells, places = np.unique(cells, return_inverse=True)
     owners = cells // n_ranges
-    counts = np.bincount(places, features.counts[ordered])
-    means = np.bincount(places, level_sums[ordered]) / counts
+    counts = np.bincount(places, features.counts[bins])
+    means = np.bincount(places, tests.level_sums[0][bins, 0]) / counts
     steps = np.diff(means) / np.sqrt(1 / counts[1:] + 1 / counts[:-1])
     turns = (owners[1:] == owners[:-1]) & (steps * signs[owners[1:]] < -CLEAR_REVERSAL)
-    signs[owners[1:][turns]] = 0
-    return np.asarray(signs, int)
+    return np.asarray(owners[1:][turns])

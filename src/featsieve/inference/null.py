@@ -84,12 +84,12 @@ class ShuffleTest:
         self.is_continuous = is_continuous
         squares = residuals**2
         # Each column's share of a degree of freedom: k classes have only k - 1 in all.
-        self.shares = counts @ squares / self.n_units
+        self.shares = _weighted_sums(counts, squares) / self.n_units
         self.df = max(float(np.rint(self.shares.sum())), 1)
         self._pooled = Cumulants.of_moments(
-            counts @ squares / max(residual_df, 1),
-            counts @ (squares * residuals) / self.n_units,
-            counts @ (squares * squares) / self.n_units,
+            self.shares * self.n_units / max(residual_df, 1),
+            _weighted_sums(counts, squares * residuals) / self.n_units,
+            _weighted_sums(counts, squares * squares) / self.n_units,
         )
 
     def shuffled(self, sums: np.ndarray, powers: np.ndarray) -> np.ndarray:
@@ -151,6 +151,10 @@ class ShuffleTest:
         return np.asarray(np.clip(1 - normal / np.maximum(powers[2], 1e-30), 0, 1))
 
 
+def _weighted_sums(counts: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(counts.astype(matrix.dtype) @ matrix, float)
+
+
 class ScoreTest(ShuffleTest):
     """Tests of any scores against one response, under all that its design calls for."""
 
@@ -160,7 +164,7 @@ class ScoreTest(ShuffleTest):
         )
         self.design = design
         self.response = response
-        self.residuals = response.residuals.astype(np.float32)
+        self.residuals = response.residuals
         self.is_exchangeable = design.is_plain and response.exposures is None
 
     def test(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
@@ -204,15 +208,19 @@ class ScoreTest(ShuffleTest):
         n_strata = int(np.clip(len(design) // UNITS_PER_STRATUM, 1, MAX_STRATA))
         edges = np.quantile(spreads, np.arange(1, n_strata) / n_strata, axis=0, method="lower")
         # The fit has absorbed a share of each unit's variance, which is its leverage.
-        norms = scales**2 * (1 - design.regression.leverage).clip(1e-6), scales**3, scales**4
-        moments = np.empty((3, *residuals.shape))
+        scale_powers = scales**2 * np.array([np.ones(len(scales)), scales, scales**2])
+        norms = scale_powers.copy()
+        norms[0] *= (1 - design.regression.leverage).clip(1e-6)
+        moments = np.empty((3, *residuals.shape), np.float32)
         for k, column in enumerate(residuals.T):
             # Ties at an edge form a stratum of their own, as a small batch needs.
             strata = sum(np.searchsorted(edges[:, k], spreads[:, k], s) for s in ("left", "right"))
-            for power, norm in enumerate(norms, 2):
-                ratios = np.bincount(strata, column**power) / np.bincount(strata, norm).clip(1e-300)
-                moments[power - 2, :, k] = scales**power * ratios[strata]
-        return Cumulants.of_moments(*moments.astype(np.float32))
+            terms = column.astype(float)
+            for power, norm in enumerate(norms):
+                terms *= column
+                ratios = np.bincount(strata, terms) / np.bincount(strata, norm).clip(1e-300)
+                moments[power, :, k] = scale_powers[power] * ratios[strata]
+        return Cumulants.of_moments(*moments)
 
     def _variance_from_shared_times(self, scores: np.ndarray, periods: np.ndarray) -> Any:
         """(m, k) What T's variance gains if rows of one time share a shock (Moulton's factor)."""

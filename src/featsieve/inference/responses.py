@@ -109,16 +109,19 @@ def whitening(gram: np.ndarray, least: float) -> np.ndarray:
     rare class or level remains one, and its skewness can be allowed for.
     """
     variances, axes = np.linalg.eigh(gram)
-    real = variances > max(least, 1e-5 * variances[-1])
+    real = variances > max(least, 1e-4 * variances[-1])
     return np.asarray(axes[:, real] / np.sqrt(variances[real]) @ axes[:, real].T)
 
 
 def _whitened_residuals(values: np.ndarray, design: StudyDesign) -> np.ndarray:
     """(u, at most k) The weighted residuals of `values` (u, k), made uncorrelated."""
-    values = values / (np.sqrt(np.mean(values**2, axis=0)) + 1e-300)
-    residuals = design.regression.residuals(values) * design.weights[:, None]
-    whitened = residuals @ whitening(residuals.T @ residuals / len(design), 1e-10)
-    return np.asarray(whitened[:, np.mean(whitened**2, axis=0) > 1e-6])
+    sizes = np.sqrt(np.einsum("uk,uk->k", values, values) / len(values))
+    residuals = design.regression.residuals((values / sizes.clip(1e-30)).astype(np.float32))
+    residuals *= design.weights[:, None]
+    gram = (residuals.T @ residuals).astype(float) / len(design)
+    matrix = whitening(gram, 1e-10)
+    is_left = np.diag(matrix @ gram @ matrix) > 1e-6
+    return np.asarray(residuals @ matrix[:, is_left].astype(np.float32))
 
 
 def _follows_weights(residuals: np.ndarray, design: StudyDesign) -> bool:
@@ -132,7 +135,7 @@ def _follows_weights(residuals: np.ndarray, design: StudyDesign) -> bool:
 def _class_indicators(classes: np.ndarray) -> np.ndarray:
     """(n, k) An indicator for each class. Beyond MAX_WIDTH, classes share them."""
     classes = pd.factorize(classes)[0]
-    return np.eye(min(classes.max() + 1, MAX_WIDTH))[classes % MAX_WIDTH]
+    return np.eye(min(classes.max() + 1, MAX_WIDTH), dtype=np.float32)[classes % MAX_WIDTH]
 
 
 def _clipped(numbers: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ MAX_LAYERS = 30_000  # strata x classes, which are numbered in 16 bits
 
 @dataclass(frozen=True)
 class Strata:
-    """A row's cell follows from its adjusted columns, and cells with like targets form a stratum."""
+    """A row's cell follows from its adjusted columns. Cells with like targets form a stratum."""
 
     count: int
     parts: Any  # each part again, with a class for each stratum and class, as `Provider.each` gives
