@@ -265,10 +265,12 @@ REAL = [
     ),
     Real("ovarian", 100, "normal", "adjust"), Real("ames", 500, "skewed", "adjust"),
     Real("support2", 3_000, "two classes", "adjust"),
-    Real("ovarian", 300, "two classes", "controls"), Real("support2", 1_000, "rare class", "controls"),
+    Real("ovarian", 300, "two classes", "controls"),
+    Real("support2", 1_000, "rare class", "controls"),
     Real("support2", 1_200, "two classes", "sites"), Real("support2", 3_200, "skewed", "sites"),
     Real("breast-cancer", 500, "survival", "sites"), Real("breast-cancer", 500, "skewed", "groups"),
-    Real("breast-cancer", 500, "skewed", "weights"), Real("support2", 1_000, "rare class", "weights"),
+    Real("breast-cancer", 500, "skewed", "weights"),
+    Real("support2", 1_000, "rare class", "weights"),
 ]  # fmt: skip
 CELLS = MADE_UP + REAL
 

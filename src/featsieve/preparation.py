@@ -2,14 +2,14 @@
 
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from featsieve.diagnostics import repeated_ids
 from featsieve.errors import Message
-from featsieve.inference.table import TableTests
+from featsieve.inference.table import TableTests, has_design
 from featsieve.information.conditional import ConditionalStatistics
 from featsieve.information.local import LocalSource
 from featsieve.information.provider import Provider
@@ -36,7 +36,6 @@ class CodedTable:
 
     scheme: Scheme
     provider: Provider
-    are_independent: bool = True  # false if the rows have groups or an order
     warnings: list[Message] = field(default_factory=list)  # for each fit to pass on
     _tests: dict[str, TableTests] = field(default_factory=dict)  # by policy for missing values
 
@@ -47,12 +46,11 @@ class CodedTable:
         So for a method that selects `by_counts`, a column without a signal then scores 0.
         """
         scheme = self.scheme
-        make_tests = partial(TableTests, are_independent=self.are_independent)
-        if self.are_independent and not scheme.adjusted:
-            return Statistics(scheme, self.provider, missing, make_tests)
+        if not has_design(scheme):
+            return Statistics(scheme, self.provider, missing, TableTests)
 
         if missing not in self._tests:
-            self._tests[missing] = make_tests(Statistics(scheme, self.provider, missing))
+            self._tests[missing] = TableTests(Statistics(scheme, self.provider, missing))
         tests = self._tests[missing]
         if by_counts:
             scheme = copy(scheme)
@@ -80,7 +78,7 @@ def coded_table(data: Dataset, coding: Coding) -> CodedTable:
             return table
 
     table = _code(data, coding)
-    if data.groups is None:
+    if not table.scheme.found.study.has_groups:
         found = repeated_ids.find(Statistics(table.scheme, table.provider, "category"))
         if found is not None:
             table = _code(replace(data, groups=found.column), coding, found.aliases)
@@ -95,8 +93,7 @@ def _code(data: Dataset, coding: Coding, aliases: tuple[int, ...] = ()) -> Coded
     source = _open(data, coding)
     source.study.aside |= dict.fromkeys(aliases, screening.GROUPS)
     scheme, provider = source.code(source.study, coding.n_bins)
-    are_independent = data.groups is None and data.order is None
-    return CodedTable(scheme, provider, are_independent, list(scheme.warnings))
+    return CodedTable(scheme, provider, list(scheme.warnings))
 
 
 def _open(data: Dataset, coding: Coding) -> Source:

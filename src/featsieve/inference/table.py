@@ -12,6 +12,7 @@ from featsieve.information.statistics import Statistics
 from featsieve.picks import ranking
 from featsieve.sample import draw_sample, encode
 from featsieve.table.columns import BOOLEAN
+from featsieve.table.scheme import Scheme
 
 SAMPLE_CELLS = 1 << 25  # at five bytes each
 MIN_SAMPLE_ROWS = 16_384
@@ -30,16 +31,18 @@ class TableResults:
     sampled: ColumnTests | None  # the details, for the columns that were tested on a sample
 
 
+def has_design(scheme: Scheme) -> bool:
+    """Has the table groups, an order or adjusted columns?"""
+    study = scheme.found.study
+    return bool(study.has_groups or study.has_order or scheme.adjusted)
+
+
 class TableTests:
-    """The tests that stand behind `Statistics.q_values`.
+    """The tests that stand behind `Statistics.q_values`. `stats` must be unconditional."""
 
-    `stats` must be unconditional. `are_independent` is false if the rows have groups or an order.
-    """
-
-    def __init__(self, stats: Statistics, are_independent: bool) -> None:
+    def __init__(self, stats: Statistics) -> None:
         self._stats = stats
         self._scheme = stats.scheme
-        self._are_independent = are_independent
         self._usable = np.flatnonzero(stats.scheme.usable)
 
     @property
@@ -126,7 +129,7 @@ class TableTests:
     def _counts(self) -> CountTest | None:
         """The test on the counts, if the rows are independent and alike, as it needs."""
         scheme = self._scheme
-        is_plain = self._are_independent and not scheme.adjusted
+        is_plain = not has_design(scheme)
         # Whole weights that chance explains are those of a frequency table.
         is_unweighted = scheme.evidence.rows >= scheme.total * (1 - 1e-9)
         has_gap_policy = self._stats.shares is not None
