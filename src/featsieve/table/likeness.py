@@ -5,7 +5,7 @@ labels, and the correlation ratio between one of each. A pair is measured on the
 neither has a gap. It is 0 if one of the two is constant there, or if those rows are too few.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ import pandas as pd
 
 from featsieve import threads
 from featsieve.table.columns import BOOLEAN, Columns
-from featsieve.table.rank_correlation import Ranks, as_dense, dense_if_quicker, rank_correlations
+from featsieve.table.rank_correlation import RankCorrelations, Ranks, as_dense, dense_if_quicker
 
 FEWEST_SHARED_ROWS = 10  # or half of the rows, in a shorter table
 NEGLIGIBLE_CHANCE = 0.1  # a squared likeness that unrelated columns may be expected to have
@@ -100,31 +100,29 @@ class LikenessMeter:
         assert self.ranks is not None
         left = self.ranks.take(self.places[first])
         right = left if np.array_equal(first, second) else self.ranks.take(self.places[second])
-        found = rank_correlations(left, right, self.limit / 2 if self.is_screening else self.limit)
+        found = RankCorrelations(left, right)
         if not self.is_screening:
+            found.rank_again(self.limit)
             return self._allow_for_chance(found.values, found.n_shared, 2)
 
-        # Fisher's z has a standard error of 1 / sqrt(rows). Rows that all hold the same value
-        # tell nothing, so the rows are counted by the variance of the ranks: a rare flag counts
-        # the rows in which it is set.
-        n_telling = 4 * np.minimum(
-            found.first_squares / np.maximum(left.n_present[:, None], 1) ** 2,
-            found.second_squares / np.maximum(right.n_present, 1) ** 2,
-        )
-        margin = SCREENING_ERRORS / np.sqrt(n_telling.clip(1e-9))
-        in_doubt = found.values >= np.tanh(np.arctanh(min(self.limit, 0.999)) - margin)
+        # Fisher's z, the inverse tanh of a correlation, has a standard error of 1 / sqrt(rows).
+        margin = SCREENING_ERRORS / np.sqrt(found.n_telling.clip(1e-9))
+        least = np.tanh(np.arctanh(min(self.limit, 0.999)) - margin)
+        found.rank_again(least)
+        in_doubt = found.values >= least
         # A column that varies in the sample is certainly like itself.
         in_doubt &= (first[:, None] != second) | (found.values < 0.5)
-        down = np.flatnonzero(in_doubt.any(axis=1))
-        across = np.flatnonzero(in_doubt.any(axis=0))
-        if len(down):
+        if left is right:
+            in_doubt |= np.diag(in_doubt.any(axis=0))  # so that both sides are ranked as one
+        for down, across in _connected_blocks(in_doubt):
             found.values[np.ix_(down, across)] = self._on_all_rows(first[down], second[across])
         return found.values
 
     def _on_all_rows(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         left = Ranks.of(self.raw, self.rows, first)
         right = left if np.array_equal(first, second) else Ranks.of(self.raw, self.rows, second)
-        found = rank_correlations(left, right, self.limit)
+        found = RankCorrelations(left, right)
+        found.rank_again(self.limit)
         return self._allow_for_chance(found.values, found.n_shared, 2)
 
     def _cramers_v(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -175,11 +173,26 @@ class LikenessMeter:
         return np.asarray(np.minimum(values, 1.0, out=values))
 
 
+def _connected_blocks(mask: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows and columns of the smallest separate blocks that hold all of a matrix's marks."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+
+    height, width = mask.shape
+    down, across = np.nonzero(mask)
+    edges = sparse.coo_array((np.ones(len(down)), (down, height + across)), (height + width,) * 2)
+    components = connected_components(edges, directed=False)[1]
+    for component in np.unique(components[down]):
+        is_member = components == component
+        yield np.flatnonzero(is_member[:height]), np.flatnonzero(is_member[height:])
+
+
 @dataclass
 class _Indicators:
     """The one-hot encoding of some columns of labels. A gap sets no level."""
 
-    matrix: Any  # (n_levels, n_rows) CSR, with the levels of one column after those of another
+    matrix: Any  # (n_levels, n_rows) CSC, with the levels of one column after those of another
+    is_present: np.ndarray  # (n_columns, n_rows)
     owners: np.ndarray  # (n_levels,) the column of each level
     members: Any  # (n_columns, n_levels) CSR; a product with it sums over each column's levels
 
@@ -195,9 +208,9 @@ class _Indicators:
         levels = (codes + np.cumsum(sizes) - sizes)[is_present]
         row_starts = np.append(0, np.cumsum(is_present.sum(axis=1)))
         by_row = (np.ones(len(levels)), levels, row_starts)
-        matrix = sparse.csr_array(by_row, shape=(len(values), len(owners))).T.tocsr()
+        matrix = sparse.csr_array(by_row, shape=(len(values), len(owners))).T
         members = sparse.csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))))
-        return cls(matrix, owners, members)
+        return cls(matrix, is_present.T, owners, members)
 
 
 def _cramers_v(first: _Indicators, second: _Indicators) -> tuple[np.ndarray, ...]:
@@ -238,7 +251,7 @@ def _correlation_ratio(labels: _Indicators, numbers: np.ndarray) -> tuple[np.nda
         numbers = np.where(is_present, numbers, 0.0)
         counts = labels.matrix @ is_present.astype(float)
     sums = labels.matrix @ numbers  # (n_levels, n_columns)
-    squares = labels.members @ (labels.matrix @ numbers**2)
+    squares = labels.is_present @ numbers**2
 
     n_shared = labels.members @ counts
     of_the_mean = (labels.members @ sums) ** 2 / np.maximum(n_shared, 1)

@@ -67,48 +67,62 @@ class Ranks:
         return codes
 
 
-@dataclass
 class RankCorrelations:
-    """Arrays that broadcast to (n_first, n_second), for each pair of columns."""
-
-    values: np.ndarray  # the absolute correlation on the rows that the two share
-    n_shared: np.ndarray  # the number of those rows
-    first_squares: np.ndarray  # the first column's sum of squared deviations on those rows
-    second_squares: np.ndarray
-
-
-def rank_correlations(first: Ranks, second: Ranks, limit: float = 0.0) -> RankCorrelations:
     """The absolute rank correlation of each column of `first` with each of `second`.
 
-    A pair with gaps is ranked again on the rows that it shares, as pandas does. That step is
-    skipped where it could not lift the pair to `limit`, so values under `limit` are estimates.
+    A pair is measured on the rows that it shares. Where it has gaps, the value is an estimate
+    from each column's own ranks, until `rank_again` is called. Each attribute broadcasts to the
+    shape (n_first, n_second).
     """
-    products = as_dense(first.ranks @ second.ranks.T)
-    first_sums, first_squares = _sums_where_present(first, second)
-    second_sums, second_squares = (sums.T for sums in _sums_where_present(second, first))
-    n_shared = _count_shared_rows(first, second)
 
-    # Pearson's formula: each sum of products, less what the means contribute.
-    first_means = first_sums / np.maximum(n_shared, 1)
-    first_squares = first_squares - first_sums * first_means
-    second_squares = second_squares - second_sums**2 / np.maximum(n_shared, 1)
-    if first_sums.any():
-        products -= first_means * second_sums
-    first_scale = _inverse_root(first_squares)
-    second_scale = _inverse_root(second_squares)
-    products *= first_scale
-    products *= second_scale
-    values = np.abs(products, out=products)
+    def __init__(self, first: Ranks, second: Ranks) -> None:
+        self.first = first
+        self.second = second
+        self.n_shared = _count_shared_rows(first, second)
+        first_sums, first_squares = _sums_where_present(first, second)
+        second_sums, second_squares = (sums.T for sums in _sums_where_present(second, first))
 
-    if first.gaps is not None or second.gaps is not None:
-        # Leaving out m rows lowers each remaining rank by 0 to m, a change whose standard
-        # deviation is at most m / 2. Over that of the ranks, it bounds the correlation's change.
-        change = (first.n_present[:, None] - n_shared) * first_scale
-        change += (second.n_present - n_shared) * second_scale
-        change *= np.sqrt(n_shared) / 2
-        pairs = np.nonzero((change > 0) & (values + change >= limit))
-        values[pairs] = _rank_again(first, second, *pairs)
-    return RankCorrelations(values, n_shared, first_squares, second_squares)
+        # Pearson's formula: each sum of products, less what the means contribute.
+        first_means = first_sums / np.maximum(self.n_shared, 1)
+        second_means = second_sums / np.maximum(self.n_shared, 1)
+        self.first_squares = first_squares - first_sums * first_means
+        self.second_squares = second_squares - second_sums * second_means
+        products = as_dense(first.ranks @ second.ranks.T)
+        if first_sums.any():
+            products -= first_means * second_sums
+        products *= _inverse_root(self.first_squares)
+        products *= _inverse_root(self.second_squares)
+        self.values = np.abs(products, out=products)
+
+    def rank_again(self, limit: float | np.ndarray) -> None:
+        """Rank a pair with gaps on its shared rows alone, as pandas does, if it may reach `limit`.
+
+        Leaving out m rows lowers each remaining rank by 0 to m, a change whose standard deviation
+        is at most m / 2. Over that of the ranks, it bounds the change of the correlation.
+        """
+        first = self.first
+        second = self.second
+        if first.gaps is None and second.gaps is None:
+            return
+        change = (first.n_present[:, None] - self.n_shared) * _inverse_root(self.first_squares)
+        change += (second.n_present - self.n_shared) * _inverse_root(self.second_squares)
+        change *= np.sqrt(self.n_shared) / 2
+        is_wanted = (change > 0) & (self.values + change >= limit)
+        down, across = np.nonzero(np.triu(is_wanted) if first is second else is_wanted)
+        self.values[down, across] = _correlate_on_shared_rows(first, second, down, across)
+        if first is second:
+            self.values[across, down] = self.values[down, across]
+
+    @property
+    def n_telling(self) -> np.ndarray:
+        """How many rows a pair's correlation rests on, going by the variance of the ranks.
+
+        It is a third of the rows for distinct values, and for a rare flag the rows where it is
+        set. The larger of the two counts: a column that hardly varies cannot be like one that does.
+        """
+        of_first = self.first_squares / np.maximum(self.first.n_present[:, None], 1) ** 2
+        of_second = self.second_squares / np.maximum(self.second.n_present, 1) ** 2
+        return np.asarray(4 * np.maximum(of_first, of_second))
 
 
 def as_dense(matrix: Any) -> np.ndarray:
@@ -146,7 +160,7 @@ def _inverse_root(squares: np.ndarray) -> np.ndarray:
     return np.asarray(1 / np.sqrt(np.where(squares > 0.25, squares, np.inf)))
 
 
-def _rank_again(
+def _correlate_on_shared_rows(
     first: Ranks, second: Ranks, first_places: np.ndarray, second_places: np.ndarray
 ) -> np.ndarray:
     """The exact correlation of each pair (first_places[k], second_places[k])."""
