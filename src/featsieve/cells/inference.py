@@ -72,8 +72,8 @@ def infer_type(tally: Tally, context: Context) -> tuple[Parser, Doubt | None]:
 
 def text_parser(tally: Tally, gaps: Gaps) -> Parser:
     """The parser that keeps a column as text."""
-    is_tidy = not tally.traits & traits.UNTIDY and tally.having(traits.GAP).spellings <= {""}
-    return Parser(TEXT, gaps, is_verbatim=is_tidy)
+    has_gap_words = tally.traits & traits.GAP and tally.having(traits.GAP).spellings != {""}
+    return Parser(TEXT, gaps, is_verbatim=not (has_gap_words or tally.traits & traits.UNTIDY))
 
 
 def _infer_values(tally: Tally, context: Context) -> tuple[Parser | None, Doubt | None]:

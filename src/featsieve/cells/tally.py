@@ -1,6 +1,6 @@
 """Counting a column's cells by their traits, so that the counts of several pieces add up."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve.cells import traits
-from featsieve.cells.arrays import TEXT, normalized, to_mask, trimmed
+from featsieve.cells.arrays import TEXT, normalized, string_buffers, to_mask, trimmed
 from featsieve.cells.numbers import Gaps
 from featsieve.cells.plain import Arrays
 
 MAX_LEVELS = 100  # up to this many, a tally knows every spelling
 _HEAD_ROWS = 256
-_NO_EXAMPLES = pa.array([], TEXT)
+# By a cell's length, the bytes of a 64-bit integer that it fills. A longer cell becomes 0.
+_BYTE_MASKS = np.array([256**length - 1 for length in range(9)] + [0], np.uint64)
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
+_HASH_BITS = 12
 
 
 class Group(NamedTuple):
@@ -23,7 +26,7 @@ class Group(NamedTuple):
     traits: int
     unit: str
     n_cells: int
-    examples: pa.Array  # the first MAX_LEVELS + 1 spellings, trimmed
+    examples: Sequence[str]  # the first MAX_LEVELS + 1 spellings, trimmed
 
 
 class Tally:
@@ -54,7 +57,7 @@ class Tally:
     @property
     def spellings(self) -> set[str]:
         """All distinct spellings, or some if there are more than MAX_LEVELS."""
-        return {word for group in self.groups for word in group.examples.to_pylist()}
+        return {word for group in self.groups for word in group.examples}
 
     @property
     def has_many_spellings(self) -> bool:
@@ -70,9 +73,7 @@ def tally_plain(parsed: Arrays, mark: str) -> dict[Any, list[Group]]:
         pa.float64(): traits.READABLE[mark],
         pa.timestamp("us"): traits.DATE,
     }
-    groups = {
-        t: [Group(own | traits.PLAIN, "", n_rows, _NO_EXAMPLES)] for t, own in by_type.items()
-    }
+    groups = {t: [Group(own | traits.PLAIN, "", n_rows, ())] for t, own in by_type.items()}
     return {key: groups[values.type] for key, values in parsed.items()}
 
 
@@ -101,30 +102,57 @@ def tally_cells(columns: Arrays, gaps: Gaps) -> dict[Any, list[Group]]:
     order = np.lexsort((unit_codes, flags, column_of))
     entries = np.stack([column_of[order], flags[order], unit_codes[order]])
     starts = np.flatnonzero(np.diff(entries, prepend=-1).any(axis=0))
-    n_examples = np.diff(starts, append=len(order)).clip(max=MAX_LEVELS + 1)
+    n_spellings = np.diff(starts, append=len(order))
     n_cells = np.add.reduceat(counts.to_numpy()[order], starts)
-    spellings = trimmed(spellings.take(order))
+    is_example = np.arange(len(order)) - starts.repeat(n_spellings) <= MAX_LEVELS
+    examples = trimmed(spellings.take(order[is_example])).to_numpy(zero_copy_only=False)
+    ends = n_spellings.clip(max=MAX_LEVELS + 1).cumsum()
     groups: dict[Any, list[Group]] = {key: [] for key in keys}
-    found = np.vstack([entries[:, starts], n_cells, starts, n_examples])
-    for j, own_flags, unit, count, start, size in found.T.tolist():
-        examples = pa.concat_arrays([spellings.slice(start, size)])  # a copy, to free the rest
-        groups[keys[j]].append(Group(own_flags, unit_names[unit], count, examples))
-    for key, own in groups.items():
-        n_surplus = len(columns[key]) - sum(group.n_cells for group in own)
+    start = 0
+    for j, own_flags, unit, count, end in np.vstack([entries[:, starts], n_cells, ends]).T.tolist():
+        groups[keys[j]].append(Group(own_flags, unit_names[unit], count, examples[start:end]))
+        start = end
+    n_counted = np.bincount(column_of, counts, len(keys)).astype(int)
+    for key, n_surplus in zip(keys, (len(columns[keys[0]]) - n_counted).tolist(), strict=True):
         if n_surplus:
-            own.append(Group(0, "", n_surplus, _NO_EXAMPLES))
+            groups[key].append(Group(0, "", n_surplus, ()))
     return groups
 
 
 def _without_surplus_words(cells: pa.Array, gaps: Gaps) -> pa.Array:
-    """Leave out the ordinary words below the first rows, if those show more than MAX_LEVELS.
+    """Leave out the ordinary words below the first rows that would tell nothing new.
 
-    More examples would decide nothing, and hashing them takes longer than splitting the file.
+    Those are all of them if the first rows show more than MAX_LEVELS, and otherwise repeats.
+    Hashing every word would take longer than splitting the file.
     """
-    if len(cells) < 4 * _HEAD_ROWS or len(cells[:_HEAD_ROWS].unique()) <= MAX_LEVELS:
+    if len(cells) < 4 * _HEAD_ROWS:
         return cells
-    is_word = traits.is_ordinary_word(cells, gaps)
-    if len(cells[:_HEAD_ROWS].filter(is_word[:_HEAD_ROWS]).unique()) <= MAX_LEVELS:
+    head = cells[:_HEAD_ROWS].unique()
+    words = head.filter(traits.is_ordinary_word(head, gaps))
+    if not len(words):
         return cells
-    is_word[:_HEAD_ROWS] = False
-    return cells.take(np.flatnonzero(~is_word))
+    is_many = len(words) > MAX_LEVELS
+    is_surplus = traits.is_ordinary_word(cells, gaps) if is_many else _is_short_repeat(cells, words)
+    is_surplus[:_HEAD_ROWS] = False
+    return cells.take(np.flatnonzero(~is_surplus))
+
+
+def _is_short_repeat(cells: pa.Array, words: pa.Array) -> np.ndarray:
+    """A mask of cells of up to 8 bytes that are among `words`. It may miss some.
+
+    Such a cell fits a 64-bit integer, and is looked up in a hash table without a branch.
+    """
+
+    def as_integers(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        offsets, chars = string_buffers(text)
+        padded = np.concatenate([chars, np.zeros(8, np.uint8)])
+        from_each_byte = np.ndarray(len(chars) + 1, "<u8", padded, strides=(1,))
+        integers = from_each_byte[offsets[:-1]]
+        integers &= _BYTE_MASKS.take(offsets[1:] - offsets[:-1], mode="clip")
+        return integers, (integers * _HASH_FACTOR >> np.uint64(64 - _HASH_BITS)).view(np.int64)
+
+    known, slots = as_integers(words)
+    table = np.zeros(1 << _HASH_BITS, np.uint64)
+    table[slots] = known
+    integers, slots = as_integers(cells)
+    return (table.take(slots) == integers) & (integers != 0)

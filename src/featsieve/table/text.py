@@ -171,7 +171,7 @@ def unusable_text_warnings(columns: Columns) -> dict[int, Message]:
 
 
 def _doubt_warning(name: Any, doubt: Doubt) -> Message:
-    found = f"{doubt.cells.groups[0].examples[0].as_py()[:40]!r} in column {name!r} {doubt.problem}"
+    found = f"{doubt.cells.groups[0].examples[0][:40]!r} in column {name!r} {doubt.problem}"
     if doubt.outcome == "gaps":
         advice = "If the column holds labels, name it in "
         return Message(f"{found}: read as missing. {advice}", Option("categorical"), ".")

@@ -131,7 +131,7 @@ def _block_size(file: File, options: ReadOptions) -> int:
         return -1
     usual = piece_bytes(options)
     line_bytes = usual // 4 // _count_lines(file.read(size=usual // 4) + b".")
-    return max(usual, min(line_bytes * _MIN_LINES, usual * (4 if options.on_cluster else 32)))
+    return max(usual, min(line_bytes * _MIN_LINES, usual * (4 if options.on_cluster else 16)))
 
 
 def _read_block(file: File, start: int, size: int, separators: str, options: ReadOptions) -> bytes:

@@ -82,11 +82,9 @@ def ends_in_quotes(text: bytes, separators: str, starts_in_quotes: bool) -> bool
     or is an ordinary character, as in 5" nail: either way no field is open after it. So only the
     text after the last such run matters, and the search goes backwards.
     """
-    if b'"' not in text:
-        return starts_in_quotes
     runs = rb'("+)(?=( *(?:[%b\r\n]|\Z))?)' % re.escape(separators.encode())
     is_toggled = False
-    for run in re.finditer(runs, text[::-1]):
+    for run in re.finditer(runs, text[: text.rfind(b'"') + 1][::-1]):
         if len(run[1]) % 2:
             if run[2] is None:
                 return is_toggled

@@ -24,7 +24,8 @@ _ORDER_NAMES = {"dmy": "day before month", "mdy": "month before day"}
 def note_lookalikes(name: str, tally: Tally, table: Table) -> None:
     """Note two levels of a text column that differ only in such as letter case."""
     if not tally.has_many_spellings:
-        pair = _lookalikes(frozenset(tally.where(lambda g: not g.traits & traits.GAP).spellings))
+        levels = (group.examples for group in tally.groups if not group.traits & traits.GAP)
+        pair = _lookalikes(frozenset().union(*levels))
         if pair:
             note = f"Column {name!r} has the levels {listing(pair)}, which count as different."
             table.notes.append(Message(note))
@@ -53,9 +54,10 @@ def keep_na_as_level(
     It may be a code if it stands only in columns of text that hold other codes in capitals. It is
     taken as one if the table's other gaps are empty. If it has none, a note names the columns.
     """
-    gaps_of = {key: tallies[key].having(traits.GAP).spellings for key in names}
+    with_gaps = [key for key in names if tallies[key].traits & traits.GAP]
+    gaps_of = {key: tallies[key].having(traits.GAP).spellings for key in with_gaps}
     plain_gaps = set().union(*(scan.plain_gaps for scan in scans.values()))
-    with_na = [key for key in names if "NA" in gaps_of[key] and names[key] != ROW_LABELS]
+    with_na = [key for key in with_gaps if "NA" in gaps_of[key] and names[key] != ROW_LABELS]
     if not with_na or "NA" in plain_gaps or table.options.given_or_hinted("gaps") is not None:
         return
     if any(parsers[key].type != TEXT for key in with_na):
@@ -87,7 +89,8 @@ def describe_styles(
         ]
     gaps = set(table.options.gap_rule.codes).union(*(scan.plain_gaps for scan in scans.values()))
     styles = {table.options.decimal}
-    for tally, parser in {tallies[key]: parsers[key] for key in names}.items():
+    distinct = {tallies[key]: parsers[key] for key in names if tallies[key].traits}
+    for tally, parser in distinct.items():
         if parser.type == TEXT:
             gaps |= tally.having(traits.GAP).spellings & parser.gaps.words
         else:
