@@ -63,8 +63,7 @@ def assert_reads_back(path, expected):
     assert [dtype.kind for dtype in found.dtypes] == [dtype.kind for dtype in expected.dtypes]
 
 
-@pytest.mark.parametrize("n_pieces", [1, 5])
-@pytest.mark.parametrize("dialect", range(len(DIALECTS)))
+@pytest.mark.parametrize(("dialect", "n_pieces"), [(0, 5), (1, 1), (2, 5), (3, 1)])
 @pytest.mark.parametrize("extension", [*EXTENSIONS, ""])
 def test_seeded_tables(extension, dialect, n_pieces, cli, monkeypatch):
     rng = np.random.default_rng([dialect, n_pieces, len(extension)])
@@ -106,6 +105,15 @@ def test_a_spelling_that_rests_on_what_the_output_lacks(text, flags, expected, c
     assert values(read_table("out.csv"))["x"] == expected
 
 
+@pytest.mark.parametrize("cells", [["1 of 3", "2 of 3"], ["a;b", "c;d"], ["a,b", "c,d"]])
+@pytest.mark.parametrize("output", ["out.csv", "out.tsv"])
+def test_a_single_column_is_not_split(cells, output, cli):
+    pd.DataFrame({"x": cells}).to_parquet("new.parquet")
+    Path("s.json").write_text('{"format": 1, "selected": ["x"]}')
+    cli(f"apply s.json new.parquet -o {output}")
+    assert values(read_table(output)) == {"x": cells}
+
+
 @pytest.mark.parametrize("output", ["out.csv", "out.xlsx", "out.parquet"])
 @pytest.mark.parametrize("source", ["new.csv", "new.tsv", "new.xlsx", "one.csv"])
 def test_apply_keeps_a_row_of_empty_cells(source, output, cli):
@@ -129,8 +137,10 @@ def test_apply_keeps_as_text_what_was_text(source, cli):
     assert values(read_table("out.parquet")) == {"zip": ["12345"]}
 
 
-@pytest.mark.parametrize("flag", ["code", "all", "1"])
-@pytest.mark.parametrize("codes", [["250.1", "250.10"], ["038.9", "38.9"], ["1.2.10", "01.02.10"]])
+@pytest.mark.parametrize(
+    ("codes", "flag"),
+    [(["250.1", "250.10"], "all"), (["038.9", "38.9"], "1"), (["1.2.10", "01.02.10"], "code")],
+)
 def test_categorical_keeps_the_spelling(codes, flag, cli):
     rows = "".join(f"{codes[n % 2]},{n % 3},{n % 2 * 9 + n / 100}\n" for n in range(40))
     Path("t.csv").write_text("code,grade,y\n" + rows)

@@ -54,10 +54,6 @@ def open_table(
     labels_key = reading.pop("labels_key", None)
     if labels_key and not labels:
         raise OptionError("--labels-key applies only with --labels.")
-    if "habits" in reading:
-        reading["hints"] = reading.pop("habits")
-    if "lenient" in reading:
-        columns = {"categorical": reading.pop("lenient")}
     options = _read_options(reading, columns or {})
     if (labels or options.transpose) and cluster is not None:
         if cluster.scheduler:

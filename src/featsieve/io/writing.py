@@ -103,6 +103,8 @@ def _write_lines(stream: Any, fields: list[pa.Array], separator: str) -> None:
 def _write_delimited(stream: Any, columns: pa.Table, separator: str) -> int:
     """Write the header and the rows, and return how many cells got a ' before a formula."""
     n_formulas = 0
+    # In a single column, any character that could be a separator would be taken for one.
+    special = f'[{separator}"\r\n]' if columns.num_columns > 1 else '[,;|\t "\r\n]'
     fields = []  # by column, with the header as row 0
     is_empty_row = np.ones(len(columns) + 1, bool)
     for name, column in zip(columns.column_names, columns.columns, strict=True):
@@ -112,7 +114,7 @@ def _write_delimited(stream: Any, columns: pa.Table, separator: str) -> int:
         if is_formula.true_count:
             n_formulas += is_formula.true_count
             text = pc.if_else(is_formula, pc.utf8_replace_slice(text, 0, 0, "'"), text)
-        needs_quotes = pc.match_substring_regex(text, f'[{separator}"\r\n]')
+        needs_quotes = pc.match_substring_regex(text, special)
         if needs_quotes.true_count:
             doubled = pc.replace_substring(text, '"', '""')
             quoted = pc.replace_substring_regex(doubled, "(?s)^(.+)$", r'"\1"')

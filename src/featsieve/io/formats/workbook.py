@@ -20,8 +20,8 @@ _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*+(?<!/)>')
 _FORMULA_RESULT = re.compile(rb"<f(?: [^>]*)?(?:/>|>[^<]*</f>)\s*(?:<v>([^<]*)|<v ?/>)?")
-# A number that a cell could have held as such, were it meant as one; and one with extra zeros.
-_PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(?:\.\d+)?(?:[eE]\d+)?").fullmatch
+# What a cell could have held as a number or a date, were it meant so; and one with extra zeros.
+_PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(?:\.\d+)?(?:[eE]\d+)?|\d+\.\d+\.\d{1,3}").fullmatch
 _PADDED_NUMBER = re.compile(r"0\d+(?:\.\d+)?|\d+\.\d*0").fullmatch
 
 
@@ -65,9 +65,9 @@ def read_xlsx(file: File, options: ReadOptions) -> list[MemoryGrid]:
     grid.notes = notes
     grid.mark = options.decimal or "."
     grid.set_header(header, first.line, width)
-    typed_columns = zip(*(values[line - top - 1] for line in body), strict=True)
-    by_key = zip(grid.keys, typed_columns, strict=False)
-    grid.text_keys = {key for key, own in by_key if not options.decimal and _is_text(own)}
+    if body and not (options.decimal or options.date_order):  # which say that text holds values
+        typed = zip(*(values[line - top - 1] for line in body), strict=True)
+        grid.text_keys = {key for key, own in zip(grid.keys, typed, strict=True) if _is_text(own)}
     return [grid]
 
 

@@ -17,6 +17,7 @@ _SAMPLE_BYTES = 1 << 17
 _FIELDS_JUDGED = 30
 # A field that shows a sign of another separator. A number with a decimal comma does not.
 _UNSPLIT = re.compile(r"(?![-+]?[\d.]+,\d+$).*(?:[,;|\t]|  )")
+_IS_NUMBER = re.compile(r"[-+]?[.,]?\d[.,\d]*(?:[eE][-+]?\d+)?").fullmatch
 # A number in which the mark cannot be a separator of thousands.
 _ONLY_DECIMAL = {
     mark: re.compile(rf" *-?(?![1-9]\d{{0,2}}[{mark}]\d{{3}}$)\d+[{mark}]\d+") for mark in ".,"
@@ -137,8 +138,11 @@ def _score(text: bytes, separator: str, options: ReadOptions) -> float:
     rows = [fields for _, fields in head if len(fields) == width]
     if width == 1 or 2 * len(rows) < len(head):
         return 0
+    is_below_one_name = separator == " " and len(head[0].fields) == 1
+    if is_below_one_name and not any(map(_IS_NUMBER, rows[-1])):
+        return 0  # a single column of names, or of dates with times
     judged = [field.strip() for fields in rows for field in fields[:_FIELDS_JUDGED]]
-    n_unsplit = sum(bool(_UNSPLIT.match(field)) for field in judged)
+    n_unsplit = sum(bool(_UNSPLIT.match(field)) and "\n" not in field for field in judged)
     return len(rows) / len(head) + 1 - n_unsplit / len(judged)
 
 
