@@ -1,4 +1,8 @@
-"""From count tables, laid out as in `counting`, to information in bits."""
+"""From contingency tables to information in bits.
+
+Tables follow each other in one flat array, as `counting.py` writes them. With f(n) = n log2 n, a
+table of N rows has N * I = f(N) - sum f(row totals) - sum f(column totals) + sum f(cells).
+"""
 
 import math
 
@@ -9,7 +13,7 @@ from featsieve.kernels.simd import likely
 
 
 def xlogx_table(size: int) -> np.ndarray:
-    """n log2 n for each n below `size`."""
+    """n log2 n for each whole n below `size`."""
     counts = np.arange(size, dtype=float)
     return counts * np.log2(np.maximum(counts, 1))
 
@@ -18,11 +22,11 @@ XLOGX = xlogx_table(1 << 13)
 
 
 @inlined
-def xlogx(count: float, table: np.ndarray) -> float:
-    """count log2 count, looked up where the count is small and whole."""
+def xlogx(count: float, lookup: np.ndarray) -> float:
+    """count log2 count, read from `lookup` (an `xlogx_table`) if the count is small and whole."""
     whole = int(count)
-    if likely((whole == count) & (unsigned(whole) < unsigned(len(table)))):
-        return table[unsigned(whole)]
+    if likely((whole == count) & (unsigned(whole) < unsigned(len(lookup)))):
+        return lookup[unsigned(whole)]
     return count * math.log2(count) if count > 0 else 0.0
 
 
@@ -32,37 +36,44 @@ def informations(
     heights: np.ndarray,
     widths: np.ndarray,
     total: float,
-    table: np.ndarray,
-    sums: np.ndarray,
+    lookup: np.ndarray,
+    column_totals: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """The mutual information (line 0) and symmetric uncertainty (line 1) of two-way tables.
+    """Set `out[:, p]` to the mutual information and the symmetric uncertainty of table p.
 
-    Both are scaled by the table's share of `total`, which is less than 1 where gaps were ignored.
-    `sums` is zeroed scratch as long as the widest table.
+    Table p is (heights[p], widths[p]). Both results are scaled by the table's share of the weight
+    `total`, which is under 1 where rows with gaps were left out. `out` is zeroed, and
+    `column_totals` is zeroed scratch as long as the widest table.
     """
-    at = 0
+    row_start = 0
     for p in range(len(heights)):
         width = widths[p]
-        mass = cells = lines = columns = 0.0
+        weight = 0.0
+        cell_terms = 0.0
+        row_terms = 0.0
         for _ in range(heights[p]):
-            line = 0.0
+            row_total = 0.0
             for v in range(width):
-                count = tables[unsigned(at + v)]
-                cells += xlogx(count, table)
-                sums[v] += count
-                line += count
-            lines += xlogx(line, table)
-            mass += line
-            at += width
+                count = tables[unsigned(row_start + v)]
+                cell_terms += xlogx(count, lookup)
+                column_totals[v] += count
+                row_total += count
+            row_terms += xlogx(row_total, lookup)
+            weight += row_total
+            row_start += width
+
+        column_terms = 0.0
         for v in range(width):
-            columns += xlogx(sums[v], table)
-            sums[v] = 0.0
-        whole = xlogx(mass, table)
-        shared = whole - lines - columns + cells
-        if shared > 1e-14 * abs(whole):  # what is left of independence is rounding
+            column_terms += xlogx(column_totals[v], lookup)
+            column_totals[v] = 0.0
+
+        weight_term = xlogx(weight, lookup)
+        shared = weight_term - row_terms - column_terms + cell_terms  # weight * I
+        if shared > 1e-14 * abs(weight_term):  # anything less is rounding error
+            both_entropies = 2 * weight_term - row_terms - column_terms  # weight * (H + H)
             out[0, p] = shared / total
-            out[1, p] = 2 * shared * mass / (total * (2 * whole - lines - columns))
+            out[1, p] = 2 * shared * weight / (total * both_entropies)
 
 
 @kernel
@@ -73,31 +84,38 @@ def spread_gaps(
     shares: np.ndarray,
     first: np.ndarray,
     second: np.ndarray,
-    layers: int,
+    n_classes: int,
     margins: np.ndarray,
 ) -> None:
-    """Empty each gap level, giving `shares[level]` of it to each other level of its column.
+    """Apply a missing-value policy to the tables of the pairs (`first[p]`, `second[p]`), in place.
 
-    Adds to `margins` the [second, class] margin of each table, as it is afterwards.
+    A gap is its column's last level. Its counts are removed, and each other level of the column
+    gains `shares[level]` of them, where column j's levels are numbered from `starts[j]`.
+
+    The zeroed `margins` receives each table's (second's levels, n_classes) margin afterwards.
     """
-    at = margin_at = 0
+    row_start = 0
+    margin_start = 0
     for p in range(len(first)):
-        a, b = first[p], second[p]
-        height, width = starts[a + 1] - starts[a], starts[b + 1] - starts[b]
-        line = width * layers
+        a = first[p]
+        b = second[p]
+        height = starts[a + 1] - starts[a]
+        width = starts[b + 1] - starts[b]
+        row_stride = width * n_classes
         if has_gaps[a]:
-            for gap in range(at + (height - 1) * line, at + height * line):
+            for cell in range(row_start, row_start + row_stride):
+                gap_cell = cell + (height - 1) * row_stride
                 for u in range(height - 1):
-                    tables[gap - (height - 1 - u) * line] += tables[gap] * shares[starts[a] + u]
-                tables[gap] = 0.0
+                    tables[cell + u * row_stride] += tables[gap_cell] * shares[starts[a] + u]
+                tables[gap_cell] = 0.0
         for _ in range(height):
             if has_gaps[b]:
-                for gap in range(at + line - layers, at + line):
+                for cell in range(row_start, row_start + n_classes):
+                    gap_cell = cell + (width - 1) * n_classes
                     for v in range(width - 1):
-                        share = shares[starts[b] + v]
-                        tables[gap - (width - 1 - v) * layers] += tables[gap] * share
-                    tables[gap] = 0.0
-            for cell in range(line):
-                margins[margin_at + cell] += tables[at + cell]
-            at += line
-        margin_at += line
+                        tables[cell + v * n_classes] += tables[gap_cell] * shares[starts[b] + v]
+                    tables[gap_cell] = 0.0
+            for cell in range(row_stride):
+                margins[margin_start + cell] += tables[row_start + cell]
+            row_start += row_stride
+        margin_start += row_stride

@@ -1,68 +1,95 @@
-"""Bring values into the table's layout: a line a column, rows grouped by class."""
+"""Copy values into the layout of a coded table: (columns, rows), with rows grouped by class.
+
+`order` lists the table's rows in that grouping, so `order[i]` is the row that goes to position i.
+"""
 
 import numpy as np
 
-from featsieve.kernels.jit import kernel, unsigned
+from featsieve.kernels.jit import CACHE_LINE, inlined, kernel, unsigned
 from featsieve.kernels.simd import TILE, prefetch, transpose_tile
 
-GAP = 255
-BAND = 256  # rows at a time, to fill several cache lines of each column
+GAP = 255  # the byte code of a missing value
+BAND = 256  # rows that are transposed at a time, which fill four cache lines of each column
+_COLUMNS_AHEAD = 2 * CACHE_LINE  # how far to the right the source is prefetched
+_FLOAT_BAND = 32  # rows that `gather_floats` copies at a time
+_FEW_CODES = 8  # a column whose codes are all below this may keep unused ones
 
 
 @kernel
 def sort_by_class(classes: np.ndarray, ends: np.ndarray, order: np.ndarray) -> None:
-    """A stable counting sort. Class c, from -1 up, comes to end at `ends[c + 1]`."""
+    """Fill `order` with the rows sorted by class, by a stable counting sort.
+
+    Classes run from -1 up. `ends` is zeroed and has n_classes + 2 entries. Afterwards the rows of
+    class c end at position `ends[c + 1]`.
+    """
     for i in range(len(classes)):
         ends[unsigned(classes[i] + 2)] += 1
     for c in range(1, len(ends)):
         ends[c] += ends[c - 1]
     for i in range(len(classes)):
-        at = unsigned(classes[i] + 1)
-        order[unsigned(ends[at])] = i
-        ends[at] += 1
+        bucket = unsigned(classes[i] + 1)
+        order[unsigned(ends[bucket])] = i
+        ends[bucket] += 1
 
 
 @kernel
 def gather_row_major(
     source: np.ndarray, order: np.ndarray, box: tuple[int, int, int, int], out: np.ndarray
 ) -> None:
-    """Set `out[j, i] = source[order[i], j]` for i and j in two ranges. Both sides are TILE or more.
+    """Set `out[j, i] = source[order[i], j]` for a C-ordered matrix of bytes.
 
-    A last tile steps back to overlap its neighbour.
+    `box` is (start, stop, left, right): i runs from start to stop, and j from left to right. Both
+    ranges hold at least TILE. Where one is no multiple of TILE, its last tile overlaps the one
+    before.
+
+    The time goes into waiting for memory, whose pattern the processor cannot foresee here. So
+    both the rows to be read and the columns to be written are prefetched.
     """
     start, stop, left, right = box
+    tiles_per_line = CACHE_LINE // TILE
     for band in range(start, stop, BAND):
-        end = min(band + BAND, stop)
         for j in range(left, right, TILE):
-            ahead = j + 128 if j + 128 < right else left + (j + 128 - right) % (right - left)
-            shift = 0 if j + 128 < right else BAND
-            if (j - left) % 64 == 0:
-                for i in range(band + shift, min(end + shift, stop)):
-                    prefetch(source, order[i], ahead)
-            for i in range(band, end, TILE):
-                transpose_tile(source, order, min(i, stop - TILE), min(j, right - TILE), out)
+            column = min(j, right - TILE)
+            starts_cache_line = (j - left) % CACHE_LINE == 0
+            column_ahead = j + _COLUMNS_AHEAD
+            rows_ahead = 0
+            if column_ahead >= right:  # wrap around into the next band
+                column_ahead = left + (column_ahead - right) % (right - left)
+                rows_ahead = BAND
+            for i in range(band, min(band + BAND, stop), TILE):
+                if starts_cache_line:
+                    for later in range(i + rows_ahead, min(i + rows_ahead + TILE, stop)):
+                        prefetch(source, order[unsigned(later)], column_ahead)
+                # The tiles that share a cache line each prefetch a part of the TILE columns.
+                part = (i // TILE) % tiles_per_line
+                for offset in range(TILE // tiles_per_line):
+                    prefetch(out, column + part * (TILE // tiles_per_line) + offset, i + BAND)
+                transpose_tile(source, order, min(i, stop - TILE), column, out)
 
 
 @kernel
 def gather_lines(
-    source: np.ndarray, lines: np.ndarray, order: np.ndarray, targets: np.ndarray, out: np.ndarray
+    source: np.ndarray, columns: np.ndarray, order: np.ndarray, targets: np.ndarray, out: np.ndarray
 ) -> None:
-    """Set `out[targets[j], i] = source[lines[j], order[i]]`."""
-    for j in range(len(lines)):
-        line, target = source[lines[j]], out[targets[j]]
+    """Set `out[targets[j], i] = source[columns[j], order[i]]`. Both are (columns, rows)."""
+    for j in range(len(columns)):
+        column = source[columns[j]]
+        target = out[targets[j]]
         for i in range(len(order)):
-            target[i] = line[unsigned(order[i])]
+            target[i] = column[unsigned(order[i])]
 
 
 @kernel
 def gather_floats(source: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
-    """Set `out[j, i] = source[order[i], j]`, for a source of any strides."""
-    by_row = abs(source.strides[1]) < abs(source.strides[0])
-    for band in range(0, len(order), 32):
-        rows = order[band : band + 32]
-        for j in range(source.shape[1]):
-            if by_row and (j % 8 == 0 or j == source.shape[1] - 1):
-                for row in order[band + 32 : band + 64]:
+    """Set `out[j, i] = source[order[i], j]`, for a (rows, columns) source of any strides."""
+    is_row_major = abs(source.strides[1]) < abs(source.strides[0])
+    n_columns = source.shape[1]
+    for band in range(0, len(order), _FLOAT_BAND):
+        rows = order[band : band + _FLOAT_BAND]
+        next_rows = order[band + _FLOAT_BAND : band + 2 * _FLOAT_BAND]
+        for j in range(n_columns):
+            if is_row_major and (j % 8 == 0 or j == n_columns - 1):  # once for each cache line
+                for row in next_rows:
                     prefetch(source, row, j)
             target = out[j, band:]
             for i in range(len(rows)):
@@ -75,24 +102,44 @@ def close_levels(
     columns: np.ndarray,
     levels: np.ndarray,
     has_gaps: np.ndarray,
-    renumbered: np.ndarray,
+    scratch: np.ndarray,
 ) -> None:
-    """Count the levels of some lines. High codes, GAP among them, are renumbered without holes."""
+    """Set `levels` and `has_gaps` for some `columns` of the (columns, rows) matrix `codes`.
+
+    A column with high codes, such as GAP, is renumbered in place as 0, 1, 2, ... in the same
+    order, so that its count tables stay small. `scratch` holds 256 bytes.
+    """
     for j in columns:
-        line, top = codes[j], np.uint8(0)
-        for i in range(len(line)):
-            top = max(top, line[i])
-        levels[j], has_gaps[j] = top + 1, top == GAP
-        if top >= 8:
-            for code in range(256):
-                renumbered[code] = 0
-            for i in range(len(line)):
-                renumbered[line[i]] = 1
-            used = 0
-            for code in range(256):
-                seen = renumbered[code]
-                renumbered[code] = used
-                used += seen
-            for i in range(len(line)):
-                line[i] = renumbered[line[i]]
-            levels[j] = used
+        column = codes[j]
+        highest = np.uint8(0)
+        for i in range(len(column)):
+            highest = max(highest, column[i])
+        has_gaps[j] = highest == GAP
+        levels[j] = highest + 1
+        if highest >= _FEW_CODES:
+            levels[j] = _renumber(column, highest + 1, scratch)
+
+
+@inlined
+def _renumber(column: np.ndarray, n_codes: int, new_codes: np.ndarray) -> int:
+    """Renumber codes below `n_codes` so that none is unused, and return how many are left."""
+    for code in range(n_codes):
+        new_codes[code] = 0
+    for start in range(0, len(column), BAND):
+        for code in column[start : start + BAND]:
+            new_codes[code] = 1
+        if start & (start - 1) == 0:  # look after 1, 2, 3, 5, 9, ... bands
+            n_seen = 0
+            for code in range(n_codes):
+                n_seen += new_codes[code]
+            if n_seen == n_codes:
+                return n_codes
+
+    n_used = 0
+    for code in range(n_codes):
+        is_used = new_codes[code]
+        new_codes[code] = n_used
+        n_used += is_used
+    for i in range(len(column)):
+        column[i] = new_codes[column[i]]
+    return n_used
