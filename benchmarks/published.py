@@ -24,8 +24,8 @@ from sklearn.svm import SVC
 import featsieve
 from featsieve import SUP, CCAFusion, CCAReduct, Comparison, RoughSetReduct, read_table
 from featsieve.catalog import make_selector
-from featsieve.comparison.formats import markdown
-from featsieve.comparison.plan import BASELINE
+from featsieve.comparison.results.formats import markdown
+from featsieve.comparison.results.scores import BASELINE
 
 RMFS_TABLES = "zoo ionosphere soybean splice sonar libras gas-drift semeion isolet mfeat"
 SUP_TABLES = "musk lung-cancer credit-approval dermatology arrhythmia audiology pima ecoli"

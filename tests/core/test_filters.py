@@ -62,7 +62,7 @@ def test_greedy_criteria(case, name, keep):
 @pytest.mark.parametrize("missing", ["category", "entropy"])
 @pytest.mark.parametrize("name", GREEDY)
 def test_lazy_updates_change_nothing(name, missing, monkeypatch):
-    monkeypatch.setattr(greedy, "EAGER_CELLS", 0)
+    monkeypatch.setattr(greedy, "MIN_LAZY_CELLS", 0)
     X, y = levels(20, 60, 70, gaps=0.1)
     X[:, 40:] = X[:, :30]  # exact ties
     kind, criterion = GREEDY[name]
@@ -77,10 +77,10 @@ def test_lazy_updates_change_nothing(name, missing, monkeypatch):
 def test_a_table_large_enough_to_be_lazy_gives_the_eager_answer(name, copies, monkeypatch):
     X, y = levels(21, 2000, 600)
     X[:, 600 - copies :] = np.where(X[:, :1] > 0, y[:, None], 0)  # ties, far down the ranking
-    assert X.size > greedy.EAGER_CELLS
+    assert X.size > greedy.MIN_LAZY_CELLS
     selector = GREEDY[name][0](25, categorical="all")
     order, path = selector.fit(X, y).selected_.tolist(), selector.path_
-    monkeypatch.setattr(greedy, "EAGER_CELLS", X.size * 2)
+    monkeypatch.setattr(greedy, "MIN_LAZY_CELLS", X.size * 2)
     assert selector.fit(X, y).selected_.tolist() == order
     assert selector.path_ == pytest.approx(path)
 
@@ -151,8 +151,8 @@ def test_mrmr_that_gives_up_pruning_picks_as_it_would_have(monkeypatch):
     rng = np.random.default_rng(0)
     X, y = rng.integers(7, size=(100, 11_000), dtype=np.int8), rng.integers(2, size=100)
     fits = []
-    for gain in (0, 1e9):  # never, and at once
-        monkeypatch.setattr("featsieve.filters.greedy.PANEL_GAIN", gain)
+    for gain in (1e-9, 1e9):  # never, and at once
+        monkeypatch.setattr("featsieve.filters.greedy.PANEL_SPEEDUP", gain)
         fits.append(MRMR(12, categorical="all", keep=[5, 3]).fit(X, y))
     assert fits[0].selected_.tolist() == fits[1].selected_.tolist()
     assert fits[0].path_ == pytest.approx(fits[1].path_, abs=1e-12)

@@ -72,7 +72,7 @@ def test_candidates_in_panels(sizes, packs_at_once):
     stats = coded_table(Dataset(X, y), Coding("all", counts_pairs=packs_at_once)).statistics()
     naive, columns = Table(X, y), rng.permutation(stats.live)
     candidates = Candidates(stats, columns)
-    assert candidates.are_prepared
+    assert candidates.use_panels
     for pick in (0, 1, 4, 7):  # the last has too many levels for bit sets
         joint, su = ([measure(j, pick) for j in columns] for measure in (naive.joint, naive.su))
         mutual = [naive.mutual(j, pick) for j in columns]

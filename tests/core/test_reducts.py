@@ -7,7 +7,7 @@ from naive import reducts
 from naive.information import Table
 from scipy import sparse
 
-from featsieve import RoughSetReduct
+from featsieve import SUP, CCAReduct, RoughSetReduct
 
 # Few columns leave rows unresolved and give a core; many make every significance 0.
 SHAPES = [(150, 5, 0.0), (100, 9, 0.2), (40, 25, 0.1)]
@@ -57,3 +57,32 @@ def test_the_dependency_is_that_of_the_kept_columns(size):
 def test_it_finds_columns_that_matter_only_together():
     X = np.random.default_rng(0).integers(0, 2, (200, 6)).astype(bool)
     assert sorted(RoughSetReduct().fit(X, X[:, 1] ^ X[:, 4]).selected_) == [1, 4]
+
+
+def flags_beside_noise(n_noise, seed=0):
+    """Six 0/1 columns that drive a noisy class, and then 0/1 columns of noise."""
+    rng = np.random.default_rng(seed)
+    X = rng.integers(2, size=(1_000, 6 + n_noise))
+    return X, 2 * (X[:, :6].sum(axis=1) - 3) + rng.logistic(size=len(X)) > 0
+
+
+@pytest.mark.parametrize("form", [int, float, bool, str, sparse.csr_array])
+@pytest.mark.parametrize("selector", [SUP, RoughSetReduct, CCAReduct])
+def test_many_flags_of_noise_are_no_candidates(selector, form):
+    X, y = flags_beside_noise(300)
+    kept = set(selector().fit(form(X) if form is sparse.csr_array else X.astype(form), y).selected_)
+    assert kept >= set(range(6))
+    assert len(kept) <= 8  # a false discovery or two
+
+
+def test_a_flag_of_noise_can_be_kept_on_request():
+    X, y = flags_beside_noise(300)
+    found = RoughSetReduct(keep=[99]).fit(X, y)
+    assert found.selected_[0] == 99
+    assert found.dependency_ == pytest.approx(reducts.dependency(Table(X, y), found.selected_))
+
+
+def test_columns_that_matter_only_together_stay_beside_one_with_a_signal():
+    X = np.random.default_rng(0).integers(0, 2, (600, 10)).astype(bool)
+    y = (X[:, 1] ^ X[:, 4]) | X[:, 7]
+    assert sorted(RoughSetReduct().fit(X, y).selected_) == [1, 4, 7]

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from featsieve import ReliefF
-from featsieve.filters.relief.rounded_distances import RoundedDistances
+from featsieve.filters.relief.quantised import QuantisedPoints, Quantiser
 
 pytestmark = pytest.mark.filterwarnings("ignore:No column shows")
 
@@ -39,7 +39,7 @@ def test_levels_differ_by_one_whatever_numbers_name_them(store):
     assert found.scores_ == pytest.approx(relieff(X, y, 10, range(4)), abs=1e-12)
 
 
-def test_distances_too_close_for_the_rough_ones():
+def test_distances_too_close_for_the_quantised_ones():
     X, y = levels(0, 60, 4)
     X += np.random.default_rng(0).random(X.shape) * 1e-6
     assert ReliefF().fit(X, y).scores_ == pytest.approx(relieff(X, y), abs=1e-12)
@@ -83,28 +83,35 @@ def test_sampled_probes_follow_the_seed_and_estimate_the_weights():
     assert first == pytest.approx(ReliefF().fit(X, y).scores_, abs=0.015)
 
 
+def quantised_distances(quantiser, probes, rows):
+    sides = [QuantisedPoints(quantiser, len(points)) for points in (probes, rows)]
+    sides[0].fill(0, probes)
+    sides[1].fill(0, rows)
+    return sides[1].distances_from(sides[0])[: len(probes), : len(rows)] / quantiser.steps
+
+
 @pytest.mark.parametrize("gaps", [0, 0.3])
 @pytest.mark.parametrize(("n_numbers", "n_levels"), [(1, 0), (0, 3), (530, 517), (40_000, 1)])
-def test_rough_distances_keep_within_their_error(n_numbers, n_levels, gaps):
+def test_quantised_distances_keep_within_their_error(n_numbers, n_levels, gaps):
     rng, kinds = np.random.default_rng(n_numbers), [0] * n_numbers + [4] * n_levels
     points = np.c_[rng.random((7, n_numbers)), rng.integers(4, size=(7, n_levels))]
     points[:2, :n_numbers] = [[0], [1]]  # the longest distance there can be
     points[rng.random(points.shape) < gaps] = np.nan
     nominal = np.array(kinds) > 0
-    rough = RoundedDistances(7, nominal, 3.0 * nominal, 0.75 * nominal if gaps else None)
-    rough.fill(0, points)
+    quantiser = Quantiser(nominal, 3.0 * nominal, 0.75 * nominal if gaps else None)
     exact = [
         [sum(map(difference, a, b, kinds)) for b in points.tolist()] for a in points[:3].tolist()
     ]
-    assert rough(points[:3])[:, :7] / rough.unit == pytest.approx(np.array(exact), abs=rough.error)
-    assert rough.error < 1e-4 * len(kinds)
+    found = quantised_distances(quantiser, points[:3], points)
+    assert found == pytest.approx(np.array(exact), abs=quantiser.error)
+    assert quantiser.error < 1e-4 * len(kinds)
 
 
 def test_level_numbers_beyond_16_bits_widen_the_error():
     points = np.array([[1.0], [65_537.0]])
-    rough = RoundedDistances(2, np.array([True]), points[1], None)
-    rough.fill(0, points)
-    assert rough(points)[0, 1] / rough.unit == pytest.approx(1, abs=rough.error)
+    quantiser = Quantiser(np.array([True]), points[1], None)
+    found = quantised_distances(quantiser, points, points)
+    assert found[0, 1] == pytest.approx(1, abs=quantiser.error)
 
 
 def test_a_wide_table_of_mixed_columns_with_gaps():

@@ -1,8 +1,11 @@
-"""Hall's correlation-based feature selection, by best-first search."""
+"""Hall's correlation-based feature selection (CFS), by forward best-first search.
 
-from collections.abc import Callable
+With SU the symmetric uncertainty, the merit of a subset S is
+
+    sum over i in S of SU(i, y)  /  sqrt(sum over i and j in S of SU(i, j))
+"""
+
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -11,75 +14,112 @@ from featsieve.information.statistics import Statistics
 from featsieve.picks import TOLERANCE, Picks, Request, ranking
 
 PATIENCE = 5  # expansions without improvement; also the length of the queue, as in Weka
-IMPROVEMENT = 1e-5
+MIN_IMPROVEMENT = 1e-5
 
 
 @dataclass(frozen=True)
 class _Subset:
-    """Members are places in the list of candidates."""
+    """Members are positions in the list of candidates."""
 
     members: tuple[int, ...]
     merits: tuple[float, ...]  # after each member
-    relevance: float
-    redundancy: float  # SU summed over all ordered pairs of members, each with itself too
-    overlap: np.ndarray  # each candidate's SU, summed over all members but the last
+    relevance: float  # the merit's numerator
+    redundancy: float  # the sum under its square root
+    overlap: np.ndarray  # for each candidate, its SU summed over all members but the last
 
     @property
     def merit(self) -> float:
         return self.merits[-1] if self.merits else 0.0
 
 
+class _Subsets:
+    """Builds subsets of the candidate `columns`, and remembers the SU of the pairs it has seen."""
+
+    def __init__(self, stats: Statistics, columns: np.ndarray) -> None:
+        self._stats = stats
+        self._columns = columns
+        self._pair_su: dict[int, np.ndarray] = {}
+        self.su = stats.su[columns]
+        self.empty = _Subset((), (), 0.0, 0.0, np.zeros(len(columns)))
+
+    def pair_su(self, member: int) -> np.ndarray:
+        """The SU of each candidate with this one."""
+        if member not in self._pair_su:
+            self._pair_su[member] = self._stats.uncertainty(self._columns, self._columns[member])
+        return self._pair_su[member]
+
+    def outside(self, subset: _Subset) -> np.ndarray:
+        return np.delete(np.arange(len(self._columns)), list(subset.members))
+
+    def children(self, parent: _Subset, among: np.ndarray | None = None) -> list[_Subset]:
+        """The PATIENCE best subsets with one more member, best first; by default of any."""
+        overlap = parent.overlap
+        if parent.members:
+            overlap = overlap + self.pair_su(parent.members[-1])
+        relevance = parent.relevance + self.su
+        redundancy = parent.redundancy + 1 + 2 * overlap  # with itself, and with the others twice
+        merits = relevance / np.sqrt(redundancy)
+        added = ranking(merits, self.outside(parent) if among is None else among, PATIENCE)
+        return [
+            _Subset(
+                members=(*parent.members, j),
+                merits=(*parent.merits, merits[j]),
+                relevance=relevance[j],
+                redundancy=redundancy[j],
+                overlap=overlap,
+            )
+            for j in added.tolist()
+        ]
+
+
 def cfs(stats: Statistics, request: Request, locally_predictive: bool) -> tuple[Picks, float]:
     """Return the picks, and the merit of the subset that the search found."""
     columns = np.union1d(np.flatnonzero(stats.su > TOLERANCE), request.keep).astype(int)
-    su = stats.su[columns]
-    pair_su = cache(lambda member: stats.uncertainty(columns, columns[member]))
-
-    def children(parent: _Subset, forced: int | None = None) -> list[_Subset]:
-        overlap = parent.overlap + (pair_su(parent.members[-1]) if parent.members else 0)
-        relevance, redundancy = parent.relevance + su, parent.redundancy + 1 + 2 * overlap
-        merits = relevance / np.sqrt(redundancy)
-        others = np.delete(np.arange(len(columns)), list(parent.members))
-        return [
-            _Subset(
-                (*parent.members, j), (*parent.merits, merits[j]),
-                relevance[j], redundancy[j], overlap,
-            )
-            for j in (ranking(merits, others, PATIENCE).tolist() if forced is None else [forced])
-        ]  # fmt: skip
-
-    found = _Subset((), (), 0.0, 0.0, np.zeros(len(columns)))
-    for place in np.searchsorted(columns, request.keep).tolist():
-        (found,) = children(found, place)
-    queue, stale = [found], 0
-    while queue and stale < PATIENCE:
-        progress.report("selecting", len(found.members))
-        new = children(queue.pop(0))
-        stale += 1
-        if new and new[0].merit > found.merit + IMPROVEMENT:
-            found, stale = new[0], 0
-        queue += new
-        merits = np.array([subset.merit for subset in queue])
-        queue = [queue[i] for i in ranking(merits, np.arange(len(queue)), PATIENCE)]
+    subsets = _Subsets(stats, columns)
+    found = subsets.empty
+    for member in np.searchsorted(columns, request.keep):
+        (found,) = subsets.children(found, among=np.array([member]))
+    found = _best_first_search(subsets, found)
     while request.size and len(found.members) < min(request.size, len(columns)):
-        found = children(found)[0]
+        found = subsets.children(found)[0]
 
     picks = Picks(columns[list(found.members)].tolist(), list(found.merits))
     picks.stop = f"{PATIENCE} further steps of the search did not raise the merit."
     if locally_predictive:
-        for place in _locally_predictive(su, list(found.members), pair_su):
-            picks.add(columns[place], found.merit)
+        for member in _locally_predictive(subsets, found):
+            picks.add(columns[member], found.merit)
     return picks, float(found.merit)
 
 
-def _locally_predictive(
-    su: np.ndarray, members: list[int], pair_su: Callable[[int], np.ndarray]
-) -> list[int]:
-    """By falling relevance, the columns that say more of the class than of any kept column."""
+def _best_first_search(subsets: _Subsets, start: _Subset) -> _Subset:
+    """Expand the best subset in the queue until PATIENCE expansions bring no improvement."""
+    found = start
+    queue = [start]
+    n_without_improvement = 0
+    while queue and n_without_improvement < PATIENCE:
+        progress.report("selecting", len(found.members))
+        children = subsets.children(queue.pop(0))
+        if children and children[0].merit > found.merit + MIN_IMPROVEMENT:
+            found = children[0]
+            n_without_improvement = 0
+        else:
+            n_without_improvement += 1
+        queue += children
+        merits = np.array([subset.merit for subset in queue])
+        queue = [queue[i] for i in ranking(merits, np.arange(len(queue)), PATIENCE)]
+    return found
+
+
+def _locally_predictive(subsets: _Subsets, found: _Subset) -> list[int]:
+    """Weka's last step: by falling SU, add each candidate that is no more like any kept column
+    than like the target. An exact copy is never added."""
+    su = subsets.su
+    highest_pair_su = np.zeros(len(su))
+    for member in found.members:
+        highest_pair_su = np.maximum(highest_pair_su, subsets.pair_su(member))
     added = []
-    nearest = np.max([np.zeros(len(su)), *map(pair_su, members)], axis=0)
-    for place in ranking(su, np.delete(np.arange(len(su)), members)).tolist():
-        if nearest[place] <= su[place] + TOLERANCE and nearest[place] < 1 - TOLERANCE:
-            added.append(place)
-            nearest = np.maximum(nearest, pair_su(place))
+    for j in ranking(su, subsets.outside(found)).tolist():
+        if highest_pair_su[j] <= su[j] + TOLERANCE and highest_pair_su[j] < 1 - TOLERANCE:
+            added.append(j)
+            highest_pair_su = np.maximum(highest_pair_su, subsets.pair_su(j))
     return added

@@ -1,100 +1,121 @@
-"""Correlations of standardised features, from whichever side of the table is smaller."""
+"""Correlation matrices of standardised columns, and their eigenvalues.
 
-from typing import Any
+A table that is wider than long never gets a columns x columns matrix. The work is done on its
+scaled rows R instead, for which the correlations are `R.T @ R`.
+"""
 
 import numpy as np
 
-from featsieve.filters.features import BLOCK_CELLS, Features, row_blocks
+from featsieve.filters.standardised import BLOCK_CELLS, Standardised, row_blocks
 from featsieve.information.provider import total
 from featsieve.information.statistics import Statistics
 from featsieve.table.coded import Part
 
-MAX_SIDE = 4_000  # eigenproblems are cubic, so a table long on both sides gives up columns
-
-
-def correlations(stats: Statistics, features: Features) -> np.ndarray:
-    """The columns x columns matrix."""
-    return np.asarray(total(stats.provider, _gram, features) / stats.scheme.total)
-
-
-def root(stats: Statistics, features: Features) -> np.ndarray:
-    """A rows x columns matrix R with `R.T @ R` the correlations, for tables wider than long."""
-    rows = total(stats.provider, _rows, features, merge=_stack)
-    rows /= np.sqrt(stats.scheme.total)
-    return np.asarray(rows)
+MAX_SIDE = 4_000  # eigenproblems are cubic, so a table that is larger on both sides loses columns
 
 
 def is_wide(stats: Statistics, columns: np.ndarray) -> bool:
     return stats.scheme.n_rows < len(columns)
 
 
-def affordable(stats: Statistics, columns: np.ndarray) -> np.ndarray:
-    """The columns, or the MAX_SIDE most relevant if rows and columns both exceed that."""
+def cap_columns(stats: Statistics, columns: np.ndarray) -> np.ndarray:
+    """The columns, or the MAX_SIDE most relevant ones if rows and columns both exceed that."""
     if min(stats.scheme.n_rows, len(columns)) <= MAX_SIDE:
         return columns
+    # The gain of the best cut orders the columns that MDL left in one bin.
     relevance = (stats.relevance + stats.scheme.split_gain)[columns]
-    return np.sort(columns[np.argsort(-relevance.round(10), kind="stable")[:MAX_SIDE]])
+    order = np.argsort(-relevance.round(10), kind="stable")
+    return np.sort(columns[order[:MAX_SIDE]])
 
 
-def spectrum(stats: Statistics, features: Features) -> tuple[np.ndarray, np.ndarray]:
-    """The eigenvalues of the correlations, falling, and eigenvectors times their roots."""
-    if is_wide(stats, features.columns):
-        return root_spectrum(root(stats, features))
-    values, vectors = np.linalg.eigh(correlations(stats, features))
-    values = values[::-1].clip(0)
-    return values, vectors[:, ::-1] * np.sqrt(values)
+def correlation_matrix(stats: Statistics, values: Standardised) -> np.ndarray:
+    """The correlations of all pairs of columns: (n_columns, n_columns)."""
+    return np.asarray(total(stats.provider, _gram_matrix, values) / stats.scheme.total)
 
 
-def root_spectrum(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The same for `rows.T @ rows`, which is never built."""
-    values, vectors = np.linalg.eigh(rows @ rows.T)
-    return values[::-1].clip(0), rows.T @ np.ascontiguousarray(vectors[:, ::-1])
+def scaled_rows(stats: Statistics, values: Standardised) -> np.ndarray:
+    """The (n_rows, n_columns) matrix R for which `R.T @ R` is the correlation matrix."""
+    rows = total(stats.provider, _weighted_rows, values, merge=_stack)
+    rows /= np.sqrt(stats.scheme.total)
+    return np.asarray(rows)
 
 
-def within_class(stats: Statistics, features: Features, leaders: np.ndarray) -> np.ndarray:
-    """Pooled within-class correlations of the features at `leaders` with all of them."""
-    sums = total(stats.provider, _class_sums, features, leaders)
-    cross, squares, by_class = sums[: len(leaders)], sums[len(leaders)], sums[len(leaders) + 1 :]
-    between = by_class / np.sqrt(stats.scheme.class_weights)[:, None]
-    spread = np.sqrt(np.maximum(squares - (between**2).sum(axis=0), 0))
-    spread[spread < 1e-6 * np.sqrt(stats.scheme.total)] = np.nan  # constant within each class
-    return np.asarray((cross - between[:, leaders].T @ between) / np.outer(spread[leaders], spread))
+def eigendecomposition(stats: Statistics, values: Standardised) -> tuple[np.ndarray, np.ndarray]:
+    """The correlation matrix's eigenvalues, falling, and its loadings (n_columns, n_eigenvalues).
+
+    A loading vector is an eigenvector times the square root of its eigenvalue.
+    """
+    if is_wide(stats, values.columns):
+        return eigendecomposition_of_rows(scaled_rows(stats, values))
+    eigenvalues, eigenvectors = np.linalg.eigh(correlation_matrix(stats, values))
+    eigenvalues = eigenvalues[::-1].clip(0)
+    return eigenvalues, eigenvectors[:, ::-1] * np.sqrt(eigenvalues)
 
 
-def _weighted(part: Part, features: Features, slots: slice) -> np.ndarray:
-    values = features(part, slots)
+def eigendecomposition_of_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `eigendecomposition` for `rows.T @ rows`, through the smaller `rows @ rows.T`."""
+    eigenvalues, eigenvectors = np.linalg.eigh(rows @ rows.T)
+    return eigenvalues[::-1].clip(0), rows.T @ np.ascontiguousarray(eigenvectors[:, ::-1])
+
+
+def within_class_correlations(
+    stats: Statistics, values: Standardised, positions: np.ndarray
+) -> np.ndarray:
+    """Pooled within-class correlations of the columns at `positions` with all columns.
+
+    The result is (len(positions), n_columns), and NaN for a column that is constant in each class.
+    """
+    sums = total(stats.provider, _class_sums, values, positions)
+    products, (squares,), class_sums = np.split(sums, [len(positions), len(positions) + 1])
+
+    # A sum of products within classes is the total one less that between the class means.
+    between = class_sums / np.sqrt(stats.scheme.class_weights)[:, None]
+    within_products = products - between[:, positions].T @ between
+    deviation = np.sqrt(np.maximum(squares - (between**2).sum(axis=0), 0))
+    deviation[deviation < 1e-6 * np.sqrt(stats.scheme.total)] = np.nan
+    return np.asarray(within_products / np.outer(deviation[positions], deviation))
+
+
+def _weighted_block(part: Part, values: Standardised, rows: slice) -> np.ndarray:
+    """Some rows' values, each row times the square root of its weight."""
+    block = values(part, rows)
     if len(part.rows.weights):
-        values *= np.sqrt(part.rows.weights[slots])[:, None]
-    return values
+        block *= np.sqrt(part.rows.weights[rows])[:, None]
+    return block
 
 
-def _gram(part: Part, features: Features) -> np.ndarray:
-    width = len(features.columns)
-    gram = np.zeros((width, width))
-    for slots in row_blocks(part, width, min(max(1 << 16, 2 * width**2), 2 * BLOCK_CELLS)):
-        values = _weighted(part, features, slots)
-        gram += values.T @ values
+def _gram_matrix(part: Part, values: Standardised) -> np.ndarray:
+    n_columns = len(values.columns)
+    gram = np.zeros((n_columns, n_columns))
+    # A block is larger than the matrix that it is added to, or the additions would dominate.
+    n_cells = min(max(1 << 16, 2 * n_columns**2), 2 * BLOCK_CELLS)
+    for rows in row_blocks(part, n_columns, n_cells):
+        block = _weighted_block(part, values, rows)
+        gram += block.T @ block
     return gram
 
 
-def _rows(part: Part, features: Features) -> np.ndarray:
-    rows = np.empty((len(part.rows), len(features.columns)))
-    for slots in row_blocks(part, len(features.columns)):
-        rows[slots] = _weighted(part, features, slots)
-    return rows
+def _weighted_rows(part: Part, values: Standardised) -> np.ndarray:
+    matrix = np.empty((len(part.rows), len(values.columns)))
+    for rows in row_blocks(part, len(values.columns)):
+        matrix[rows] = _weighted_block(part, values, rows)
+    return matrix
 
 
 def _stack(upper: np.ndarray, lower: np.ndarray) -> np.ndarray:
     return np.vstack([upper, lower])
 
 
-def _class_sums(part: Part, features: Features, leaders: np.ndarray) -> Any:
-    rows, masses = part.rows, part.rows.masses
-    sums = np.zeros((len(leaders) + 1 + rows.n_classes, len(features.columns)))
-    for slots in row_blocks(part, len(features.columns), BLOCK_CELLS):
-        values = features(part, slots)
-        weighted = values * masses[slots, None]
-        member = rows.classes[slots] == np.arange(rows.n_classes)[:, None]
-        squares = (weighted * values).sum(axis=0)
-        sums += np.vstack([values[:, leaders].T @ weighted, squares, member @ weighted])
+def _class_sums(part: Part, values: Standardised, positions: np.ndarray) -> np.ndarray:
+    """Weighted sums, stacked: products with the columns at `positions`; squares; sums by class."""
+    n_classes = part.rows.n_classes
+    weights = part.rows.masses
+    sums = np.zeros((len(positions) + 1 + n_classes, len(values.columns)))
+    for rows in row_blocks(part, len(values.columns), BLOCK_CELLS):
+        block = values(part, rows)
+        weighted = block * weights[rows, None]
+        in_class = part.rows.classes[rows] == np.arange(n_classes)[:, None]
+        products = block[:, positions].T @ weighted
+        squares = (weighted * block).sum(axis=0)
+        sums += np.vstack([products, squares, in_class @ weighted])
     return sums

@@ -1,44 +1,34 @@
-"""FCBF and SU-P: walk down the columns by relevance, each survivor dropping those it repeats."""
+"""FCBF and SU-P: go down the columns by relevance, and let each survivor drop redundant ones.
+
+Relevance is the symmetric uncertainty (SU) with the target. The two methods differ only in when
+a later column counts as redundant.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from featsieve import progress
-from featsieve.filters.correlation import within_class
-from featsieve.filters.features import ValueFeatures
+from featsieve.filters.correlation import within_class_correlations
+from featsieve.filters.noise import candidate_columns
+from featsieve.filters.standardised import StandardisedValues
 from featsieve.information.candidates import Candidates
 from featsieve.information.statistics import Statistics
 from featsieve.picks import TOLERANCE, Picks, Request, ranking
 
-Repeats = Callable[[int, np.ndarray], np.ndarray]  # which later columns does a survivor drop?
-
-
-def _relevant(stats: Statistics, request: Request, min_relevance: float) -> np.ndarray:
-    return ranking(stats.su, request.others(np.flatnonzero(stats.su > min_relevance + TOLERANCE)))
-
-
-def _eliminate(stats: Statistics, request: Request, queue: np.ndarray, repeats: Repeats) -> Picks:
-    picks = Picks(stop="Every other relevant column repeats a kept one.")
-    total, forced = len(queue), list(request.keep)
-    while (forced or len(queue)) and len(picks) != request.size:
-        progress.report("selecting", total - len(queue), total)
-        leader, queue = (forced.pop(0), queue) if forced else (int(queue[0]), queue[1:])
-        picks.add(leader, stats.su[leader])
-        if len(queue) and stats.scheme.live[leader]:
-            dropped = repeats(leader, queue)
-            picks.stands_for.update(dict.fromkeys(queue[dropped].tolist(), leader))
-            queue = queue[~dropped]
-    return picks
+# (survivor, later columns, their SU with the survivor) -> a mask of the later columns to drop
+RedundancyRule = Callable[[int, np.ndarray, np.ndarray], np.ndarray]
 
 
 def fcbf(stats: Statistics, request: Request, min_relevance: float) -> Picks:
-    uncertainty = _Uncertainties(stats)
+    """Yu and Liu's FCBF: a survivor i drops each later column j with SU(i, j) >= SU(j, y)."""
+    limits = stats.su - TOLERANCE
 
-    def repeats(leader: int, later: np.ndarray) -> np.ndarray:
-        return np.asarray(uncertainty(leader, later) >= stats.su[later] - TOLERANCE)
+    def is_redundant(survivor: int, later: np.ndarray, pair_su: np.ndarray) -> np.ndarray:
+        return np.asarray(pair_su >= limits[later])
 
-    return _eliminate(stats, request, _relevant(stats, request, min_relevance), repeats)
+    relevant = np.flatnonzero(stats.su > min_relevance + TOLERANCE)
+    return _eliminate(stats, request, relevant, is_redundant)
 
 
 def su_p(
@@ -48,70 +38,134 @@ def su_p(
     threshold: float | str | None,
     correlation: str,
 ) -> tuple[Picks, float]:
-    """Return the picks and the threshold T, which is NaN where each column has its own."""
-    queue = _relevant(stats, request, min_relevance)
-    limits = stats.su
-    if not isinstance(threshold, str):
-        relevant = stats.su[stats.su > min_relevance + TOLERANCE]
-        mean = relevant.mean() if len(relevant) else 0.0
-        limits = np.full(len(stats.su), mean if threshold is None else threshold)
-    everyone = np.array([*request.keep, *queue], int)
-    own = np.zeros(len(stats.su))  # SU with itself: below 1 where gaps are ignored
-    own[everyone] = stats.uncertainty(everyone, everyone)
-    pearson = _PooledCorrelations(stats) if correlation == "pearson" else None
-    uncertainty = _Uncertainties(stats)
+    """SU-P: a survivor drops each later column whose partial correlation with it exceeds T.
 
-    def repeats(leader: int, later: np.ndarray) -> np.ndarray:
-        shared = uncertainty(leader, later)
-        copies = np.maximum(own[later], own[leader]) - shared < TOLERANCE
-        partial = pearson(leader, later) if pearson else _partial(shared, stats.su, leader, later)
-        # NaN: one of the two is the class itself, and the other can add nothing to it.
-        return np.asarray(copies | ~(partial <= limits[later] + TOLERANCE))
+    The partial correlation is given the target. `correlation` is "su" or "pearson". T is
+    `threshold`; or for None the mean SU of the relevant columns; or for "relevance" each column's
+    own SU. Returns the picks and T, which is NaN in that last case.
+    """
+    candidates = candidate_columns(stats, request.keep)
+    relevant = candidates[stats.su[candidates] > min_relevance + TOLERANCE]
+    if isinstance(threshold, str):
+        common_limit = np.nan
+        limits = stats.su
+    else:
+        mean_su = stats.su[relevant].mean() if len(relevant) else 0.0
+        common_limit = float(mean_su if threshold is None else threshold)
+        limits = np.full(len(stats.su), common_limit)
 
-    shown = float("nan") if isinstance(threshold, str) else float(limits[0])
-    return _eliminate(stats, request, queue, repeats), shown
+    # A column's SU with itself, which a copy also reaches. It is below 1 where gaps are ignored.
+    self_su = np.zeros(len(stats.su))
+    involved = np.union1d(relevant, request.keep).astype(int)
+    self_su[involved] = stats.uncertainty(involved, involved)
+    pooled = _PooledCorrelations(stats)
+
+    def is_redundant(survivor: int, later: np.ndarray, pair_su: np.ndarray) -> np.ndarray:
+        is_copy = np.maximum(self_su[later], self_su[survivor]) - pair_su < TOLERANCE
+        if correlation == "pearson":
+            partial = pooled.between(survivor, later)
+        else:
+            partial = _partial_correlation(pair_su, stats.su[survivor], stats.su[later])
+        # NaN means that one of the two equals the target, so the other can add nothing.
+        return np.asarray(is_copy | np.isnan(partial) | (partial > limits[later] + TOLERANCE))
+
+    return _eliminate(stats, request, relevant, is_redundant), common_limit
 
 
-def _partial(shared: np.ndarray, su: np.ndarray, leader: int, later: np.ndarray) -> np.ndarray:
-    unexplained = (1 - su[leader] ** 2) * (1 - su[later] ** 2)
+def _partial_correlation(r_ij: np.ndarray, r_iy: float, r_jy: np.ndarray) -> np.ndarray:
+    """(r_ij - r_iy r_jy) / sqrt((1 - r_iy²)(1 - r_jy²)); NaN where the denominator is 0."""
+    unexplained = (1 - r_iy**2) * (1 - r_jy**2)
     unexplained[unexplained < TOLERANCE] = np.nan
-    return np.asarray((shared - su[leader] * su[later]) / np.sqrt(unexplained))
+    return np.asarray((r_ij - r_iy * r_jy) / np.sqrt(unexplained))
 
 
-class _Uncertainties:
-    """SU with the queue. Preparing its columns pays once it shrinks slowly."""
+def _eliminate(
+    stats: Statistics, request: Request, relevant: np.ndarray, is_redundant: RedundancyRule
+) -> Picks:
+    """Keep the columns of `request.keep`, then always the most relevant one that is left."""
+    picks = Picks(stop="Every other relevant column repeats a kept one.")
+    queue = _Queue(stats, ranking(stats.su, request.others(relevant)))
+    n_relevant = len(queue.columns)
+    while len(picks) != request.size:
+        progress.report("selecting", n_relevant - len(queue.columns), n_relevant)
+        if len(picks) < len(request.keep):
+            survivor = request.keep[len(picks)]
+        elif len(queue.columns):
+            survivor = queue.pop()
+        else:
+            break
+        picks.add(survivor, stats.su[survivor])
+        if len(queue.columns) and stats.scheme.live[survivor]:
+            redundant = is_redundant(survivor, queue.columns, queue.uncertainties(survivor))
+            for column in queue.remove(redundant):
+                picks.stands_for[column] = survivor
+    return picks
 
-    SLOWLY = 0.75
 
-    def __init__(self, stats: Statistics) -> None:
-        self.stats, self.places = stats, np.zeros(len(stats.su), int)
-        self.known, self.length = Candidates(stats, np.zeros(0, int)), np.inf
+class _Queue:
+    """The columns that are neither kept nor dropped yet, by falling relevance.
 
-    def __call__(self, leader: int, later: np.ndarray) -> np.ndarray:
-        is_stale = not len(later) <= len(self.known.columns) < 2 * len(later)
-        if is_stale and len(later) > self.SLOWLY * self.length:
-            self.known, self.places[later] = Candidates(self.stats, later), np.arange(len(later))
-        self.length = len(later)
-        if not self.known.are_prepared:
-            return self.stats.uncertainty(later, leader)
-        return np.asarray(self.known.uncertainty(leader)[self.places[later]])
+    `Candidates` is quick, but measures a fixed list of columns. The list is therefore rebuilt
+    once the work spent on columns that have left the queue would have paid for rebuilding it.
+    """
+
+    REBUILD_COST = 3  # in measurements of the whole queue
+
+    def __init__(self, stats: Statistics, columns: np.ndarray) -> None:
+        self._stats = stats
+        self.columns = columns
+        self._rebuild()
+
+    def pop(self) -> int:
+        """Remove and return the first column."""
+        first = int(self.columns[0])
+        self.columns = self.columns[1:]
+        self._positions = self._positions[1:]
+        return first
+
+    def remove(self, mask: np.ndarray) -> list[int]:
+        """Remove and return the columns where `mask` is true."""
+        removed: list[int] = self.columns[mask].tolist()
+        if removed:
+            stays = ~mask
+            self.columns = self.columns[stays]
+            self._positions = self._positions[stays]
+        return removed
+
+    def uncertainties(self, other: int) -> np.ndarray:
+        """SU(column, other) for each column of the queue."""
+        self._wasted += len(self._candidates.columns) - len(self.columns)
+        if self._wasted > self.REBUILD_COST * len(self.columns) and self._candidates.use_panels:
+            self._rebuild()
+        if not self._candidates.use_panels:
+            return self._stats.uncertainty(self.columns, other)
+        return self._candidates.uncertainty(other).take(self._positions)
+
+    def _rebuild(self) -> None:
+        self._candidates = Candidates(self._stats, self.columns)
+        self._positions = np.arange(len(self.columns))  # of the queue's columns in `_candidates`
+        self._wasted = 0
 
 
 class _PooledCorrelations:
-    """Absolute within-class correlations, fetched for the next few likely leaders in one pass."""
+    """Absolute within-class correlations of the raw values.
+
+    Each pass over the rows also fetches those of the next columns, which may survive too.
+    """
 
     AHEAD = 128
 
     def __init__(self, stats: Statistics) -> None:
-        self.stats = stats
-        self.places = np.zeros(len(stats.su), int)
-        self.known: dict[int, np.ndarray] = {}
+        self._stats = stats
+        self._by_survivor: dict[int, np.ndarray] = {}
+        self._positions = np.zeros(len(stats.su), int)  # of each column in those arrays
 
-    def __call__(self, leader: int, later: np.ndarray) -> np.ndarray:
-        if leader not in self.known:
-            columns = np.append(leader, later)
-            leaders = np.arange(min(self.AHEAD, len(columns)))
-            found = within_class(self.stats, ValueFeatures.learn(self.stats, columns), leaders)
-            self.known = dict(zip(columns.tolist(), np.abs(found), strict=False))
-            self.places[columns] = np.arange(len(columns))
-        return np.asarray(self.known[leader][self.places[later]])
+    def between(self, survivor: int, later: np.ndarray) -> np.ndarray:
+        if survivor not in self._by_survivor:
+            columns = np.append(survivor, later)
+            first_few = np.arange(min(self.AHEAD, len(columns)))
+            values = StandardisedValues.learn(self._stats, columns)
+            correlations = np.abs(within_class_correlations(self._stats, values, first_few))
+            self._by_survivor = dict(zip(columns[first_few].tolist(), correlations, strict=True))
+            self._positions[columns] = np.arange(len(columns))
+        return np.asarray(self._by_survivor[survivor][self._positions[later]])

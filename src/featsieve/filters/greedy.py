@@ -1,7 +1,16 @@
-"""Forward selection by mRMR, CMIM or JMI: one loop, three criteria.
+"""Forward selection by mRMR, CMIM or JMI: one loop, and a `Criterion` for each method.
 
-A criterion folds one number for each (candidate, pick) pair into the candidate's tally. Where a
-stale tally can only overrate a candidate, it is brought up to date only while it could still win.
+Each step adds the candidate with the highest score. The score comes from the candidate's
+relevance I(x; y) and its tally, which combines one term for each column picked so far:
+
+    method  term for a pick s  tally    score
+    mRMR    I(x; s)            sum      relevance - tally / n_picks  (or the quotient)
+    CMIM    I(x; y | s)        minimum  min(relevance, tally)
+    JMI     I(x, s; y)         sum      tally
+
+Under mRMR and CMIM a further term can only lower a score, so a tally that lacks some terms gives
+an upper bound. A candidate is then updated only while its bound could still win, as in Fleuret,
+"Fast binary feature selection with conditional mutual information", JMLR 5, 2004.
 """
 
 from collections.abc import Callable
@@ -15,142 +24,211 @@ from featsieve.information.candidates import Candidates
 from featsieve.information.statistics import Statistics
 from featsieve.picks import TOLERANCE, Picks, Request, best
 
-LEADERS = 8  # candidates updated in full at each step, to learn what the others must beat
-EAGER_CELLS = 1 << 20  # with fewer rows x candidates, a round costs more than it can save
-PANEL_GAIN = 8  # how many times cheaper a term is, about, where all are found at once
+MIN_LAZY_CELLS = 1 << 20  # with fewer rows x candidates, tracking bounds costs more than it saves
+N_LEADERS = 8  # candidates that a lazy step updates in full, to learn the score to beat
+PANEL_SPEEDUP = 8  # about how much cheaper a term is if `Candidates` finds all at once
 QUOTIENT_FLOOR = 1e-4  # added to the redundancy, which may be 0
+
 _EMPTY_TALLY: dict[np.ufunc, float] = {np.add: 0.0, np.minimum: np.inf, np.maximum: -np.inf}
 
 
 @dataclass(frozen=True)
 class Criterion:
+    """How a forward selection scores its candidates.
+
+    Parameters
+    ----------
+    term : (stats, candidates, picks) -> array
+        A number for each pair (candidates[i], picks[i]) of columns.
+    fold : np.add, np.minimum or np.maximum
+        Combines a candidate's terms into its tally.
+    score : (relevance, tally, n_picks) -> array
+        The scores of some candidates, once there is at least one pick.
+    lazy : bool
+        True only if a tally that lacks some picks can never underrate a candidate.
+    all_terms : (Candidates, pick) -> array, optional
+        A quicker way to the terms of all candidates with one pick.
+    """
+
     term: Callable[[Statistics, np.ndarray, Any], np.ndarray]
     fold: np.ufunc
-    score: Callable[[Any, Any, int], Any]  # of relevance, tally and the number of picks
-    lazy: bool = False  # only if a tally that lacks some picks can never underrate a candidate
-    of_all: Callable[[Candidates, int], np.ndarray] | None = None  # a quicker way to every term
+    score: Callable[[Any, Any, int], Any]
+    lazy: bool = False
+    all_terms: Callable[[Candidates, int], np.ndarray] | None = None
 
 
 MRMR_DIFFERENCE = Criterion(
-    Statistics.mutual,
-    np.add,
-    lambda r, tally, n: r - tally / n,
+    term=Statistics.mutual,
+    fold=np.add,
+    score=lambda relevance, tally, n_picks: relevance - tally / n_picks,
     lazy=True,
-    of_all=Candidates.mutual,
+    all_terms=Candidates.mutual,
 )
 MRMR_QUOTIENT = Criterion(
-    Statistics.mutual, np.add, lambda r, tally, n: r / (tally / n + QUOTIENT_FLOOR), lazy=True
+    term=Statistics.mutual,
+    fold=np.add,
+    score=lambda relevance, tally, n_picks: relevance / (tally / n_picks + QUOTIENT_FLOOR),
+    lazy=True,
 )
 CMIM = Criterion(
-    Statistics.conditional, np.minimum, lambda r, tally, n: np.minimum(r, tally), lazy=True
+    term=Statistics.conditional,
+    fold=np.minimum,
+    score=lambda relevance, tally, n_picks: np.minimum(relevance, tally),
+    lazy=True,
 )
-JMI = Criterion(Statistics.joint, np.add, lambda r, tally, n: tally + 0, of_all=Candidates.joint)
+JMI = Criterion(
+    term=Statistics.joint,
+    fold=np.add,
+    score=lambda relevance, tally, n_picks: tally,
+    all_terms=Candidates.joint,
+)
 
 
 def forward(stats: Statistics, request: Request, criterion: Criterion) -> Picks:
+    """Pick `request.size` columns: those of `request.keep`, then the best one at each step."""
     assert request.size is not None
-    search, picks = _Search(stats, request, criterion), Picks()
+    search = _ForwardSearch(stats, request, criterion)
+    picks = Picks()
     for step in range(min(request.size, len(search.columns))):
         progress.report("selecting", step, request.size)
-        forced = step < len(request.keep)
-        among, scores = search.scored(np.array([step])) if forced else search.contenders()
-        picks.add(*search.choose(among, scores))
+        if step < len(request.keep):
+            contenders = np.array([step])
+            scores = search.exact_scores(contenders)
+        else:
+            contenders, scores = search.contenders()
+        winner = best(scores, search.columns[contenders]) if len(contenders) > 1 else 0
+        picks.add(search.columns[contenders[winner]], scores[winner])
+        search.add_pick(contenders[winner])
     return picks
 
 
-class _Search:
-    """Candidates are known by their place in `columns`: those to keep, then by relevance."""
+class _ForwardSearch:
+    """The candidates' tallies, updated for all of them at each step or only where it matters.
+
+    A candidate is a position in `columns`, which begins with the columns to keep. In a lazy
+    search the others follow by falling relevance.
+    """
 
     def __init__(self, stats: Statistics, request: Request, criterion: Criterion) -> None:
-        self.stats, self.criterion = stats, criterion
+        self._stats = stats
+        self._criterion = criterion
         others = request.others(stats.live)
-        large = len(others) * stats.scheme.n_rows > EAGER_CELLS
-        self.lazy = criterion.lazy and large and not stats.provider.remote
-        if self.lazy:
+        is_large = len(others) * stats.scheme.n_rows > MIN_LAZY_CELLS
+        # On a cluster, each round of terms is so slow that one large round is best.
+        self._is_lazy = criterion.lazy and is_large and not stats.provider.remote
+        if self._is_lazy:
             others = others[np.argsort(-stats.relevance[others])]
-        self.columns = columns = np.concatenate([np.array(request.keep, int), others])
-        self.everyone, self.relevance = Candidates(stats, columns), stats.relevance[columns]
-        self.tally = np.full(len(columns), _EMPTY_TALLY[criterion.fold])
-        self.seen = np.zeros(len(columns), int)  # how many picks are in each tally
-        self.closed = np.zeros(len(columns))  # infinite once picked
-        self.chosen, self.count = np.zeros(len(columns), int), 0
-        self.folded = 0  # how many picks are in every tally, where all are scored at once
-        self.terms = 0  # how many have been found pair by pair
-        self.reach = 0  # the candidates from here on have never been in the running
+        self.columns = np.concatenate([np.array(request.keep, int), others])
+        self._all_candidates = Candidates(stats, self.columns)
 
-    def choose(self, among: np.ndarray, scores: np.ndarray) -> tuple[int, float]:
-        """Pick the best of these, and return its column and score."""
-        winner = best(scores, self.columns[among]) if len(among) > 1 else 0
-        self.closed[among[winner]] = np.inf
-        self.chosen[self.count] = column = self.columns[among[winner]]
-        self.count += 1
-        return column, scores[winner]
+        n_candidates = len(self.columns)
+        self._relevance = stats.relevance[self.columns]
+        self._tally = np.full(n_candidates, _EMPTY_TALLY[criterion.fold])
+        self._n_terms = np.zeros(n_candidates, int)  # each tally holds this many of the first picks
+        self._exclusion = np.zeros(n_candidates)  # added to the scores: -inf once picked
+        self._picks = np.zeros(n_candidates, int)  # columns; the first `_n_picks` are set
+        self._n_picks = 0
+        self._n_considered = 0  # a lazy search has not yet had to look at later candidates
+        self._n_lazy_terms = 0
+
+    def add_pick(self, candidate: int) -> None:
+        self._exclusion[candidate] = -np.inf
+        self._picks[self._n_picks] = self.columns[candidate]
+        self._n_picks += 1
 
     def contenders(self) -> tuple[np.ndarray, np.ndarray]:
-        """The candidates that may have the best score, and their scores."""
-        if self.lazy and self._prunes_too_little():
-            self.lazy, self.tally[:] = False, _EMPTY_TALLY[self.criterion.fold]
-        if not self.lazy or not self.count:
-            return self._all_scored()
-        self.reach = max(self.reach, self.count + 16 * LEADERS)
-        count, bounds = min(LEADERS, len(self.columns) - self.count), self._bounds()
-        leaders, scores = self.scored(bounds.argpartition(-count)[-count:])
-        bounds[leaders], floor = scores, max(scores.tolist()) - TOLERANCE
-        while self.reach < len(self.columns) and self._scores(self.reach) >= floor:
-            self.reach *= 2
-            bounds = self._bounds()
-        among, stride = (bounds >= floor).nonzero()[0], 1
-        scores = bounds[among]
-        while len(behind := among[self.seen[among] < self.count]):
-            self._advance(behind, stride)
-            scores = self._scores(among)
-            exact = scores[self.seen[among] == self.count]
-            floor = max(floor, exact.max(initial=-np.inf) - TOLERANCE)
-            among, scores, stride = among[scores >= floor], scores[scores >= floor], stride * 3
-        return among, scores
+        """Some candidates, among which are all that tie for the best score, and their scores."""
+        if self._is_lazy and self._n_picks and not self._bounds_prune_too_little():
+            return self._lazy_contenders()
+        if self._n_picks:
+            self._update_all()
+        scores = self._scores(slice(None)) + self._exclusion
+        contenders = np.flatnonzero(scores >= scores.max() - TOLERANCE)
+        return contenders, scores[contenders]
 
-    def scored(self, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """These candidates with their exact scores. No tally has the latest pick in it yet."""
-        if self.count:
-            self._advance(among, self.count)
-        return among, self._scores(among)
+    def exact_scores(self, candidates: np.ndarray) -> np.ndarray:
+        """Bring these candidates up to date, and return their scores."""
+        if self._n_picks:
+            self._add_terms(candidates, self._n_picks)
+        return np.asarray(self._scores(candidates))
 
-    def _prunes_too_little(self) -> bool:
-        """As in short tables, where noise is nearly as relevant as anything else."""
-        is_dear = PANEL_GAIN * self.terms > (self.count + 2) * len(self.columns)
-        return bool(is_dear and self.criterion.of_all and self.everyone.are_prepared)
+    def _scores(self, candidates: Any) -> Any:
+        """Scores from the tallies as they stand: upper bounds, where terms are lacking."""
+        relevance = self._relevance[candidates]
+        if not self._n_picks:
+            return relevance
+        return self._criterion.score(relevance, self._tally[candidates], self._n_picks)
 
-    def _all_scored(self) -> tuple[np.ndarray, np.ndarray]:
-        criterion = self.criterion
-        if not criterion.of_all:
-            return self.scored((self.closed == 0).nonzero()[0])
-        for pick in self.chosen[self.folded : self.count]:
-            terms = criterion.of_all(self.everyone, pick)
-            criterion.fold(self.tally, terms, out=self.tally)
-        self.folded = self.count
-        scores = self._scores(slice(None)) - self.closed
-        among = (scores >= scores.max() - TOLERANCE).nonzero()[0]
-        return among, scores[among]
+    def _add_terms(self, candidates: np.ndarray, max_terms: int) -> None:
+        """Fold up to `max_terms` of its lacking terms into each of these candidates' tallies."""
+        n_terms = self._n_terms[candidates]
+        next_picks = n_terms[:, None] + np.arange(max_terms)
+        is_lacking = next_picks < self._n_picks
+        owners = candidates[is_lacking.nonzero()[0]]
+        picks = self._picks[next_picks[is_lacking]]
+        terms = self._criterion.term(self._stats, self.columns[owners], picks)
+        self._criterion.fold.at(self._tally, owners, terms)
+        self._n_terms[candidates] = np.minimum(n_terms + max_terms, self._n_picks)
+        self._n_lazy_terms += len(terms)
 
-    def _bounds(self) -> np.ndarray:
-        return self._scores(slice(self.reach)) - self.closed[: self.reach]
+    def _update_all(self) -> None:
+        """Bring every candidate up to date."""
+        criterion = self._criterion
+        n_shared_terms = int(self._n_terms.min())
+        for index in range(n_shared_terms, self._n_picks):
+            pick = self._picks[index]
+            if criterion.all_terms:
+                terms = criterion.all_terms(self._all_candidates, pick)
+            else:
+                terms = criterion.term(self._stats, self.columns, np.full_like(self.columns, pick))
+            lacks_term = True if index == self._n_picks - 1 else self._n_terms <= index
+            criterion.fold(self._tally, terms, out=self._tally, where=lacks_term)
+        self._n_terms[:] = self._n_picks
 
-    def _scores(self, among: Any) -> Any:
-        relevance, count = self.relevance[among], self.count
-        return self.criterion.score(relevance, self.tally[among], count) if count else relevance
+    def _bounds_prune_too_little(self) -> bool:
+        """Would it have been cheaper to update all? So in short tables, where noise scores high."""
+        eager_cost = (self._n_picks + 2) * len(self.columns) / PANEL_SPEEDUP
+        if self._n_lazy_terms > eager_cost and self._criterion.all_terms:
+            self._is_lazy = not self._all_candidates.use_panels
+        return not self._is_lazy
 
-    def _advance(self, among: np.ndarray, stride: int) -> None:
-        """Fold up to `stride` more picks into these tallies."""
-        seen, fold = self.seen[among], self.criterion.fold
-        counts = np.minimum(self.count - seen, stride)
-        ends = counts.cumsum()
-        self.terms += int(ends[-1])
-        if ends[-1] == len(among):
-            terms = self.criterion.term(self.stats, self.columns[among], self.chosen[seen])
-        else:
-            starts = ends - counts
-            picks = self.chosen[np.arange(ends[-1]) + (seen - starts).repeat(counts)]
-            terms = self.criterion.term(self.stats, self.columns[among].repeat(counts), picks)
-            terms = fold.reduceat(terms, starts)
-        self.tally[among] = fold(self.tally[among], terms)
-        self.seen[among] = seen + counts
+    def _lazy_contenders(self) -> tuple[np.ndarray, np.ndarray]:
+        """Update the candidates with the highest bounds, then any whose bound beats their best."""
+        self._n_considered = max(self._n_considered, self._n_picks + 16 * N_LEADERS)
+        bounds = self._considered_bounds()
+        n_leaders = min(N_LEADERS, len(self.columns) - self._n_picks)
+        leaders = bounds.argpartition(-n_leaders)[-n_leaders:]
+        leader_scores = self.exact_scores(leaders)
+        bounds[leaders] = leader_scores
+        to_beat = max(leader_scores.tolist()) - TOLERANCE
+
+        # Later candidates have no terms and less relevance, so the first of them bounds them all.
+        while (
+            self._n_considered < len(self.columns) and self._scores(self._n_considered) >= to_beat
+        ):
+            self._n_considered *= 2
+            bounds = self._considered_bounds()
+
+        contenders = (bounds >= to_beat).nonzero()[0]
+        scores = bounds[contenders]
+        if len(contenders) == 1:  # the best leader
+            return contenders, scores
+
+        # Most fall behind after a term or two, so give them a few terms at first, then more.
+        max_terms = 1
+        is_exact = self._n_terms[contenders] == self._n_picks
+        while not is_exact.all():
+            self._add_terms(contenders[~is_exact], max_terms)
+            scores = self._scores(contenders)
+            is_exact = self._n_terms[contenders] == self._n_picks
+            to_beat = max(to_beat, scores[is_exact].max() - TOLERANCE)
+            may_win = scores >= to_beat
+            contenders = contenders[may_win]
+            scores = scores[may_win]
+            is_exact = is_exact[may_win]
+            max_terms *= 3
+        return contenders, scores
+
+    def _considered_bounds(self) -> np.ndarray:
+        considered = slice(self._n_considered)
+        return np.asarray(self._scores(considered) + self._exclusion[considered])

@@ -1,4 +1,8 @@
-"""Rough-set reducts: few columns that tell the classes apart as well as all of them do."""
+"""Rough-set reducts: few columns that tell the classes apart as well as all of them do.
+
+The dependency of some columns is the share of the rows that agree on those columns only with rows
+of their own class. A column's significance is the dependency lost when it alone is left out.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,15 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from featsieve import progress
-from featsieve.filters.equivalence import Blocks
+from featsieve.filters.noise import candidate_columns
+from featsieve.filters.partition import Partition
 from featsieve.information.statistics import Statistics
 from featsieve.picks import TOLERANCE, Picks, Request, best, ranking
 
 
 @dataclass
 class Reduct:
-    picks: Picks
-    significance: np.ndarray
+    picks: Picks  # scored by the dependency after each
+    significance: np.ndarray  # of every column of the table; 0 for one that is no candidate
 
 
 def reduct(
@@ -25,93 +30,114 @@ def reduct(
     tolerance: float,
     prune: bool,
 ) -> Reduct:
-    """Reduce the live `columns`, those to keep among them. Ties go by their order."""
-    keep = [column for column in request.keep if stats.scheme.live[column]]
-    start = Blocks.of_no_columns(stats)
-    full = _refine(start, columns, 1.0).dependency
-    significance = np.zeros(len(stats.su))
-    _find_significance(start, columns, full, significance)
-    goal = full - tolerance - TOLERANCE
+    """Add columns until their dependency is within `tolerance` of that of all candidates.
 
-    picks, blocks = Picks(), start
-    for column in request.keep:
-        blocks = blocks.refined(column) if column in keep else blocks
-        picks.add(column, blocks.dependency)
+    `columns` holds those to choose from, in the order that breaks ties, and any to keep. `search`
+    is "significance" (by falling significance) or "greedy" (the highest dependency at each step).
+    With `prune`, picks that turn out not to be needed are dropped afterwards.
+    """
+    columns = columns[np.isin(columns, candidate_columns(stats, request.keep))]
+    start = Partition.by_no_columns(stats)
+    full_dependency = _refine(start, columns).dependency
+    significance = np.zeros(len(stats.su))
+    _find_significance(start, columns, full_dependency, significance)
+    goal = full_dependency - tolerance - TOLERANCE
+
+    picks, partition = _with_dependencies(start, request.keep)
     waiting = request.others(columns)
     if search == "significance":
         waiting = ranking(significance, waiting)
-    while blocks.dependency < goal and len(waiting) and (prune or len(picks) != request.size):
+    next_column = _best_column if search == "greedy" else _first_useful_column
+    max_size = None if prune else request.size  # pruning needs the whole reduct
+    while partition.dependency < goal and len(waiting) and len(picks) != max_size:
         progress.report("selecting", len(picks))
-        pick, waiting = (_best_next if search == "greedy" else _first_useful)(blocks, waiting)
-        if pick is not None:
-            blocks = blocks.refined(pick)
-            picks.add(pick, blocks.dependency)
+        column, waiting = next_column(partition, waiting)
+        if column is not None:
+            partition = partition.refined(column)
+            picks.add(column, partition.dependency)
+
     if prune:
-        picks = _pruned(start, picks, len(request.keep), goal)
-    picks.stop = f"The kept columns resolve {blocks.dependency:.1%} of the rows; all, {full:.1%}."
+        picks, _ = _with_dependencies(start, _pruned(start, picks.columns, len(request.keep), goal))
+    picks.stop = (
+        f"The kept columns resolve {partition.dependency:.1%} of the rows; "
+        f"all candidates, {full_dependency:.1%}."
+    )
     return Reduct(picks, significance)
 
 
 def dependency(stats: Statistics, columns: Iterable[int]) -> float:
     """The share of the rows that agree on `columns` only with rows of their own class."""
-    return _refine(Blocks.of_no_columns(stats), columns, 1.0).dependency
+    return _refine(Partition.by_no_columns(stats), columns).dependency
 
 
-def _refine(blocks: Blocks, columns: Iterable[int], enough: float) -> Blocks:
+def _refine(partition: Partition, columns: Iterable[int], enough: float = 1.0) -> Partition:
+    """Add the columns in turn, but stop once the dependency is `enough`."""
     for column in columns:
-        if blocks.dependency >= enough - TOLERANCE:
+        if partition.dependency >= enough - TOLERANCE:
             break
-        if blocks.stats.scheme.live[column]:
-            blocks = blocks.refined(column)
-    return blocks
+        if partition.stats.scheme.live[column]:
+            partition = partition.refined(column)
+    return partition
 
 
-def _find_significance(others: Blocks, columns: np.ndarray, full: float, out: np.ndarray) -> None:
-    """Set `out` for `columns`, given the blocks of all other columns.
+def _with_dependencies(partition: Partition, columns: list[int]) -> tuple[Picks, Partition]:
+    """The columns as picks, each with the dependency so far, and the partition after the last."""
+    picks = Picks()
+    for column in columns:
+        partition = _refine(partition, [column])
+        picks.add(column, partition.dependency)
+    return picks, partition
 
-    Each half is judged under the blocks of the other half. Once those reach the full dependency,
-    no column inside can be significant, which on most tables happens at the first split.
+
+def _find_significance(
+    by_others: Partition, columns: np.ndarray, full_dependency: float, out: np.ndarray
+) -> None:
+    """Set `out[columns]` to their significance, given the partition by all other candidates.
+
+    Each half of the columns is handled in turn, with the other half added to the partition. Once
+    that reaches the full dependency, no column in the half can be significant. On most tables this
+    happens at the first split.
     """
-    if others.dependency >= full - TOLERANCE:
+    if by_others.dependency >= full_dependency - TOLERANCE:
         return
     if len(columns) == 1:
-        out[columns] = full - others.dependency
+        out[columns] = full_dependency - by_others.dependency
         return
-    even, odd = columns[::2], columns[1::2]  # so that both halves have strong columns first
-    _find_significance(_refine(others, odd, full), even, full, out)
-    _find_significance(_refine(others, even, full), odd, full, out)
+    even = columns[::2]  # alternating, so that both halves begin with strong columns
+    odd = columns[1::2]
+    _find_significance(_refine(by_others, odd, full_dependency), even, full_dependency, out)
+    _find_significance(_refine(by_others, even, full_dependency), odd, full_dependency, out)
 
 
-def _first_useful(blocks: Blocks, waiting: np.ndarray) -> tuple[int | None, np.ndarray]:
-    """The first column that separates an unresolved pair of rows, and the columns after it."""
-    batch = 1
+def _first_useful_column(
+    partition: Partition, waiting: np.ndarray
+) -> tuple[int | None, np.ndarray]:
+    """The first column that splits an unresolved block, if any, and the columns after it."""
+    batch_size = 1
     while len(waiting):
-        splits = blocks.trial(waiting[:batch])[1]
+        _, splits = partition.try_columns(waiting[:batch_size])
         if splits.any():
             first = int(splits.argmax())
             return int(waiting[first]), waiting[first + 1 :]
-        waiting, batch = waiting[batch:], 4 * batch
+        waiting = waiting[batch_size:]
+        batch_size *= 4
     return None, waiting
 
 
-def _best_next(blocks: Blocks, waiting: np.ndarray) -> tuple[int | None, np.ndarray]:
-    """The column that raises the dependency most, and the others that may still be of use."""
-    dependencies, splits = blocks.trial(waiting)
-    if not splits.any():
-        return None, waiting[:0]
-    waiting, winner = waiting[splits], best(dependencies[splits])
-    return int(waiting[winner]), np.delete(waiting, winner)
+def _best_column(partition: Partition, waiting: np.ndarray) -> tuple[int | None, np.ndarray]:
+    """The column that raises the dependency most, if any, and the others that split a block."""
+    dependencies, splits = partition.try_columns(waiting)
+    useful = waiting[splits]
+    if not len(useful):
+        return None, useful
+    winner = best(dependencies[splits])
+    return int(useful[winner]), np.delete(useful, winner)
 
 
-def _pruned(start: Blocks, picks: Picks, fixed: int, goal: float) -> Picks:
-    """Drop, from the last pick back, each column without which the goal is still met."""
-    columns = picks.columns
-    for column in columns[fixed:][::-1]:
+def _pruned(start: Partition, columns: list[int], n_fixed: int, goal: float) -> list[int]:
+    """Going backwards, drop each column after the first `n_fixed` that the goal can spare."""
+    for column in reversed(columns[n_fixed:]):
         rest = [other for other in columns if other != column]
-        if _refine(start, rest, 1.0).dependency >= goal:
+        if _refine(start, rest).dependency >= goal:
             columns = rest
-    pruned, blocks = Picks(), start
-    for column in columns:
-        blocks = _refine(blocks, [column], 1.0)
-        pruned.add(column, blocks.dependency)
-    return pruned
+    return columns

@@ -1,6 +1,7 @@
-"""Columns that are all measured against one pick after another."""
+"""A fixed list of columns that is measured against one selected column after another."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,117 +11,166 @@ from featsieve.information.provider import LocalProvider
 from featsieve.information.statistics import Statistics
 from featsieve.kernels.information import XLOGX, xlogx_table
 from featsieve.kernels.jit import aligned
-from featsieve.kernels.panels import LINES, fill_panels, sum_cells
+from featsieve.kernels.panels import LANES, fill_panels, sum_xlogx
 from featsieve.table.coded import DensePart
 
-MOST_WORDS = 96  # in a class; longer bit sets are as quick to count pair by pair
-FEWEST_COLUMNS = 64
-JOB_STEPS = 1 << 18  # worth a thread
+MAX_WORDS = 96  # of 64 rows, for each class; longer bit sets are as quick to count pair by pair
+MIN_COLUMNS = 64
+STEPS_PER_JOB = 1 << 18  # about this many vector operations are worth a thread
 
-Measure = Callable[[np.ndarray, int], np.ndarray]
+PairMeasure = Callable[[np.ndarray, int], np.ndarray]
 
 
 class Candidates:
-    """The same measures as `Statistics` gives, by panels where the table allows them."""
+    """The pair measures of `Statistics` for all of `columns` at once, each of shape (n_columns,).
+
+    On a short, dense table in memory, the columns' bit sets are copied once into panels (see
+    `kernels/panels.py`), which are several times quicker to count than separate pairs. Columns
+    and tables that do not allow this go to `Statistics`. The results are the same.
+    """
 
     def __init__(self, stats: Statistics, columns: np.ndarray) -> None:
-        self.stats, self.columns = stats, columns
+        self.stats = stats
+        self.columns = columns
 
     def joint(self, pick: int) -> np.ndarray:
-        """I(column, pick; y)."""
-        if not (panels := self._panels_for(pick)):
+        """I(column, pick; y) = H(y) - H(y | column, pick)."""
+        panels = self._panels
+        if panels is None or not panels.can_count(pick):
             return self.stats.joint(self.columns, pick)
-        found = self.stats.class_entropy + panels.sums(pick, True) / self.stats.scheme.total
-        return self._with_the_rest(found, self.stats.joint, pick)
+        joint = self.stats.class_entropy - panels.conditional_class_entropies(pick)
+        return self._with_other_columns(joint, self.stats.joint, pick)
 
     def mutual(self, pick: int) -> np.ndarray:
-        """I(column; pick)."""
-        if not (panels := self._panels_for(pick)):
+        """I(column; pick) = H(column) + H(pick) - H(column, pick)."""
+        panels = self._panels
+        if panels is None or not panels.can_count(pick):
             return self.stats.mutual(self.columns, pick)
-        shared = self._entropies + panels.entropy(pick) - panels.joint_entropies(pick)
-        return self._with_the_rest(shared.clip(0) / panels.n_rows, self.stats.mutual, pick)
+        mutual = panels.entropies + panels.entropy(pick) - panels.joint_entropies(pick)
+        return self._with_other_columns(np.maximum(mutual, 0), self.stats.mutual, pick)
 
     def uncertainty(self, pick: int) -> np.ndarray:
-        """SU(column, pick)."""
-        if not (panels := self._panels_for(pick)):
-            return self.stats.uncertainty(self.columns, pick)
-        found = 2 - 2 * panels.joint_entropies(pick) / (self._entropies + panels.entropy(pick))
-        return self._with_the_rest(found, self.stats.uncertainty, pick)
-
-    @property
-    def are_prepared(self) -> bool:
-        """Are they quicker to measure here than pair by pair?"""
-        return self._panels is not None
-
-    def _panels_for(self, pick: int) -> "_Panels | None":
+        """SU(column, pick) = 2 I(column; pick) / (H(column) + H(pick))."""
         panels = self._panels
-        return panels if panels and panels.part.packed[pick] else None
+        if panels is None or not panels.can_count(pick):
+            return self.stats.uncertainty(self.columns, pick)
+        su = 2 - 2 * panels.joint_entropies(pick) / (panels.entropies + panels.entropy(pick))
+        return self._with_other_columns(su, self.stats.uncertainty, pick)
+
+    @cached_property
+    def use_panels(self) -> bool:
+        """Are these columns quicker to measure here than pair by pair?"""
+        stats = self.stats
+        part = stats.provider.part if isinstance(stats.provider, LocalProvider) else None
+        if not isinstance(part, DensePart) or stats.shares is not None or stats.given:
+            return False
+        is_short = part.word_bounds[-1] <= MAX_WORDS * stats.n_classes
+        return bool(is_short and np.count_nonzero(part.packed[self.columns]) >= MIN_COLUMNS)
 
     @cached_property
     def _panels(self) -> "_Panels | None":
-        stats, provider = self.stats, self.stats.provider
-        plain = stats.shares is None and not stats.given and isinstance(provider, LocalProvider)
-        if not (plain and isinstance(part := getattr(provider, "part", None), DensePart)):
+        if not self.use_panels:
             return None
-        packed = part.packed[self.columns]
-        if packed.sum() < FEWEST_COLUMNS or part.word_bounds[-1] > MOST_WORDS * stats.n_classes:
-            return None
-        return _Panels(part, self.columns[packed])
+        assert isinstance(self.stats.provider, LocalProvider)
+        part = self.stats.provider.part
+        assert isinstance(part, DensePart)
+        return _Panels(part, self.columns[part.packed[self.columns]])
 
-    @cached_property
-    def _entropies(self) -> np.ndarray:
-        """Of the columns in the panels, times the number of rows."""
-        panels = self._panels
-        assert panels
-        return np.asarray(panels.joint_entropies(None))
-
-    def _with_the_rest(self, found: np.ndarray, measure: Measure, pick: int) -> np.ndarray:
+    def _with_other_columns(self, found: np.ndarray, measure: PairMeasure, pick: int) -> np.ndarray:
+        """Merge `found` with the `measure` of the columns that have too many levels for panels."""
         if len(found) == len(self.columns):
             return found
-        assert self._panels
-        packed, every = self._panels.part.packed[self.columns], np.empty(len(self.columns))
-        every[packed], every[~packed] = found, measure(self.columns[~packed], pick)
-        return every
+        assert self._panels is not None
+        in_panels = self._panels.part.packed[self.columns]
+        merged = np.empty(len(self.columns))
+        merged[in_panels] = found
+        merged[~in_panels] = measure(self.columns[~in_panels], pick)
+        return merged
+
+
+@dataclass
+class _PanelJob:
+    """The panels of a span of the columns, with scratch space for the thread that counts them."""
+
+    span: slice
+    panels: np.ndarray  # (n_panels, n_words, LANES)
+    owners: np.ndarray  # (n_panels, LANES): the column of each lane, counted from the span's start
+    counts: np.ndarray
+    sums: np.ndarray
 
 
 class _Panels:
+    """Entropies in bits of columns that have bit sets, alone or with one more such column."""
+
     def __init__(self, part: DensePart, columns: np.ndarray) -> None:
-        self.part, self.count, self.n_rows = part, len(columns), len(part.rows)
-        self.table = XLOGX if self.n_rows < len(XLOGX) else xlogx_table(self.n_rows + 1)
-        self.bits = part.bits
-        levels, words = part.levels[columns], int(part.word_bounds[-1])
-        steps = levels @ levels * (words / 8 + part.rows.n_classes)
-        jobs = int(min(steps // JOB_STEPS + 1, 2 * threads.count()))
+        self.part = part
+        self._columns = columns
+        self._n_rows = len(part.rows)
+        self._xlogx = XLOGX if self._n_rows < len(XLOGX) else xlogx_table(self._n_rows + 1)
+        self._bits = part.bits
+        self._bounds_of_one_class = part.word_bounds[[0, -1]]
 
-        def filled(span: slice) -> tuple[np.ndarray, np.ndarray, slice]:
-            lines = np.arange(span.stop - span.start, dtype=np.uint32).repeat(levels[span])
-            owners = np.append(lines, lines[:1].repeat(-len(lines) % LINES)).reshape(-1, LINES)
-            panels = aligned(len(owners), words * LINES, np.uint64).reshape(-1, words, LINES)
-            panels[-1] = 0
-            fill_panels(self.bits, part.bit_starts, columns[span], part.row_bits, panels)
-            return panels, owners, span
+        levels = part.levels[columns]
+        steps = levels @ levels * (part.word_bounds[-1] / 8 + part.rows.n_classes)
+        n_jobs = int(min(steps // STEPS_PER_JOB + 1, 2 * threads.count()))
+        self._jobs = threads.run(self._fill, threads.even_spans(len(columns), n_jobs))
 
-        self.jobs = threads.run(filled, threads.spans(self.count, -(-self.count // jobs)))
+    def can_count(self, column: int) -> bool:
+        return bool(self.part.packed[column])
 
     def entropy(self, column: int) -> float:
-        """Times the number of rows, as the joint ones are."""
-        totals = self.part.totals[slice(*self.part.starts[column : column + 2])]
-        return float(self.table[self.n_rows] - self.table[totals.astype(int)].sum())
+        """H(column), for any column of the table."""
+        counts = self.part.totals[self.part.starts[column] : self.part.starts[column + 1]]
+        cell_terms = sum(self._xlogx[int(count)] for count in counts.tolist())
+        return float(self._xlogx[self._n_rows] - cell_terms) / self._n_rows
 
-    def joint_entropies(self, other: int | None) -> np.ndarray:
-        return np.asarray(self.table[self.n_rows] - self.sums(other, False))
+    @cached_property
+    def entropies(self) -> np.ndarray:
+        """H(column) for each column."""
+        return self._entropies_with(self.part.row_bits[None])
 
-    def sums(self, other: int | None, by_class: bool) -> np.ndarray:
-        """What `sum_cells` gives for each column with one other, or alone."""
-        part, out = self.part, np.zeros(self.count)
-        lines = slice(0) if other is None else slice(*part.bit_starts[other : other + 2])
-        stored = self.bits[lines]
-        others = np.concatenate([stored, ~np.bitwise_or.reduce(stored, keepdims=True)])
-        bounds = part.word_bounds if by_class else part.word_bounds[[0, -1]]
+    def joint_entropies(self, other: int) -> np.ndarray:
+        """H(column, other) for each column."""
+        return self._entropies_with(self._bit_sets(other))
 
-        def add(job: tuple[np.ndarray, np.ndarray, slice]) -> None:
-            scratch = np.zeros((2, LINES), np.uint64), np.zeros(LINES)
-            sum_cells(*job[:2], others, bounds, self.table, *scratch, out[job[2]])
+    def conditional_class_entropies(self, other: int) -> np.ndarray:
+        """H(y | column, other) for each column."""
+        return self._sum_xlogx(self._bit_sets(other), self.part.word_bounds) / -self._n_rows
 
-        threads.run(add, self.jobs)
-        return out
+    def _entropies_with(self, bit_sets: np.ndarray) -> np.ndarray:
+        cell_terms = self._sum_xlogx(bit_sets, self._bounds_of_one_class)
+        return np.asarray((self._xlogx[self._n_rows] - cell_terms) * (1 / self._n_rows))
+
+    def _bit_sets(self, column: int) -> np.ndarray:
+        """The column's stored bit sets, and that of its last level: (n_levels, n_words)."""
+        stored = self._bits[self.part.bit_starts[column] : self.part.bit_starts[column + 1]]
+        return np.concatenate([stored, ~np.bitwise_or.reduce(stored, keepdims=True)])
+
+    def _fill(self, span: slice) -> _PanelJob:
+        part = self.part
+        columns = self._columns[span]
+        n_panels = -(-int(part.levels[columns].sum()) // LANES)
+        n_words = int(part.word_bounds[-1])
+        panels = aligned(n_panels, n_words * LANES, np.uint64).reshape(n_panels, n_words, LANES)
+        panels[-1] = 0  # the unused lanes add nothing to column 0
+        owners = np.zeros((n_panels, LANES), np.uint32)
+        fill_panels(self._bits, part.bit_starts, columns, part.row_bits, panels, owners)
+        return _PanelJob(span, panels, owners, np.zeros((2, LANES), np.uint64), np.zeros(LANES))
+
+    def _sum_xlogx(self, bit_sets: np.ndarray, word_bounds: np.ndarray) -> np.ndarray:
+        sums = np.zeros(len(self._columns))
+
+        def add(job: _PanelJob) -> None:
+            sum_xlogx(
+                job.panels,
+                job.owners,
+                bit_sets,
+                word_bounds,
+                self._xlogx,
+                job.counts,
+                job.sums,
+                sums[job.span],
+            )
+
+        threads.run(add, self._jobs)
+        return sums

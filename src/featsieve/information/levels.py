@@ -1,4 +1,4 @@
-"""Numbers attached to the levels of some columns."""
+"""The class counts of the levels of some columns, stacked in one table."""
 
 import numpy as np
 
@@ -7,36 +7,56 @@ from featsieve.table.coded import running
 
 
 class LevelTables:
-    """The levels x classes counts of some columns, stacked, after the missing-value policy."""
+    """One row for each level of `columns`, column after column.
+
+    Attributes
+    ----------
+    sizes, starts : (n_columns,)
+        Each column's number of levels, and its first row.
+    raw_counts : (n_levels, n_classes)
+        The weight of each level in each class. A gap is its column's last level.
+    counts : (n_levels, n_classes)
+        The same after the missing-value policy has moved or dropped the gaps.
+    totals : (n_levels,)
+        `raw_counts` summed over the classes.
+    shares : (n_levels,) or None
+        The share of its column's gap that the policy gives to each level.
+    has_gaps : (n_columns,)
+    gaps : array of int
+        The rows that are gaps.
+    """
 
     def __init__(self, stats: Statistics, columns: np.ndarray) -> None:
-        scheme, numbers = stats.scheme, stats.scheme.level_numbers(columns)
-        self.columns, self.sizes = columns, scheme.levels[columns]
+        scheme = stats.scheme
+        levels = scheme.level_numbers(columns)
+        self.columns = columns
+        self.sizes = scheme.levels[columns]
         self.starts = running(self.sizes)[:-1]
-        self.raw_counts, self.totals = scheme.margins.take(numbers, axis=0), scheme.totals[numbers]
-        self.counts = self.raw_counts if stats.shares is None else stats.margins[numbers]
-        self.shares = None if stats.shares is None else stats.shares[numbers]
+        self.raw_counts = scheme.margins.take(levels, axis=0)
+        self.counts = self.raw_counts if stats.shares is None else stats.margins[levels]
+        self.totals = scheme.totals[levels]
+        self.shares = None if stats.shares is None else stats.shares[levels]
         self.has_gaps = scheme.has_gaps[columns]
         self.gaps = (self.starts + self.sizes - 1)[self.has_gaps]
 
     def by_column(self, values: np.ndarray) -> np.ndarray:
-        """Sum values over the levels of each column."""
+        """Sum (n_levels, ...) values over the levels of each column."""
         return np.asarray(np.add.reduceat(values, self.starts))
 
     def by_level(self, values: np.ndarray) -> np.ndarray:
-        """Repeat each column's value for each of its levels."""
+        """Repeat (n_columns, ...) values for each level of their column."""
         return np.repeat(values, self.sizes, axis=0)
 
     def pointwise(self) -> np.ndarray:
-        """log2 p(x, c) / (p(x) p(c)) for each level and class; 0 where they never meet."""
-        classes = self.by_level(self.by_column(self.counts))
-        expected = self.counts.sum(axis=1, keepdims=True) * classes
-        observed = self.counts * classes.sum(axis=1, keepdims=True)
+        """log2 p(x, c) / (p(x) p(c)) for each level x and class c; 0 where they never meet."""
+        class_totals = self.by_level(self.by_column(self.counts))
+        expected = self.counts.sum(axis=1, keepdims=True) * class_totals
+        observed = self.counts * class_totals.sum(axis=1, keepdims=True)
         ratio = np.divide(observed, expected, out=np.ones_like(observed), where=self.counts > 0)
         return np.asarray(np.log2(ratio))
 
     def fill_gaps(self, values: np.ndarray) -> np.ndarray:
-        """Give each gap the expected value of the levels that the policy sends it to."""
+        """In (n_levels, n_classes) `values`, give each gap those of the levels it is counted at."""
         if self.shares is not None:
             values[self.gaps] = self.by_column(values * self.shares[:, None])[self.has_gaps]
         return values

@@ -1,7 +1,9 @@
-"""Count many columns against one, with a vector lane for each of their levels.
+"""Count many short columns against one other column, with a vector lane for each of their levels.
 
-A panel holds the bit sets of LINES levels word by word, so no count needs a sum across lanes, and
-each goes into its entropy at once. That pays where the bit sets are short.
+A panel, as in matrix multiplication, is a block of data interleaved for vector loads. Here it is
+(n_words, LANES): the bit sets of LANES levels, word by word. Counting then needs no sum across
+lanes, which is most of the cost of counting a short pair by itself. `bits`, `bit_starts` and
+`word_bounds` are described in `counting.py`.
 """
 
 from typing import Any
@@ -11,85 +13,112 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from featsieve.kernels import llvm, simd
+from featsieve.kernels import llvm
 from featsieve.kernels.jit import kernel, unsigned
 from featsieve.kernels.llvm import INT64
+from featsieve.kernels.simd import WORDS, prefetch
 
-LINES = 32
-_COUNTS = ir.VectorType(INT64, LINES)
+LANES = 32
 
 
 @kernel
 def fill_panels(
-    bits: np.ndarray, bit_starts: np.ndarray, columns: np.ndarray, rows: np.ndarray, out: np.ndarray
+    bits: np.ndarray,
+    bit_starts: np.ndarray,
+    columns: np.ndarray,
+    all_rows: np.ndarray,
+    panels: np.ndarray,
+    owners: np.ndarray,
 ) -> None:
-    """Set `out[panel, word, lane]` to the columns' levels in turn. `rows` has every row's bit."""
-    line, lanes = unsigned(0), unsigned(LINES)
-    for at, j in enumerate(columns):
-        soon = columns[min(at + 4, len(columns) - 1)]
-        for word in range(0, (bit_starts[soon + 1] - bit_starts[soon]) * len(rows), 8):
-            simd.prefetch(bits, bit_starts[soon], word)
-        last = line + unsigned(bit_starts[j + 1] - bit_starts[j])
-        for word in range(len(rows)):
-            out[last // lanes, word, last % lanes] = rows[word]
-        for level in range(unsigned(bit_starts[j]), unsigned(bit_starts[j + 1])):
-            for word in range(len(rows)):
-                out[line // lanes, word, line % lanes] = bits[level, word]
-                out[last // lanes, word, last % lanes] ^= bits[level, word]
-            line += unsigned(1)
-        line += unsigned(1)
+    """Give each level of each of `columns`, in turn, a lane of `panels[panel, word, lane]`.
+
+    The last level of a column has no stored bit set, so it gets what the others leave of the bit
+    set `all_rows`. `owners[panel, lane]` becomes the position in `columns` of the lane's column.
+    """
+    n_words = len(all_rows)
+    lanes = unsigned(LANES)
+    level = unsigned(0)  # counts through the levels of all columns
+    for position, j in enumerate(columns):
+        upcoming = columns[min(position + 4, len(columns) - 1)]
+        for word in range(0, (bit_starts[upcoming + 1] - bit_starts[upcoming]) * n_words, WORDS):
+            prefetch(bits, bit_starts[upcoming], word)
+
+        last_level = level + unsigned(bit_starts[j + 1] - bit_starts[j])
+        owners[last_level // lanes, last_level % lanes] = position
+        for word in range(n_words):
+            panels[last_level // lanes, word, last_level % lanes] = all_rows[word]
+        for bit_set in range(unsigned(bit_starts[j]), unsigned(bit_starts[j + 1])):
+            owners[level // lanes, level % lanes] = position
+            for word in range(n_words):
+                panels[level // lanes, word, level % lanes] = bits[bit_set, word]
+                panels[last_level // lanes, word, last_level % lanes] ^= bits[bit_set, word]
+            level += unsigned(1)
+        level += unsigned(1)
 
 
 @kernel
-def sum_cells(
+def sum_xlogx(
     panels: np.ndarray,
     owners: np.ndarray,
-    others: np.ndarray,
+    other: np.ndarray,
     word_bounds: np.ndarray,
-    table: np.ndarray,
+    lookup: np.ndarray,
     counts: np.ndarray,
     sums: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Add to `out[owners[panel, lane]]` the n log n of each count with the bit sets `others`.
+    """Add to `out` each column's sum of n log2 n over the cells of its table with one other column.
 
-    With several classes in `word_bounds` it counts in each, and takes off the n log n of their
-    total. `counts` (2 x LINES) and `sums` are zeroed scratch.
+    `other` is (n_levels, n_words): the bit sets of all of that column's levels. `lookup[n]` is
+    n log2 n. If `word_bounds` has several classes, each cell is counted by class, and the term of
+    its total is subtracted. The sum is then -n_rows * H(class | column, other).
+
+    `counts` (2, LANES) and `sums` (LANES,) are scratch.
     """
-    layers = len(word_bounds) - 1
+    n_classes = len(word_bounds) - 1
+    for lane in range(LANES):
+        counts[1, lane] = 0
+        sums[lane] = 0.0
     for panel in range(len(panels)):
-        for other in range(len(others)):
-            for c in range(layers):
-                _count(panels[panel], others[other], word_bounds[c], word_bounds[c + 1], counts)
-                for lane in range(LINES):
-                    sums[lane] += table[counts[0, lane]]
-            for lane in range(LINES if layers > 1 else 0):
-                sums[lane] -= table[counts[1, lane]]
-                counts[1, lane] = 0
-        for lane in range(LINES):
+        for level in range(len(other)):
+            for c in range(n_classes):
+                _count(panels[panel], other[level], word_bounds[c], word_bounds[c + 1], counts)
+                for lane in range(LANES):
+                    sums[lane] += lookup[counts[0, lane]]
+            if n_classes > 1:
+                for lane in range(LANES):
+                    sums[lane] -= lookup[counts[1, lane]]
+                    counts[1, lane] = 0
+        for lane in range(LANES):
             out[owners[panel, lane]] += sums[lane]
             sums[lane] = 0.0
 
 
 @llvm.intrinsic
-def _count(typing: Any, panel: Any, other: Any, low: Any, high: Any, counts: Any) -> Any:
-    """Set `counts[0]` to the bits that each lane shares with `other` in some words, and add that
-    to `counts[1]`."""
+def _count(typing: Any, panel: Any, bit_set: Any, low: Any, high: Any, counts: Any) -> Any:
+    """For each lane, count the bits shared with `bit_set` in the words from `low` to `high`.
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        lanes, words, out = (
-            llvm.data_pointer(context, builder, signature.args[at], args[at]) for at in (0, 1, 4)
-        )
-        total = cgutils.alloca_once_value(builder, _COUNTS(None))
-        with cgutils.for_range_slice(builder, args[2], args[3], INT64(1)) as (word, _):
-            both = builder.and_(
-                llvm.load(builder, lanes, builder.mul(word, INT64(LINES)), LINES),
-                llvm.broadcast(builder, builder.load(builder.gep(words, [word])), LINES),
-            )
-            found = llvm.call(builder, f"llvm.ctpop.v{LINES}i64", _COUNTS, both)
-            builder.store(builder.add(builder.load(total), found), total)
-        added = builder.add(builder.load(total), llvm.load(builder, out, INT64(LINES), LINES))
-        for at, vector in ((0, builder.load(total)), (LINES, added)):
-            builder.store(vector, llvm.vector_pointer(builder, out, INT64(at), LINES), align=1)
+    The counts are stored in `counts[0]` and added to `counts[1]`.
+    """
+    vector_type = ir.VectorType(INT64, LANES)
 
-    return types.void(panel, other, types.int64, types.int64, counts), build
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        panel_array, bit_set_array, first_word, end_word, counts_array = args
+        panel_data = llvm.data_pointer(context, builder, panel, panel_array)
+        bit_set_data = llvm.data_pointer(context, builder, bit_set, bit_set_array)
+        counts_data = llvm.data_pointer(context, builder, counts, counts_array)
+
+        running = cgutils.alloca_once_value(builder, vector_type(None))
+        with cgutils.for_range_slice(builder, first_word, end_word, INT64(1)) as (word, _):
+            lanes = llvm.load(builder, panel_data, builder.mul(word, INT64(LANES)), LANES)
+            other = llvm.broadcast(builder, llvm.load_item(builder, bit_set_data, word), LANES)
+            both = builder.and_(lanes, other)
+            found = llvm.call(builder, f"llvm.ctpop.v{LANES}i64", vector_type, both)
+            llvm.accumulate(builder, running, found)
+
+        counted = builder.load(running)
+        earlier = llvm.load(builder, counts_data, INT64(LANES), LANES)
+        llvm.store(builder, counted, counts_data, INT64(0))
+        llvm.store(builder, builder.add(earlier, counted), counts_data, INT64(LANES))
+
+    return types.void(panel, bit_set, types.int64, types.int64, counts), codegen

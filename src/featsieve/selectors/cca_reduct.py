@@ -5,6 +5,7 @@ import numpy as np
 from featsieve.filters import cca
 from featsieve.information.statistics import Statistics
 from featsieve.picks import Picks, Request, ranking
+from featsieve.selectors.cca_options import check_cca_options, find_views
 from featsieve.selectors.options import (
     Binning,
     Categorical,
@@ -15,7 +16,6 @@ from featsieve.selectors.options import (
     check_number,
 )
 from featsieve.selectors.reduct import RoughSetReduct, Search
-from featsieve.selectors.views import check_canonical, find_views
 
 
 class CCAReduct(RoughSetReduct):
@@ -56,7 +56,7 @@ class CCAReduct(RoughSetReduct):
     keep : list of columns, optional
         Columns that are always kept, and count as already chosen. An integer is a position.
     adjust : list of columns, optional
-        Columns to allow for, such as age or batch. They are never returned.
+        Columns to adjust for, such as age or batch. They are never returned.
     together : list of lists of columns, optional
         Sets of columns that are kept or dropped as one, such as dummies.
     n_jobs : int, optional
@@ -82,8 +82,12 @@ class CCAReduct(RoughSetReduct):
         Positions of the columns with any significance.
     stop_ : str
         Why this many columns were kept.
+    validation_ : Validation
+        How the kept columns score on rows that did not choose them. Computed when first read.
     explained_ : float
-        The share of the target's entropy that the kept columns explain.
+        The share of the target that the kept columns explain on those rows.
+    design_ : Design
+        The target, groups, order, adjusted columns, weights and rows of the fit.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int
@@ -160,7 +164,7 @@ class CCAReduct(RoughSetReduct):
 
     def _check(self) -> None:
         super()._check()
-        check_canonical(self.granularity, self.ridge)
+        check_cca_options(self.granularity, self.ridge)
         check_number("min_correlation", self.min_correlation, 0, 1)
 
     def _reads_values(self) -> bool:
@@ -168,16 +172,18 @@ class CCAReduct(RoughSetReduct):
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
         first, second = find_views(stats, self.views)
+        self.correlations_ = np.zeros(0)
+        columns = ranking(stats.su, stats.live)
         dropped: dict[int, int] = {}
-        self.correlations_, columns = np.zeros(0), ranking(stats.su, stats.live)
         if len(first) and len(second):
-            found = cca.canonical(stats, first, second, self.ridge)
-            self.correlations_ = found.correlations
-            count = cca.pairs_to_merge(found, self.granularity)
-            dropped = cca.repeated_columns(stats, found, count, self.min_correlation, request.keep)
-            if count:
-                left = np.setdiff1d(stats.live, list(dropped))
-                columns = cca.varied_order(stats, found, left, request.keep)
+            pairs = cca.canonical_pairs(stats, first, second, self.ridge)
+            self.correlations_ = pairs.correlations
+            n_pairs = cca.n_pairs_to_merge(pairs, self.granularity)
+            if n_pairs:
+                keep = request.keep
+                dropped = cca.redundant_columns(stats, pairs, n_pairs, self.min_correlation, keep)
+                remaining = np.setdiff1d(stats.live, list(dropped))
+                columns = cca.diverse_order(stats, pairs, remaining, keep)
         picks = self._reduce(stats, request, columns)
         picks.stands_for = dropped
         return picks

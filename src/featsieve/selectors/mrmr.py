@@ -44,7 +44,7 @@ class MRMR(Ranker):
     keep : list of columns, optional
         Columns that are always kept, and count as already chosen. An integer is a position.
     adjust : list of columns, optional
-        Columns to allow for, such as age or batch. They are never returned.
+        Columns to adjust for, such as age or batch. They are never returned.
     together : list of lists of columns, optional
         Sets of columns that are kept or dropped as one, such as dummies.
     n_jobs : int, optional
@@ -62,8 +62,12 @@ class MRMR(Ranker):
         The score of each pick, by `form`.
     stop_ : str
         Why this many columns were kept.
+    validation_ : Validation
+        How the kept columns score on rows that did not choose them. Computed when first read.
     explained_ : float
-        The share of the target's entropy that the kept columns explain.
+        The share of the target that the kept columns explain on those rows.
+    design_ : Design
+        The target, groups, order, adjusted columns, weights and rows of the fit.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int
@@ -115,10 +119,19 @@ class MRMR(Ranker):
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
-            target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose, max_features=max_features,
-        )  # fmt: skip
+            n_features,
+            categorical=categorical,
+            binning=binning,
+            n_bins=n_bins,
+            missing=missing,
+            target=target,
+            keep=keep,
+            adjust=adjust,
+            together=together,
+            n_jobs=n_jobs,
+            verbose=verbose,
+            max_features=max_features,
+        )
         self.form = form
 
     def _check(self) -> None:

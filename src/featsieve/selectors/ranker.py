@@ -10,40 +10,45 @@ from featsieve.information.statistics import Statistics
 from featsieve.picks import Picks, Request
 from featsieve.selectors.base import Selector
 
-DEFAULT_MOST = 20
+MAX_DEFAULT_SIZE = 20
 
 
-def default_request(request: Request, with_signal: np.ndarray) -> Request:
-    """Without `n_features`: as many columns as show a signal, up to DEFAULT_MOST."""
+def default_request(request: Request, has_signal: np.ndarray) -> Request:
+    """The request with a size: by default as many as `has_signal` marks, up to MAX_DEFAULT_SIZE."""
     if request.size is not None:
         return request
-    others = len(request.others(np.flatnonzero(with_signal)))
-    size = max(min(len(request.keep) + others, DEFAULT_MOST), len(request.keep), 1)
+    n_wanted = len(request.keep) + len(request.others(np.flatnonzero(has_signal)))
+    size = max(min(n_wanted, MAX_DEFAULT_SIZE), len(request.keep), 1)
     return replace(request, size=size)
 
 
-def default_stop(with_signal: np.ndarray) -> Message:
-    count = int(with_signal.sum())
-    shown = "1 column shows" if count == 1 else f"{count:,} columns show"
+def default_stop(has_signal: np.ndarray) -> Message:
+    """The text of `stop_` for the size that `default_request` gives."""
+    count = int(has_signal.sum())
+    subject = "1 column shows" if count == 1 else f"{count:,} columns show"
     return Message(
-        f"{shown} a signal beyond chance. Without ", Option("n_features"),
-        f", that many are kept, up to {DEFAULT_MOST}.",
-    )  # fmt: skip
+        f"{subject} a signal beyond chance. Without ",
+        Option("n_features"),
+        f", that many are kept, up to {MAX_DEFAULT_SIZE}.",
+    )
 
 
 class Ranker(Selector):
+    """A selector that implements `_rank`, and by default keeps as many columns as show a signal."""
+
     nested = True
 
     @abstractmethod
-    def _rank(self, stats: Statistics, request: Request) -> Picks: ...
+    def _rank(self, stats: Statistics, request: Request) -> Picks:
+        """Pick up to `request.size` columns, which is never None here, best first."""
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
         if request.size is not None:
             return self._rank(stats, request)
-        # The criteria read bins, so a column with a trend but no cut is added afterwards.
-        picks = self._rank(
-            stats, default_request(request, stats.has_signal & (stats.relevance > 0))
-        )
+        # A column with a trend but no MDL cut has a signal, yet no information in its one bin.
+        # The method cannot rank it, so `fewest` has the base class add it afterwards.
+        can_be_ranked = stats.has_signal & (stats.relevance > 0)
+        picks = self._rank(stats, default_request(request, can_be_ranked))
         picks.fewest = default_request(request, stats.has_signal).size or 0
         picks.stop = default_stop(stats.has_signal)
         return picks

@@ -26,6 +26,8 @@ Search = Literal["significance", "greedy"]
 class RoughSetReduct(Selector):
     """Find few columns that tell the classes apart as well as all columns do.
 
+    Where many nominal or 0/1 columns show no signal, those are no candidates.
+
     Parameters
     ----------
     n_features : int or float, optional
@@ -52,7 +54,7 @@ class RoughSetReduct(Selector):
     keep : list of columns, optional
         Columns that are always kept, and count as already chosen. An integer is a position.
     adjust : list of columns, optional
-        Columns to allow for, such as age or batch. They are never returned.
+        Columns to adjust for, such as age or batch. They are never returned.
     together : list of lists of columns, optional
         Sets of columns that are kept or dropped as one, such as dummies.
     n_jobs : int, optional
@@ -76,8 +78,12 @@ class RoughSetReduct(Selector):
         Positions of the columns with any significance.
     stop_ : str
         Why this many columns were kept.
+    validation_ : Validation
+        How the kept columns score on rows that did not choose them. Computed when first read.
     explained_ : float
-        The share of the target's entropy that the kept columns explain.
+        The share of the target that the kept columns explain on those rows.
+    design_ : Design
+        The target, groups, order, adjusted columns, weights and rows of the fit.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int
@@ -130,10 +136,19 @@ class RoughSetReduct(Selector):
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
-            target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose, max_features=max_features,
-        )  # fmt: skip
+            n_features,
+            categorical=categorical,
+            binning=binning,
+            n_bins=n_bins,
+            missing=missing,
+            target=target,
+            keep=keep,
+            adjust=adjust,
+            together=together,
+            n_jobs=n_jobs,
+            verbose=verbose,
+            max_features=max_features,
+        )
         self.search = search
         self.tolerance = tolerance
         self.prune = prune
@@ -147,24 +162,27 @@ class RoughSetReduct(Selector):
         return self._reduce(stats, request, ranking(stats.su, stats.live))
 
     def _reduce(self, stats: Statistics, request: Request, columns: np.ndarray) -> Picks:
+        """The reduct of `columns`, whose order breaks ties."""
         found = reduct(stats, request, columns, self.search, self.tolerance, self.prune)
         self.significance_ = found.significance
         self.core_ = np.flatnonzero(found.significance > TOLERANCE)
         return found.picks
 
     def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
-        # Columns may matter only together. Then a few resolve far more rows than they have cells.
-        cells = np.log(stats.scheme.levels[picks.columns]).sum()
-        resolves = len(picks) > 1 and picks.scores[-1] > 0.5
-        return stats.any_signal or (
-            resolves
-            and cells
-            <= np.log(
-                stats.evidence.rows / 2 / stats.evidence.inflation[picks.columns].max(initial=1)
-            )
-        )
+        """Columns that matter only together resolve most rows with few combinations of levels."""
+        if stats.any_signal:
+            return True
+        if len(picks) < 2 or picks.scores[-1] <= 0.5:
+            return False
+        log_combinations = np.log(stats.scheme.levels[picks.columns]).sum()
+        design_effect = stats.evidence.inflation[picks.columns].max(initial=1)
+        independent_rows = stats.evidence.rows / design_effect
+        return bool(log_combinations <= np.log(independent_rows / 2))
 
     def _fit(self, stats: Statistics) -> None:
         super()._fit(stats)
-        known = self.path_[-1] if self.together is None else np.nan
-        self.dependency_ = dependency(stats, self.selected_) if np.isnan(known) else float(known)
+        # The last score is the dependency, unless columns were added that the search did not pick.
+        if self.together is None and not np.isnan(self.path_[-1]):
+            self.dependency_ = float(self.path_[-1])
+        else:
+            self.dependency_ = dependency(stats, self.selected_)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featsieve.filters.relieff import relieff, weighed_columns
+from featsieve.filters.relief.weights import relieff, weighed_columns
 from featsieve.information.statistics import Statistics
 from featsieve.picks import TOLERANCE, Picks, Request, ranking, top
 from featsieve.selectors.base import Selector
@@ -19,9 +19,9 @@ from featsieve.selectors.options import (
 )
 from featsieve.selectors.ranker import default_request, default_stop
 
-ALL_ROWS_UP_TO = 10_000
-SAMPLED_PROBES = 2_000
-MANY_COLUMNS = 10
+MAX_ROWS_ALL_PROBES = 10_000  # by default every row of a table up to this length is a probe
+N_SAMPLED_PROBES = 2_000  # and this many rows of a longer one
+MIN_COLUMNS_FOR_MEDIAN = 10  # of this many columns, the median one is taken to be noise
 
 
 class ReliefF(Selector):
@@ -56,7 +56,7 @@ class ReliefF(Selector):
     keep : list of columns, optional
         Columns that are always kept, and count as already chosen. An integer is a position.
     adjust : list of columns, optional
-        Columns to allow for, such as age or batch. They are never returned.
+        Columns to adjust for, such as age or batch. They are never returned.
     together : list of lists of columns, optional
         Sets of columns that are kept or dropped as one, such as dummies.
     n_jobs : int, optional
@@ -74,8 +74,12 @@ class ReliefF(Selector):
         The weight of each pick.
     stop_ : str
         Why this many columns were kept.
+    validation_ : Validation
+        How the kept columns score on rows that did not choose them. Computed when first read.
     explained_ : float
-        The share of the target's entropy that the kept columns explain.
+        The share of the target that the kept columns explain on those rows.
+    design_ : Design
+        The target, groups, order, adjusted columns, weights and rows of the fit.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int
@@ -129,10 +133,19 @@ class ReliefF(Selector):
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
-            target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose, max_features=max_features,
-        )  # fmt: skip
+            n_features,
+            categorical=categorical,
+            binning=binning,
+            n_bins=n_bins,
+            missing=missing,
+            target=target,
+            keep=keep,
+            adjust=adjust,
+            together=together,
+            n_jobs=n_jobs,
+            verbose=verbose,
+            max_features=max_features,
+        )
         self.n_neighbors = n_neighbors
         self.n_probes = n_probes
         self.random_state = random_state
@@ -147,40 +160,54 @@ class ReliefF(Selector):
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
         n_rows = stats.scheme.n_rows
-        count = self.n_probes or (n_rows if n_rows <= ALL_ROWS_UP_TO else SAMPLED_PROBES)
-        probes = np.arange(n_rows)
-        if count < n_rows:
-            probes = np.sort(generator(self.random_state).choice(n_rows, count, False))
         n_neighbors = min(int(self.n_neighbors), max(n_rows, round(stats.scheme.total)))
-        self.scores_ = relieff(stats, n_neighbors, probes)
+        self.scores_ = relieff(stats, n_neighbors, self._probe_rows(n_rows))
         columns = ranking(stats.relevance, weighed_columns(stats))  # relevance breaks ties
-        with_signal = self._has_signal(stats)
-        picks = top(self.scores_, columns, default_request(request, with_signal))
-        picks.stop = default_stop(with_signal)
-        hidden = np.flatnonzero(with_signal & ~stats.has_signal).tolist()
-        picks.remarks = dict.fromkeys(hidden, "stands out only beside other columns")
+        has_signal = self._has_signal(stats)
+        picks = top(self.scores_, columns, default_request(request, has_signal))
+        picks.stop = default_stop(has_signal)
+        only_by_weight = np.flatnonzero(has_signal & ~stats.has_signal).tolist()
+        picks.remarks = dict.fromkeys(only_by_weight, "stands out only beside other columns")
         return picks
+
+    def _probe_rows(self, n_rows: int) -> np.ndarray:
+        by_default = n_rows if n_rows <= MAX_ROWS_ALL_PROBES else N_SAMPLED_PROBES
+        n_probes = self.n_probes or by_default
+        if n_probes >= n_rows:
+            return np.arange(n_rows)
+        return np.sort(generator(self.random_state).choice(n_rows, n_probes, replace=False))
 
     def _relevance(self, stats: Statistics) -> np.ndarray:
         return self.scores_
 
     def _has_signal(self, stats: Statistics) -> np.ndarray:
-        """A positive weight, and either a signal of its own or a weight that stands out."""
-        weights = self.scores_[stats.scheme.usable]
-        if not len(weights):
+        """A positive weight, and either a signal of its own or a weight beyond that of noise."""
+        if not stats.scheme.usable.any():
             return stats.has_signal
-        # Noise weighs about 0, or a little more where classes are unequal. Most of many columns
-        # are noise, and the weights below theirs show how far it spreads.
-        scheme, centre = stats.scheme, max(np.median(weights), 0) * (len(weights) >= MANY_COLUMNS)
-        lower = weights[weights < centre - TOLERANCE] - centre
-        spread = np.sqrt(np.mean(lower**2)) if len(lower) else 0
-        rows = stats.evidence.rows * stats.n_classes * scheme.class_weights.min() / scheme.total
-        # Levels differ by 0 or 1, so their weights vary more than those of numbers, and are skewed.
-        jumps = scheme.nominal | (scheme.distinct == 2)
-        chance = centre + np.maximum(
-            spread * (3 + jumps + np.sqrt(2 * np.log(len(weights)))), (0.5 + jumps) / np.sqrt(rows)
-        )
-        return np.asarray((self.scores_ > TOLERANCE) & (stats.has_signal | (self.scores_ > chance)))
+        stands_out = self.scores_ > _noise_ceiling(stats, self.scores_)
+        return np.asarray((self.scores_ > TOLERANCE) & (stats.has_signal | stands_out))
 
     def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
         return stats.any_signal or bool(self._has_signal(stats).any())
+
+
+def _noise_ceiling(stats: Statistics, all_weights: np.ndarray) -> np.ndarray:
+    """For each column, a ReliefF weight that noise is unlikely to reach."""
+    scheme = stats.scheme
+    weights = all_weights[scheme.usable]
+    # Noise weighs about 0, or a little more where classes are unequal. Most of many columns are
+    # noise, and the weights below their median show how far it spreads.
+    centre = max(np.median(weights), 0) if len(weights) >= MIN_COLUMNS_FOR_MEDIAN else 0
+    below = weights[weights < centre - TOLERANCE] - centre
+    deviation = np.sqrt(np.mean(below**2)) if len(below) else 0
+
+    # Levels differ by 0 or 1, so their weights vary more than those of numbers, and are skewed.
+    is_discrete = scheme.nominal | (scheme.distinct == 2)
+    highest_of_normals = np.sqrt(2 * np.log(len(weights)))
+    by_spread = deviation * (highest_of_normals + np.where(is_discrete, 4, 3))
+
+    # A few columns show little of the spread, so also allow for the sampling error of the rows.
+    rarest_share = scheme.class_weights.min() / scheme.total
+    balanced_rows = stats.evidence.rows * stats.n_classes * rarest_share
+    by_rows = np.where(is_discrete, 1.5, 0.5) / np.sqrt(balanced_rows)
+    return np.asarray(centre + np.maximum(by_spread, by_rows))

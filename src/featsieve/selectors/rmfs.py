@@ -57,7 +57,7 @@ class RMFS(Selector):
     keep : list of columns, optional
         Columns that are always kept, and count as already chosen. An integer is a position.
     adjust : list of columns, optional
-        Columns to allow for, such as age or batch. They are never returned.
+        Columns to adjust for, such as age or batch. They are never returned.
     together : list of lists of columns, optional
         Sets of columns that are kept or dropped as one, such as dummies.
     n_jobs : int, optional
@@ -83,8 +83,12 @@ class RMFS(Selector):
         How many were used. With "rows" that may be more: a strong signal leaves noise less room.
     stop_ : str
         Why this many columns were kept.
+    validation_ : Validation
+        How the kept columns score on rows that did not choose them. Computed when first read.
     explained_ : float
-        The share of the target's entropy that the kept columns explain.
+        The share of the target that the kept columns explain on those rows.
+    design_ : Design
+        The target, groups, order, adjusted columns, weights and rows of the fit.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int
@@ -137,10 +141,19 @@ class RMFS(Selector):
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
-            target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose, max_features=max_features,
-        )  # fmt: skip
+            n_features,
+            categorical=categorical,
+            binning=binning,
+            n_bins=n_bins,
+            missing=missing,
+            target=target,
+            keep=keep,
+            adjust=adjust,
+            together=together,
+            n_jobs=n_jobs,
+            verbose=verbose,
+            max_features=max_features,
+        )
         self.augment = augment
         self.refine = refine
         self.min_gain = min_gain
@@ -155,24 +168,30 @@ class RMFS(Selector):
         check_number("min_gain", self.min_gain, 0, 1)
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
-        copies = self.augment == "copies"
-        spectrum = rmfs.spectrum_of_copies(stats) if copies else rmfs.spectrum_of_rows(stats)
-
-        def pick(request: Request, min_gain: float) -> Picks:
-            if copies:
-                return rmfs.by_importance(stats, request, spectrum)
-            return rmfs.by_pivoting(stats, request, spectrum, min_gain)
-
-        if self.refine:
-            size = request.size or (max(spectrum.used, len(request.keep), 1) if copies else None)
-            larger = pick(replace(request, size=size and 2 * size), self.min_gain / 3)
-            wanted = replace(request, size=size)
-            picks = rmfs.refined(stats, wanted, spectrum, larger, self.min_gain / 6)
+        if self.augment == "copies":
+            spectrum = rmfs.spectrum_of_copies(stats)
         else:
-            picks = pick(request, self.min_gain)
-        self.eigenvalues_, self.noise_edge_ = spectrum.eigenvalues, spectrum.noise_edge
-        self.rank_, self.n_components_ = spectrum.above(spectrum.noise_edge), spectrum.used
-        return picks
+            spectrum = rmfs.spectrum_of_rows(stats)
+        self.eigenvalues_ = spectrum.eigenvalues
+        self.noise_edge_ = spectrum.noise_edge
+        self.rank_ = spectrum.rank
+        self.n_components_ = spectrum.n_components
+        if not self.refine:
+            return self._pick_from(spectrum, stats, request, self.min_gain)
+
+        # RMFS-O starts from twice as many columns or, with no size, from a laxer stopping rule.
+        if self.augment == "copies" and not request.size:
+            request = replace(request, size=max(spectrum.n_components, len(request.keep), 1))
+        doubled = replace(request, size=2 * request.size if request.size else None)
+        larger = self._pick_from(spectrum, stats, doubled, self.min_gain / 3)
+        return rmfs.refine(stats, request, spectrum, larger, self.min_gain / 6)
+
+    def _pick_from(
+        self, spectrum: rmfs.Spectrum, stats: Statistics, request: Request, min_gain: float
+    ) -> Picks:
+        if self.augment == "copies":
+            return rmfs.select_by_importance(stats, request, spectrum)
+        return rmfs.select_by_pivoting(stats, request, spectrum, min_gain)
 
     def _fit(self, stats: Statistics) -> None:
         super()._fit(stats)

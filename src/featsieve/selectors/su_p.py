@@ -1,4 +1,4 @@
-"""SU-P."""
+"""SU-P: symmetric uncertainty with partial correlation."""
 
 from typing import Literal
 
@@ -26,7 +26,7 @@ class SUP(Selector):
     """SU-P: symmetric uncertainty with partial correlation.
 
     It drops each column that is still correlated with a more relevant one once the target is
-    accounted for.
+    accounted for. Where many nominal or 0/1 columns show no signal, those are no candidates.
 
     Parameters
     ----------
@@ -55,7 +55,7 @@ class SUP(Selector):
     keep : list of columns, optional
         Columns that are always kept, and count as already chosen. An integer is a position.
     adjust : list of columns, optional
-        Columns to allow for, such as age or batch. They are never returned.
+        Columns to adjust for, such as age or batch. They are never returned.
     together : list of lists of columns, optional
         Sets of columns that are kept or dropped as one, such as dummies.
     n_jobs : int, optional
@@ -75,8 +75,12 @@ class SUP(Selector):
         The threshold that was used; NaN if each column had its own.
     stop_ : str
         Why this many columns were kept.
+    validation_ : Validation
+        How the kept columns score on rows that did not choose them. Computed when first read.
     explained_ : float
-        The share of the target's entropy that the kept columns explain.
+        The share of the target that the kept columns explain on those rows.
+    design_ : Design
+        The target, groups, order, adjusted columns, weights and rows of the fit.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int
@@ -130,10 +134,19 @@ class SUP(Selector):
         verbose: bool = False,
     ) -> None:
         super().__init__(
-            n_features, categorical=categorical, binning=binning, n_bins=n_bins, missing=missing,
-            target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
-            verbose=verbose, max_features=max_features,
-        )  # fmt: skip
+            n_features,
+            categorical=categorical,
+            binning=binning,
+            n_bins=n_bins,
+            missing=missing,
+            target=target,
+            keep=keep,
+            adjust=adjust,
+            together=together,
+            n_jobs=n_jobs,
+            verbose=verbose,
+            max_features=max_features,
+        )
         self.min_relevance = min_relevance
         self.threshold = threshold
         self.correlation = correlation

@@ -1,1 +1,1 @@
-"""ReliefF's search for the nearest rows of each class."""
+"""Kononenko's ReliefF: `weights.py` has the formula, and the rest finds the nearest rows."""

@@ -1,8 +1,15 @@
 """How much each column differs between probe rows and their nearest rows of each class.
 
-Rough distances find the few rows that could be neighbours, and exact ones decide among those
-that are too close to call. Rows that tie for last neighbour share its place equally.
-Rows of a probe's own group, and its copies beyond chance, are no neighbours of it.
+Probes are taken in batches. For each probe and class, which make a "group":
+
+1. Approximate distances give a shortlist of the rows that could be neighbours.
+2. Exact distances replace those that are too near the last neighbour's to tell.
+3. The rows within the last neighbour's distance, the "radius", are the neighbours. Rows that tie
+   at the radius share what is left of `n_neighbors` equally, so the order of rows cannot matter.
+
+Rows count by their weight. A row of the probe's own `groups` value, or a copy of the probe, is no
+neighbour of it. Functions that take a `Part` run on each part of the table, in memory or on a
+cluster; see `information/provider.py`.
 """
 
 from collections.abc import Callable
@@ -13,215 +20,281 @@ from typing import Any
 import numpy as np
 
 from featsieve import progress, threads
-from featsieve.filters.relief import points
+from featsieve.filters.relief.points import Metric, Space, space_of
 from featsieve.information.provider import total
 from featsieve.information.statistics import Statistics
-from featsieve.kernels.coarse import PROBES
-from featsieve.kernels.nearest import farthest_needed, smallest, within
+from featsieve.kernels.nearest import radius_of_weight, smallest
+from featsieve.kernels.quantised import PANEL
 from featsieve.table.coded import Part
 from featsieve.table.evidence.hashes import row_keys, target_keys
 
-TIE = 1e-11  # of the distance
-COPIES = 0.5  # equal rows are copies if chance explains less than this share of the repeats
-FEW_REPEATS = 0.75  # independent rows, as a share of the weight
-LIGHT = 8  # the search goes far enough for rows this many times lighter than the mean
+TIE = 1e-11  # distances that differ by less than this share are equal
+FEW_REPEATS = 0.75  # if this share of the rows is independent, repeats are treated as any rows
+MAX_CHANCE_SHARE = 0.5  # equal rows are copies if chance explains less than this of the repeats
+LIGHTEST_ROW = 1 / 8  # shortlists are long enough for rows of this share of the mean weight
 
 
 @dataclass
 class Probes:
-    points: Any
-    numbers: np.ndarray  # among the slots of all parts
+    """A batch of probes. Adding two batches joins them."""
+
+    points: Any  # as the space of the table's parts gives them
+    rows: np.ndarray  # counted through all parts
     classes: np.ndarray
-    masses: np.ndarray
-    kin: np.ndarray  # keys, equal for rows that may not be neighbours; or empty
+    weights: np.ndarray
+    exclusion_keys: np.ndarray  # equal for rows that may not be neighbours; empty if there are none
 
     def __add__(self, other: "Probes") -> "Probes":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        return Probes(*map(np.concatenate, pairs))
+        fields = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Probes(*(np.concatenate(pair) for pair in fields))
 
 
 @dataclass
 class _Shortlist:
-    """(Probe, row) pairs, ordered by group: probe x classes + the row's class."""
+    """The rows of one part that may be neighbours, as (probe, row) pairs sorted by group."""
 
-    groups: np.ndarray
-    slots: np.ndarray
+    groups: np.ndarray  # the probe's position in its batch x n_classes + the row's class
+    rows: np.ndarray
     distances: np.ndarray
-    masses: np.ndarray
+    weights: np.ndarray
 
 
 def weighted_differences(
     stats: Statistics,
     columns: np.ndarray,
-    numbers: np.ndarray,
-    count: int,
-    factors: Callable[[Probes], np.ndarray],
+    probe_rows: np.ndarray,
+    n_neighbors: int,
+    group_factors: Callable[[Probes], np.ndarray],
 ) -> tuple[np.ndarray, float]:
-    """Sum, over probes and classes, the mean difference to the `count` nearest rows.
+    """For each column, sum each group's factor times its mean difference to its neighbours.
 
-    `factors` weighs each probe and class. Also returns the total weight of the probes.
+    `probe_rows` is sorted. `group_factors` gives the (n_probes, n_classes) factors of a batch.
+    Returns the sums, and the total weight of the probes.
     """
-    provider, order = stats.provider, np.argsort(stats.scheme.nominal[columns], kind="stable")
-    are_all_probes = len(numbers) == stats.scheme.n_rows and not provider.remote
-    space = provider.each(
-        points.space_of, points.Metric.learn(stats, columns[order]), are_all_probes
-    )
-    evidence = stats.evidence
-    # A few repeats leave the method as it was published.
-    is_lumpy = evidence.independent < FEW_REPEATS * evidence.total or total(
-        provider, _has_fractions
-    )
-    copies = evidence.copies if is_lumpy else np.ones(stats.n_classes)
-    kin = provider.each(_kin, columns, is_lumpy and evidence.chance_share < COPIES)
-    # `count` is in independent rows, and light rows or copies take more of the table's to fill it.
-    lightest = total(provider, _lightest, copies, merge=min)
-    lightest = np.clip(lightest, min(evidence.independent / stats.scheme.n_rows, 1) / LIGHT, 1)
-    needed = min(int(np.ceil(count / lightest - TIE)), stats.scheme.n_rows)
-
-    def radius(shortlist: Any, n_groups: int) -> np.ndarray:
-        distances, masses = total(
-            provider, _nearest, shortlist, n_groups, needed, merge=_nearest_of_both
-        )
-        return farthest_needed(distances, masses, count - TIE)
-
-    def batch(span: slice) -> tuple[np.ndarray, float, float]:
-        """The sums, the weight of the probes, and how many rows were near to each."""
-        probes = total(provider, _probes, space, kin, numbers[span])
-        n_groups = len(probes.numbers) * stats.n_classes
-        shortlist = provider.each(_shortlist, space, kin, probes, needed, copies)
-        reach = radius(shortlist, n_groups)
-        shortlist = provider.each(_sharpen, space, probes, shortlist, reach, not provider.remote)
-        reach = radius(shortlist, n_groups)
-        inside, on_edge = total(provider, _masses, shortlist, reach)
-        edge_share = np.clip((count - inside) / np.where(on_edge > 0, on_edge, 1), 0, 1)
-        mass = inside + edge_share * on_edge
-        factor = factors(probes).ravel() / np.where(mass > 0, mass, 1)
-        sums = total(provider, _differences, space, probes, shortlist, reach, factor, edge_share)
-        return sums, probes.masses.sum(), (inside + on_edge).sum() / len(probes.numbers)
+    n_rows = stats.scheme.n_rows
+    numeric_first = np.argsort(stats.scheme.nominal[columns], kind="stable")
+    search = _NeighbourSearch(stats, columns[numeric_first], n_neighbors, len(probe_rows) == n_rows)
 
     # Ties can put every row on a shortlist, so a batch is large only after one with few of them.
-    room, n_rows = 1 << (26 if provider.remote else 18), stats.scheme.n_rows
-    weights, mass, done, size = np.zeros(len(columns)), 0.0, 0, room // n_rows
-    while done < len(numbers):
-        progress.report("neighbours", done, len(numbers))
-        span = slice(done, done + max(size, 2 * PROBES))
-        sums, added, listed = batch(span)
-        weights[order] += sums
-        mass, done = mass + added, span.stop
-        size = min(int(room / (listed + 1)), max(room, 1 << 24) // n_rows)
-    return weights, mass
+    max_pairs = 1 << (26 if stats.provider.remote else 18)
+    max_batch_size = max(max_pairs, 1 << 24) // n_rows
+    batch_size = max_pairs // n_rows
+    sums = np.zeros(len(columns))
+    probe_weight = 0.0
+    n_done = 0
+    while n_done < len(probe_rows):
+        progress.report("neighbours", n_done, len(probe_rows))
+        batch = probe_rows[n_done : n_done + max(batch_size, PANEL)]
+        probes = search.probes(batch)
+        batch_sums, pairs_per_probe = search.differences(probes, group_factors(probes).ravel())
+        sums[numeric_first] += batch_sums
+        probe_weight += probes.weights.sum()
+        n_done += len(batch)
+        batch_size = min(int(max_pairs / (pairs_per_probe + 1)), max_batch_size)
+    return sums, probe_weight
 
 
-def _kin(part: Part, columns: np.ndarray, has_copies: bool) -> np.ndarray:
+class _NeighbourSearch:
+    """The three steps above, for a batch at a time. Spaces and shortlists stay with the parts."""
+
+    def __init__(
+        self, stats: Statistics, columns: np.ndarray, n_neighbors: int, are_all_probes: bool
+    ) -> None:
+        provider = stats.provider
+        evidence = stats.evidence
+        n_rows = stats.scheme.n_rows
+        self._provider = provider
+        self._n_neighbors = n_neighbors
+        metric = Metric.learn(stats, columns)
+        self._space = provider.each(space_of, metric, are_all_probes and not provider.remote)
+
+        # With many repeats or with fractional weights, a neighbour means an independent row, and
+        # `_copies` has the weight that makes one in each class. Otherwise it is as published.
+        has_many_repeats = evidence.independent < FEW_REPEATS * evidence.total
+        counts_independent_rows = has_many_repeats or total(provider, _has_fractional_weights)
+        self._copies = evidence.copies if counts_independent_rows else np.ones(stats.n_classes)
+        excludes_copies = counts_independent_rows and evidence.chance_share < MAX_CHANCE_SHARE
+        self._exclusion_keys = provider.each(_exclusion_keys, columns, excludes_copies)
+
+        # Light rows take more than `n_neighbors` of the table's rows to fill a neighbourhood.
+        lightest = total(provider, _lightest_weight, self._copies, merge=min)
+        mean_weight = min(evidence.independent / n_rows, 1)
+        lightest = np.clip(lightest, LIGHTEST_ROW * mean_weight, 1)
+        self._n_listed = min(int(np.ceil(n_neighbors / lightest - TIE)), n_rows)
+
+    def probes(self, rows: np.ndarray) -> Probes:
+        probes: Probes = total(self._provider, _probes, self._space, self._exclusion_keys, rows)
+        return probes
+
+    def differences(self, probes: Probes, factors: np.ndarray) -> tuple[np.ndarray, float]:
+        """A batch's sums by column, and how many rows a probe had within its radii on average."""
+        provider = self._provider
+        space = self._space
+        shortlist = provider.each(
+            _shortlist, space, self._exclusion_keys, probes, self._n_listed, self._copies
+        )
+        radius = self._radius(shortlist, len(factors))
+        shortlist = provider.each(_refine, space, probes, shortlist, radius, not provider.remote)
+        radius = self._radius(shortlist, len(factors))
+
+        inside, tied = total(provider, _weights_by_group, shortlist, radius)
+        tied_share = np.clip((self._n_neighbors - inside) / np.where(tied > 0, tied, 1), 0, 1)
+        neighbour_weight = inside + tied_share * tied  # under `n_neighbors` in a small class
+        factors = factors / np.where(neighbour_weight > 0, neighbour_weight, 1)
+        sums = total(provider, _differences, space, probes, shortlist, radius, factors, tied_share)
+        return sums, (inside + tied).sum() / len(probes.rows)
+
+    def _radius(self, shortlist: Any, n_groups: int) -> np.ndarray:
+        """For each group, the distance of its last neighbour."""
+        distances, weights = total(
+            self._provider, _nearest, shortlist, n_groups, self._n_listed, merge=_nearest_of_both
+        )
+        return radius_of_weight(distances, weights, self._n_neighbors - TIE)
+
+
+def _has_fractional_weights(part: Part) -> bool:
+    return bool((part.rows.weights % 1).any())
+
+
+def _lightest_weight(part: Part, copies: np.ndarray) -> float:
+    return float((part.rows.masses / copies[part.rows.classes]).min())
+
+
+def _exclusion_keys(part: Part, columns: np.ndarray, excludes_copies: bool) -> np.ndarray:
+    """Each row's `groups` value, or else a hash of its values and target, or else nothing."""
     rows = part.rows
-    if len(rows.units) or not has_copies:
+    if len(rows.units) or not excludes_copies:
         return rows.units
     assert part.raw is not None
     return np.asarray(row_keys(part.raw, columns, rows.order) + target_keys(rows))
 
 
-def _has_fractions(part: Part) -> bool:
-    return bool((part.rows.weights % 1).any())
+def _probes(part: Part, space: Space, exclusion_keys: np.ndarray, rows: np.ndarray) -> Probes:
+    """Those of `rows` that this part holds."""
+    rows = rows[(rows >= part.offset) & (rows < part.offset + len(part.rows))]
+    local = rows - part.offset
+    keys = exclusion_keys[local] if len(exclusion_keys) else exclusion_keys
+    classes = part.rows.classes[local]
+    return Probes(space.points(local), rows, classes, part.rows.masses[local], keys)
 
 
-def _lightest(part: Part, copies: np.ndarray) -> float:
-    return float((part.rows.masses / copies[part.rows.classes]).min())
-
-
-def _probes(part: Part, space: points.Space, kin: np.ndarray, numbers: np.ndarray) -> Probes:
-    numbers = numbers[(numbers >= part.offset) & (numbers < part.offset + len(part.rows))]
-    slots = numbers - part.offset
-    own = part.rows.classes[slots], part.rows.masses[slots], kin[slots] if len(kin) else kin
-    return Probes(space.points(slots), numbers, *own)
-
-
-def _doubt(space: points.Space, distances: np.ndarray) -> np.ndarray:
-    """How far apart two rough distances may be, and yet the exact ones tie or change places."""
+def _margin(space: Space, distances: np.ndarray) -> np.ndarray:
+    """How far apart two approximate distances may be, and yet the exact ones tie or swap."""
     return 2 * space.error + 4 * TIE * (1 + distances)
 
 
 def _shortlist(
-    part: Part, space: points.Space, kin: np.ndarray, probes: Probes, count: int, copies: np.ndarray
-) -> _Shortlist:
-    rows, n_probes = part.rows, len(probes.numbers)
-
-    def near(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        rough = space.rough(probes.points[span])
-        if len(kin):
-            rough[:, : len(kin)][probes.kin[span, None] == kin] = np.iinfo(np.int32).max
-        last = np.empty((len(rough), rows.n_classes))
-        for c, (low, high) in enumerate(pairwise(rows.bounds)):
-            place = min(count, high - low - 1)
-            last[:, c] = np.partition(rough[:, low:high], place)[:, place] if high > low else 0
-        limits = last + _doubt(space, last / space.unit) * space.unit
-        groups, slots, distances = within(rough, rows.bounds, limits)
-        return groups + span.start * rows.n_classes, slots, distances / space.unit
-
-    worth_a_thread = (1 << 26) // (len(rows) * (space.width + 200))
-    size = max(worth_a_thread, min(60, n_probes // threads.count()), 1)
-    found = threads.run(near, threads.spans(n_probes, -(-size // PROBES) * PROBES))
-    groups, slots, distances = map(np.concatenate, zip(*found, strict=True))
-    if len(kin):
-        strangers = probes.kin[groups // rows.n_classes] != kin[slots]
-        groups, slots, distances = groups[strangers], slots[strangers], distances[strangers]
-    # A probe is not its own neighbour, but a weight above 1 stands for copies that are.
-    itself = probes.numbers[groups // rows.n_classes] == slots + part.offset
-    masses = rows.masses / copies[rows.classes]
-    return _Shortlist(groups, slots, distances, np.maximum(masses[slots] - itself, 0))
-
-
-def _sharpen(
     part: Part,
-    space: points.Space,
+    space: Space,
+    exclusion_keys: np.ndarray,
+    probes: Probes,
+    n_listed: int,
+    copies: np.ndarray,
+) -> _Shortlist:
+    """For each group, the `n_listed` nearest rows besides the probe, and any that are as near."""
+    classes = part.rows.classes
+    n_rows = len(part.rows)
+    n_probes = len(probes.rows)
+
+    def near_pairs(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        distances = space.approximate_distances(probes.points[span])
+        if len(exclusion_keys):
+            is_excluded = probes.exclusion_keys[span, None] == exclusion_keys
+            distances[is_excluded] = np.iinfo(np.int32).max
+        is_near = np.empty(distances.shape, bool)
+        for low, high in pairwise(part.rows.bounds):
+            if high > low:
+                is_near[:, low:high] = _among_nearest(space, distances[:, low:high], n_listed)
+        if len(exclusion_keys):
+            is_near &= ~is_excluded
+        of_probes, rows = np.divmod(np.flatnonzero(is_near), n_rows)
+        return of_probes + span.start, rows, distances[of_probes, rows] / space.steps
+
+    worth_a_thread = (1 << 26) // (n_rows * (space.n_columns + 200))
+    probes_per_job = max(worth_a_thread, min(2 * PANEL, n_probes // threads.count()), 1)
+    spans = threads.spans(n_probes, probes_per_job + -probes_per_job % PANEL)
+    found = threads.run(near_pairs, spans)
+    of_probes, rows, distances = (np.concatenate(pieces) for pieces in zip(*found, strict=True))
+
+    # A probe is not its own neighbour, but a weight above 1 stands for copies that are.
+    is_itself = probes.rows[of_probes] == rows + part.offset
+    row_weights = part.rows.masses / copies[classes]
+    weights = np.maximum(row_weights[rows] - is_itself, 0)
+    return _Shortlist(of_probes * part.rows.n_classes + classes[rows], rows, distances, weights)
+
+
+def _among_nearest(space: Space, distances: np.ndarray, n_listed: int) -> np.ndarray:
+    """A mask of the approximate distances that may be among each probe's `n_listed` + 1 least."""
+    rank = min(n_listed, distances.shape[1] - 1)
+    last = np.partition(distances, rank)[:, rank, None]
+    limits = last + _margin(space, last / space.steps) * space.steps
+    # In the distances' own type, since a comparison with floats would convert them all.
+    limits = np.minimum(limits, np.iinfo(np.int32).max).astype(distances.dtype)
+    return np.asarray(distances <= limits)
+
+
+def _refine(
+    part: Part,
+    space: Space,
     probes: Probes,
     shortlist: _Shortlist,
     radius: np.ndarray,
-    is_whole: bool,
+    is_only_part: bool,
 ) -> _Shortlist:
+    """The shortlist with exact distances for the pairs that are close to their group's radius."""
     if not space.error:
         return shortlist
-    groups, distances = shortlist.groups, shortlist.distances.copy()
-    close = np.flatnonzero(np.abs(distances - radius[groups]) <= _doubt(space, radius)[groups])
-    if is_whole:  # a row that is alone near the edge has no other to change places with
+    groups = shortlist.groups
+    distances = shortlist.distances.copy()
+    close = np.flatnonzero(np.abs(distances - radius[groups]) <= _margin(space, radius)[groups])
+    if is_only_part:  # a row that is alone near the radius has no other to swap with
         close = close[np.bincount(groups[close])[groups[close]] > 1]
-    pairs = groups[close] // part.rows.n_classes, shortlist.slots[close]
-    distances[close] = space.distances(probes.points, *pairs)
+    of_probes = groups[close] // part.rows.n_classes
+    distances[close] = space.distances(probes.points, of_probes, shortlist.rows[close])
     return replace(shortlist, distances=distances)
 
 
-def _nearest(part: Part, shortlist: _Shortlist, n_groups: int, count: int) -> np.ndarray:
+def _nearest(part: Part, shortlist: _Shortlist, n_groups: int, n_listed: int) -> np.ndarray:
+    """Each group's least distances and their weights, with one more for the probe itself."""
     bounds = np.searchsorted(shortlist.groups, np.arange(n_groups + 1))
-    return smallest(shortlist.distances, shortlist.masses, bounds, count + 1)
+    return smallest(shortlist.distances, shortlist.weights, bounds, n_listed + 1)
 
 
 def _nearest_of_both(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Merge two parts' results of `_nearest`."""
     both = np.concatenate([left, right], axis=-1)
-    return np.take_along_axis(both, np.argsort(both[:1])[..., : left.shape[-1]], -1)
+    by_distance = np.argsort(both[:1])[..., : left.shape[-1]]
+    return np.take_along_axis(both, by_distance, axis=-1)
 
 
-def _sides(shortlist: _Shortlist, radius: np.ndarray) -> np.ndarray:
-    """Each pair's mass if it is inside the radius, and if it is on it."""
-    radius = radius[shortlist.groups]
-    beyond, tie = shortlist.distances - radius, TIE * (1 + radius)
-    return np.asarray(np.stack([beyond < -tie, np.abs(beyond) <= tie]) * shortlist.masses)
+def _inside_and_tied(shortlist: _Shortlist, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's weight if it is inside its group's radius, and its weight if it is on it."""
+    beyond = shortlist.distances - radius[shortlist.groups]
+    tolerance = (TIE * (1 + radius))[shortlist.groups]
+    inside = (beyond < -tolerance) * shortlist.weights
+    tied = (np.abs(beyond) <= tolerance) * shortlist.weights
+    return inside, tied
 
 
-def _masses(part: Part, shortlist: _Shortlist, radius: np.ndarray) -> np.ndarray:
-    sides = _sides(shortlist, radius)
+def _weights_by_group(part: Part, shortlist: _Shortlist, radius: np.ndarray) -> np.ndarray:
+    """The weight inside each group's radius, and that on it: (2, n_groups)."""
+    sides = _inside_and_tied(shortlist, radius)
     return np.stack([np.bincount(shortlist.groups, side, len(radius)) for side in sides])
 
 
 def _differences(
     part: Part,
-    space: points.Space,
+    space: Space,
     probes: Probes,
     shortlist: _Shortlist,
     radius: np.ndarray,
-    factor: np.ndarray,
-    edge_share: np.ndarray,
+    group_factors: np.ndarray,
+    tied_share: np.ndarray,
 ) -> np.ndarray:
-    groups, (inside, on_edge) = shortlist.groups, _sides(shortlist, radius)
-    factors = (inside + on_edge * edge_share[groups]) * factor[groups]
+    """For each column, the neighbours' differences times their weight and their group's factor."""
+    groups = shortlist.groups
+    inside, tied = _inside_and_tied(shortlist, radius)
+    factors = (inside + tied * tied_share[groups]) * group_factors[groups]
     used = np.flatnonzero(factors)
-    pairs = groups[used] // part.rows.n_classes, shortlist.slots[used], factors[used]
+    pairs = (groups[used] // part.rows.n_classes, shortlist.rows[used], factors[used])
     return space.differences(probes.points, pairs)

@@ -1,4 +1,8 @@
-"""A part's rows as points for ReliefF, dense or sparse."""
+"""The rows of one part of a table as points for ReliefF, dense or sparse.
+
+Both kinds of space have the same methods. "Probes" are the rows whose neighbours are sought. They
+come from `points`, of this part or of any other.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,158 +10,198 @@ from typing import Any
 import numpy as np
 
 from featsieve import threads
-from featsieve.filters.features import finite_range
-from featsieve.filters.relief.rounded_distances import RoundedDistances
+from featsieve.filters.relief.quantised import QuantisedPoints, Quantiser
+from featsieve.filters.standardised import finite_range
 from featsieve.information.statistics import Statistics
-from featsieve.kernels import distances
-from featsieve.kernels.coarse import PANEL
-from featsieve.kernels.distances import TILE
+from featsieve.kernels.differences import (
+    TILE,
+    Pairs,
+    compare_dense,
+    compare_sparse,
+    copy_into_tiles,
+)
 from featsieve.kernels.jit import aligned
+from featsieve.kernels.quantised import PANEL
+from featsieve.kernels.scaling import rescale
 from featsieve.table.coded import Part, SparsePart
 
-WIDE = 2_000  # columns, beside which it costs little to sort the pairs
-Pairs = tuple[np.ndarray, np.ndarray, np.ndarray]  # probes, rows and factors
+MANY_COLUMNS = 2_000  # beside comparing this many, it costs little to sort the pairs
 
 
 @dataclass
 class Metric:
-    """How raw values become coordinates, and what a gap differs by."""
+    """How raw values become coordinates. Each array has an entry for each of `columns`."""
 
-    columns: np.ndarray
+    columns: np.ndarray  # the numeric ones first
     nominal: np.ndarray
     low: np.ndarray
     high: np.ndarray
-    width: np.ndarray
-    unknown: np.ndarray | None
+    width: np.ndarray  # what a numeric column is divided by; 1 for a nominal one
+    gap_differences: np.ndarray | None  # as in `kernels/differences.py`
 
     @classmethod
     def learn(cls, stats: Statistics, columns: np.ndarray) -> "Metric":
-        scheme, nominal = stats.scheme, stats.scheme.nominal[columns]
+        scheme = stats.scheme
+        nominal = scheme.nominal[columns]
         low, high = finite_range(stats, columns)
         width = np.where(nominal | (high == low), 1.0, high - low)
-        unknown = (1 - 1 / np.maximum(scheme.distinct[columns], 2)) * nominal
-        return cls(
-            columns, nominal, low, high, width, unknown if scheme.has_gaps[columns].any() else None
-        )
-
-    def scale(self, values: np.ndarray, out: np.ndarray, at: Any = slice(None)) -> None:
-        ends = self.low[at], self.high[at], self.width[at]
-        distances.rescale(np.ascontiguousarray(values), *ends, out)
+        gap_differences = None
+        if scheme.has_gaps[columns].any():
+            gap_differences = nominal * (1 - 1 / np.maximum(scheme.distinct[columns], 2))
+        return cls(columns, nominal, low, high, width, gap_differences)
 
 
 class DenseSpace:
-    """`rough` gives the distance of each probe to each row, times `unit` and to within `error`.
+    """Exact coordinates in tiles of columns, and quantised ones for approximate distances.
 
-    `among_themselves` says that the probes are the part's rows, all of them. They then need no
-    points of their own, and each distance is found only once.
+    If `are_all_probes`, the probes will be this part's rows, in order. Each approximate distance
+    is then found once, in advance, and a probe is just a row number.
     """
 
-    def __init__(self, part: Part, metric: Metric, among_themselves: bool) -> None:
-        n_rows, self.width = len(part.rows), len(metric.columns)
-        n_tiles = -(-self.width // TILE)
-        self.tiles = aligned(n_tiles, n_rows * TILE, float).reshape(n_tiles, n_rows, TILE)
-        self.tiles[-1] = 0
-        self.unknown = metric.unknown
-        if metric.unknown is not None:
-            self.unknown = np.pad(metric.unknown, (0, -self.width % TILE))
-        self.rounded = rounded = RoundedDistances(
-            n_rows, metric.nominal, metric.high - metric.low, metric.unknown, among_themselves
+    def __init__(self, part: Part, metric: Metric, are_all_probes: bool) -> None:
+        n_rows = len(part.rows)
+        self.n_columns = len(metric.columns)
+        self._gap_differences = metric.gap_differences
+        if metric.gap_differences is not None:
+            self._gap_differences = np.pad(metric.gap_differences, (0, -self.n_columns % TILE))
+        self._quantiser = Quantiser(
+            metric.nominal, metric.high - metric.low, metric.gap_differences
         )
-        self.unit, self.error = rounded.unit, rounded.error
+        self.steps = self._quantiser.steps
+        self.error = self._quantiser.error
 
-        def fill(slots: slice) -> None:
-            values = np.empty((slots.stop - slots.start, self.width))
-            metric.scale(part.floats(metric.columns, slots), values)
-            rounded.fill(slots.start, values)
-            whole, rest = divmod(self.width, TILE)
-            tiled = values[:, : whole * TILE].reshape(len(values), whole, TILE)
-            self.tiles[:whole, slots] = tiled.transpose(1, 0, 2)
-            self.tiles[-1, slots, :rest] = values[:, whole * TILE :]
+        n_tiles = -(-self.n_columns // TILE)
+        self._tiles = aligned(n_tiles, n_rows * TILE, float).reshape(n_tiles, n_rows, TILE)
+        quantised = QuantisedPoints(self._quantiser, n_rows)
 
-        threads.run(fill, threads.spans(n_rows, PANEL * max((1 << 12) // self.width, 1)))
-        self.matrix = rounded.among_themselves() if among_themselves else None
+        def fill(rows: slice) -> None:
+            values = np.ascontiguousarray(part.floats(metric.columns, rows))
+            rescale(values, metric.low, metric.high, metric.width)
+            copy_into_tiles(values, rows.start, self._tiles)
+            quantised.fill(rows.start, values)
 
-    def points(self, slots: np.ndarray) -> np.ndarray:
+        threads.run(fill, threads.spans(n_rows, PANEL * max((1 << 11) // self.n_columns, 1)))
+        self._matrix = quantised.distance_matrix() if are_all_probes else None
+        self._quantised = None if are_all_probes else quantised
+
+    def points(self, rows: np.ndarray) -> np.ndarray:
         """These rows as probes."""
-        if self.matrix is not None:
-            return slots
-        return np.asarray(self.tiles[:, slots].transpose(1, 0, 2))
+        if self._matrix is not None:
+            return rows
+        return np.asarray(self._tiles[:, rows].transpose(1, 0, 2))
 
-    def rough(self, probes: np.ndarray) -> np.ndarray:
-        if self.matrix is not None:
-            return np.asarray(self.matrix[probes])
-        return self.rounded(probes.reshape(len(probes), -1)[:, : self.width].copy())
+    def approximate_distances(self, probes: np.ndarray) -> np.ndarray:
+        """Each probe's distance to each row, times `steps` and to within `error`."""
+        n_rows = self._tiles.shape[1]
+        if self._matrix is not None:
+            return self._matrix[probes[0] : probes[-1] + 1, :n_rows]
+        assert self._quantised is not None
+        quantised = QuantisedPoints(self._quantiser, len(probes))
+        quantised.fill(0, probes.reshape(len(probes), -1)[:, : self.n_columns].copy())
+        return self._quantised.distances_from(quantised)[: len(probes), :n_rows]
 
-    def distances(self, probes: np.ndarray, probe_of: np.ndarray, row_of: np.ndarray) -> np.ndarray:
-        pairs = probe_of, row_of, np.zeros(len(row_of))
-        return self._compare(probes, pairs, False, len(row_of))
+    def distances(self, probes: np.ndarray, of_probes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The exact distance of each pair (`probes[of_probes[p]]`, `rows[p]`)."""
+        pairs = (of_probes, rows, np.zeros(len(rows)))
+        return self._compare(probes, pairs, by_column=False)
 
     def differences(self, probes: np.ndarray, pairs: Pairs) -> np.ndarray:
-        if self.matrix is not None and self.width > WIDE:  # mutual neighbours are compared once
-            ends, n_rows = (probes[pairs[0]], pairs[1]), self.tiles.shape[1]
-            keys, at = np.unique(
-                np.minimum(*ends) * n_rows + np.maximum(*ends), return_inverse=True
-            )
-            probes, pairs = np.arange(n_rows), (*np.divmod(keys, n_rows), np.bincount(at, pairs[2]))
-        return self._compare(probes, pairs, True, len(self.tiles) * TILE)[: self.width]
+        """For each column, the sum over `pairs` of their factor times their difference."""
+        if self._matrix is not None and self.n_columns > MANY_COLUMNS:
+            # Two rows that are each other's neighbours need to be compared only once.
+            of_probes, rows, factors = pairs
+            n_rows = self._tiles.shape[1]
+            probe_rows = probes[of_probes]
+            keys = np.minimum(probe_rows, rows) * n_rows + np.maximum(probe_rows, rows)
+            keys, merged = np.unique(keys, return_inverse=True)
+            probes = np.arange(n_rows)
+            pairs = (keys // n_rows, keys % n_rows, np.bincount(merged, factors))
+        return self._compare(probes, pairs, by_column=True)[: self.n_columns]
 
-    def _compare(self, probes: np.ndarray, pairs: Pairs, weighs: bool, size: int) -> np.ndarray:
-        if self.matrix is not None:
-            near, pairs = self.tiles, (probes[pairs[0]], *pairs[1:])
+    def _compare(self, probes: np.ndarray, pairs: Pairs, by_column: bool) -> np.ndarray:
+        of_probes, rows, factors = pairs
+        if self._matrix is not None:
+            probe_tiles = self._tiles
+            of_probes = probes[of_probes]
         else:
-            near = np.ascontiguousarray(probes.transpose(1, 0, 2))
-        # The jobs do not go by the number of threads, so that sums repeat exactly.
-        jobs = min(len(pairs[0]) * len(self.tiles) // (1 << 17) + 1, 8)
-        spans = threads.spans(len(self.tiles), -(-len(self.tiles) // jobs))
+            probe_tiles = np.ascontiguousarray(probes.transpose(1, 0, 2))
+        # The pairs are read again for each tile, so narrow indices save time.
+        pairs = (of_probes.astype(np.uint32), rows.astype(np.uint32), factors)
+        n_tiles = len(self._tiles)
 
         def compare(span: slice) -> np.ndarray:
-            out, ends = np.zeros(size), (span.start, span.stop)
-            distances.compare_dense(near, self.tiles, self.unknown, ends, pairs, weighs, out)
+            out = np.zeros(n_tiles * TILE if by_column else len(rows))
+            tiles = (span.start, span.stop)
+            compare_dense(
+                probe_tiles, self._tiles, self._gap_differences, tiles, pairs, by_column, out
+            )
             return out
 
-        return np.asarray(sum(threads.run(compare, spans)))
+        # The jobs do not depend on the number of threads, so that the sums repeat exactly.
+        n_jobs = min(len(rows) * n_tiles // (1 << 17) + 1, 8)
+        return np.asarray(sum(threads.run(compare, threads.even_spans(n_tiles, n_jobs))))
 
 
 class SparseSpace:
-    unit, error = 1, 0.0
+    """Coordinates as a CSR matrix. Its "approximate" distances are exact."""
+
+    steps = 1
+    error = 0.0
 
     def __init__(self, part: Part, metric: Metric) -> None:
         assert part.raw is not None
-        self.unknown, self.width = metric.unknown, len(metric.columns)
-        self.rows = part.raw.sparse[:, metric.columns][part.rows.order].tocsr()
-        stored, at = self.rows.data, self.rows.indices
-        levels = metric.nominal[at] & ~np.isnan(stored)
-        numbers = np.unique(stored[levels], return_inverse=True)[1] + 1  # so that all differ by 1
-        metric.scale(stored[None], stored[None], at)
-        stored[levels] = numbers
-        self.zeros = -metric.low / metric.width * ~metric.nominal
+        self.n_columns = len(metric.columns)
+        self._gap_differences = metric.gap_differences
+        self._rows = part.raw.sparse[:, metric.columns][part.rows.order].tocsr()
+        self._zeros = -metric.low / metric.width * ~metric.nominal  # of cells that are not stored
 
-    def points(self, slots: np.ndarray) -> Any:
-        return self.rows[slots]
+        stored = self._rows.data
+        columns = self._rows.indices
+        is_level = metric.nominal[columns] & ~np.isnan(stored)
+        # Levels may be any numbers here, so renumber them to differ by at least 1, and from 0.
+        level_numbers = np.unique(stored[is_level], return_inverse=True)[1] + 1
+        rescale(stored[None], metric.low[columns], metric.high[columns], metric.width[columns])
+        stored[is_level] = level_numbers
 
-    def rough(self, probes: Any) -> np.ndarray:
-        shape = probes.shape[0], self.rows.shape[0]
-        return self.distances(probes, *np.indices(shape).reshape(2, -1)).reshape(shape)
+    def points(self, rows: np.ndarray) -> Any:
+        return self._rows[rows]
 
-    def distances(self, probes: Any, probe_of: np.ndarray, row_of: np.ndarray) -> np.ndarray:
-        return self._compare(probes, (probe_of, row_of, np.zeros(len(row_of))))[0]
+    def approximate_distances(self, probes: Any) -> np.ndarray:
+        shape = (probes.shape[0], self._rows.shape[0])
+        of_probes, rows = np.indices(shape).reshape(2, -1)
+        return self.distances(probes, of_probes, rows).reshape(shape)
+
+    def distances(self, probes: Any, of_probes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        distances, _ = self._compare(probes, (of_probes, rows, np.zeros(len(rows))))
+        return distances
 
     def differences(self, probes: Any, pairs: Pairs) -> np.ndarray:
-        return self._compare(probes, pairs)[1]
+        _, by_column = self._compare(probes, pairs)
+        return by_column
 
     def _compare(self, probes: Any, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
-        near, far = ((m.indptr, m.indices, m.data) for m in (probes, self.rows))
-        out, zeros = (np.zeros(len(pairs[0])), np.zeros(len(self.zeros))), self.zeros
-        distances.compare_sparse(near, far, zeros, zeros.copy(), self.unknown, *pairs, *out)
-        return out
+        distances = np.zeros(len(pairs[0]))
+        by_column = np.zeros(self.n_columns)
+        compare_sparse(
+            (probes.indptr, probes.indices, probes.data),
+            (self._rows.indptr, self._rows.indices, self._rows.data),
+            self._zeros,
+            self._gap_differences,
+            pairs,
+            self._zeros.copy(),
+            distances,
+            by_column,
+        )
+        return distances, by_column
 
 
 Space = DenseSpace | SparseSpace
 
 
 def space_of(part: Part, metric: Metric, are_all_probes: bool) -> Space:
-    """`are_all_probes` says that the probes are this part's rows, and no others."""
+    """`are_all_probes` says that the probes are this part's rows, all of them and no others."""
     if isinstance(part, SparsePart):
         return SparseSpace(part, metric)
-    # The matrix of all distances may take twice the room of the points.
-    return DenseSpace(part, metric, are_all_probes and len(part.rows) <= 4 * len(metric.columns))
+    # The matrix of all distances is allowed twice the memory of the points.
+    has_room_for_matrix = len(part.rows) <= 4 * len(metric.columns)
+    return DenseSpace(part, metric, are_all_probes and has_room_for_matrix)

@@ -10,13 +10,13 @@ from sklearn.utils.validation import check_is_fitted
 from featsieve import threads
 from featsieve.errors import InputError
 from featsieve.filters import cca
-from featsieve.filters.features import BLOCK_CELLS, ValueFeatures
+from featsieve.filters.standardised import BLOCK_CELLS, StandardisedValues
 from featsieve.information.provider import total
 from featsieve.information.statistics import Statistics
+from featsieve.selectors.cca_options import check_cca_options, find_views
 from featsieve.selectors.estimator import TableEstimator, as_dataset, issue
 from featsieve.selectors.options import Categorical, ColumnSets, TargetKind
 from featsieve.selectors.transformers.discretizer import require_numbers
-from featsieve.selectors.views import check_canonical, find_views
 from featsieve.table.coded import Part
 from featsieve.table.columns import Columns, column_names
 from featsieve.table.reading import is_dask, read_columns
@@ -99,66 +99,80 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the canonical variates of the two views of X."""
-        check_canonical(self.granularity, self.ridge)
+        check_cca_options(self.granularity, self.ridge)
         if is_dask(X):
             raise InputError("CCAFusion needs a table in memory. Fit it on a sample of X.")
-        if unsupervised := y is None:
-            y = np.arange(read_columns(X).n_rows) % 2  # any classes will do for numbers
+        has_target = y is not None
+        if not has_target:
+            y = np.arange(read_columns(X).n_rows) % 2  # any classes will do for numeric columns
         with self._coded(as_dataset(X, y, sample_weight), n_bins=1) as table:
-            scheme, stats = table.scheme, Statistics(table.scheme, table.provider, "category")
+            scheme = table.scheme
+            stats = Statistics(scheme, table.provider, "category")
             first, second = find_views(stats, self.views)
             if not (len(first) and len(second)):
                 raise InputError(
                     f"Each view needs a usable column, but the table has {len(scheme)} feature(s), "
                     f"of which {scheme.usable.sum()} are usable."
                 )
-            if unsupervised and (scheme.nominal & (scheme.distinct > 2))[[*first, *second]].any():
+            has_many_levels = scheme.nominal & (scheme.distinct > 2)
+            if not has_target and has_many_levels[[*first, *second]].any():
                 raise InputError("CCAFusion needs y to place the levels of nominal columns.")
-            found = cca.canonical(stats, first, second, self.ridge)
-            self._levels = total(stats.provider, _level_values, found.features, merge=_joined)
-        pairs, merged = len(found.correlations), cca.pairs_to_merge(found, self.granularity)
-        self._features, self._split = found.features, len(first)
-        self._weights = found.views[0].weights(), found.views[1].weights()[:, merged:]
-        self._origins, self._n_features_out = scheme.origins, 2 * pairs - merged
-        self.correlations_, self.selected_ = found.correlations, found.features.columns
+            pairs = cca.canonical_pairs(stats, first, second, self.ridge)
+            self._level_scores = total(stats.provider, _scores_by_label, pairs.values)
+
+        n_merged = cca.n_pairs_to_merge(pairs, self.granularity)
+        first_view, second_view = pairs.views
+        self._values = pairs.values
+        self._weights = (first_view.weights, second_view.weights[:, n_merged:])
+        self._origins = scheme.origins
+        self._parsers = scheme.parsers
+        self._n_features_out = 2 * len(pairs.correlations) - n_merged
+        self.correlations_ = pairs.correlations
+        self.selected_ = pairs.values.columns
         self.scores_ = np.zeros(len(scheme))
-        loadings = np.vstack([view.loadings(pairs) for view in found.views])
+        loadings = np.vstack([first_view.loadings, second_view.loadings])
         self.scores_[self.selected_] = np.abs(loadings).max(axis=1)
-        reasons = np.where(scheme.usable, "in neither view", SCREEN_NAMES[scheme.screened])
-        reasons[first], reasons[second] = "first view", "second view"
-        self._notes = scheme.header, scheme.missing_share, reasons
-        issue([] if unsupervised else table.warnings)
+
+        self._missing_share = scheme.missing_share
+        self._reasons = np.where(scheme.usable, "in neither view", SCREEN_NAMES[scheme.screened])
+        self._reasons[first] = "first view"
+        self._reasons[second] = "second view"
+        if has_target:
+            issue(table.warnings)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """The variates. A gap, or a level that `fit` did not see, counts as the column's mean."""
-        X, features = self._like_fitted(X), self._features
-        columns = read_columns(X, features.columns[features.nominal].tolist(), self._origins)
-        require_numbers(columns, features.columns[~features.nominal])
-        out = np.empty((columns.n_rows, self._n_features_out))
-        for rows in threads.spans(columns.n_rows, BLOCK_CELLS // len(features.columns)):
-            raw = columns.floats(features.columns, np.arange(rows.start, rows.stop))
-            values = features.rescale(raw.copy())
-            for place, known in self._levels.items():
-                labels = _labels(columns, features.columns[place], raw[:, place])
-                values[:, place] = [known.get(label, 0.0) for label in labels]
-            views = np.hsplit(np.nan_to_num(values), [self._split])
-            out[rows] = np.hstack([v @ w for v, w in zip(views, self._weights, strict=True)])
-        return out
+        X = self._like_fitted(X)
+        used = self._values.columns
+        is_nominal = self._values.nominal
+        columns = read_columns(X, used[is_nominal].tolist(), self._origins, parsers=self._parsers)
+        require_numbers(columns, used[~is_nominal])
+        first_weights, second_weights = self._weights
+        variates = np.empty((columns.n_rows, self._n_features_out))
+        for rows in threads.spans(columns.n_rows, BLOCK_CELLS // len(used)):
+            raw = columns.floats(used, np.arange(rows.start, rows.stop))
+            values = self._values.rescale(raw.copy())
+            for position, scores in self._level_scores.items():
+                labels = _labels(columns, used[position], raw[:, position])
+                values[:, position] = [scores.get(label, 0.0) for label in labels]
+            first, second = np.hsplit(np.nan_to_num(values), [len(first_weights)])
+            variates[rows] = np.hstack([first @ first_weights, second @ second_weights])
+        return variates
 
     def explain(self) -> pd.DataFrame:
         """One row for each column of the table: its view, or why it is in none."""
         check_is_fitted(self)
-        header, missing_share, reasons = self._notes
+        reasons = self._reasons
         kept = np.isin(np.arange(len(reasons)), self.selected_)
         return pd.DataFrame(
             {
-                "column": column_names(header, len(reasons)),
+                "column": column_names(self._header, len(reasons)),
                 "kept": kept,
                 "rank": pd.array([None] * len(kept), "Int64"),
                 "score": np.where(kept, self.scores_, np.nan),
                 "relevance": self.scores_,
-                "missing_share": missing_share,
+                "missing_share": self._missing_share,
                 "reason": reasons,
                 "related_to": None,
                 "gain": np.nan,
@@ -169,26 +183,25 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
         )
 
 
-def _labels(columns: Columns, position: int, levels: np.ndarray) -> list[Any]:
-    """The values that these level numbers stand for, with None for a gap."""
-    gaps = np.isnan(levels)
-    if (labels := columns.labels(position)) is not None:
-        labels = np.array([*labels, None], object)
-        return list(labels[np.where(gaps, -1, levels).astype(int)])
-    return [None if gap else level for gap, level in zip(gaps, levels, strict=True)]
+def _labels(columns: Columns, column: int, levels: np.ndarray) -> list[Any]:
+    """The values that these level numbers of a column stand for, with None for a gap."""
+    is_gap = np.isnan(levels)
+    labels = columns.labels(column)
+    if labels is None:  # the column holds numbers, which are their own labels
+        return [None if gap else level for gap, level in zip(is_gap, levels, strict=True)]
+    labels_and_gap = np.array([*labels, None], object)
+    return list(labels_and_gap[np.where(is_gap, -1, levels).astype(int)])
 
 
-def _level_values(part: Part, features: ValueFeatures) -> dict[int, dict[Any, float]]:
-    """For each nominal feature, the number that stands for each of its values."""
-    if features.levels is None or part.raw is None:
+def _scores_by_label(part: Part, values: StandardisedValues) -> dict[int, dict[Any, float]]:
+    """For each nominal column, by its position in `values`, the number for each of its labels."""
+    if values.levels is None or part.raw is None:
         return {}
-    values, known = features.levels(part, slice(None)), {}
-    for line, place in zip(values.T, np.flatnonzero(features.nominal), strict=True):
-        column = features.columns[place]
-        levels, first = np.unique(part.floats(np.array([column]))[:, 0], return_index=True)
-        known[int(place)] = dict(zip(_labels(part.raw, column, levels), line[first], strict=True))
-    return known
-
-
-def _joined(left: dict[int, Any], right: dict[int, Any]) -> dict[int, Any]:
-    return {place: left[place] | right[place] for place in left}
+    scores = values.levels(part, slice(None))
+    by_position = {}
+    for row_scores, position in zip(scores.T, np.flatnonzero(values.nominal), strict=True):
+        column = values.columns[position]
+        levels, first_rows = np.unique(part.floats(np.array([column]))[:, 0], return_index=True)
+        labels = _labels(part.raw, column, levels)
+        by_position[int(position)] = dict(zip(labels, row_scores[first_rows], strict=True))
+    return by_position

@@ -1,4 +1,4 @@
-"""The two views of canonical correlation analysis, and its other options."""
+"""The options that CCAReduct and CCAFusion share."""
 
 from typing import Any
 
@@ -6,28 +6,29 @@ import numpy as np
 
 from featsieve.errors import Option, OptionError
 from featsieve.filters import cca
-from featsieve.filters.correlation import affordable
+from featsieve.filters.correlation import cap_columns
 from featsieve.information.statistics import Statistics
 from featsieve.selectors.options import check_number
 from featsieve.table.columns import column_positions
 
 
+def check_cca_options(granularity: Any, ridge: Any) -> None:
+    check_number("granularity", granularity, 0, whole=True, optional=True)
+    check_number("ridge", ridge, 0, optional=True)
+
+
 def find_views(stats: Statistics, views: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The usable columns of each view."""
+    """The positions of the usable columns of each view; by default the two halves of the table."""
     scheme = stats.scheme
-    allowed = affordable(stats, np.flatnonzero(scheme.usable))
+    allowed = cap_columns(stats, np.flatnonzero(scheme.usable))
     if views is None:
         return cca.halves(allowed)
-    if isinstance(views, str) or not np.iterable(views) or len(views := list(views)) != 2:
+    lists = list(views) if np.iterable(views) and not isinstance(views, str) else []
+    if len(lists) != 2:
         raise OptionError(Option("views"), " must be two lists of columns.")
-    first, second = (column_positions(view, scheme.header, len(scheme), "views") for view in views)
+    first, second = (column_positions(view, scheme.header, len(scheme), "views") for view in lists)
     if not (len(first) and len(second)) or np.isin(first, second).any():
         raise OptionError(
             "Each of the two ", Option("views"), " needs a column, and they may share none."
         )
     return first[np.isin(first, allowed)], second[np.isin(second, allowed)]
-
-
-def check_canonical(granularity: Any, ridge: Any) -> None:
-    check_number("granularity", granularity, 0, whole=True, optional=True)
-    check_number("ridge", ridge, 0, optional=True)

@@ -1,0 +1,32 @@
+"""Which columns SU-P and the reducts may choose from."""
+
+import numpy as np
+
+from featsieve.information.statistics import Statistics
+
+
+def candidate_columns(stats: Statistics, keep: list[int]) -> np.ndarray:
+    """The columns that vary, without the discrete ones that show no signal if those are many.
+
+    MDL leaves a numeric column of noise in one bin, so it is never a candidate. Nominal and 0/1
+    columns are not cut, and so pass no such test. SU-P would keep those that are noise, since they
+    repeat no other column, and a reduct would use them to tell the last rows apart.
+
+    They are left out once their levels have more combinations than there are pairs of rows, as
+    noise alone can then separate any classes. Fewer are left in, so that a small table gets the
+    published result, and a reduct finds columns that matter only together. Nothing is left out of
+    `keep`, or if no column would remain.
+    """
+    scheme = stats.scheme
+    is_discrete = scheme.live & (scheme.nominal | (scheme.distinct <= 2))
+    is_discrete[keep] = False
+
+    def are_many(mask: np.ndarray) -> bool:
+        log_combinations = np.log(scheme.populated[mask]).sum()
+        return bool(log_combinations > np.log(max(stats.evidence.rows**2 / 2, 1)))
+
+    if not are_many(is_discrete):  # spares the tests for signal
+        return stats.live
+    is_noise = is_discrete & ~stats.has_signal
+    others = np.flatnonzero(scheme.live & ~is_noise)
+    return others if are_many(is_noise) and len(others) else stats.live

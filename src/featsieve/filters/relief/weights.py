@@ -1,0 +1,46 @@
+"""ReliefF's weight of each column.
+
+I. Kononenko, "Estimating attributes: analysis and extensions of RELIEF", ECML, 1994.
+"""
+
+import numpy as np
+
+from featsieve.filters.relief.neighbours import Probes, weighted_differences
+from featsieve.information.statistics import Statistics
+
+
+def weighed_columns(stats: Statistics) -> np.ndarray:
+    """The columns that enter the distances and get a weight.
+
+    A numeric column counts even if MDL does not cut it, since ReliefF reads raw values. A column
+    that was dismissed as showing no signal, given `adjust`, `groups` or `order`, does not.
+    """
+    scheme = stats.scheme
+    is_weighed = scheme.usable & (scheme.live | ~scheme.nominal)
+    is_weighed[scheme.dismissed] = False
+    return np.flatnonzero(is_weighed)
+
+
+def relieff(stats: Statistics, n_neighbors: int, probe_rows: np.ndarray) -> np.ndarray:
+    """The weights of all columns: the mean, over the sorted `probe_rows`, of
+
+        sum over classes c other than the probe's own of P(c) / (1 - P(own)) * d(c),  less d(own)
+
+    where d(c) is the column's mean difference to the probe's `n_neighbors` nearest rows of class c.
+    """
+    scheme = stats.scheme
+    prior = scheme.class_weights / scheme.total
+
+    def class_factors(probes: Probes) -> np.ndarray:
+        is_own_class = probes.classes[:, None] == np.arange(stats.n_classes)
+        miss_factors = prior / (1 - prior[probes.classes, None])
+        return np.asarray(np.where(is_own_class, -1, miss_factors) * probes.weights[:, None])
+
+    columns = weighed_columns(stats)
+    weights = np.zeros(len(scheme))
+    if len(columns):
+        sums, probe_weight = weighted_differences(
+            stats, columns, probe_rows, n_neighbors, class_factors
+        )
+        weights[columns] = sums / probe_weight
+    return weights
