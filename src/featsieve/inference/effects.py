@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtrit
 
-from featsieve.inference.regression import (
-    CoxRegression,
+from featsieve.inference.likelihoods import (
+    CoxLikelihood,
     Fit,
-    LinearRegression,
-    LogisticRegression,
-    PairedLogisticRegression,
-    Regression,
+    Likelihood,
+    LinearLikelihood,
+    LogisticLikelihood,
+    PairedLogisticLikelihood,
     centre,
 )
 from featsieve.inference.sandwich import sandwich_margin
@@ -107,12 +107,12 @@ def estimate_effect(values: np.ndarray, model: EffectModel) -> Effect | None:
     design = np.column_stack([values[rows], model.confounders])
     if _is_confounded(design, model):
         return None
-    regression = _regression(design, model)
-    fit = regression.fit()
+    likelihood = _likelihood(design, model)
+    fit = likelihood.fit()
     if fit is None:
         return None
 
-    margin = _margin(fit, regression, model)
+    margin = _margin(fit, likelihood, model)
     ends = scale * (fit.coefficient + np.array([0, -margin, margin]))
     if model.measure != SLOPE:
         with np.errstate(over="ignore"):
@@ -138,21 +138,21 @@ def _is_confounded(design: np.ndarray, model: EffectModel) -> bool:
     return bool(gram[0, 0] - gram[0, 1:] @ slopes <= 1e-9 * (design[:, 0] @ design[:, 0]))
 
 
-def _regression(design: np.ndarray, model: EffectModel) -> Regression:
+def _likelihood(design: np.ndarray, model: EffectModel) -> Likelihood:
     if model.measure == SLOPE:
-        return LinearRegression(design, model.outcome, model.weights, model.strata)
+        return LinearLikelihood(design, model.outcome, model.weights, model.strata)
     if model.durations is not None:
-        return CoxRegression(design, model.durations, model.outcome, model.weights, model.strata)
+        return CoxLikelihood(design, model.durations, model.outcome, model.weights, model.strata)
     n_strata = model.strata.max() + 1
     if n_strata > 1 and len(design) < SMALL_STRATUM * n_strata:
-        return PairedLogisticRegression(design, model.outcome, model.weights, model.strata)
-    return LogisticRegression(design, model.outcome, model.weights, model.strata)
+        return PairedLogisticLikelihood(design, model.outcome, model.weights, model.strata)
+    return LogisticLikelihood(design, model.outcome, model.weights, model.strata)
 
 
-def _margin(fit: Fit, regression: Regression, model: EffectModel) -> float:
+def _margin(fit: Fit, likelihood: Likelihood, model: EffectModel) -> float:
     """Half the width of the interval. Where rows depend in two ways, the wider one counts."""
     clusterings = list(model.clusterings)
-    if isinstance(regression, PairedLogisticRegression):
+    if isinstance(likelihood, PairedLogisticLikelihood):
         clusterings.append(model.strata)
     if not clusterings and np.ptp(model.weights) > 1e-9:
         clusterings.append(np.arange(len(model.weights)))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import stdtrit
 
-from featsieve.inference.regression import Fit
+from featsieve.inference.likelihoods import Fit
 
 MAX_LEVERAGE = 0.9
 
