@@ -174,3 +174,13 @@ def test_columns_that_may_be_a_time_and_an_event_are_refused(names):
 def test_amounts_held_as_text_are_a_number_but_codes_are_not():
     assert target_kind([f"{i % 30 / 4}" for i in range(300)]) == "numeric"
     assert target_kind([f"{i % 60 + 100}" for i in range(300)]) == "classes"
+
+
+@pytest.mark.parametrize("role", ["groups", "order"])
+def test_groups_or_order_with_one_value_are_as_none(role):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(200, 3))).add_prefix("x").assign(one=1)
+    y = X["x0"] + rng.normal(size=200) > 0
+    expected = InfoGain().fit(X, y).explain()
+    for given in ("one", np.ones(200)):
+        pd.testing.assert_frame_equal(InfoGain().fit(X, y, **{role: given}).explain(), expected)

@@ -116,7 +116,7 @@ def test_many_classes(classes):
 
 def test_too_many_classes():
     with pytest.raises(LimitError, match="1,001 classes"):
-        InfoGain().fit(numbers(0, 1001)[0], np.arange(1001).astype(str))
+        InfoGain().fit(numbers(0, 1001)[0], [f"c{i}" for i in range(1001)])
 
 
 @pytest.mark.parametrize("missing", ["category", "entropy"])

@@ -2,7 +2,6 @@
 
 import copy
 import operator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,9 +15,8 @@ from featsieve.distributed.grid_counts import add_counts, count_partition
 from featsieve.distributed.partitions import aligned, table_partitions
 from featsieve.distributed.provider import ClusterProvider, constant, merged, task
 from featsieve.distributed.reader import PartitionReader, read_raw_part
-from featsieve.distributed.survey import Survey, join_surveys, survey_partition
+from featsieve.distributed.survey import survey_table
 from featsieve.distributed.target import ClusterLabels, detached_labels
-from featsieve.errors import InputError
 from featsieve.information.provider import Provider, total
 from featsieve.table import Dataset
 from featsieve.table.evidence.repeats import evidence_of_repeats
@@ -43,7 +41,7 @@ class ClusterSource:
         labels = _partition_labels(data, named, tables)
 
         progress.report("reading partitions", 0, 3)
-        self.survey, held_labels = _survey(tables, labels, coding.categorical)
+        self.survey, held_labels = survey_table(tables, labels, coding.categorical)
         if self.survey.columns.header is None:
             self.survey.columns.header = header
         # For each partition with rows that count: its table, its labels and its offset.
@@ -127,29 +125,6 @@ def _partition_labels(data: Dataset, named: dict[str, int], tables: list[Any]) -
             given.append(aligned(getattr(data, name), name, data.X, tables))
     # A shuffle orders its rows anew each time, so every pass reads X and these together.
     return [task(detached_labels, *own) for own in zip(*given, strict=True)]
-
-
-def _survey(tables: list[Any], labels: list[Any], categorical: Any) -> tuple[Survey, list[Any]]:
-    """The survey of the whole table, and the labels of each partition, held on the cluster."""
-
-    def surveyed(origins: dict[int, int] | None, parsers: dict[int, Any]) -> Any:
-        options = constant(categorical), constant(origins), constant(parsers)
-        surveys = [task(survey_partition, n, X, labels[n], *options) for n, X in enumerate(tables)]
-        return merged(surveys, join_surveys)
-
-    lazy_survey, *held_labels = dask.persist(surveyed(None, {}), *labels)  # files are read once
-    survey = lazy_survey.compute()
-    if survey is None:
-        raise InputError("The table has no rows with a target and a weight above zero.")
-    # How text is parsed, and what is subtracted from huge integers, must hold for all partitions.
-    parsers, warnings = survey.text.choose_parsers(survey.columns.names)
-    if parsers:
-        survey = surveyed(None, parsers).compute()
-    if survey.columns.origins:
-        survey = surveyed(survey.columns.origins, parsers).compute()
-    warnings = survey.columns.warnings | warnings
-    survey.columns = replace(survey.columns, parsers=parsers, warnings=warnings)
-    return survey, held_labels
 
 
 def _with_random_shares(labels: Labels, study: Study, keys: np.ndarray) -> Labels:

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from featsieve.distributed.partitions import table_partitions
-from featsieve.distributed.provider import constant, merged, task
-from featsieve.distributed.survey import Survey, join_surveys, survey
-from featsieve.errors import InputError
+from featsieve.distributed.provider import task
+from featsieve.distributed.survey import survey_table
 from featsieve.table.columns import Columns
 from featsieve.table.pruning import Profile
 from featsieve.table.reading import is_sparse, read_columns
@@ -21,32 +20,22 @@ FEWEST_ROWS = 2_000
 def profile_and_sample(X: Any, categorical: Any, names: Any) -> tuple[Profile, Columns]:
     """Read a Dask frame or array twice. The sample is the whole table if that is small enough."""
     partitions = table_partitions(X)
-
-    def surveyed(origins: dict[int, int] | None) -> Survey | None:
-        options = constant(categorical), constant(origins)
-        surveys = [task(_survey, *numbered, *options) for numbered in enumerate(partitions)]
-        return merged(surveys, join_surveys).compute()
-
-    found = surveyed(None)
-    if found is not None and found.columns.origins:  # each partition chose its own
-        found = surveyed(found.columns.origins)
-    if found is None:
-        raise InputError("The table has no rows (0 samples).")
+    labels = [task(_blank_labels, partition) for partition in partitions]
+    found = survey_table(partitions, labels, categorical)[0]
     n_present = np.array([sketch.present for sketch in found.sketches])
     n_distinct = np.array([sketch.distinct for sketch in found.sketches])
     is_constant = (n_distinct == 1) & (n_present == found.n_rows)
-    profile = Profile(1 - n_present / found.n_rows, is_constant, found.identifiers)
+    profile = Profile(1 - n_present / found.n_rows, is_constant, found.is_identifier)
 
     share = max(SAMPLED_CELLS / len(n_present), FEWEST_ROWS) / found.n_rows
     pieces = [task(_sample, number, partitions[number], share) for number, _ in found.parts]
     sample = _concatenate(task(list, pieces).compute())
-    return profile, read_columns(sample, categorical, names=names)
+    return profile, read_columns(sample, categorical, names=names, parsers=found.columns.parsers)
 
 
-def _survey(number: int, X: Any, categorical: Any, origins: Any) -> Survey | None:
-    if not X.shape[0]:
-        return None
-    return survey(number, X, Labels(np.zeros(X.shape[0])), categorical, origins)
+def _blank_labels(X: Any) -> Labels:
+    """A target under which every row counts."""
+    return Labels(np.zeros(X.shape[0]))
 
 
 def _sample(number: int, X: Any, share: float) -> Any:

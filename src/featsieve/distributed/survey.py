@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import dask
 import numpy as np
 
+from featsieve.distributed.provider import constant, merged, task
 from featsieve.distributed.reader import each_column
 from featsieve.distributed.sketch import EXACT_LEVELS, EXACT_NUMBERS, Sketch
 from featsieve.errors import InputError
@@ -48,7 +50,35 @@ class Survey:
         return np.cumsum([0, *(len(self.grid(j)) + 2 for j in range(len(self.sketches)))])
 
 
-def survey_partition(
+def survey_table(
+    tables: list[Any], labels: list[Any], categorical: Any
+) -> tuple[Survey, list[Any]]:
+    """The survey of the whole table, and the labels of each partition, now held on the cluster.
+
+    `tables` and `labels` have a task for each partition.
+    """
+
+    def surveyed(origins: dict[int, int] | None, parsers: dict[int, Any]) -> Any:
+        options = constant(categorical), constant(origins), constant(parsers)
+        surveys = [task(_survey_partition, n, X, labels[n], *options) for n, X in enumerate(tables)]
+        return merged(surveys, _join_surveys)
+
+    lazy_survey, *held_labels = dask.persist(surveyed(None, {}), *labels)  # files are read once
+    survey = lazy_survey.compute()
+    if survey is None:
+        raise InputError("The table has no rows (0 samples) with a target and a weight above zero.")
+    # How text is parsed, and what is subtracted from huge integers, must hold for all partitions.
+    parsers, warnings = survey.text.choose_parsers(survey.columns.names)
+    if parsers:
+        survey = surveyed(None, parsers).compute()
+    if survey.columns.origins:
+        survey = surveyed(survey.columns.origins, parsers).compute()
+    warnings = survey.columns.warnings | warnings
+    survey.columns = replace(survey.columns, parsers=parsers, warnings=warnings)
+    return survey, held_labels
+
+
+def _survey_partition(
     number: int,
     X: Any,
     labels: Labels,
@@ -78,7 +108,7 @@ def survey_partition(
     )
 
 
-def join_surveys(left: Survey | None, right: Survey | None) -> Survey | None:
+def _join_surveys(left: Survey | None, right: Survey | None) -> Survey | None:
     """The survey of the rows of both, which must have the same columns of the same types."""
     if left is None or right is None:
         return left or right

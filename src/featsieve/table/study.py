@@ -68,7 +68,12 @@ class Study:
 
     def rows(self, labels: Labels, offset: int = 0) -> Rows:
         """The rows that count. `offset` is the number of those in earlier partitions."""
-        return self.target.rows(labels, self.evidence.weight_scale, offset)
+        rows = self.target.rows(labels, self.evidence.weight_scale, offset)
+        if not self.has_groups:
+            rows.units = rows.units[:0]
+        if not self.has_order:
+            rows.times = rows.times[:0]
+        return rows
 
     @cached_property
     def adjusted(self) -> list[int]:
