@@ -1,10 +1,14 @@
 """A folder or a pattern of parts reads as the one file would."""
 
+import os
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 from featsieve import read_table
@@ -111,3 +115,22 @@ def test_the_pieces_of_a_text_file_add_up_to_it(tmp_path, monkeypatch, heading):
     assert refusal.value.line == stray
     assert whole.iloc[:, 0].tolist() == [n + 0.5 for n in range(900)]
     pd.testing.assert_frame_equal(read_table(path, skip_lines=[stray]), whole)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+def test_ctrl_c_on_a_local_cluster_gives_one_line(cli, ctrl_c):
+    command = [sys.executable, "-m", "featsieve", *SELECT.split(), "patients.csv"]
+    with subprocess.Popen(
+        [*command, "--max-memory", "0.0001"], stderr=subprocess.PIPE, start_new_session=True
+    ) as run:
+        process = psutil.Process(run.pid)
+        while run.poll() is None and len(process.children()) < 2:  # a resource tracker, a worker
+            time.sleep(0.05)
+        connections = getattr(process, "net_connections", None) or process.connections
+        ports = [own.laddr.port for own in connections() if own.status == "LISTEN"]
+        os.killpg(run.pid, signal.SIGINT)  # as a terminal does
+        lines = run.communicate(timeout=120)[1].decode().splitlines()
+    assert (run.returncode, lines[-1]) == (130, "Interrupted.")
+    assert not any("Traceback" in line for line in lines)
+    assert ports
+    assert 8787 not in ports

@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import logging
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,7 +22,7 @@ if TYPE_CHECKING:
     from featsieve.io.tables import Table
 
 CONNECT_SECONDS = 5
-LEAST_WORKER_BYTES = 10**9
+_MIN_WORKER_BYTES = 10**9
 
 
 @dataclass
@@ -38,7 +42,12 @@ class Cluster:
             return
         from distributed import KilledWorker
 
-        self.client.close()
+        if isinstance(error, KeyboardInterrupt):
+            note("Interrupted.")
+            for name in ("distributed", "asyncio"):  # which would log each cancelled task
+                logging.getLogger(name).setLevel(logging.CRITICAL)
+        with _ctrl_c_deferred():
+            self.client.close()
         if isinstance(error, KilledWorker):
             raise LimitError(
                 "Workers died repeatedly, most likely for lack of memory. Use smaller parts or "
@@ -57,6 +66,7 @@ class Cluster:
         return opened.can_be_cut and format_of(opened, options) in ("csv", "parquet")
 
     def load(self, file: str, options: ReadOptions) -> Table:
+        """Connect to the scheduler or start a local cluster, and have it read the table."""
         reason = "--scheduler is given" if self.scheduler else f"{file} will not fit in memory"
         if file == "-":
             raise OptionError("A cluster cannot read standard input. Give a file or a folder.")
@@ -68,9 +78,38 @@ class Cluster:
 
         if self.scheduler is None:
             inform(f"Note: {reason}, so a local cluster reads it piece by piece.")
-        self.client = _connect(self.scheduler) if self.scheduler else _start(options, self.jobs)
+            with _ctrl_c_deferred():
+                self.client = _start(options, self.jobs)
+        else:
+            self.client = _connect(self.scheduler)
         progress.report("checking the parts")
         return load_on_cluster(self.client, file, replace(options, on_cluster=True))
+
+
+@contextmanager
+def _ctrl_c_deferred() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends. Processes that start in it never get the signal.
+
+    A terminal sends it to every worker too, and each would print a traceback. A cluster that is
+    interrupted while it starts cannot be closed cleanly.
+    """
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not (is_main_thread and hasattr(signal, "pthread_sigmask")):
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    resource_tracker.ensure_running()  # or its start would unblock the signal
+    received = []
+    handler = signal.signal(signal.SIGINT, lambda *_: received.append(True))
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # new threads inherit this
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        signal.signal(signal.SIGINT, handler)
+    if received:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _connect(address: str) -> Any:
@@ -90,21 +129,23 @@ def _connect(address: str) -> Any:
 
 
 def _start(options: ReadOptions, jobs: int | None) -> Any:
+    """A client of a new local cluster, whose workers share the memory limit."""
     from dask.system import CPU_COUNT
     from distributed import Client
 
     from featsieve.io.limits import memory_limit
 
     progress.report("starting a cluster")
-    memory = max(int(memory_limit(options)), LEAST_WORKER_BYTES)
-    n_workers = min(jobs if jobs and jobs > 0 else CPU_COUNT, memory // LEAST_WORKER_BYTES)
-    # By default the dashboard would listen on every interface.
+    memory = max(int(memory_limit(options)), _MIN_WORKER_BYTES)
+    n_workers = min(jobs if jobs and jobs > 0 else CPU_COUNT, memory // _MIN_WORKER_BYTES)
     return Client(
         n_workers=n_workers,
         threads_per_worker=1,
         memory_limit=memory // n_workers,
         processes=True,
         host="127.0.0.1",
+        # Even without a dashboard the scheduler serves HTTP, by default on port 8787.
         dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
         silence_logs=logging.CRITICAL,  # a worker's error reaches the user as one message
     )
