@@ -256,6 +256,13 @@ def test_json_lines_whose_keys_vary_are_refused(line, n_alike, read):
         read(text, max_memory=1)
 
 
+def test_strings_in_json_lines_are_tidied_as_cells_are(read):
+    words = ["caf\u00e9", " cafe\u0301 ", "NA", "CAF\u00c9"]
+    with pytest.warns(FeatsieveWarning, match="count as different"):
+        table = read("\n".join(json.dumps({"x": word, "code": "12"}) for word in words))
+    assert values(table) == {"x": ["café", "café", "NA", "CAFÉ"], "code": ["12"] * 4}
+
+
 def test_feather_from_polars(tmp_path):
     words = ["b", None, "a"]
     types = {"text": pl.String, "kind": pl.Categorical, "grade": pl.Enum(["b", "a"])}

@@ -20,7 +20,7 @@ NUMBER_GAPS = USUAL_GAPS.union(
 
 _PLAIN_NUMBER = r"(?i)^[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|infinity)$"
 # A digit, perhaps after a sign, a bracket or a currency, and then no separator of dates or times.
-_FORMATTED = r"^[-+(\x{2212}]?[$€£¥]?[-+]?[.,]?\pN[^-/:]*(?:-|\s\pL+/\pL+\d?)?$"
+_FORMATTED = r"^[-+(\x{2212}－＋]?[$€£¥]?[-+]?[.,]?\pN[^-/:]*(?:-|\s\pL+/\pL+\d?)?$"
 # A currency before the number. After it, a currency, a percent sign or a word such as mg/dl.
 _UNIT = r"^[-+(]?(?P<before>[$€£¥]?)[^\pL%$€£¥]*?(?P<after>\s?[%$€£¥]|\s[\pL°][\pL/]{0,7}\d?|)$"
 _UNIT_ALONE = r"\s?[%$€£¥]|\s[\pL°].*"

@@ -61,14 +61,15 @@ def _parse_numbers(
     first, *others = columns.values()
     cells = pa.concat_arrays([first, *others]) if others else first
     n_rows = len(first)
-    fits = np.ones(len(columns), bool)
+    fits: Any = np.ones(len(columns), bool)
     numbers = cast_or_none(_with_points(cells, mark), likely_type)
     if numbers is None or (likely_type == pa.float64() and pc.is_nan(numbers).true_count):
         cells = trimmed(cells)
         is_gap = pc.is_in(cells, gaps.among_numbers)
         present = pc.if_else(is_gap, None, cells)
         numbers = parse_floats(_with_points(present, mark))
-        fits = to_mask(pc.equal(numbers.is_valid(), present.is_valid())).reshape(-1, n_rows).all(1)
+        is_fit = to_mask(pc.equal(numbers.is_valid(), present.is_valid()))
+        fits = is_fit.reshape(-1, n_rows).all(axis=1)
         gaps_seen.update(cells.filter(to_mask(is_gap) & fits.repeat(n_rows)).unique().to_pylist())
 
     # A view (column, row) of the numbers, in which a null is 0.

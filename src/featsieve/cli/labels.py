@@ -79,7 +79,7 @@ def _read_sheet(file: str, options: ReadOptions) -> Any:
     """The options of the main file are only hints for this one, and no column is refused."""
     hints = {name: options.given_or_hinted(name) for name in _SHARED_OPTIONS}
     hints["text"] = options.hints.get("text", ())
-    declared = {"categorical": options.categorical, "lenient": options.lenient}
+    declared: Any = {"categorical": options.categorical, "lenient": options.lenient}
     return load(file, ReadOptions(hints=hints, allow_unclear=True, **declared))
 
 

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from featsieve.cli.cluster import Cluster
     from featsieve.io.options import ReadOptions
 
-_AMOUNT_FLAGS = ("target", "event", "weight", "order")
-
 
 def load_roles(
     file: str, reading: dict[str, Any], columns: dict[str, Any], cluster: Cluster | None = None
@@ -75,8 +73,8 @@ def _read_options(reading: dict[str, Any], columns: dict[str, Any]) -> ReadOptio
     from featsieve.io.options import ReadOptions
 
     declared = columns.get("categorical", ())
-    amounts = [columns.get(flag) or [] for flag in _AMOUNT_FLAGS]
-    amounts = [name for own in amounts for name in ([own] if isinstance(own, str) else own)]
+    amounts = list(columns.get("target", ()))
+    amounts += [columns[flag] for flag in ("event", "weight", "order") if flag in columns]
 
     def categorical(names: Sequence[str]) -> set[str]:
         # "all" speaks of the features, and must not turn a target or a weight into text.

@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -95,6 +95,19 @@ def save_table(
             f"Note: {counted(n_formulas, 'cell')} got a leading ', so that a spreadsheet runs no "
             "formula. In .xlsx and .parquet such text is written as it is."
         )
+
+
+@contextmanager
+def writing_together(texts: dict[Path, str]) -> Iterator[None]:
+    """Write each text to its path, but replace the files only if the block also succeeds."""
+    from featsieve.io.atomic import atomic_write
+
+    with ExitStack() as drafts:
+        for path, text in texts.items():
+            draft = drafts.enter_context(atomic_write(path))
+            draft.write(text.encode(errors="replace"))
+            draft.flush()  # so that a full disk shows before the block writes anything
+        yield
 
 
 def _is_same_file(path: Path, source: str | Path) -> bool:

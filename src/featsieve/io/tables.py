@@ -36,10 +36,6 @@ class Table:
     joined: list[str] = field(default_factory=list)  # the columns from a file of labels
     unclear: dict[str, Message] = field(default_factory=dict)  # columns left as text, and why
 
-    @property
-    def habits(self) -> dict[str, Any]:
-        return self.hints
-
     def take(self, names: Sequence[str]) -> Any:
         """These columns as a dense frame."""
         raise NotImplementedError

@@ -95,7 +95,7 @@ def scan_text(columns: Columns, categorical: Any = "auto", quickly: bool = False
     if quickly:
         blocks = {j: block for j, block in blocks.items() if _may_hold_values(block.labels)}
     scan = _scan(blocks)
-    scan.has_floats = np.count_nonzero(columns.kinds == NUMBER) > len(columns.integers)
+    scan.has_floats = int(np.sum(columns.kinds == NUMBER)) > len(columns.integers)
     return scan
 
 

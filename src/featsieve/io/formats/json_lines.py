@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -10,16 +11,20 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
-from featsieve.cells.arrays import TEXT, cast_or_none, matches
+from featsieve.cells import traits
+from featsieve.cells.arrays import TEXT
 from featsieve.cells.inference import STYLES, Context, infer_type
 from featsieve.cells.numbers import Gaps
+from featsieve.cells.parser import Parser, parse_columns
+from featsieve.cells.plain import Arrays, parse_plain
 from featsieve.cells.tally import Tally, tally_cells
-from featsieve.errors import InputError
+from featsieve.errors import FeatsieveWarning, InputError
 from featsieve.io.limits import check_columns, check_memory
 from featsieve.io.names import clean_names
 from featsieve.io.options import ReadOptions
 from featsieve.io.source import File, damage_reported
 from featsieve.io.text.encoding import read_text
+from featsieve.io.text.notes import lookalike_notes
 
 _CELL_BYTES = 32  # in a Python list, in Arrow and in pandas
 _HEAD_BYTES = 1 << 15  # the lines that show which keys and types to expect
@@ -32,8 +37,12 @@ def read_jsonl(file: File, options: ReadOptions) -> pa.Table:
     text = read_text(file, options)
     with damage_reported("JSON Lines"):
         table = _read_with_arrow(text, options) or _read_by_line(text, options)
-    columns = map(_with_dates, table.column_names, table.columns)
-    return pa.table(list(columns), clean_names(table.column_names))
+    columns = dict(zip(clean_names(table.column_names), table.columns, strict=True))
+    strings = {
+        n: c.combine_chunks().cast(TEXT) for n, c in columns.items() if c.type == pa.string()
+    }
+    integers = {n: _dates_if_epoch(n, c) for n, c in columns.items() if c.type == pa.int64()}
+    return pa.table(columns | _dates_or_text(strings) | integers)
 
 
 def _read_with_arrow(text: bytes, options: ReadOptions) -> pa.Table | None:
@@ -108,21 +117,33 @@ def _as_column(values: dict[int, Any], n_rows: int) -> pa.Array:
     return column.take(pa.array(positions, mask=positions < 0))
 
 
-def _with_dates(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """JSON has no dates. They are written as ISO 8601 text, or as milliseconds since 1970."""
-    present = column.drop_null()
-    if column.type == pa.string() and matches(present[:1], r"^\d{4}-\d\d-\d\d").any():
-        cells = {name: column.combine_chunks().cast(TEXT)}
-        dates = cast_or_none(column, pa.timestamp("us"))
-        if dates is not None:
-            return dates
-        context = Context(Gaps(), dict.fromkeys(STYLES), dict.fromkeys(STYLES, ""))
-        parser, _ = infer_type(Tally(tally_cells(cells, context.gaps)[name]), context)
-        return parser.parse(cells[name]) if pa.types.is_timestamp(parser.type) else column
-    if column.type == pa.int64() and len(present):
-        # Such numbers reach into 1973 to 2128, and are named as a time or always at midnight.
-        numbers = present.to_numpy()
-        seem_dates = _DATE_NAME.search(name) or not (numbers % _MILLISECONDS_A_DAY).any()
-        if seem_dates and 1e11 < np.abs(numbers).max() < 5e12:
-            return column.cast(pa.timestamp("ms"))
+def _dates_or_text(columns: Arrays) -> Arrays:
+    """JSON has no dates, so strings that all are dates become them. Other strings are tidied."""
+    context = Context(Gaps(), dict.fromkeys(STYLES), dict.fromkeys(STYLES, ""), "text")
+    plain = parse_plain(columns, ".", context.gaps, set())
+    parsers = {}
+    others = {name: cells for name, cells in columns.items() if name not in plain}
+    for name, groups in tally_cells(others, context.gaps).items():
+        tally = Tally(groups)
+        parsers[name], _ = infer_type(tally, context)
+        if not pa.types.is_timestamp(parsers[name].type):
+            # JSON has null for a gap, so a string such as "NA" is meant as it stands.
+            is_tidy = not tally.traits & traits.UNTIDY
+            parsers[name] = Parser(TEXT, Gaps(frozenset()), is_verbatim=is_tidy)
+            for note in lookalike_notes(name, tally):
+                warnings.warn(FeatsieveWarning(note), stacklevel=2)
+    dates = {name: own for name, own in plain.items() if pa.types.is_timestamp(own.type)}
+    return columns | parse_columns(others, parsers) | dates
+
+
+def _dates_if_epoch(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """pandas writes a date as milliseconds since 1970, and nothing says so.
+
+    Integers are taken as such if they reach into the years 1973 to 2128, and either are named as
+    a time or all fall on midnight.
+    """
+    numbers = column.drop_null().to_numpy()
+    in_range = 1e11 < np.abs(numbers).max(initial=0) < 5e12
+    if in_range and (_DATE_NAME.search(name) or not (numbers % _MILLISECONDS_A_DAY).any()):
+        return column.cast(pa.timestamp("ms"))
     return column

@@ -20,7 +20,7 @@ _DAY = 86_400
 _EPOCH = "1960-01-01"  # of Stata and SAS
 # These programs store a time as a number, and only its display format says what it counts. For
 # each program: (the start of such a format, seconds per unit, the epoch or None for a duration).
-_TIME_FORMATS = {
+_TIME_FORMATS: dict[str, list[tuple[str, float, str | None]]] = {
     "stata": [
         (r"%-?tc[HMS:.am_]+$", 0.001, None),
         (r"%-?tc", 0.001, _EPOCH),
@@ -40,6 +40,7 @@ def read_statistical(program: str, file: File, options: ReadOptions) -> pa.Table
     import pyreadstat
 
     data = file.read()
+    read: Any
     if program == "stata":
         read = pyreadstat.read_dta
     elif program == "spss":

@@ -20,7 +20,7 @@ from featsieve.cells.inference import (
 )
 from featsieve.cells.numbers import Gaps
 from featsieve.cells.parser import Parser
-from featsieve.cells.tally import Tally
+from featsieve.cells.tally import Group, Tally
 from featsieve.errors import InputError, Message
 from featsieve.io.names import ROW_LABELS, clean_names, default_name
 from featsieve.io.options import ColumnChoice
@@ -78,7 +78,7 @@ def _scan(grids: list[Grid], run: Run) -> Scans:
 
 def _tallies(scans: Scans) -> Tallies:
     """Add up the scans. Columns with the very same groups, as plain ones have, share a tally."""
-    groups = defaultdict(list)
+    groups: dict[Key, list[Group]] = defaultdict(list)
     for scan in scans.values():
         for key, own in scan.groups.items():
             groups[key] += own
@@ -88,12 +88,11 @@ def _tallies(scans: Scans) -> Tallies:
 
 def _names(scans: Scans, tallies: Tallies) -> dict[Key, str]:
     """The final name of each column that has a name or a value, in the order of the first file."""
-    unnamed = [key for key in tallies if isinstance(key, int)]
-    empty = {key for key in unnamed if tallies[key].all_have(traits.GAP)}
-    empty = {key for key in empty if tallies[key].spellings == {""}}
+    unnamed = {key: tally for key, tally in tallies.items() if isinstance(key, int)}
+    empty = {k for k, own in unnamed.items() if own.all_have(traits.GAP) and own.spellings == {""}}
     keys_by_file = {grid.source: [key for key in grid.keys if key not in empty] for grid in scans}
-    shown = {key: default_name(key + 1) for key in unnamed}
-    check_same_columns({file: map(shown.get, keys, keys) for file, keys in keys_by_file.items()})
+    shown = {key: key if isinstance(key, str) else default_name(key + 1) for key in tallies}
+    check_same_columns({file: map(shown.get, keys) for file, keys in keys_by_file.items()})
     keys = next(iter(keys_by_file.values()))
     labels = [ROW_LABELS] if len(keys) > 1 and keys[0] == 0 and _has_row_labels(scans) else []
     names = clean_names(key if isinstance(key, str) else "" for key in keys[len(labels) :])
@@ -185,7 +184,7 @@ def _choose_parsers(
                 if not options.allow_unclear and options.stray_words != "text":
                     _check_files_agree(key, name, scans)
         if parsers[key].type == TEXT:
-            notes.note_lookalikes(name, tally, table)
+            table.notes += notes.lookalike_notes(name, tally)
     return parsers
 
 
@@ -210,8 +209,8 @@ def _report(doubt: Doubt, key: Key, name: str, scans: Scans, table: Table) -> No
     found = f"{cells[row].as_py()[:40]!r} in column {name!r}{place} {doubt.problem}"
     if doubt.outcome == "unclear":
         raise InputError(f"Cannot read {grid.source}. {found}.", doubt.advice, line=line)
-    outcome = ": read as missing." if doubt.outcome == "gaps" else ", so the column is labels."
-    table.notes.append(Message(found, outcome, doubt.advice))
+    outcomes = {"gaps": ": read as missing.", "labels": ", so the column is read as labels."}
+    table.notes.append(Message(found, outcomes[doubt.outcome], doubt.advice))
 
 
 def _check_files_agree(key: Key, name: str, scans: Scans) -> None:

@@ -94,7 +94,7 @@ def read_csv(file: File, options: ReadOptions) -> list[DelimitedGrid]:
     encoding, notes = find_encoding(b"", options)
     is_ascii = True  # so far; the first block that is not decides the encoding
     template = None  # what all grids of the file share
-    grids = []
+    grids: list[DelimitedGrid] = []
     skipped: set[int] = set()
     start = 0
     line = 1
@@ -152,7 +152,8 @@ def _read_block(file: File, start: int, size: int, separators: str, options: Rea
 
 def _count(chars: np.ndarray, char: int) -> int:
     """Several times as quick as `bytes.count`. The spans are small enough to stay in cache."""
-    return sum(np.count_nonzero(chars[span] == char) for span in threads.spans(len(chars), 1 << 18))
+    spans = threads.spans(len(chars), 1 << 18)
+    return sum(int(np.count_nonzero(chars[span] == char)) for span in spans)
 
 
 def _count_lines(text: bytes) -> int:
@@ -161,7 +162,7 @@ def _count_lines(text: bytes) -> int:
     n_ends = _count(chars, _LF)
     if _CR in text and _count(chars, _CR) != n_ends:
         n_ends += int(np.count_nonzero((chars[:-1] == _CR) & (chars[1:] != _LF)))
-    return int(n_ends) + (not text.endswith(b"\n"))
+    return n_ends + (not text.endswith(b"\n"))
 
 
 def _with_lines_emptied(text: bytes, first: int, options: ReadOptions, skipped: set[int]) -> bytes:

@@ -21,14 +21,15 @@ MAX_NOTES = 5
 _ORDER_NAMES = {"dmy": "day before month", "mdy": "month before day"}
 
 
-def note_lookalikes(name: str, tally: Tally, table: Table) -> None:
-    """Note two levels of a text column that differ only in such as letter case."""
-    if not tally.has_many_spellings:
-        levels = (group.examples for group in tally.groups if not group.traits & traits.GAP)
-        pair = _lookalikes(frozenset().union(*levels))
-        if pair:
-            note = f"Column {name!r} has the levels {listing(pair)}, which count as different."
-            table.notes.append(Message(note))
+def lookalike_notes(name: str, tally: Tally) -> list[Message]:
+    """A note if two levels of a text column differ only in such as letter case."""
+    if tally.has_many_spellings:
+        return []
+    levels = (group.examples for group in tally.groups if not group.traits & traits.GAP)
+    pair = _lookalikes(frozenset().union(*levels))
+    if not pair:
+        return []
+    return [Message(f"Column {name!r} has the levels {listing(pair)}, which count as different.")]
 
 
 @lru_cache(maxsize=64)
