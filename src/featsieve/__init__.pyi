@@ -28,6 +28,7 @@ from .errors import LimitError as LimitError
 from .errors import OptionError as OptionError
 from .comparison import Comparison as Comparison
 from .comparison import compare as compare
+from .comparison.sieve_cv import SieveCV as SieveCV
 from .io import read_table as read_table
 from .saved.selection import SavedSelection as SavedSelection
 from .saved.selection import load_selection as load_selection

@@ -13,9 +13,8 @@ from featsieve.comparison import relatives
 from featsieve.comparison.models.estimators import MODELS
 from featsieve.comparison.models.target import TargetValues
 from featsieve.comparison.splits import FoldOptions, Split, is_panel, splits_a_group
-from featsieve.diagnostics.leaks import find_leaks, leak_warnings
 from featsieve.errors import InputError, Message, Option
-from featsieve.preparation import coded_table
+from featsieve.preparation import CodedTable, coded_table
 from featsieve.selectors.options import TargetKind, check_choice
 from featsieve.table import Columns, Dataset, read_columns, screening
 from featsieve.table.reading import as_frame, as_matrix, is_dask
@@ -35,24 +34,24 @@ class SplitTable:
     ----------
     data : X and y, with any weights, groups and order as arrays or as positions of columns.
     columns : the typed values of X.
+    coded : X in bins, as the selectors count it.
     values : the target, as the models take it.
     reading : the options `categorical` and `target`, so that every fold is read alike.
     candidates : the columns to choose from: all but those of `groups`, `order` and `adjust`.
     adjusted : the columns of `adjust`, which every model is given.
-    leaks : the columns that are probable leaks.
-    warnings : what could make every score wrong.
+    warnings : what is wrong with the user's own folds.
     notes : how the table was read, where the user might expect otherwise.
     """
 
     data: Dataset
     columns: Columns
+    coded: CodedTable
     values: TargetValues
     reading: dict[str, Any]
     candidates: np.ndarray
     adjusted: np.ndarray
     splits: list[Split]
-    leaks: list[int]
-    warnings: list[str]
+    warnings: list[Message]
     notes: list[str]
 
     @property
@@ -80,14 +79,15 @@ def split_table(
     It decides how whole numbers are read, which may be labels or a quantity.
     """
     check_choice("target", coding.target, TargetKind)
-    data = replace(data, X=_indexable(data.X))
+    already_coded = data.coded
+    data = replace(data, X=indexable(data.X))
+    data.coded = already_coded  # shared, so that a later fit to all rows codes nothing again
     columns = read_columns(data.X, coding.categorical, names=data.names)
     named = named_columns(data, columns.header, len(columns))
     labels = read_labels(data, named, columns.n_rows)
     coded = coded_table(data, coding)
     scheme = coded.scheme
-    leaks = find_leaks(coded.statistics())
-    warnings: list[str] = [*leak_warnings(leaks, scheme), *coded.warnings]
+    warnings: list[Message] = []
     notes: list[str] = []
 
     target = scheme.target
@@ -117,6 +117,7 @@ def split_table(
     return SplitTable(
         data=_by_position(data, labels, named),
         columns=columns,
+        coded=coded,
         values=values,
         reading={
             "categorical": coding.categorical,
@@ -126,7 +127,6 @@ def split_table(
         candidates=np.setdiff1d(np.arange(len(columns)), has_role),
         adjusted=adjusted,
         splits=splits,
-        leaks=list(leaks),
         warnings=warnings,
         notes=notes,
     )
@@ -187,7 +187,7 @@ def _by_position(data: Dataset, labels: Labels, named: dict[str, int]) -> Datase
     return Dataset(data.X, y, labels.weights, **roles, names=data.names)
 
 
-def _indexable(X: Any) -> Any:
+def indexable(X: Any) -> Any:
     """Return X in a form whose rows are quick to take."""
     if sparse.issparse(X):
         return sparse.csr_matrix(X)

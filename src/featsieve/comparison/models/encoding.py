@@ -217,11 +217,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.encoder_.fit(self.encoder_.read(columns, slice(None)))
         self.nominal_ = columns.nominal
         self.origins_ = columns.origins
+        self.parsers_ = columns.parsers
         self.labels_ = [level_labels(columns, j) for j in np.flatnonzero(columns.nominal)]
         return self
 
     def transform(self, X: Any) -> Any:
-        columns = read_columns(X, self.nominal_, self.origins_)
+        columns = read_columns(X, self.nominal_, self.origins_, parsers=self.parsers_)
         for column in np.flatnonzero(columns.nominal & ~self.nominal_):
             if not np.isnan(columns.floats([column])).all():
                 name = columns.names[column]

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn import ensemble
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
@@ -72,22 +71,34 @@ class ModelSpec:
         return estimator
 
 
-class OnePerTarget:
-    """A separate estimator for each column of a frame of targets."""
+class OnePerTarget(BaseEstimator):
+    """Fits each of the `estimators`, in place, to its column of a frame of targets.
 
-    def __init__(self, models: list[ModelSpec], _: Any) -> None:
-        self._models = models
+    `weight_parameter` is the name by which they take weights.
+    """
+
+    def __init__(self, estimators: list[Any], weight_parameter: str | None) -> None:
+        self.estimators = estimators
+        self.weight_parameter = weight_parameter
 
     def fit(self, X: Any, y: pd.DataFrame, sample_weight: Any = None) -> Self:
-        self.estimators_ = [
-            model.fit(X, values.to_numpy(), sample_weight)
-            for model, (_, values) in zip(self._models, y.items(), strict=True)
-        ]
-        self._models = []  # they hold lambdas, which cannot be pickled
+        weights = {} if sample_weight is None else {self.weight_parameter: sample_weight}
+        for estimator, (_, target) in zip(self.estimators, y.items(), strict=True):
+            estimator.fit(X, target.to_numpy(), **weights)
+        self.estimators_ = self.estimators
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return np.column_stack([estimator.predict(X) for estimator in self.estimators_])
+        predictions = [estimator.predict(X) for estimator in self.estimators_]
+        return pd.DataFrame(dict(enumerate(predictions))).to_numpy()  # numbers stay numbers
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        targets = pd.DataFrame(y).items()
+        scores = [
+            estimator.score(X, target.to_numpy(), sample_weight=sample_weight)
+            for estimator, (_, target) in zip(self.estimators_, targets, strict=True)
+        ]
+        return float(np.mean(scores))
 
 
 def resolve_model(given: Any, values: TargetValues, raw: bool) -> ModelSpec:
@@ -99,8 +110,7 @@ def resolve_model(given: Any, values: TargetValues, raw: bool) -> ModelSpec:
         each = [resolve_model(given, part, raw) for part in values.parts]
         if _takes_several_targets(given) and not values.is_mixed:
             return each[0]
-        parameter = "sample_weight" if each[0].weight_parameter else None
-        return replace(each[0], make=partial(OnePerTarget, each), weight_parameter=parameter)
+        return _one_per_target(each)
     builtin = MODELS[values.kind]
     if isinstance(given, str) and given in builtin:
         return builtin[given]
@@ -120,7 +130,7 @@ def users_model(estimator: Any, input: ModelInput = "raw") -> ModelSpec:
 def dummy_model(values: TargetValues) -> ModelSpec:
     """Return the model that ignores the columns, and so shows what guessing scores."""
     if values.parts:
-        return ModelSpec(partial(OnePerTarget, [dummy_model(part) for part in values.parts]))
+        return _one_per_target([dummy_model(part) for part in values.parts])
     return _DUMMIES[values.kind]
 
 
@@ -141,6 +151,15 @@ def weight_parameter(estimator: Any) -> str | None:
         inner = weight_parameter(last_step)
         return None if inner is None else f"{name}__{inner}"
     return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
+
+
+def _one_per_target(models: list[ModelSpec]) -> ModelSpec:
+    inner = models[0].weight_parameter
+
+    def make(X: Any) -> OnePerTarget:
+        return OnePerTarget([model.make(X) for model in models], inner)
+
+    return replace(models[0], make=make, weight_parameter="sample_weight" if inner else None)
 
 
 def _takes_several_targets(estimator: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import ClassifierMixin
 from sklearn.metrics import get_scorer, get_scorer_names, r2_score, roc_auc_score
 
 from featsieve.comparison.models import survival
@@ -54,6 +55,8 @@ def resolve_metric(scoring: Any, values: TargetValues) -> Metric:
 
 def accuracy(estimator: Any, X: Any, y: np.ndarray, sample_weight: Any = None) -> float:
     """scikit-learn's scorer spends longer checking the labels than a small model takes to fit."""
+    if not isinstance(estimator, ClassifierMixin):
+        return get_scorer("accuracy")(estimator, X, y, sample_weight=sample_weight)
     return float(np.average(np.ravel(estimator.predict(X)) == y, weights=sample_weight))
 
 

@@ -7,38 +7,53 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
+from featsieve.table.targets import Censored, Labels, Target, learn_target
 from featsieve.table.targets.risk_sets import RiskSets
 
 
-class Cox(BaseEstimator):
-    """Cox's model with Breslow's rule for ties.
+class _RiskModel(BaseEstimator):
+    def score(self, X: Any, y: Any, sample_weight: np.ndarray | None = None) -> float:
+        """Return Harrell's concordance. `y` is in any form that the selectors take."""
+        labels = Labels(y, sample_weight)
+        records = event_records(learn_target(labels, Censored.kind), labels)
+        rows = labels.counted
+        weights = None if labels.weights is None else labels.weights[rows]
+        return concordance(records[rows], self.predict(X)[rows], weights)
 
-    The ridge penalty expects all columns together to move the log hazard by about 1.
+
+class Cox(_RiskModel):
+    """Cox's proportional hazards model, with Breslow's rule for ties.
+
+    It maximises the partial log-likelihood less `n_columns * |coef|^2 / 2`. That ridge penalty
+    expects all standardised columns together to move the log hazard by about 1.
     """
 
     def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
-        sets, penalty = RiskSets(y["time"], y["event"], weights), X.shape[1]
+        risk_sets = RiskSets(y["time"], y["event"], weights)
+        penalty = X.shape[1]
 
-        def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
+        def loss_and_gradient(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
             log_risk = X @ coefficients
-            risk = np.exp((log_risk - log_risk.max()).clip(-300))
-            at_risk = sets.at_risk(risk)
-            fit = (weights * y["event"]) @ np.log(risk) - sets.events @ np.log(at_risk)
-            slope = X.T @ (weights * (y["event"] - sets.expected(risk)))
-            return penalty * coefficients @ coefficients / 2 - fit, penalty * coefficients - slope
+            risk = np.exp((log_risk - log_risk.max()).clip(-300))  # a common factor cancels
+            likelihood = (weights * y["event"]) @ np.log(risk)
+            likelihood -= risk_sets.events @ np.log(risk_sets.at_risk(risk))
+            slope = X.T @ (weights * (y["event"] - risk_sets.expected(risk)))
+            loss = penalty * coefficients @ coefficients / 2 - likelihood
+            return loss, penalty * coefficients - slope
 
-        self.coef_ = minimize(loss, np.zeros(X.shape[1]), jac=True, method="L-BFGS-B").x
+        start = np.zeros(X.shape[1])
+        self.coef_ = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         return X @ self.coef_
 
 
-class RelativeRate(BaseEstimator):
-    """A regressor on each row's events over those expected by its time (LeBlanc and Crowley).
+class RelativeRate(_RiskModel):
+    """A regressor on each row's events over those expected by its time (LeBlanc and Crowley, 1992).
 
     Weighted by the expected events, the mean over any rows is their relative hazard.
     """
@@ -51,11 +66,21 @@ class RelativeRate(BaseEstimator):
         expected = RiskSets(y["time"], y["event"], weights).expected()
         rows = np.flatnonzero(expected)  # one that left before the first event says nothing
         rates = y["event"][rows] / expected[rows]
-        self.regressor.fit(X[rows], rates, sample_weight=(weights * expected)[rows])
+        self.regressor_ = clone(self.regressor)
+        self.regressor_.fit(X[rows], rates, sample_weight=(weights * expected)[rows])
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.regressor.predict(X)
+        return self.regressor_.predict(X)
+
+
+def event_records(target: Target, labels: Labels) -> np.ndarray:
+    """Return a censored target as an array of (event, time) records."""
+    times, events = target.outcomes(labels).T
+    records: Any = np.empty(len(times), [("event", bool), ("time", float)])
+    records["event"] = events == 1
+    records["time"] = times
+    return np.asarray(records)
 
 
 def concordance(y: np.ndarray, risk: np.ndarray, sample_weight: np.ndarray | None = None) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from featsieve.comparison.models.survival import concordance
+from featsieve.comparison.models.survival import concordance, event_records
 from featsieve.errors import InputError
 from featsieve.table.targets import Censored, Classes, Labels, Number, Several, Target
 
@@ -45,7 +45,7 @@ class TargetValues:
             case Number():
                 y = _numbers(target, labels)
             case Censored():
-                y = _event_records(target, labels)
+                y = event_records(target, labels)
             case Several():
                 parts = [cls.read(part, labels) for part in target.parts]
                 y = pd.DataFrame(dict(enumerate(part.y for part in parts)))
@@ -117,11 +117,3 @@ def _numbers(target: Number, labels: Labels) -> np.ndarray:
     if np.isinf(given[labels.counted]).any():
         raise InputError("The target holds an infinity, which no regressor can predict.")
     return target.outcomes(labels)[:, 0]
-
-
-def _event_records(target: Censored, labels: Labels) -> np.ndarray:
-    times, events = target.outcomes(labels).T
-    records: Any = np.empty(len(times), [("event", bool), ("time", float)])
-    records["event"] = events == 1
-    records["time"] = times
-    return np.asarray(records)

@@ -45,7 +45,7 @@ def run_experiments(experiments: list[Experiment]) -> Comparison:
         selections += _selection_rows(experiment, results)
         folds += _fold_rows(experiment, results)
         prefix = f"{experiment.name}: " if len(experiments) > 1 else ""
-        warnings += [Message(prefix, warning) for warning in experiment.table.warnings]
+        warnings += [Message(prefix, warning) for warning in experiment.warnings]
         notes += [Message(prefix, note) for note in _notes(experiment, results)]
         notes += [Message(prefix, note) for note in _relayed_warnings(experiment, jobs)]
 
@@ -63,9 +63,9 @@ def run_experiments(experiments: list[Experiment]) -> Comparison:
         notes=[*warnings, *notes],
         warnings=warnings,
         leaks={
-            name: [names[name][column] for column in table.leaks]
-            for name, table in tables.items()
-            if table.leaks
+            experiment.name: [names[experiment.name][column] for column in experiment.leaks]
+            for experiment in experiments
+            if experiment.leaks
         },
         guess_name="adjustment alone" if is_adjusted else "guessing",
     )
@@ -183,7 +183,7 @@ def _notes_on_target(values: TargetValues, scoring: str) -> Iterator[str]:
 def _relayed_warnings(experiment: Experiment, jobs: dict[str, list[FoldJob]]) -> Iterator[str]:
     """Pass on each method's and model's first warning, unless the table's own warnings say it."""
     table_jobs = jobs[experiment.name]
-    already_said = {_topic(text) for text in experiment.table.warnings}
+    already_said = {_topic(text) for text in experiment.warnings}
     names_by_warning: dict[tuple[int, str], list[str]] = {}
     for name in dict.fromkeys([BASELINE, *experiment.methods, *experiment.models]):
         first_of_each_fold = []

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, get_tags
 
+from featsieve import diagnostics
 from featsieve.catalog import DEFAULT_METHOD, METHODS, make_selector
 from featsieve.comparison.data import SplitTable, take
 from featsieve.comparison.models.estimators import ModelSpec, resolve_model
@@ -21,10 +22,12 @@ from featsieve.comparison.running.methods import (
     takes_target,
 )
 from featsieve.comparison.splits import Fold, FoldOptions
-from featsieve.errors import InputError, Option, OptionError
+from featsieve.errors import InputError, Message, Option, OptionError
+from featsieve.picks import ranking
 from featsieve.selectors.base import Selector
 
 DEFAULT_METHODS = (DEFAULT_METHOD, "rmfs", "su-p", "fcbf", "cfs", "mrmr")
+CHECKED_COLUMNS = 10  # the most relevant ones stand for a selection in the checks for drift
 
 Entry = tuple[str, int | None]  # the name of a method, and one of its sizes
 
@@ -40,6 +43,8 @@ class Experiment:
     needs_encoding: set[str]  # the user's selectors that cannot take the columns as they are
     models: dict[str, ModelSpec]
     metric: Metric
+    leaks: list[int]  # the columns that are probable leaks
+    warnings: list[Message]  # what could make every score wrong
 
     @property
     def entries(self) -> list[Entry]:
@@ -63,6 +68,9 @@ def plan_experiment(
     """
     metric = resolve_metric(scoring, table.values)
     resolved = _resolve_methods(methods, table, options)
+    stats = table.coded.statistics()
+    leading = ranking(stats.relevance, np.flatnonzero(stats.scheme.usable), CHECKED_COLUMNS)
+    diagnosis = diagnostics.check(stats, leading)
     return Experiment(
         name=name,
         table=table,
@@ -79,6 +87,13 @@ def plan_experiment(
             for label, model in models.items()
         },
         metric=metric,
+        leaks=list(diagnosis.leaks),
+        warnings=[
+            *diagnosis.leak_warnings,
+            *table.coded.warnings,
+            *diagnosis.warnings,
+            *table.warnings,
+        ],
     )
 
 

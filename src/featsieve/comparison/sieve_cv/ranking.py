@@ -1,0 +1,79 @@
+"""Sieve's ranking of the columns, on each training fold."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+from sklearn.base import clone
+
+from featsieve.comparison.data import SplitTable
+from featsieve.comparison.running.parallel import FoldJob, run_jobs, step
+from featsieve.comparison.splits import Fold
+from featsieve.selectors.sieve import Sieve
+from featsieve.table import Dataset
+from featsieve.table.columns import column_positions
+
+
+@dataclass(frozen=True)
+class ColumnRanking:
+    """The result of one fit of Sieve, from which a selection of any size can be read.
+
+    Attributes
+    ----------
+    columns : the positions that may be kept, best first. Those of `keep` lead.
+    usable : all usable columns, which are more if `max_correlation` has ruled some out.
+    sets : for each member of a set of `together`, the whole set.
+    n_forced : how many columns `keep` names.
+    own_size : the size that Sieve chose by its own models, if it was left to choose.
+    """
+
+    columns: np.ndarray
+    usable: np.ndarray
+    sets: dict[int, list[int]]
+    n_forced: int
+    own_size: int | None
+
+    @classmethod
+    def fit(cls, sieve: Sieve, data: Dataset, table: SplitTable, choose_size: bool = False) -> Self:
+        """Rank the columns of `data`, which holds some or all of the table's rows."""
+
+        def positions(columns: object, option: str) -> list[int]:
+            header = table.columns.header
+            return column_positions(columns, header, len(table.columns), option).tolist()
+
+        # Only the selection obeys a limit on correlation, so under one it must go on to the end.
+        is_limited = getattr(sieve, "max_correlation", None) is not None
+        choose_size = choose_size and not is_limited
+        fitted = clone(sieve).set_params(n_features=None if choose_size else 1.0).fit(data)
+        if not hasattr(fitted, "ranked_"):  # TEMPORARY
+            fitted.ranked_ = clone(sieve).set_params(n_features=1.0).fit(data).selected_
+        sets = [positions(members, "together") for members in sieve.together or []]
+        return cls(
+            columns=fitted.selected_ if is_limited else fitted.ranked_,
+            usable=fitted.ranked_,
+            sets={member: members for members in sets for member in members},
+            n_forced=len(positions(sieve.keep, "keep")),
+            own_size=len(fitted.selected_) if choose_size else None,
+        )
+
+    def first(self, size: int) -> np.ndarray:
+        """Return the best `size` columns, and more if that is needed to complete a set."""
+        kept: set[int] = set()
+        for column in self.columns.tolist():
+            if len(kept) >= size and column not in self.columns[: self.n_forced]:
+                break
+            kept.update(self.sets.get(column, [column]))
+        return np.array(sorted(kept), int)
+
+
+def rank_each_fold(sieve: Sieve, table: SplitTable, folds: list[Fold]) -> list[ColumnRanking]:
+    """Rank the columns on each fold's training rows. On the first, Sieve also chooses a size."""
+
+    def rank(fold: Fold) -> ColumnRanking:
+        with step("sieve"):  # its warnings are dropped, since the fit to all rows gives them too
+            return ColumnRanking.fit(sieve, table.subset(fold.train), table, fold is folds[0])
+
+    jobs = [FoldJob(partial(rank, fold)) for fold in folds]
+    run_jobs(jobs, "ranking in each fold", table.n_cells)
+    return [job.result for job in jobs]
