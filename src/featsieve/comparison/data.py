@@ -9,7 +9,6 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import is_regressor
 
-from featsieve.comparison import relatives
 from featsieve.comparison.models.estimators import MODELS
 from featsieve.comparison.models.target import TargetValues
 from featsieve.comparison.splits import FoldOptions, Split, is_panel, splits_a_group
@@ -17,12 +16,15 @@ from featsieve.errors import InputError, Message, Option
 from featsieve.preparation import CodedTable, coded_table
 from featsieve.selectors.options import TargetKind, check_choice
 from featsieve.table import Columns, Dataset, read_columns, screening
+from featsieve.table.duplicates import duplicate_numbers, join_groupings
 from featsieve.table.reading import as_frame, as_matrix, is_dask
+from featsieve.table.roles import named_columns, read_labels
 from featsieve.table.scheme import Coding, Scheme
-from featsieve.table.study import named_columns, read_labels
-from featsieve.table.targets import Classes, Labels, Number, learn_target
+from featsieve.table.targets import Censored, Classes, Labels, Number, Several, learn_target
 
 MANY_COLUMNS = 200
+FEW_COPIES = 0.01  # of the rows: they cannot move a score by more than that
+MOSTLY_CHANCE = 0.5  # of the equal rows
 _REGRESSION_WORDS = ("r2", "error", "variance", "deviance")  # in the names of scorers
 
 
@@ -36,7 +38,7 @@ class SplitTable:
     columns : the typed values of X.
     coded : X in bins, as the selectors count it.
     values : the target, as the models take it.
-    reading : the options `categorical` and `target`, so that every fold is read alike.
+    coding : the options by which it was read.
     candidates : the columns to choose from: all but those of `groups`, `order` and `adjust`.
     adjusted : the columns of `adjust`, which every model is given.
     warnings : what is wrong with the user's own folds.
@@ -47,12 +49,20 @@ class SplitTable:
     columns: Columns
     coded: CodedTable
     values: TargetValues
-    reading: dict[str, Any]
+    coding: Coding
     candidates: np.ndarray
     adjusted: np.ndarray
     splits: list[Split]
     warnings: list[Message]
     notes: list[str]
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The selectors' options `categorical` and `target`, for any fold."""
+        # A fold's fewer values could make a number look like labels.
+        is_quantity = self.values.kind in (Number.kind, Censored.kind)
+        target = self.values.kind if is_quantity else self.coding.target
+        return {"categorical": self.coding.categorical, "target": target}
 
     @property
     def n_cells(self) -> int:
@@ -85,24 +95,19 @@ def split_table(
     columns = read_columns(data.X, coding.categorical, names=data.names)
     named = named_columns(data, columns.header, len(columns))
     labels = read_labels(data, named, columns.n_rows)
+    notes: list[str] = []
+    warnings: list[Message] = []
+    if coding.target == "auto" and required_kind and _can_be_read_as(required_kind, labels):
+        coding = replace(coding, target=required_kind)
     coded = coded_table(data, coding)
     scheme = coded.scheme
-    warnings: list[Message] = []
-    notes: list[str] = []
-
-    target = scheme.target
-    is_open = target.whole_numbers(np.zeros(0, int), np.zeros((0, 1))) is not None
-    if coding.target == "auto" and is_open and required_kind not in (None, target.kind):
-        target = learn_target(labels, str(required_kind))
-        scored = f"The target's whole numbers were scored as {target.description}. "
-        notes.append(Message(scored, Option("target"), " can say otherwise."))
-    values = TargetValues.read(target, labels)
+    values = TargetValues.read(scheme.target, labels)
 
     groups = _groups(labels, columns, scheme)
     if groups is not None and labels.times is not None and is_panel(values, groups):
         groups = None
-    copies = relatives.copies(data, coding, columns, scheme, values.rows)
-    related = relatives.joined(groups, copies)
+    copies = _copies(data, coding, columns, values.rows)
+    related = join_groupings(groups, copies)
     if fold_options.is_users_own:  # such folds must obey only the groups that the user gave
         splits = fold_options.split(values, None if labels.groups is None else groups, labels.times)
         if related is not None and any(splits_a_group(related, *split) for split in splits):
@@ -119,11 +124,7 @@ def split_table(
         columns=columns,
         coded=coded,
         values=values,
-        reading={
-            "categorical": coding.categorical,
-            # Told the kind, a fold cannot read its fewer values in another way.
-            "target": coding.target if values.parts else target.kind,
-        },
+        coding=coding,
         candidates=np.setdiff1d(np.arange(len(columns)), has_role),
         adjusted=adjusted,
         splits=splits,
@@ -172,10 +173,48 @@ def _note_on_copies(copies: np.ndarray) -> str:
 def _groups(labels: Labels, columns: Columns, scheme: Scheme) -> np.ndarray | None:
     """Return each row's group: as the user gave it, or by an ID that repeats in the table."""
     if labels.groups is not None:
-        return relatives.group_numbers(labels.groups)
+        return _group_numbers(labels.groups)
     if scheme.repeated_id is not None:
-        return relatives.group_numbers(columns.floats([scheme.repeated_id])[:, 0])
+        return _group_numbers(columns.floats([scheme.repeated_id])[:, 0])
     return None
+
+
+def _group_numbers(keys: np.ndarray) -> np.ndarray:
+    """Number the groups from 0. A row without a group is one by itself, as for the selectors."""
+    numbers, known = pd.factorize(keys, sort=True)
+    is_alone = numbers < 0
+    numbers[is_alone] = len(known) + np.arange(is_alone.sum())
+    return np.asarray(numbers)
+
+
+def _copies(data: Dataset, coding: Coding, columns: Columns, rows: np.ndarray) -> np.ndarray | None:
+    """Return a number that the copies of a row share, unless chance explains the equal rows."""
+    scheme = coded_table(data, coding).scheme
+    compared = np.flatnonzero(scheme.usable & ~scheme.tells_rows_apart)
+    numbers = duplicate_numbers(columns, compared, np.arange(columns.n_rows))
+    n_distinct = len(np.unique(numbers[rows]))
+    if not len(compared) or n_distinct > (1 - FEW_COPIES) * len(rows):
+        return None
+    # Chance does not repeat a fine measurement, even if the repeats are few.
+    if n_distinct > len(rows) / 2 and scheme.distinct[compared].max() > 0.9 * n_distinct:
+        return numbers
+    if data.sample_weight is not None:  # the evidence would count weights as repeats too
+        scheme = coded_table(replace(data, sample_weight=None), coding).scheme
+    return numbers if scheme.evidence.chance_share < MOSTLY_CHANCE else None
+
+
+def _can_be_read_as(kind: str, labels: Labels) -> bool:
+    """Whether a target of numbers would be read otherwise by itself, but can be of this kind."""
+    if any(outcome.values.dtype.kind not in "iuf" for outcome in labels.outcomes):
+        return False
+    target = learn_target(labels, "auto")
+    if isinstance(target, Censored):
+        return False
+    if kind == Number.kind:
+        return True
+    parts = target.parts if isinstance(target, Several) else [target]
+    are_whole = all(outcome.values.dropna().mod(1).eq(0).all() for outcome in labels.outcomes)
+    return are_whole and any(part.kind != kind for part in parts)
 
 
 def _by_position(data: Dataset, labels: Labels, named: dict[str, int]) -> Dataset:

@@ -13,6 +13,7 @@ from sklearn import model_selection
 
 from featsieve.comparison.models.target import TargetValues
 from featsieve.errors import Message, Option, OptionError
+from featsieve.table.sampling import draw_rows
 
 TRAIN_ROWS_PER_TEST_ROW = 5  # where `max_rows` limits both
 # Before 1.8, StratifiedGroupKFold gives groups of equal size the same folds under every seed.
@@ -231,12 +232,4 @@ def _check_whole_number(name: str | Option, value: Any, least: int) -> None:
 
 
 def _sample(rows: np.ndarray, size: int, strata: np.ndarray, evenly: bool, rng: Any) -> np.ndarray:
-    """Draw about `size` of the rows, with no class left out."""
-    if len(rows) <= size:
-        return rows
-    shuffled = rng.permutation(rows)
-    classes = pd.Series(strata[shuffled]).groupby(strata[shuffled])
-    if evenly:
-        return np.sort(shuffled[np.argsort(classes.cumcount().to_numpy(), kind="stable")[:size]])
-    quota = np.maximum(np.round(classes.transform("size") * size / len(rows)), 1)
-    return np.sort(shuffled[classes.cumcount() < quota])
+    return rows[draw_rows(rng.random(len(rows)), strata[rows], size, evenly)[0]]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.base import BaseEstimator, clone
 
-from featsieve.table.targets import Censored, Labels, Target, learn_target
+from featsieve.table.targets import Censored, Labels, Target, learn_target, risk_sets
 from featsieve.table.targets.risk_sets import RiskSets
 
 
@@ -32,15 +32,15 @@ class Cox(_RiskModel):
 
     def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
-        risk_sets = RiskSets(y["time"], y["event"], weights)
+        sets = RiskSets(y["time"], y["event"], weights)
         penalty = X.shape[1]
 
         def loss_and_gradient(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
             log_risk = X @ coefficients
             risk = np.exp((log_risk - log_risk.max()).clip(-300))  # a common factor cancels
             likelihood = (weights * y["event"]) @ np.log(risk)
-            likelihood -= risk_sets.events @ np.log(risk_sets.at_risk(risk))
-            slope = X.T @ (weights * (y["event"] - risk_sets.expected(risk)))
+            likelihood -= sets.events @ np.log(sets.at_risk(risk))
+            slope = X.T @ (weights * (y["event"] - sets.expected(risk)))
             loss = penalty * coefficients @ coefficients / 2 - likelihood
             return loss, penalty * coefficients - slope
 
@@ -83,36 +83,6 @@ def event_records(target: Target, labels: Labels) -> np.ndarray:
     return np.asarray(records)
 
 
-def concordance(y: np.ndarray, risk: np.ndarray, sample_weight: np.ndarray | None = None) -> float:
-    """Return Harrell's C: of the pairs whose order is known, the share that the risks get right.
-
-    Equal risks count half, and a pair weighs the product of its weights. NaN if there is no pair.
-    """
-    weights = np.ones(len(y)) if sample_weight is None else sample_weight
-    # In this order, the rows that are known to outlast an event are those before all its ties.
-    lateness = -2 * np.unique(y["time"], return_inverse=True)[1] + y["event"]
-    order = np.argsort(lateness)
-    ranks, weights = np.unique(risk, return_inverse=True)[1][order], weights[order]
-    events = np.flatnonzero(y["event"][order])
-    ends = np.searchsorted(lateness[order], lateness[order][events])
-    pairs = weights[events] @ np.append(0, weights.cumsum())[ends]
-    right = weights[events] @ _weight_below(ranks, weights, ends, ranks[events])
-    return float(right / pairs) if pairs else np.nan
-
-
-def _weight_below(
-    ranks: np.ndarray, weights: np.ndarray, ends: np.ndarray, bars: np.ndarray
-) -> np.ndarray:
-    """Return the weight of the first `end` rows that rank below `bar`, with half of the ties.
-
-    As in a Fenwick tree, each binary digit of `end` stands for one block of those rows.
-    """
-    count, below = len(ranks), np.zeros(len(ends))
-    for digit in range(count.bit_length()):
-        keys = (np.arange(count) >> digit) * count + ranks
-        order = np.argsort(keys)
-        keys, sums = keys[order], np.append(0, weights[order].cumsum())
-        start = ((ends >> digit) - 1) * count
-        first, low, high = sums[np.searchsorted(keys, [start, start + bars, start + bars + 1])]
-        below += (ends >> digit & 1) * ((low + high) / 2 - first)
-    return below
+def concordance(y: np.ndarray, risk: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """Return Harrell's C for (event, time) records; NaN if the order of no pair is known."""
+    return risk_sets.concordance(y["time"], y["event"], risk, weights)

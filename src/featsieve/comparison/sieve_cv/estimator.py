@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import MetaEstimatorMixin, clone
+from sklearn.base import MetaEstimatorMixin, clone, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -37,6 +37,7 @@ from featsieve.selectors.sieve import Sieve
 from featsieve.table import Dataset
 from featsieve.table.columns import column_positions
 from featsieve.table.scheme import Coding
+from featsieve.table.targets import Classes
 
 _SIEVE_OPTIONS = (
     "max_correlation", "random_state", "categorical", "target", "keep", "adjust", "together",
@@ -256,14 +257,13 @@ class SieveCV(MetaEstimatorMixin, Sieve):
     def _fit_table(self, data: Dataset, table: SplitTable, fold_options: FoldOptions) -> None:
         """Search for the size, select that many columns from all rows, and fit the model."""
         resolve_model(self.estimator, table.values, raw=True)  # refuses what is no model
+        self._check_kind(table)
         metric = self._metric(table)
         folds = scorable_folds(table, fold_options, metric)
         sieve = Sieve(
             **{name: getattr(self, name) for name in _SIEVE_OPTIONS if name != "max_correlation"}
         )
-        sieve.set_params(random_state=fold_options.random_state)
-        if table.values.target is not table.coded.scheme.target:  # the model decided its kind
-            sieve.set_params(target=table.values.kind)
+        sieve.set_params(random_state=fold_options.random_state, target=table.coding.target)
 
         # Held constant, the columns that the model never reads cannot take the place of others.
         forced = column_positions(self.keep, table.columns.header, len(table.columns), "keep")
@@ -303,6 +303,16 @@ class SieveCV(MetaEstimatorMixin, Sieve):
         for name, value in vars(sieve).items():
             if name not in parameters:
                 setattr(self, name, value)
+
+    def _check_kind(self, table: SplitTable) -> None:
+        if not hasattr(self.estimator, "__sklearn_tags__"):
+            return
+        name = label_of(self.estimator)
+        kinds = {part.kind for part in table.values.parts or [table.values]}
+        if is_classifier(self.estimator) and kinds != {Classes.kind}:
+            raise InputError(
+                f"{name} is a classifier, but the target is continuous. Give a regressor."
+            )
 
     def _metric(self, table: SplitTable) -> Metric:
         scoring = self.scoring

@@ -46,8 +46,6 @@ class ColumnRanking:
         is_limited = getattr(sieve, "max_correlation", None) is not None
         choose_size = choose_size and not is_limited
         fitted = clone(sieve).set_params(n_features=None if choose_size else 1.0).fit(data)
-        if not hasattr(fitted, "ranked_"):  # TEMPORARY
-            fitted.ranked_ = clone(sieve).set_params(n_features=1.0).fit(data).selected_
         sets = [positions(members, "together") for members in sieve.together or []]
         return cls(
             columns=fitted.selected_ if is_limited else fitted.ranked_,
