@@ -75,7 +75,7 @@ def test_early_folds_that_hold_one_class_are_left_out(X):
 
 
 @pytest.mark.parametrize(
-    ("shuffled", "options", "scoring"),
+    ("is_code", "options", "scoring"),
     [
         (False, {"classifiers": "knn"}, "r2"),
         (True, {"classifiers": "knn"}, "accuracy"),
@@ -86,9 +86,9 @@ def test_early_folds_that_hold_one_class_are_left_out(X):
         (True, {"classifiers": LinearRegression()}, "r2"),
     ],
 )
-def test_whole_numbers_are_a_quantity_if_their_order_matters(X, noise, shuffled, options, scoring):
-    y = pd.qcut(X["a"] + noise, 8, labels=False)
-    y = y.map(dict(enumerate([3, 7, 0, 5, 2, 6, 1, 4]))) if shuffled else y
+def test_a_count_is_a_number_unless_the_models_need_classes(X, noise, is_code, options, scoring):
+    counts = np.random.default_rng(2).poisson(np.exp(0.7 + 0.4 * X["a"]))
+    y = pd.qcut(X["a"] + noise, 8, labels=False) if is_code else counts
     result = compare(X, y, methods="ig", cv=2, **options)
     assert result.scoring == scoring
     assert result.failures().empty

@@ -21,7 +21,7 @@ from featsieve.comparison.sieve_cv.column_subsets import unread_columns, with_co
 from featsieve.comparison.sieve_cv.curve import ScoreCurve
 from featsieve.comparison.sieve_cv.ranking import ColumnRanking, rank_each_fold
 from featsieve.comparison.splits import FoldOptions
-from featsieve.errors import Message, Option
+from featsieve.errors import InputError, Message, Option
 from featsieve.report.text import Scale, counted
 from featsieve.selectors.estimator import as_dataset, issue
 from featsieve.selectors.options import (

@@ -1,1 +1,0 @@
-from featsieve.comparison.results.formats import markdown  # noqa: F401

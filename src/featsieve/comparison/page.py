@@ -1,1 +1,0 @@
-from featsieve.comparison.results.page import rank_summary, score_summary  # noqa: F401

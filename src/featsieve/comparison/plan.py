@@ -1,1 +1,0 @@
-from featsieve.comparison.results.scores import BASELINE  # noqa: F401
