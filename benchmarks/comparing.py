@@ -1,19 +1,17 @@
-"""Time the default `compare` beside the same work done by `cross_val_score` over Pipelines.
+"""Time `compare` with a list of sizes, beside `cross_val_score` over the same Pipelines.
 
-    python benchmarks/comparing.py [--jobs 1] [--only mixed square wide tall]
+    python benchmarks/comparing.py [--folds 10] [--sizes 2 4 8 16 32] [--only mixed square]
 
-Prints a Markdown table. Both sides get the same folds and the same number of cores, and run
-once on a small table first, so that neither pays for compiling or for starting workers.
+Both sides run the default methods and models on the same folds, on one thread, and seconds are
+processor time. A small table is run first, so that neither pays for compiling.
 """
 
 import argparse
-import os
-import platform
 import time
-import warnings
 
 import numpy as np
 import pandas as pd
+from common import hardware, print_table
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -32,7 +30,6 @@ from featsieve.catalog import make_selector
 from featsieve.comparison.running.experiment import DEFAULT_METHODS
 
 SHAPES = {"mixed": (600, 40), "square": (500, 300), "wide": (200, 5_000), "tall": (3_000, 50)}
-FOLDS = StratifiedKFold(10, shuffle=True, random_state=0)
 
 
 def make_table(kind: str, rows: int, columns: int) -> tuple:
@@ -78,48 +75,51 @@ def models(mixed: bool, rows: int) -> list[list]:
     ]
 
 
-def by_pipelines(X, y, jobs: int) -> np.ndarray:
-    selectors = ["passthrough", *(make_selector(name, n_jobs=1) for name in DEFAULT_METHODS)]
+def by_pipelines(X, y, n_folds: int, sizes: list[int]) -> np.ndarray:
+    """Return the mean score of all columns, and then of each method at each size."""
+    folds = StratifiedKFold(n_folds, shuffle=True, random_state=0)
+    selectors = [
+        make_selector(name, n_features=size, n_jobs=1) for name in DEFAULT_METHODS for size in sizes
+    ]
+    n_train = len(y) * (n_folds - 1) // n_folds
+    scores = [
+        cross_val_score(make_pipeline(selector, *steps), X, y, cv=folds)
+        for selector in ["passthrough", *selectors]
+        for steps in models(isinstance(X, pd.DataFrame), n_train)
+    ]
+    return np.reshape(scores, (1 + len(selectors), -1)).mean(axis=1)
+
+
+def by_compare(X, y, n_folds: int, sizes: list[int]) -> np.ndarray:
+    return compare(X, y, cv=n_folds, n_features=sizes, n_jobs=1).summary()["score"].to_numpy()
+
+
+def timed(work, *arguments) -> tuple[float, np.ndarray]:
+    start = time.process_time()
     with threadpool_limits(1):
-        scores = [
-            cross_val_score(make_pipeline(selector, *steps), X, y, cv=FOLDS, n_jobs=jobs)
-            for selector in selectors
-            for steps in models(isinstance(X, pd.DataFrame), len(y) * 9 // 10)
-        ]
-    return np.reshape(scores, (len(selectors), -1)).mean(axis=1)
-
-
-def by_compare(X, y, jobs: int) -> np.ndarray:
-    return compare(X, y, n_jobs=jobs).summary()["score"].to_numpy()
-
-
-def timed(work, X, y, jobs: int) -> tuple[float, np.ndarray]:
-    clock = time.process_time if jobs == 1 else time.perf_counter  # the first ignores other load
-    start = clock()
-    scores = work(X, y, jobs)
-    return clock() - start, scores
+        scores = work(*arguments)
+    return time.process_time() - start, scores
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--folds", type=int, default=10)
+    parser.add_argument("--sizes", nargs="+", type=int, default=[2, 4, 8, 16, 32])
     parser.add_argument("--only", nargs="+", choices=SHAPES, default=list(SHAPES))
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    for work in (by_pipelines, by_compare):
-        work(*make_table("square", 200, 20), arguments.jobs)
-    print(f"{platform.machine()}, {arguments.jobs} of {os.cpu_count()} cores\n")
-    print("| table | Pipelines, s | `compare`, s | times faster | largest gap in accuracy |")
-    print("| --- | ---: | ---: | ---: | ---: |")
-    for kind in arguments.only:
-        table = make_table(kind, *SHAPES[kind])
-        theirs, expected = timed(by_pipelines, *table, arguments.jobs)
-        ours, scores = timed(by_compare, *table, arguments.jobs)
-        print(
-            f"| {kind}, {' x '.join(f'{size:,}' for size in SHAPES[kind])} | {theirs:.1f} "
-            f"| {ours:.1f} | {theirs / ours:.1f} | {abs(scores - expected).max():.2%} |",
-            flush=True,
-        )
+    args = parser.parse_args()
+    timed(by_compare, *make_table("mixed", 200, 20), 2, [2])
+    print(hardware(), end="\n\n")
+    rows = []
+    for kind in args.only:
+        n_rows, n_columns = SHAPES[kind]
+        task = *make_table(kind, n_rows, n_columns), args.folds, sorted(args.sizes)
+        theirs, expected = timed(by_pipelines, *task)
+        ours, scores = timed(by_compare, *task)
+        times = [f"{value:.1f}" for value in (theirs, ours, theirs / ours)]
+        gap = f"{abs(scores - expected).max():.2%}"
+        rows.append([f"{kind}, {n_rows:,} x {n_columns:,}", *times, gap])
+    header = ["table", "Pipelines, s", "`compare`, s", "times faster", "largest gap in accuracy"]
+    print_table(header, rows)
 
 
 if __name__ == "__main__":

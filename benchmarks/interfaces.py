@@ -1,57 +1,140 @@
-"""Time every feature through each interface and on awkward tables; measure memory and growth."""
+"""Time each use of the library through each interface, and measure memory, growth and start-up.
 
+    python benchmarks/interfaces.py [--only in_memory front_ends column_kinds ...]
+
+Times are processor time on one thread, with that of any worker or child process, so that other
+work on the machine hardly changes them.
+"""
+
+import argparse
+import os
 import subprocess
 import sys
 import tempfile
 import time
 import tracemalloc
-from contextlib import ExitStack
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from os import environ
+from operator import attrgetter, methodcaller
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
-from common import SHAPES, fastest, hardware, outside, parser, print_table
+import psutil
+from common import hardware, print_table
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
+import featsieve
 from featsieve.catalog import METHODS, make_selector
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "patients.csv"
-COUNTING = ["ig", "fcbf", "cfs", "mrmr", "cmim", "jmi", "su-p", "reduct"]
-FEATURE_ROWS, FEATURE_COLUMNS = (2_000, 20_000), 50
+ROWS = 1_000, 10_000
+COLUMNS = 120
+SHAPES = {"wide": (200, 20_000), "square": (4_000, 1_000), "tall": (200_000, 50)}
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 
-def planted(rows, columns, classes=2, seed=1):
-    rng = np.random.default_rng(seed)
-    y, X = rng.integers(classes, size=rows), rng.normal(size=(rows, columns))
+@dataclass
+class Use:
+    """One use of the library, in Python and on the command line. Labels are given by name."""
+
+    name: str
+    estimator: str
+    command: str
+    options: dict = field(default_factory=dict)
+    target: str | list | None = "y"
+    labels: dict = field(default_factory=dict)  # further arguments of `fit`
+    then: Callable = id  # what is asked of the fitted estimator
+    takes_dask: bool = True
+
+    def run(self, X, labels):
+        estimator = getattr(featsieve, self.estimator)(n_jobs=1, **self.options)
+        arguments = {argument: labels[name] for argument, name in self.labels.items()}
+        y = None if self.target is None else labels[self.target]
+        self.then(estimator.fit(X, y, **arguments))
+
+
+def all_relevant(name, flags, **details):
+    return Use(f"AllRelevant{name}", "AllRelevant", f"select -m all-relevant {flags}", **details)
+
+
+USES = [
+    Use("Sieve", "Sieve", "select -t y"),
+    Use("Sieve, 10 columns", "Sieve", "select -t y -k 10", {"n_features": 10}),
+    Use("Sieve, 100 columns", "Sieve", "select -t y -k 100", {"n_features": 100}),
+    Use("Sieve, `max_correlation`", "Sieve", "", {"max_correlation": 0.7}),
+    Use("Sieve, `validation_`", "Sieve", "", then=attrgetter("validation_")),
+    Use("Sieve, `explain()`", "Sieve", "", then=methodcaller("explain")),
+    Use("mRMR", "MRMR", "select -t y -m mrmr"),
+    Use("mRMR, `explain()`", "MRMR", "", then=methodcaller("explain")),
+    all_relevant("", "-t y"),
+    all_relevant(", groups", "-t y --groups site", labels={"groups": "site"}),
+    all_relevant(", order", "-t y --order day", labels={"order": "day"}),
+    all_relevant(", weights", "-t y --weight weight", labels={"sample_weight": "weight"}),
+    all_relevant(", adjust", "-t y --adjust x0", options={"adjust": [0]}),
+    all_relevant(
+        ", survival",
+        "-t time --event event",
+        target=["time", "event"],
+        options={"target": "survival"},
+    ),
+    Use(
+        "SieveCV, linear",
+        "SieveCV",
+        "select -t y --model linear",
+        {"estimator": "linear"},
+        takes_dask=False,
+    ),
+    Use("Prune", "Prune", "prune", target=None),
+]
+
+
+def processor_seconds():
+    """Return the time used so far by this process and its children, running or ended."""
+    process = psutil.Process()
+    ended = process.cpu_times().children_user + process.cpu_times().children_system
+    running = sum(sum(child.cpu_times()[:2]) for child in process.children(recursive=True))
+    return ended + running + time.process_time()
+
+
+def milliseconds(call, clock=time.process_time):
+    start = clock()
+    call()
+    return 1e3 * (clock() - start)
+
+
+def warm_milliseconds(call):
+    """Return the time of the faster of two calls, as the first may load compiled code."""
+    return min(milliseconds(call), milliseconds(call))
+
+
+def run_python(*arguments, environment=None, **options):
+    environment = os.environ | ONE_THREAD | (environment or {})
+    command = [sys.executable, *arguments]
+    subprocess.run(command, check=True, capture_output=True, env=environment, **options)
+
+
+def planted(rows, columns, classes=2):
+    """Return normal columns, of which the first 30 differ by class, and the classes."""
+    rng = np.random.default_rng(1)
+    y = rng.integers(classes, size=rows)
+    X = rng.normal(size=(rows, columns))
     X[:, :30] += (rng.normal(size=(classes, 30)) * np.linspace(0.6, 0.1, 30))[y]
     return X, y
 
 
-def milliseconds(call, repeat=3):
-    return 1e3 * fastest(call, repeat, patience=0.5)[0]
-
-
-def as_text(X, levels=5):
-    """Words for bins of equal frequency, in a frame."""
-    words = np.array([f"level {i}" for i in range(levels)])
-    bins = X.argsort(axis=0).argsort(axis=0) * levels // len(X)
-    return pd.DataFrame(words[bins]).add_prefix("x")
-
-
 def labelled(rows):
-    """Numbers, and a frame with a target of each kind, groups, times and weights."""
+    """Return numbers, and a frame with a class, a censored time, groups, times and weights."""
     rng = np.random.default_rng(4)
-    X = rng.normal(size=(rows, FEATURE_COLUMNS))
+    X = rng.normal(size=(rows, COLUMNS))
     risk = X[:, :5] @ np.linspace(1, 0.3, 5) + rng.normal(size=rows)
-    event, end = rng.exponential(np.exp(-risk)), rng.exponential(2, rows)
+    event = rng.exponential(np.exp(-risk))
+    end = rng.exponential(2, rows)
     labels = {
         "y": (risk > 0).astype(int),
-        "amount": risk,
-        "other": X[:, 5] + rng.normal(size=rows),
         "time": np.minimum(event, end),
         "event": event < end,
         "site": rng.integers(rows // 5, size=rows),
@@ -61,144 +144,116 @@ def labelled(rows):
     return X, pd.DataFrame(labels)
 
 
-@dataclass
-class Feature:
-    """One use of a selector, with its labels by name."""
-
-    name: str
-    target: str | list = "y"
-    labels: dict = field(default_factory=dict)  # arguments of `fit`
-    method: str = "sieve"
-    options: dict = field(default_factory=dict)
-    flags: str = "-t y"
-    explains: bool = False
-
-    def fit(self, X, labels):
-        given = {argument: labels[name] for argument, name in self.labels.items()}
-        fitted = make_selector(self.method, **self.options).fit(X, labels[self.target], **given)
-        return fitted.explain() if self.explains else fitted
+def as_text(X, levels=5):
+    """Return a frame of words, which stand for bins of equal frequency."""
+    words = np.array([f"level {i}" for i in range(levels)])
+    bins = X.argsort(axis=0).argsort(axis=0) * levels // len(X)
+    return pd.DataFrame(words[bins]).add_prefix("x")
 
 
-FEATURES = [
-    Feature("classes"),
-    Feature("a number", "amount", flags="-t amount"),
-    Feature(
-        "survival", ["time", "event"], options={"target": "survival"}, flags="-t time --event event"
-    ),
-    Feature("two targets", ["amount", "other"], flags="-t amount -t other"),
-    Feature("AllRelevant", method="all-relevant"),
-    Feature("groups", labels={"groups": "site"}, flags="-t y --groups site"),
-    Feature("order", labels={"order": "day"}, flags="-t y --order day"),
-    Feature("adjust", options={"adjust": [0]}, flags="-t y --adjust x0"),
-    Feature("weights", labels={"sample_weight": "weight"}, flags="-t y --weight weight"),
-    Feature("with explain()", explains=True),
-    Feature("mRMR", method="mrmr"),
-    Feature("mRMR, groups", "y", {"groups": "site"}, "mrmr", flags="-t y --groups site"),
-    Feature("mRMR, adjust", method="mrmr", options={"adjust": [0]}, flags="-t y --adjust x0"),
-    Feature("mRMR, explain()", method="mrmr", explains=True),
-]
+def print_times(timers_for):
+    """Print each use's time at both sizes. `timers_for(X, labels)` gives a timer by interface."""
+    cells = {}
+    for rows in ROWS:
+        timers = timers_for(*labelled(rows))
+        for use in USES:
+            for interface, timer in timers.items():
+                spent = timer(use)
+                cells.setdefault((use.name, interface), []).append(
+                    "" if spent is None else f"{spent:,.0f}"
+                )
+    print_table(
+        [f"ms, {ROWS[0]:,} / {ROWS[1]:,} x {COLUMNS}", *timers],
+        [
+            [use.name, *(" / ".join(filter(None, cells[use.name, name])) for name in timers)]
+            for use in USES
+        ],
+    )
 
 
-def once(call):
-    start = time.perf_counter()
-    call()
-    return 1e3 * (time.perf_counter() - start)
+def in_memory():
+    """Each use, on each kind of table in memory."""
 
+    def timer(X, labels, use):
+        measure = warm_milliseconds if len(labels) == ROWS[0] else milliseconds
+        return measure(partial(use.run, X, labels))
 
-def by_feature(timers):
-    """`timers(stack, X, labels)` gives each interface's timer of a feature, for one table."""
-    found = []
-    for rows in FEATURE_ROWS:
-        with ExitStack() as stack:
-            own = timers(stack, *labelled(rows))
-            found.append([[f"{timer(use):,.0f}" for timer in own.values()] for use in FEATURES])
-    cells = (map(" / ".join, zip(*sizes, strict=True)) for sizes in zip(*found, strict=True))
-    rows = [[use.name, *row] for use, row in zip(FEATURES, cells, strict=True)]
-    print_table(["ms: " + " / ".join(f"{n:,}" for n in FEATURE_ROWS) + " rows", *own], rows)
-
-
-def features(args):
-    """Sieve, where no other method is named, on 50 columns in memory."""
-
-    def timers(stack, X, labels):
+    def timers_for(X, labels):
         frame = pd.DataFrame(X).add_prefix("x")
-        forms = {"array": X, "pandas": frame, "polars": pl.from_pandas(frame), "text": as_text(X)}
-        forms["sparse"] = sparse.csr_array(X * (X > 1))
-        return {
-            name: lambda use, form=form: milliseconds(partial(use.fit, form, labels), 1)
-            for name, form in forms.items()
+        tables = {
+            "array": X,
+            "pandas": frame,
+            "polars": pl.from_pandas(frame),
+            "text": as_text(X),
+            "sparse": sparse.csr_array(X * (X > 1.3)),
         }
+        return {name: partial(timer, table, labels) for name, table in tables.items()}
 
-    by_feature(timers)
+    print_times(timers_for)
 
 
-def front_ends(args):
-    """The same as a whole `select` command on a CSV file, and on two Dask workers."""
+def front_ends():
+    """The same as a whole command on a CSV file, and on two Dask workers."""
     import dask.dataframe as dd
     from distributed import Client
 
-    def timers(stack, X, labels):
-        path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "in.csv")
+    def by_command(frame, labels, use):
+        if not use.command:  # `select` always explains and validates
+            return None
+        command, *flags = use.command.split()
+        path = Path(folder, "table.csv")
+        frame.join(labels[labels.columns.intersection(flags)]).to_csv(path, index=False)
+        call = partial(run_python, "-m", "featsieve", command, path, "--jobs", "1", *flags)
+        return milliseconds(call, processor_seconds)
+
+    def by_dask(frame, labels, use):
+        call = partial(use.run, frame, labels)
+        return milliseconds(call, processor_seconds) if use.takes_dask else None
+
+    def timers_for(X, labels):
         frame = pd.DataFrame(X.round(4)).add_prefix("x")
-        spread = [dd.from_pandas(own, npartitions=4).persist() for own in (frame, labels)]
-
-        def command(use):
-            flags = [*use.flags.split(), "-m", use.method]
-            frame.join(labels[labels.columns.intersection(flags)]).to_csv(path, index=False)
-            return once(partial(run, "-m", "featsieve", "select", path, *flags))
-
-        FEATURES[0].fit(*spread)  # the workers load the kernels
-        return {"command": command, "Dask": lambda use: once(partial(use.fit, *spread))}
+        spread = [dd.from_pandas(part, npartitions=4).persist() for part in (frame, labels)]
+        USES[0].run(*spread)  # the workers load the kernels
+        return {"command": partial(by_command, frame, labels), "Dask": partial(by_dask, *spread)}
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with Client(n_workers=2, processes=True, **options):
-        by_feature(timers)
+    with tempfile.TemporaryDirectory() as folder, Client(n_workers=2, processes=True, **options):
+        print_times(timers_for)
 
 
-def column_kinds(args):
-    """A fit on 200,000 x 20 columns of each kind, as a multiple of its time on floats."""
-    X, y = planted(200_000, 30)
-    floats = pd.DataFrame(X[:, :20]).add_prefix("x")
-    few, many, most = (as_text(X[:, :20], levels) for levels in (5, 200, 5_000))
-    forms = {
-        "text, 5 levels": few,
-        "200 levels": many,
-        "5,000 levels": most,
-        "objects": few.astype(object),
-        "polars text": pl.from_pandas(few),
-        "category": few.astype("category"),
-        "category, 5,000": most.astype("category"),
-    }
+def print_fit_times(methods, tables):
+    """Print the time of each method on each table, which is a tuple of the arguments of `fit`."""
     rows = []
-    for name in ("ig", "mrmr", "sieve"):
-        base, *others = (
-            milliseconds(partial(make_selector(name).fit, form, y))
-            for form in (floats, *forms.values())
-        )
-        rows.append([name, f"{base:.0f}", *(f"{t / base:.1f}x" for t in others)])
-    print_table(["method", "floats, ms", *forms], rows)
+    for name in methods:
+        fit = make_selector(name, n_jobs=1).fit
+        times = [warm_milliseconds(partial(fit, *data)) for data in tables.values()]
+        rows.append([name, *(f"{spent:,.0f}" for spent in times)])
+    print_table(["ms", *tables], rows)
 
 
-def containers(args):
-    """A fit of mRMR on floats, as a multiple of its time on a C array; transform and explain."""
-    workloads, rows = outside(args.shared / "peers", "workloads"), []
-    for shape in SHAPES:
-        X, _, y, _ = workloads.make(shape, 2)
-        frame = pd.DataFrame(X).add_prefix("x")
-        forms = [X, np.asfortranarray(X), frame, pl.from_pandas(frame)]
-        times = [milliseconds(partial(make_selector("mrmr").fit, form, y), 5) for form in forms]
-        fitted = make_selector("mrmr").fit(frame, y)
-        explain = once(fitted.explain)
-        ratios = [f"{t / times[0]:.2f}x" for t in times[1:]]
-        transform = milliseconds(partial(fitted.transform, frame))
-        rows.append([shape, f"{times[0]:.0f}", *ratios, f"{transform:.1f}", f"{explain:.1f}"])
-    header = ["C array, ms", "Fortran", "pandas", "polars", "transform, ms", "explain, ms"]
-    print_table(["shape", *header], rows)
+def column_kinds():
+    """A fit on 200,000 x 20 columns of each kind."""
+    X, y = planted(200_000, 30)
+    X = X[:, :20]
+    few_levels = as_text(X)
+    most_levels = as_text(X, 5_000)
+    tables = {
+        "floats": pd.DataFrame(X),
+        "text, 5 levels": few_levels,
+        "200 levels": as_text(X, 200),
+        "5,000 levels": most_levels,
+        "objects": few_levels.astype(object),
+        "polars text": pl.from_pandas(few_levels),
+        "category": few_levels.astype("category"),
+        "category, 5,000": most_levels.astype("category"),
+    }
+    print_fit_times(["ig", "mrmr", "sieve"], {name: (table, y) for name, table in tables.items()})
 
 
-def awkward(args):
-    """Milliseconds for a fit on 4,000 x 300."""
-    (X, y), rng = planted(4_000, 300), np.random.default_rng(2)
+def awkward():
+    """A fit on 4,000 x 300, with gaps, weights, many classes, text or zeros."""
+    X, y = planted(4_000, 300)
+    rng = np.random.default_rng(2)
     tables = {
         "floats": (X, y),
         "30% gaps": (np.where(rng.random(X.shape) < 0.3, np.nan, X), y),
@@ -208,12 +263,13 @@ def awkward(args):
         "200 levels": (as_text(X, 200), y),
         "sparse": (sparse.csr_array(X * (X > 1.5)), y),
     }
-    rows = [
-        [name, *(f"{milliseconds(partial(fit, *data), 1):,.0f}" for data in tables.values())]
-        for name in METHODS
-        for fit in [make_selector(name).fit]
-    ]
-    print_table(["method", *tables], rows)
+    print_fit_times(METHODS, tables)
+
+
+def growth():
+    """A fit on a table, and on ten times its rows or its columns."""
+    shapes = [(4_000, 200), (40_000, 200), (4_000, 2_000)]
+    print_fit_times(METHODS, {f"{n:,} x {p:,}": planted(n, p) for n, p in shapes})
 
 
 def peak_megabytes(call):
@@ -225,76 +281,47 @@ def peak_megabytes(call):
     return peak / 1e6
 
 
-def memory(args):
+def memory():
     """Peak megabytes that a fit allocates."""
-    workloads = outside(args.shared / "peers", "workloads")
-    inputs = [workloads.make(shape, 10)[::2] for shape in SHAPES]
-    rng = np.random.default_rng(3)
-    places = np.arange(20_000).repeat(100), rng.integers(1_000_000, size=2_000_000)
-    counts = sparse.csr_array((np.ones(2_000_000), places))
-    inputs.append((counts, counts[:, :5_000].sum(axis=1) > 0))
-    rows = [["the input", *(f"{X.nbytes / 1e6:.0f}" for X, _ in inputs[:3]), "24"]]
-    for name in [*COUNTING, "sieve", "rmfs", "cca-reduct"]:
-        own = inputs if name in ("ig", "mrmr", "sieve") else inputs[:3]
-        peaks = [peak_megabytes(partial(make_selector(name).fit, *data)) for data in own]
-        rows.append([name, *(f"{peak:.0f}" for peak in peaks), *[""] * (4 - len(own))])
-    print_table(["MB", *SHAPES, "sparse 20,000 x 1,000,000"], rows)
+    tables = {f"{n:,} x {p:,}": planted(n, p, 10) for n, p in SHAPES.values()}
+    sizes = [X.nbytes for X, _ in tables.values()]
+    columns = np.random.default_rng(3).integers(1_000_000, size=2_000_000)
+    counts = sparse.csr_array((np.ones(len(columns)), (np.arange(20_000).repeat(100), columns)))
+    tables["sparse 20,000 x 1,000,000"] = counts, counts[:, :5_000].sum(axis=1) > 0
+    sizes.append(counts.data.nbytes + counts.indices.nbytes)
+    rows = [["the input", *(f"{size / 1e6:.0f}" for size in sizes)]]
+    for name in ("ig", "mrmr", "sieve", "all-relevant"):
+        fit = make_selector(name).fit
+        peaks = [peak_megabytes(partial(fit, *data)) for data in tables.values()]
+        rows.append([name, *(f"{peak:.0f}" for peak in peaks)])
+    print_table(["MB", *tables], rows)
 
 
-def growth(args):
-    """The time on ten times the rows, or the columns, over that on 4,000 x 200."""
-    inputs = [planted(4_000, 200), planted(40_000, 200), planted(4_000, 2_000)]
-    rows = []
-    for name in METHODS:
-        base, *larger = (milliseconds(partial(make_selector(name).fit, *data)) for data in inputs)
-        rows.append([name, f"{base:.0f}", *(f"{t / base:.1f}x" for t in larger)])
-    print_table(["method", "4,000 x 200, ms", "10x rows", "10x columns"], rows)
-
-
-def run(*arguments, **options):
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True, **options)
-
-
-def commands(args):
-    """Seconds for each command on a CSV file of 4,000 x 300."""
-    X, y = planted(4_000, 300)
-    lines = [
-        "select in.csv --target y --save kept.json",
-        "select in.csv --target y --report report.html",
-        "apply kept.json in.csv -o out.parquet",
-        "inspect in.csv --target y",
-        "discretize in.csv --target y -o out.csv",
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        pd.DataFrame(X.round(4)).add_prefix("x").assign(y=y).to_csv(f"{folder}/in.csv", index=False)
-        calls = (partial(run, "-m", "featsieve", *line.split(), cwd=folder) for line in lines)
-        times = [f"{fastest(call, 1)[0]:.1f}" for call in calls]
-    print_table(["command", "s"], zip((f"`{line}`" for line in lines), times, strict=True))
-
-
-def startup(args):
+def startup():
     """Seconds for whole processes, on the example table."""
     select = ["-m", "featsieve", "select", EXAMPLE, "--target", "diagnosis"]
-    commands = [["-c", "import pandas, sklearn"], ["-m", "featsieve", "--help"], select]
-    times = [fastest(partial(run, *command), patience=8)[0] for command in commands]
+    run_python(*select)
     with tempfile.TemporaryDirectory() as empty:
-        start = time.perf_counter()
-        run(*select, env=environ | {"NUMBA_CACHE_DIR": empty})
-        times.append(time.perf_counter() - start)
-    header = ["import pandas, sklearn", "--help", "select", "first select"]
-    print_table(header, [[f"{seconds:.2f} s" for seconds in times]])
+        calls = {
+            "import pandas, sklearn": partial(run_python, "-c", "import pandas, sklearn"),
+            "--help": partial(run_python, "-m", "featsieve", "--help"),
+            "select": partial(run_python, *select),
+            "first select": partial(run_python, *select, environment={"NUMBA_CACHE_DIR": empty}),
+        }
+        times = [milliseconds(call, processor_seconds) / 1e3 for call in calls.values()]
+    print_table(list(calls), [[f"{seconds:.2f}" for seconds in times]])
 
 
 def main():
-    every = features, front_ends, column_kinds, containers, awkward, memory, growth, commands
-    parts = {part.__name__: part for part in (*every, startup)}
-    options = parser(__doc__)
-    options.add_argument("--only", nargs="+", choices=parts, default=parts)
-    args = options.parse_args()
+    parts = in_memory, front_ends, column_kinds, awkward, growth, memory, startup
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", nargs="+", choices=by_name, default=by_name)
     print(hardware(), end="\n\n")
-    for name in args.only:
-        print(parts[name].__doc__, end="\n\n")
-        parts[name](args)
+    with threadpool_limits(1):
+        for name in parser.parse_args().only:
+            print(by_name[name].__doc__, end="\n\n")
+            by_name[name]()
 
 
 if __name__ == "__main__":
