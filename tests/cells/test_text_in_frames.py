@@ -118,6 +118,18 @@ def test_partitions_are_typed_as_the_whole_is(last):
     np.testing.assert_array_equal(np.vstack(values), whole.floats([0, 1]))
 
 
+def test_a_dask_frame_is_typed_and_warned_of_as_in_memory():
+    dd = pytest.importorskip("dask.dataframe")
+    notes = [f"the parcel came {n} days late" for n in range(300)]
+    X = pd.DataFrame({"note": notes, "dose": [*map(str, AMOUNTS[:-1]), "<0.5"]})
+    y = AMOUNTS + NOISE > 2000
+    with pytest.warns(FeatsieveWarning):
+        local = InfoGain(n_features=1).fit(X, y)
+        lazy = InfoGain(n_features=1).fit(dd.from_pandas(X, npartitions=3), y)
+    assert lazy.selected_.tolist() == local.selected_.tolist() == [1]
+    assert sorted(lazy.warnings_) == sorted(local.warnings_)
+
+
 ZONED = {
     "pandas": lambda dates: pd.DataFrame({"t": dates}),
     "objects": lambda dates: pd.DataFrame({"t": dates}, dtype=object),

@@ -139,8 +139,7 @@ def _parse_text_columns(
     columns.parsers = parsers
     parsed = blocks.keys() & parsers.keys()
     columns.blocks = [block for block in columns.blocks if block.positions[0] not in parsed]
-    for position in sorted(parsed):
-        values = text.parse_block(blocks[position], parsers[position])
+    for position, values in text.parse_blocks(blocks, parsers).items() if parsed else ():
         columns.kinds[position] = NUMBER
         _add_column(columns, position, values, origins)
         if values.dtype.kind == "i":

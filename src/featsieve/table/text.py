@@ -5,7 +5,6 @@ scans of the partitions of a Dask frame add up, so that each column is typed onc
 """
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +14,7 @@ import pyarrow as pa
 
 from featsieve.cells import traits
 from featsieve.cells.arrays import TEXT as ARROW_TEXT
-from featsieve.cells.arrays import cast_or_none, matches, to_pandas
+from featsieve.cells.arrays import to_pandas
 from featsieve.cells.inference import FEW_LEVELS, STYLES, Context, Doubt, infer_type, shown_styles
 from featsieve.cells.numbers import Gaps
 from featsieve.cells.parser import Parser, parse_columns
@@ -31,6 +30,7 @@ _MAX_CODES = 2_000  # a column with more distinct numbers holds amounts, not cod
 _N_PROBED = 32  # labels from the start of a column, and as many spread over the rest
 # The start of a line that may be a number, a date or a duration.
 _MAYBE_A_VALUE = re.compile(r"(?m)^(?:[^\w\n]*\d|\s*[A-Za-z.]+ \d+,? \d{4})")
+_DECIMAL = re.compile(r"\d+\.\d+")
 _NEAR_VALUE = re.compile(r"\d[.,:/]\d|^\W\s*\d|^\d+\s*[^\d\s-]\D*$|\b\d{4}-\d\d\b")
 _FREE_TEXT = re.compile(r"\S\s+\S+\s+\S|[^\x00-\u2e7f]{8}")  # 3 words, or 8 Asian characters
 
@@ -68,7 +68,7 @@ class TextScan:
             if not tally.traits & traits.VALUE:
                 continue
             parser, doubt = infer_type(tally, context)
-            if parser.type == pa.float64() and _are_codes(self.labels[j], parser):
+            if parser.type == pa.float64() and _are_codes(self.labels[j]):
                 warnings[j] = Message(
                     f"Column {names[j]!r} holds numbers whose zeros matter, as in 038.9 or in "
                     "250.1 and 250.10, so it is read as labels. Convert it if it holds amounts."
@@ -119,14 +119,17 @@ def text_blocks(columns: Columns) -> dict[int, Block]:
     return {j: block for j, block in first_positions if columns.kinds[j] == TEXT}
 
 
-def parse_block(block: Block, parser: Parser) -> pd.Series:
-    """The numbers, dates or durations of a block of text. Each distinct label is parsed once."""
-    labels = {0: _as_arrow(block.labels)}
-    plain = parse_plain(labels, ".", _GAPS, set()) if parser.style != "," else {}
-    if plain and not parser.unit and cast_or_none(plain[0], parser.type) is not None:
-        labels = plain
-    values = parse_columns(labels, {0: parser})[0].take(_level_numbers(block))
-    return to_pandas(pa.table({"values": values}))["values"]
+def parse_blocks(blocks: dict[int, Block], parsers: dict[int, Parser]) -> pd.DataFrame:
+    """The numbers, dates or durations of the blocks that have a parser, labelled by position."""
+    parsers = {j: parser for j, parser in parsers.items() if j in blocks}
+    cells = {j: _as_arrow(blocks[j].labels).take(_level_numbers(blocks[j])) for j in parsers}
+    maybe_plain = [j for j, parser in parsers.items() if parser.style != "," and not parser.unit]
+    for j, values in parse_plain({j: cells[j] for j in maybe_plain}, ".", _GAPS, set()).items():
+        if values.type == parsers[j].type:
+            cells[j] = values
+    values = list(parse_columns(cells, parsers).values())
+    frame = to_pandas(pa.table(values, list(map(str, parsers))), split_blocks=True)
+    return frame.set_axis(list(parsers), axis=1)
 
 
 def parse_text(column: pd.Series) -> pd.Series:
@@ -140,7 +143,7 @@ def parse_text(column: pd.Series) -> pd.Series:
     parsers, warnings = _scan({0: block}).choose_parsers([column.name])
     if warnings or not parsers:
         return column
-    return parse_block(block, parsers[0]).set_axis(column.index).rename(column.name)
+    return parse_blocks({0: block}, parsers)[0].set_axis(column.index).rename(column.name)
 
 
 def unusable_text_warnings(columns: Columns) -> dict[int, Message]:
@@ -178,14 +181,13 @@ def _doubt_warning(name: Any, doubt: Doubt) -> Message:
     return Message(f"{found}, so the column is read as labels. Convert it if it holds values.")
 
 
-def _are_codes(labels: set[str], parser: Parser) -> bool:
+def _are_codes(labels: set[str]) -> bool:
     """Whether decimals are codes: a zero leads one, or only a final zero tells two apart."""
     if len(labels) > _MAX_CODES:
         return False
-    cells = pa.array(labels, ARROW_TEXT)
-    decimals = cells.filter(matches(cells, r"^\d+\.\d+$"))
-    counts = Counter(parser.parse(decimals).to_pylist())
-    return bool(matches(decimals, r"^0\d").any()) or max(counts.values(), default=0) > 1
+    decimals = list(filter(_DECIMAL.fullmatch, labels))
+    has_leading_zero = any(decimal[0] == "0" and decimal[1] != "." for decimal in decimals)
+    return has_leading_zero or len({decimal.rstrip("0") for decimal in decimals}) < len(decimals)
 
 
 def _sample(labels: Any) -> list[str]:
