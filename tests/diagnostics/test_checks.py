@@ -162,3 +162,21 @@ def test_shift_is_the_population_stability_index():
     assert shift[1] < 0.05
     assert np.isnan(shift[3])
     assert population_shift(coded_table(Dataset(X, X.n1), Coding()).statistics()) is None
+
+
+@pytest.mark.parametrize("words", ["SMOTE", "drift", "is empty throughout", "looks like an ID"])
+def test_the_checks_run_on_a_dask_frame(words):
+    dask_frame = pytest.importorskip("dask.dataframe")
+    rng = np.random.default_rng(0)
+    X, y = oversampled(rng, 6, 50, 400)
+    X = pd.DataFrame(X).add_prefix("n").assign(y=y)
+    options = {}
+    if words == "drift":
+        X = noise(rng, 900, 6).cumsum().rename(columns={"n0": "y"})
+    elif words == "is empty throughout":
+        X = X.assign(y=X.n0 > 0, n0=X.n0[:800], time=X.index)
+        options = {"order": "time"}
+    elif words == "looks like an ID":
+        X["patient"] = [f"P{row // 5}" for row in X.index]
+    X = dask_frame.from_pandas(X, npartitions=3)
+    assert words in warned(X.drop(columns="y"), X["y"], 2, **options)

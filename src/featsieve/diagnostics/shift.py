@@ -140,9 +140,11 @@ def _stopped_feed(values: np.ndarray) -> str:
     start = run_starts[-1]
     if len(lengths) < 3 or lengths[-1] < max(FEWEST_ROWS, 2 * lengths[:-1].max() + 1):
         return ""
-    earlier_share = np.mean(levels[:start] == levels[-1])
-    if earlier_share ** lengths[-1] > 1e-6:
+    # The chance that all rows with another value would come before the run.
+    n_others = np.count_nonzero(levels != levels[-1])
+    if (start / len(levels)) ** n_others > 1e-7:
         return ""
+    earlier_share = 1 - n_others / start
     state = "is empty" if levels[-1] < 0 else "holds one value"
     return (
         f"{state} throughout the latest {max(lengths[-1] / len(levels), 0.01):.0%} of the rows, "
