@@ -29,7 +29,10 @@ DRIFTING_SHARE = 0.1  # of the columns tried
 def drift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
     """A warning if some kept columns may owe their relation with the target to the row order."""
     scheme = stats.scheme
-    if scheme.n_rows < FEWEST_ROWS or not len(selected) or not _target_drifts(stats):
+    study = scheme.found.study
+    if study.has_groups or study.has_order or scheme.n_rows < FEWEST_ROWS:
+        return []
+    if not len(selected) or not _target_drifts(stats):
         return []
     # The kept columns, and those that could as well have been kept.
     rivals = np.flatnonzero(stats.relevance > stats.relevance.max() / 2)
@@ -88,8 +91,6 @@ def _target_drifts(stats: Statistics) -> bool:
     scheme = stats.scheme
     n_blocks = min(MOST_BLOCKS, scheme.n_rows // 8)
     counts, n_changes = total(stats.provider, _count, n_blocks, scheme.n_rows, merge=_add)
-    if not counts.any():
-        return False
     n_classes = len(counts)
     if not scheme.target.ordered and n_changes < n_classes:
         return False
@@ -112,13 +113,10 @@ def _target_drifts(stats: Statistics) -> bool:
 
 
 def _count(part: Part, n_blocks: int, n_rows: int) -> tuple[np.ndarray, int]:
-    """The (classes, blocks) counts of rows, and how often the class changes from row to row.
-
-    Nothing is counted where the user gave groups or an order.
-    """
+    """The (classes, blocks) counts of rows, and how often the class changes from row to row."""
     rows = part.rows
     counts = np.zeros((rows.n_classes, n_blocks))
-    if len(rows.units) or len(rows.times) or not len(rows):
+    if not len(rows):
         return counts, 0
     # `rows.order` lists the row numbers class by class. Rows without a target leave holes in it.
     order = rows.order

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.diagnostics import series
-from featsieve.diagnostics.rows import Excerpt, has_order, random_rows
+from featsieve.diagnostics.rows import Excerpt, random_rows
 from featsieve.information.statistics import Statistics
 
 MOST_ROWS = 1_000_000
@@ -23,7 +23,7 @@ def without_lags(
 
     The suspicion is of the columns' values or, if `of_gaps`, of where they are missing.
     """
-    if not suspects or not has_order(stats):
+    if not suspects or not stats.scheme.found.study.has_order:
         return suspects
     scheme = stats.scheme
     n_rows = min(MOST_ROWS, MOST_CELLS // len(suspects))

@@ -1,9 +1,11 @@
 """Find probable leaks: columns that were written down after the outcome, or computed from it."""
 
+from copy import copy
+
 import numpy as np
 
 from featsieve.diagnostics.lags import without_lags
-from featsieve.diagnostics.rows import has_groups, has_order, random_rows
+from featsieve.diagnostics.rows import random_rows
 from featsieve.errors import Message
 from featsieve.information.local import LocalSource
 from featsieve.information.statistics import Statistics
@@ -36,16 +38,15 @@ MOST_NAMES = 10
 
 def find_leaks(stats: Statistics) -> dict[int, str]:
     """Each probable leak, and what was measured of it. The most telling column comes first."""
-    scheme = stats.scheme
-    if scheme.adjusted:  # allowing for other columns must not hide a leak
-        stats = Statistics(scheme, stats.provider, "category")
-    found = _leaks_of_target(stats)
-    if found and not scheme.adjusted and has_groups(stats) and not has_order(stats):
+    study = stats.scheme.found.study
+    plain = _without_design(stats)
+    found = _leaks_of_target(plain)
+    if found and study.has_groups and not (study.has_order or study.adjusted):
         # A column that is constant in each of a few groups can match the target by luck.
         found = {column: measured for column, measured in found.items() if stats.has_signal[column]}
-    if scheme.target.is_compound:
-        found = _leaks_of_one_outcome(stats) | found
-    order = sorted(found, key=lambda column: (-stats.relevance[column].round(9), column))
+    if study.target.is_compound:
+        found = _leaks_of_one_outcome(plain) | found
+    order = sorted(found, key=lambda column: (-plain.relevance[column].round(9), column))
     return {column: found[column] for column in order}
 
 
@@ -66,6 +67,15 @@ def leak_warnings(leaks: dict[int, str], scheme: Scheme) -> list[Message]:
             listed += f" and {len(others) - MOST_NAMES:,} more"
         texts[-1] += f" Other probable leaks are {listed}."
     return [Message(text) for text in texts]
+
+
+def _without_design(stats: Statistics) -> Statistics:
+    """The plain counts of all usable columns. Allowing for the study's design could hide a leak."""
+    if not (stats.scheme.adjusted or len(stats.scheme.dismissed)):
+        return stats
+    scheme = copy(stats.scheme)
+    scheme.live = scheme.usable & (scheme.levels > 1)
+    return Statistics(scheme, stats.provider, "category")
 
 
 def _leaks_of_target(stats: Statistics) -> dict[int, str]:

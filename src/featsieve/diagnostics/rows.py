@@ -43,16 +43,6 @@ class Excerpt:
         return {name: own for name, own in vars(self).items() if isinstance(own, np.ndarray)}
 
 
-def has_order(stats: Statistics) -> bool:
-    """Did the user give the rows' times?"""
-    return bool(total(stats.provider, _count_times))
-
-
-def has_groups(stats: Statistics) -> bool:
-    """Were groups given, or found?"""
-    return bool(total(stats.provider, _count_grouped))
-
-
 def random_rows(stats: Statistics, columns: np.ndarray, n_rows: float) -> Excerpt:
     """About `n_rows` rows at random, or all if there are no more. It holds at least `columns`."""
     return _fetch(stats, columns, partial(_at_random, share=n_rows / stats.scheme.n_rows))
@@ -62,14 +52,6 @@ def consecutive_rows(stats: Statistics, columns: np.ndarray, n_rows: int) -> Exc
     """About `n_rows` rows in the table's order: all, or evenly spaced runs of neighbours."""
     period = RUN_LENGTH * stats.scheme.n_rows // n_rows
     return _fetch(stats, columns, partial(_in_runs, period=max(period, RUN_LENGTH)))
-
-
-def _count_times(part: Part) -> int:
-    return len(part.rows.times)
-
-
-def _count_grouped(part: Part) -> int:
-    return len(part.rows.units)
 
 
 def _at_random(part: Part, share: float) -> Any:

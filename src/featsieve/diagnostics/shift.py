@@ -5,7 +5,7 @@ import pandas as pd
 
 from featsieve import threads
 from featsieve.diagnostics import series
-from featsieve.diagnostics.rows import Excerpt, has_order, random_rows
+from featsieve.diagnostics.rows import Excerpt, random_rows
 from featsieve.errors import Message
 from featsieve.information.statistics import Statistics
 from featsieve.table.binning import quantile_cuts
@@ -90,7 +90,7 @@ def shift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
 
 def _periods(stats: Statistics, columns: np.ndarray) -> tuple[Excerpt, int] | None:
     """Rows in time order, and how many come before the latest fifth. A time is never split."""
-    if not len(columns) or not has_order(stats):
+    if not len(columns) or not stats.scheme.found.study.has_order:
         return None
     # The same rows whatever the columns, so that a warning quotes the index that `explain` shows.
     n_rows = np.clip(MOST_CELLS // len(stats.scheme), MOST_ROWS // 10, MOST_ROWS)
