@@ -95,7 +95,7 @@ def _near_copies(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
     information = stats.relevance[columns] * np.log(2) * scheme.evidence.rows
     freedom = (scheme.levels[columns] - 1) * (scheme.target.n_classes - 1)
     columns = columns[information > freedom + np.log(20 * len(scheme) * scheme.evidence.rows)]
-    found = {}
+    found: dict[int, str] = {}
     for column in columns.tolist():
         table = scheme.table(column)  # (levels, classes)
         is_measurement = not scheme.nominal[column] and scheme.distinct[column] > len(table)
@@ -155,7 +155,7 @@ def _one_sided_amounts(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
     distinct = scheme.distinct[columns]
     filled = scheme.class_weights - _gap_counts(scheme, columns)
     first_bins = scheme.starts[columns]
-    found = {}
+    found: dict[int, str] = {}
     for end_bins in (first_bins, first_bins + scheme.n_cuts[columns]):
         amounts = filled - scheme.margins[end_bins]
         # The end bin holds one value if the rows outside it account for all distinct values.
@@ -199,7 +199,7 @@ def _confined_to_some_classes(
     is_certain = surprise * scheme.evidence.rows / scheme.total >= SURPRISE
     is_telling = surprise >= TRACE * np.log(2) * stats.class_entropy * scheme.total
 
-    found = {}
+    found: dict[int, str] = {}
     for j in np.flatnonzero(is_common & is_certain & is_telling):
         inside = counts[j] @ has_them[j] / their_weight[j]
         outside = counts[j] @ ~has_them[j] / (scheme.total - their_weight[j])
@@ -224,7 +224,7 @@ def _leaks_of_one_outcome(stats: Statistics) -> dict[int, str]:
     values = excerpt.values(columns)
     weights = excerpt.weights if np.ptp(excerpt.weights) else None
     coding = Coding(np.flatnonzero(scheme.nominal[columns]).tolist())
-    found = {}
+    found: dict[int, str] = {}
     for outcome in excerpt.outcomes.T[np.ptp(excerpt.outcomes, axis=0) > 0]:
         source = LocalSource(Dataset(values, outcome, weights, order=excerpt.times), coding)
         leaks = _leaks_of_target(Statistics(*source.code(source.study, 0), "category"))

@@ -9,12 +9,12 @@ variance.
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from featsieve.diagnostics import series
+from featsieve.diagnostics.intraclass import Resemblance
 from featsieve.diagnostics.rows import Excerpt, random_rows
 from featsieve.errors import Message, Option
 from featsieve.information.statistics import Statistics
@@ -63,13 +63,13 @@ def find(stats: Statistics) -> RepeatedId | None:
     n_rows = max(FEWEST_ROWS, np.sqrt(2 * PAIRS * scheme.distinct[candidates].max()))
     excerpt = random_rows(stats, np.append(candidates, others), n_rows)
     values = excerpt.values(candidates)
-    examiner = _Examiner(scheme, excerpt, others)
+    test = _IdTest(scheme, excerpt, others)
 
     for column, own in zip(candidates.tolist(), values.T, strict=True):
         if not scheme.nominal[column] and (own > np.floor(own)).any():
             continue
         groups = pd.factorize(own, sort=not scheme.nominal[column])[0]
-        evidence = examiner.evidence_of_id(column, groups)
+        evidence = test.evidence_of_id(column, groups)
         if evidence:
             same = [_name_the_same_groups(groups, other) for other in values.T]
             aliases = [j for j in candidates[same].tolist() if j != column and scheme.nominal[j]]
@@ -124,8 +124,8 @@ def _are_named_as_ids(scheme: Scheme, columns: np.ndarray) -> np.ndarray:
     )
 
 
-class _Examiner:
-    """Holds candidates against the target and some `others` of the columns, in some rows."""
+class _IdTest:
+    """Tests candidates on some rows, by the target and by the columns `others`."""
 
     def __init__(self, scheme: Scheme, excerpt: Excerpt, others: np.ndarray) -> None:
         self.scheme = scheme
@@ -161,7 +161,7 @@ class _Examiner:
         n_groups = scheme.distinct[column]
         group_size = scheme.n_rows * (1 - scheme.missing_share[column]) / n_groups
 
-        of_target = _Resemblance.within(groups, self.target)
+        of_target = Resemblance.within(groups, self.target)
         has_one_target = of_target.correlation >= SAME_TARGET
         if not is_other.any() or not (
             has_one_target or of_target.exceeds(SIMILAR_TARGET, may_be_measurement)
@@ -176,7 +176,7 @@ class _Examiner:
         if _n_independent(scheme) < scheme.n_rows:  # copies would pass for resemblance
             is_copy = pd.DataFrame(residuals).assign(group=groups).duplicated().to_numpy()
             groups = np.where(is_copy, -1, groups)
-        of_others = _Resemblance.within(groups, residuals)
+        of_others = Resemblance.within(groups, residuals)
         # The rows of a district or a brand also resemble each other, but they are many, and
         # their targets differ.
         n_doubts = int(may_be_measurement)
@@ -189,57 +189,6 @@ class _Examiner:
             f"(intraclass correlations of {of_target.correlation:.2f} and "
             f"{of_others.correlation:.2f})"
         )
-
-
-@dataclass(frozen=True)
-class _Resemblance:
-    """How alike the rows of a group are, on average over some columns."""
-
-    correlation: float  # the ICC
-    of_neighbours: float  # the same between the rows of successive groups
-    error: float  # the standard error of one column's ICC where the groups mean nothing
-
-    @classmethod
-    def within(cls, groups: np.ndarray, matrix: np.ndarray) -> Self:
-        """`groups` is (n_rows,), from 0, with -1 for a row to leave out."""
-        if groups.min() < 0:
-            matrix = matrix[groups >= 0]
-            groups = groups[groups >= 0]
-        sizes = np.bincount(groups)
-        n_rows = len(groups)
-        n_groups = np.count_nonzero(sizes)
-        if not 1 < n_groups < n_rows - FEWEST_GROUPS // 2:
-            return cls(0.0, 0.0, np.inf)
-        matrix = series.standardised(matrix)
-        matrix = matrix[:, matrix.any(axis=0)]
-        if not matrix.size:
-            return cls(0.0, 0.0, np.inf)
-
-        means = series.group_means(groups, matrix)
-        between_squares = sizes @ np.mean(means**2, axis=1)
-        between = between_squares / (n_groups - 1)
-        within = (n_rows - between_squares) / (n_rows - n_groups)
-        size = (n_rows - sizes @ sizes / n_rows) / (
-            n_groups - 1
-        )  # the usual one for unequal groups
-        weights = np.sqrt(sizes[1:] * sizes[:-1])
-        products = np.mean(means[1:] * means[:-1], axis=1)
-        return cls(
-            correlation=(between - within) / (between + (size - 1) * within),
-            of_neighbours=weights @ products / max(weights.sum(), 1),
-            error=np.sqrt(2 / (n_groups - 1) + 2 / (n_rows - n_groups)) / size,
-        )
-
-    def exceeds(self, least: float, may_be_measurement: bool) -> bool:
-        """Is the ICC over `least`, and beyond chance?
-
-        Rows with the same value of a measurement resemble each other, but no more than they
-        resemble those with the next value. So there, only the difference counts.
-        """
-        correlation = self.correlation
-        if may_be_measurement:
-            correlation -= max(self.of_neighbours, 0)
-        return correlation > max(least, series.SIGNIFICANT * self.error)
 
 
 def _name_the_same_groups(groups: np.ndarray, values: np.ndarray) -> bool:

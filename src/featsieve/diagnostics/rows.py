@@ -75,13 +75,13 @@ def _fetch(stats: Statistics, columns: np.ndarray, choose: Callable[[Part], Any]
     first = pieces[0]
     if sent is None:
         return first
-    arrays = {
+    arrays: dict[str, Any] = {
         name: np.concatenate([getattr(piece, name) for piece in pieces]) for name in first._arrays()
     }
     values = np.concatenate([piece.raw.blocks[0].values for piece in pieces])
     arrays["rows"] = np.arange(len(values))
-    arrays["raw"] = replace(first.raw, n_rows=len(values), blocks=[Block(sent, values)])
-    return replace(first, **arrays)
+    raw = replace(first.raw, n_rows=len(values), blocks=[Block(sent, values)])
+    return replace(first, raw=raw, **arrays)
 
 
 def _excerpt_of_part(

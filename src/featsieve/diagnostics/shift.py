@@ -124,7 +124,7 @@ def _stability_index(bins: np.ndarray, weights: np.ndarray, n_earlier: int) -> n
     row_weights = np.repeat(weights / weights.mean(), n_columns)
     counts = np.bincount(cells.ravel(), row_weights, 2 * n_columns * (GAP_BIN + 1))
     counts = counts.reshape(2, n_columns, GAP_BIN + 1)
-    counts += 0.5 * counts.any(axis=0)
+    counts = counts + 0.5 * counts.any(axis=0)
     earlier, latest = (counts / counts.sum(axis=2, keepdims=True)).clip(1e-300)
     return np.asarray(((latest - earlier) * np.log(latest / earlier)).sum(axis=1))
 

@@ -52,7 +52,7 @@ def totals_warnings(scheme: Scheme, excerpt: Excerpt, numbers: np.ndarray) -> li
     log_totals = np.log1p(counts.sum(axis=1))
     ratio = np.exp(log_totals[in_high].mean() - log_totals[in_low].mean())
     differences = counts[in_high].mean(axis=0) - counts[in_low].mean(axis=0)
-    following = np.count_nonzero(differences > 0) / max(np.count_nonzero(differences), 1)
+    following = np.sum(differences > 0) / max(np.sum(differences != 0), 1)
     if ratio < LEAST_RATIO or following < FOLLOWING_SHARE:
         return []
     if scheme.adjusted:

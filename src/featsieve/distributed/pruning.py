@@ -9,7 +9,7 @@ from featsieve.distributed.partitions import table_partitions
 from featsieve.distributed.provider import task
 from featsieve.distributed.survey import survey_table
 from featsieve.table.columns import Columns
-from featsieve.table.pruning import Profile
+from featsieve.table.quick_profile import Profile
 from featsieve.table.reading import is_sparse, read_columns
 from featsieve.table.targets import Labels
 

@@ -13,7 +13,8 @@ from featsieve.selectors.columns import ColumnSelector
 from featsieve.selectors.options import Categorical, ColumnList, check_number
 from featsieve.table import Dataset, read_columns
 from featsieve.table.columns import Columns, column_names, column_positions
-from featsieve.table.pruning import Profile, prune
+from featsieve.table.pruning import prune
+from featsieve.table.quick_profile import Profile
 from featsieve.table.reading import is_dask
 
 MOST_NAMES = 5  # in a warning

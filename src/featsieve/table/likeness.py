@@ -6,15 +6,14 @@ neither has a gap. It is 0 if one of the two is constant there, or if those rows
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from featsieve import threads
+from featsieve.table.association import Association, OneHot, correlation_ratio, cramers_v, rescaled
 from featsieve.table.columns import BOOLEAN, Columns
-from featsieve.table.rank_correlation import RankCorrelations, Ranks, as_dense, dense_if_quicker
+from featsieve.table.rank_correlation import RankCorrelations, Ranks
 
 FEWEST_SHARED_ROWS = 10  # or half of the rows, in a shorter table
 NEGLIGIBLE_CHANCE = 0.1  # a squared likeness that unrelated columns may be expected to have
@@ -126,14 +125,14 @@ class LikenessMeter:
         return self._allow_for_chance(found.values, found.n_shared, 2)
 
     def _cramers_v(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return self._by_tiles(_cramers_v, first, second, _Indicators.of)
+        return self._by_tiles(cramers_v, first, second, OneHot.of)
 
     def _correlation_ratio(self, labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-        return self._by_tiles(_correlation_ratio, labels, numbers, _standardised)
+        return self._by_tiles(correlation_ratio, labels, numbers, rescaled)
 
     def _by_tiles(
         self,
-        measure: Callable[..., tuple[np.ndarray, np.ndarray, np.ndarray]],
+        measure: Callable[..., Association],
         labels: np.ndarray,
         others: np.ndarray,
         prepare_others: Callable[[np.ndarray], Any],
@@ -142,7 +141,7 @@ class LikenessMeter:
         rows = slice(None) if self.rows is None else self.rows
         step = int(np.clip(TILE_CELLS // self.n_rows, 8, TILE_COLUMNS))
         label_tiles = [
-            (span, _Indicators.of(self.raw.floats(labels[span], rows)))
+            (span, OneHot.of(self.raw.floats(labels[span], rows)))
             for span in threads.spans(len(labels), step)
         ]
         out = np.empty((len(labels), len(others)))
@@ -185,91 +184,3 @@ def _connected_blocks(mask: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray
     for component in np.unique(components[down]):
         is_member = components == component
         yield np.flatnonzero(is_member[:height]), np.flatnonzero(is_member[height:])
-
-
-@dataclass
-class _Indicators:
-    """The one-hot encoding of some columns of labels. A gap sets no level."""
-
-    matrix: Any  # (n_levels, n_rows) CSC, with the levels of one column after those of another
-    is_present: np.ndarray  # (n_columns, n_rows)
-    owners: np.ndarray  # (n_levels,) the column of each level
-    members: Any  # (n_columns, n_levels) CSR; a product with it sums over each column's levels
-
-    @classmethod
-    def of(cls, values: np.ndarray) -> Self:
-        """`values` is (n_rows, n_columns), with a number for each label and NaN for a gap."""
-        from scipy import sparse
-
-        codes = np.column_stack([pd.factorize(column)[0] for column in values.T])
-        sizes = np.maximum(codes.max(axis=0) + 1, 1)
-        owners = np.repeat(np.arange(len(sizes)), sizes)
-        is_present = codes >= 0
-        levels = (codes + np.cumsum(sizes) - sizes)[is_present]
-        row_starts = np.append(0, np.cumsum(is_present.sum(axis=1)))
-        by_row = (np.ones(len(levels)), levels, row_starts)
-        matrix = sparse.csr_array(by_row, shape=(len(values), len(owners))).T
-        members = sparse.csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))))
-        return cls(matrix, is_present.T, owners, members)
-
-
-def _cramers_v(first: _Indicators, second: _Indicators) -> tuple[np.ndarray, ...]:
-    """Cramer's V, the shared rows, and the larger number of levels, for each pair of columns.
-
-    V^2 = (sum of n_ab^2 / (n_a n_b) - 1) / (the smaller number of levels - 1), over the cells
-    (a, b) of the pair's contingency table. One matrix product gives the tables of all pairs.
-    """
-    from scipy import sparse
-
-    counts = sparse.coo_array(dense_if_quicker(first.matrix) @ dense_if_quicker(second.matrix).T)
-    first_totals = as_dense(counts @ second.members.T)  # (first's levels, second's columns)
-    second_totals = as_dense(first.members @ counts)  # (first's columns, second's levels)
-    down = first.owners[counts.row]
-    across = second.owners[counts.col]
-    terms = counts.data**2 / (first_totals[counts.row, across] * second_totals[down, counts.col])
-
-    n_shared = first.members @ first_totals
-    pair = np.ravel_multi_index((down, across), n_shared.shape)
-    phi_squared = np.bincount(pair, terms, n_shared.size).reshape(n_shared.shape) - 1
-    first_levels = first.members @ (first_totals > 0)
-    second_levels = (second_totals > 0) @ second.members.T
-    freedom = np.minimum(first_levels, second_levels) - 1
-    squared = phi_squared.clip(0) / np.where(freedom > 0, freedom, np.inf)
-    return np.sqrt(squared), n_shared, np.maximum(first_levels, second_levels)
-
-
-def _correlation_ratio(labels: _Indicators, numbers: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The correlation ratio, the shared rows, and the number of levels, for each pair.
-
-    Its square is the share of a number's variance that lies between the means of the levels.
-    `numbers` is (n_rows, n_columns), with NaN for a gap.
-    """
-    is_present = ~np.isnan(numbers)
-    if is_present.all():
-        counts = labels.matrix.sum(axis=1)[:, None]
-    else:
-        numbers = np.where(is_present, numbers, 0.0)
-        counts = labels.matrix @ is_present.astype(float)
-    sums = labels.matrix @ numbers  # (n_levels, n_columns)
-    squares = labels.is_present @ numbers**2
-
-    n_shared = labels.members @ counts
-    of_the_mean = (labels.members @ sums) ** 2 / np.maximum(n_shared, 1)
-    between = labels.members @ (sums**2 / np.maximum(counts, 1)) - of_the_mean
-    total = squares - of_the_mean
-    varies = total > 1e-9 * squares
-    squared = between.clip(0) / np.where(varies, total, np.inf)
-    return np.sqrt(squared), n_shared, labels.members @ (counts > 0)
-
-
-def _standardised(values: np.ndarray) -> np.ndarray:
-    """Columns moved and scaled into [-1, 1], so that their squares neither overflow nor cancel.
-
-    An infinity counts as the column's most extreme finite value.
-    """
-    is_finite = np.isfinite(values)
-    low = values.min(axis=0, where=is_finite, initial=np.finfo(float).max)
-    high = values.max(axis=0, where=is_finite, initial=np.finfo(float).min)
-    half_range = high / 2 - low / 2
-    scaled = (values - (low / 2 + high / 2)) / np.where(half_range > 0, half_range, 1.0)
-    return np.ascontiguousarray(scaled.clip(-1, 1))

@@ -2,47 +2,19 @@
 
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from featsieve import progress, threads
-from featsieve.kernels.cuts import grid_span
-from featsieve.table import screening
-from featsieve.table.columns import BOOLEAN, NUMBER, Columns
+from featsieve.table.columns import BOOLEAN, Columns
 from featsieve.table.likeness import LikenessMeter
+from featsieve.table.quick_profile import Profile
 
 BLOCK = 1_280  # columns that are compared with each other, or with as many kept ones, at once
 ROUNDING = 1e-9
-GLANCE = 32  # rows, in which most columns of numbers show that they are no identifier
 SAMPLED_ROWS = 2_048
 NO_COLUMNS = np.zeros(0, int)
-
-
-@dataclass
-class Profile:
-    """What one pass over all rows shows of each column. All arrays are (n_columns,)."""
-
-    missing_share: np.ndarray
-    is_constant: np.ndarray  # one value and no gap
-    is_identifier: np.ndarray
-
-    @classmethod
-    def of(cls, raw: Columns) -> Self:
-        """Only columns that may be identifiers are sorted, so this is quicker than `describe`."""
-        n_gaps, has_one_value = _count_gaps(raw)
-        n_distinct = np.zeros(len(raw))
-        spans = np.zeros(len(raw))
-        for column in _possible_identifiers(raw, np.flatnonzero(~has_one_value)):
-            values = raw.floats([column])[:, 0]
-            distinct = np.sort(pd.unique(values[~np.isnan(values)]))
-            n_distinct[column] = len(distinct)
-            if len(distinct) + n_gaps[column] == raw.n_rows and not raw.nominal[column]:
-                spans[column] = grid_span(distinct)
-        n_present = raw.n_rows - n_gaps
-        is_identifier = screening.tells_rows_apart(raw, n_distinct, n_present, spans, raw.n_rows)
-        return cls(n_gaps / raw.n_rows, has_one_value & (n_gaps == 0), is_identifier)
 
 
 @dataclass
@@ -169,36 +141,3 @@ def _digest(raw: Columns, column: int) -> bytes:
     pattern = pd.factorize(values)[0]
     is_number = not raw.nominal[column] and pattern.max() > 0
     return blake2b((values if is_number else pattern).tobytes()).digest()
-
-
-def _count_gaps(raw: Columns) -> tuple[np.ndarray, np.ndarray]:
-    """For each column, the number of gaps, and whether it has at most one other value."""
-    if raw.sparse is not None:
-        matrix = raw.sparse
-        column = np.repeat(np.arange(len(raw)), np.diff(matrix.indptr))
-        n_gaps = np.bincount(column, np.isnan(matrix.data), len(raw))
-        low = matrix.nanmin(axis=0).toarray().ravel()
-        high = matrix.nanmax(axis=0).toarray().ravel()
-        return n_gaps, ~(low < high)
-    n_gaps = np.zeros(len(raw))
-    has_one_value = np.zeros(len(raw), bool)
-    for block in raw.blocks:
-        step = max((1 << 22) // raw.n_rows, 64)
-        for span in threads.spans(len(block.positions), step):
-            values = block.floats(span) if block.nominal else block.values[:, span]
-            if values.dtype.kind == "f":
-                n_gaps[block.positions[span]] = np.isnan(values).sum(axis=0)
-            varies = np.fmin.reduce(values, axis=0) < np.fmax.reduce(values, axis=0)
-            has_one_value[block.positions[span]] = ~varies
-    return n_gaps, has_one_value
-
-
-def _possible_identifiers(raw: Columns, columns: np.ndarray) -> np.ndarray:
-    """The columns of labels, and of numbers whose first rows are whole and all differ."""
-    is_possible = raw.kinds[columns] > BOOLEAN
-    for span in threads.spans(len(columns), 32 * BLOCK):
-        values = np.sort(raw.floats(columns[span], slice(GLANCE)), axis=0)
-        repeats = (values[1:] == values[:-1]).any(axis=0)
-        has_fractions = (values > np.floor(values)).any(axis=0)
-        is_possible[span] |= (raw.kinds[columns[span]] == NUMBER) & ~repeats & ~has_fractions
-    return np.asarray(columns[is_possible])
