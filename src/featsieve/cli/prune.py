@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +11,7 @@ from featsieve import progress
 from featsieve.cli import flags
 from featsieve.cli.cluster import Cluster
 from featsieve.cli.opening import open_table
-from featsieve.cli.outputs import check_outputs, save_table
+from featsieve.cli.outputs import check_outputs, save_table, writing_together
 from featsieve.cli.roles import nominal_columns, reading_record
 from featsieve.cli.spelling import in_flags
 from featsieve.cli.terminal import (
@@ -130,16 +129,10 @@ def _fit(selector: Any, table: Table, columns: dict[str, Any]) -> dict[str, Any]
 
 def _write(table: Table, record: dict[str, Any], output: Path | None, save: Path | None) -> None:
     """Write both outputs or neither: the saved selection appears once the table is written."""
-    from featsieve.io.atomic import atomic_write
-
     names = [*record["selected"], *filter(None, [table.weight]), *record["target"]]
     if output and not names:
         raise InputError(f"No column of {table.source} is kept, so there is nothing to write.")
-    with ExitStack() as drafts:
-        if save:
-            draft = drafts.enter_context(atomic_write(save))
-            draft.write(as_json(record).encode(errors="replace"))
-            draft.flush()
+    with writing_together({save: as_json(record)} if save else {}):
         if output:
             save_table(output, table, names, record["categorical"])
 
