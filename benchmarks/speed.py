@@ -1,217 +1,227 @@
-"""Time each method's public `fit` beside its fastest peer, on two threads.
+"""Time the filters' public `fit` beside another checkout of featsieve, or beside their peers.
 
-Each seed draws a wide, a square and a tall table, with their classes and levels. Needs the peers
-that shared/peers/setup.sh installs.
+    python benchmarks/speed.py --checkout ../featsieve-0.2.0
+    python benchmarks/speed.py --python peers/bin/python --rscript peers/bin/Rscript
+
+`--python` is an interpreter that has fast-select, fimdlp and scikit-learn, and `--rscript` an R
+that has praznik. Each seed draws a wide, a square and a tall table. The two sides fit by turns in
+processes of their own, and the quickest warm fit of each counts.
 """
 
+import argparse
+import os
+import subprocess
 import sys
-from dataclasses import dataclass, field, replace
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-from common import SHAPES, fastest, geometric_mean, hardware, outside, parser, print_table
+from common import geometric_mean, hardware, print_table
 
-import featsieve
-
-SIZES = {  # the least and most rows, and the same of columns
+HERE = Path(__file__).resolve().parent
+SHAPES = {  # the range of the number of rows, and that of the columns
     "wide": ((100, 400), (10_000, 40_000)),
     "square": ((2_000, 6_000), (1_000, 3_000)),
     "tall": ((100_000, 300_000), (60, 150)),
+    "small": ((500, 500), (50, 50)),
 }
-CLASSES, LEVELS = (2, 8), (3, 8)
-PICKS = 50
-FIFTY = {"n_features": PICKS}
+N_FEATURES = 50
+MAX_FITS = 7
+SECONDS_FOR_FITS = 0.5  # once one side's fits have taken this long, no more are started
 
 
-@dataclass
-class Race:
-    ours: str
-    kind: str
-    method: str
-    peers: tuple = ("praznik",)
-    options: dict = field(default_factory=dict)
-    target: int | None = None  # the mean ratio to reach; races without one run on request
-    same_picks: bool = False
-    shapes: tuple = SHAPES
-    repeat: int = 1  # of the peer
-
-    @property
-    def name(self):
-        return f"{self.ours} ({self.kind})"
+@dataclass(frozen=True)
+class Method:
+    name: str  # of the class in featsieve
+    kind: str  # "floats" or "codes"
+    peer: str | None = None  # the library, and its name for the method
+    takes_size: bool = True
+    skips: tuple[str, ...] = ()  # shapes
 
 
-RACES = [
-    Race("ReliefF", "floats", "relieff", ("fast-select",), FIFTY, 6, shapes=SHAPES[:2], repeat=2),
-    Race("CMIM", "codes", "cmim", options=FIFTY, target=12, same_picks=True, repeat=3),
-    Race("InfoGain", "codes", "ig", options=FIFTY, target=4, same_picks=True, repeat=5),
-    Race("FCBF", "codes", "fcbf", target=12, same_picks=True, repeat=2),
-    Race("JMI", "codes", "jmi", options=FIFTY, target=20, same_picks=True, repeat=2),
-    Race("MDLDiscretizer", "floats", "mdl", ("weka",), target=30),
-    Race("MRMR", "codes", "mrmr", options=FIFTY, target=40, same_picks=True, repeat=2),
-    Race("CFS", "codes", "cfs", ("fast-select", "weka")),
-    Race("RoughSetReduct", "codes", "reduct", ("scikit-rough",), {"search": "greedy"}),
-    Race("ReliefF", "codes", "relieff", ("fast-select",), FIFTY, shapes=SHAPES[:2]),
-    Race("MRMR", "floats", "mrmr", options=FIFTY, repeat=2),
-    Race("RMFS", "floats", "mrmr", repeat=2),
-    Race("SUP", "floats", "mrmr", repeat=2),
-    Race("CCAReduct", "floats", "mrmr", repeat=2),
-    Race("Sieve", "floats", "mrmr", repeat=2),
+METHODS = [
+    Method("InfoGain", "codes", "praznik MIM"),
+    Method("FCBF", "codes", "praznik FCBF", takes_size=False),
+    Method("CMIM", "codes", "praznik CMIM"),
+    Method("MRMR", "codes", "praznik MRMR"),
+    Method("JMI", "codes", "praznik JMI"),
+    Method("ReliefF", "codes", "fast-select ReliefF", skips=("tall",)),
+    Method("InfoGain", "floats", "praznik MIM"),
+    Method("FCBF", "floats", takes_size=False),
+    Method("CMIM", "floats", "praznik CMIM"),
+    Method("MRMR", "floats", "praznik MRMR"),
+    Method("JMI", "floats"),
+    Method("ReliefF", "floats", "fast-select ReliefF", skips=("tall",)),
+    Method("MDLDiscretizer", "floats", "fimdlp FImdlp", takes_size=False),
 ]
 
 
-@dataclass
-class Case:
-    """A table of noise, with columns that follow the class and noisy copies of those."""
+def draw_table(seed, shape):
+    """Noise, with columns that follow the class and noisy copies of those: (floats, codes, y).
 
-    shape: str
-    floats: np.ndarray
-    codes: np.ndarray  # the same values in bins of equal frequency
-    y: np.ndarray
+    The codes are the same values in 3 to 8 bins of equal frequency. There are 2 to 8 classes.
+    """
+    rng = np.random.default_rng([seed, list(SHAPES).index(shape)])
+    n_rows, n_columns = (round(np.exp(rng.uniform(*np.log(ends)))) for ends in SHAPES[shape])
+    n_classes = rng.integers(2, 9)
+    n_levels = rng.integers(3, 9)
+    y = rng.permutation(np.arange(n_rows) % n_classes)
+    X = rng.standard_normal((n_rows, n_columns))
 
-    @classmethod
-    def drawn(cls, seed, shape):
-        rng = np.random.default_rng([seed, SHAPES.index(shape)])
-        size = (round(np.exp(rng.uniform(*np.log(ends)))) for ends in SIZES[shape])
-        return cls.made(rng, shape, *size, *(rng.integers(a, b + 1) for a, b in (CLASSES, LEVELS)))
+    n_related = min(50, n_columns * 3 // 10)
+    n_copies = min(100, n_columns * 3 // 10)
+    related, copies, _ = np.split(rng.permutation(n_columns), [n_related, n_related + n_copies])
+    means = rng.standard_normal((n_classes, n_related))
+    means = (means - means.mean(axis=0)) / means.std(axis=0)
+    X[:, related] += (means * np.linspace(0.7, 0.15, n_related))[y]
+    X[:, copies] *= rng.uniform(0.1, 0.6, n_copies)
+    X[:, copies] += X[:, rng.choice(related, n_copies)]
 
-    @classmethod
-    def made(cls, rng, shape, rows, columns, classes, levels):
-        y, X = rng.permutation(np.arange(rows) % classes), rng.standard_normal((rows, columns))
-        related, copies = min(50, columns * 3 // 10), min(100, columns * 3 // 10)
-        places = rng.permutation(columns)
-        first, second = places[:related], places[related : related + copies]
-        means = rng.standard_normal((classes, related))
-        means = (means - means.mean(axis=0)) / means.std(axis=0)
-        X[:, first] += (means * np.linspace(0.7, 0.15, related))[y]
-        X[:, second] *= rng.uniform(0.1, 0.6, copies)
-        X[:, second] += X[:, rng.choice(first, copies)]
-        codes = np.zeros(X.shape, np.int8)
-        for edge in np.sort(X, axis=0)[np.arange(1, levels) * rows // levels]:
-            codes += edge <= X
-        return cls(shape, X, codes, y)
+    codes = np.zeros(X.shape, np.int8)
+    for edge in np.sort(X, axis=0)[np.arange(1, n_levels) * n_rows // n_levels]:
+        codes += edge <= X
+    return X, codes, y
 
-    def describe(self):
-        return [*(f"{n:,}" for n in self.codes.shape), self.y.max() + 1, self.codes.max() + 1]
+
+def save_table(folder, floats, codes, y, for_r):
+    np.save(folder / "y.npy", y)
+    np.savetxt(folder / "shape.txt", codes.shape, fmt="%d")
+    for kind, X in (("floats", floats), ("codes", codes)):
+        np.save(folder / f"{kind}.npy", X)
+        if for_r:  # y, and then column after column
+            (folder / f"{kind}.bin").write_bytes(y.astype(np.int8).tobytes() + X.tobytes("F"))
+
+
+class Worker:
+    """A process of speed_worker.py or speed_worker.R."""
+
+    def __init__(self, stack, command, threads, source=None):
+        environment = os.environ | {f"{p}_NUM_THREADS": str(threads) for p in ("OMP", "NUMBA")}
+        if source:
+            environment["PYTHONPATH"] = str(source)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        self._process = stack.enter_context(subprocess.Popen(command, env=environment, **pipes))
+
+    def fit(self, *request):
+        """The wall-clock seconds, the processor seconds and the selected columns of one fit."""
+        print(*request, sep="\t", file=self._process.stdin, flush=True)
+        answer = self._process.stdout.readline().split()
+        if not answer:
+            sys.exit(f"The worker failed on {request[0]}.")
+        return float(answer[0]), float(answer[1]), answer[2:]
 
 
 @dataclass
 class Result:
     ours: float
     theirs: float
-    is_capped: bool
     same_picks: bool
 
+    @property
     def ratio(self):
         return self.theirs / self.ours
 
 
-def time_ours(race, case):
-    categorical = "all" if race.kind == "codes" else "auto"
-    model = getattr(featsieve, race.ours)(categorical=categorical, n_jobs=2, **race.options)
-    seconds, fitted = fastest(lambda: model.fit(getattr(case, race.kind), case.y))
-    return seconds, getattr(fitted, "selected_", np.zeros(0)).tolist()
+def time_by_turns(sides, request, use_processor_time):
+    """`sides` is our (worker, implementation) and the other side's."""
+    times = ([], [])
+    picks = [None, None]
+    for n_done in range(MAX_FITS):
+        for side, (worker, implementation) in enumerate(sides):
+            if n_done < 2 or sum(times[side][1:]) < SECONDS_FOR_FITS:
+                clock, processor, picks[side] = worker.fit(implementation, *request)
+                times[side].append(processor if use_processor_time else clock)
+    ours, theirs = (min(seconds[1:]) for seconds in times)  # the first fit warms up
+    return Result(ours, theirs, picks[0] == picks[1])
 
 
-def time_peers(run_peer, race, case, cap, picks=PICKS):
-    """The run of the fastest peer. A later one has only to beat the earlier."""
-    X, best = getattr(case, race.kind), {"seconds": None, "selected": None}
-    for peer in race.peers:
-        command, limit = run_peer.worker_command(peer), best["seconds"] or cap
-        run = run_peer.measure(command, race.method, X, case.y, picks, 2, race.repeat, limit)
-        best = run if run["seconds"] else best
-    return best
-
-
-def race_on(run_peer, races, case, cap):
-    results, peers = {}, {}
-    for race in (race for race in races if case.shape in race.shapes):
-        if (key := (race.method, race.kind)) not in peers:
-            peers[key] = time_peers(run_peer, race, case, cap)
-        (ours, picks), theirs = time_ours(race, case), peers[key]["seconds"]
-        results[race.name] = Result(
-            ours, theirs or cap, not theirs, peers[key]["selected"] == picks
-        )
-        print(case.shape, race.name, results[race.name], file=sys.stderr)
-    return results
-
-
-def race_small(run_peer, cap):
-    """Milliseconds on a small table, against every Python peer."""
-    case, rows = Case.made(np.random.default_rng(0), "small", 500, 50, 2, 5), []
-    for race in RACES[:9]:
-        race = replace(race, options={"n_features": 10} if race.options == FIFTY else race.options)
-        for peer in (p for p in run_peer.PEERS[race.method] if p not in ("praznik", "weka")):
-            alone = replace(race, peers=(peer,), repeat=3)
-            theirs = time_peers(run_peer, alone, case, cap, 10)["seconds"]
-            ours = time_ours(race, case)[0]
-            times = f"{1e3 * ours:.1f}", f"{1e3 * theirs:.1f}", f"{theirs / ours:.1f}x"
-            rows.append([race.name, peer, *times])
-    print_table(["500 x 50", "peer", "ours, ms", "peer, ms", "ratio"], rows)
-
-
-def mean_ratio(results):
-    if not results:
-        return ""
-    mark = ">" * any(result.is_capped for result in results)
-    return f"{mark}{geometric_mean([result.ratio() for result in results]):.1f}"
-
-
-def times(result):
-    if result is None:
-        return ""
-    return f"{1e3 * result.ours:,.1f} / {'>' * result.is_capped}{1e3 * result.theirs:,.0f}"
-
-
-def report(races, seeds, results):
-    """`results[seed, shape]` has the result of each race by its name."""
+def report(title, results, shapes):
+    """`results[method][shape]` has a Result for each seed."""
     rows = []
-    for race in races:
-        by_shape = [
-            [results[seed, shape][race.name] for seed in seeds if shape in race.shapes]
-            for shape in SHAPES
-        ]
-        every = [result for own in by_shape for result in own]
-        compared = [result.same_picks for result in every if not result.is_capped]
+    for method, by_shape in results.items():
+        every = [result for of_shape in by_shape.values() for result in of_shape]
+        ratios = [[result.ratio for result in by_shape.get(shape, [])] for shape in shapes]
         rows.append(
             [
-                race.name,
-                f"{' or '.join(race.peers)} {race.method}",
-                *map(mean_ratio, [*by_shape, every]),
-                race.target or "",
-                mean_ratio([min(every, key=Result.ratio)]),
-                f"{sum(compared)} of {len(compared)}" if race.same_picks else "",
+                f"{method.name} ({method.kind})",
+                *(f"{geometric_mean(of_shape):.2f}" if of_shape else "" for of_shape in ratios),
+                f"{geometric_mean([result.ratio for result in every]):.2f}",
+                f"{min(result.ratio for result in every):.2f}",
+                f"{1e3 * geometric_mean([result.ours for result in every]):.1f}",
+                f"{sum(result.same_picks for result in every)} of {len(every)}",
             ]
         )
-    print_table(["method", "peer", *SHAPES, "mean", "target", "worst", "same picks"], rows)
-    for seed in seeds:
-        rows = [
-            [race.name, *(times(results[seed, shape].get(race.name)) for shape in SHAPES)]
-            for race in races
-        ]
-        print_table([f"seed {seed}, ms: ours / peer", *SHAPES], rows)
+    print_table([title, *shapes, "mean", "worst", "our ms", "same picks"], rows)
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--checkout", type=Path, help="another checkout of featsieve")
+    parser.add_argument("--python", help="an interpreter that has the Python peers")
+    parser.add_argument("--rscript", help="the Rscript of an R that has praznik")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0])
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=["wide", "square", "tall"])
+    parser.add_argument("--only", nargs="+", default=[], help="class names, 'floats' or 'codes'")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--own-size", action="store_true", help="leave out n_features")
+    parser.add_argument("--processor-time", action="store_true", help="for a busy machine")
+    arguments = parser.parse_args()
+    if bool(arguments.checkout) == bool(arguments.python or arguments.rscript):
+        parser.error("give either --checkout, or --python and --rscript (one will do)")
+    return arguments
+
+
+def other_sides(stack, arguments):
+    """The (worker, implementation) to time beside each method that has one."""
+    script = HERE / "speed_worker.py"
+    threads = arguments.threads
+    if arguments.checkout:
+        worker = Worker(stack, [sys.executable, script], threads, arguments.checkout / "src")
+        return {method: (worker, f"featsieve {method.name}") for method in METHODS}
+    python = arguments.python and Worker(stack, [arguments.python, script], threads)
+    r = arguments.rscript and Worker(stack, [arguments.rscript, script.with_suffix(".R")], threads)
+    workers = {m: r if m.peer.startswith("praznik") else python for m in METHODS if m.peer}
+    return {method: (worker, method.peer) for method, worker in workers.items() if worker}
+
+
+def is_wanted(method, only):
+    names = set(only) - {"floats", "codes"}
+    kinds = set(only) - names
+    return (not names or method.name in names) and (not kinds or method.kind in kinds)
 
 
 def main():
-    options = parser(__doc__)
-    options.add_argument("--seeds", nargs="+", type=int, default=[0])
-    options.add_argument("--only", nargs="+", help="class names, or 'others': those with no target")
-    options.add_argument("--cap", type=float, default=15, help="seconds allowed for a peer's fit")
-    options.add_argument("--small", action="store_true", help="a table of 500 x 50 instead")
-    args = options.parse_args()
-    run_peer = outside(args.shared / "peers", "run_peer")
+    arguments = parse_arguments()
+    results = {}
+    tables = []
+    with ExitStack() as stack:
+        command = [sys.executable, HERE / "speed_worker.py"]
+        ours = Worker(stack, command, arguments.threads, HERE.parent / "src")
+        others = other_sides(stack, arguments)
+        for seed in arguments.seeds:
+            for shape in arguments.shapes:
+                floats, codes, y = draw_table(seed, shape)
+                tables.append([seed, shape, *codes.shape, y.max() + 1, codes.max() + 1])
+                size = 0 if arguments.own_size else (10 if shape == "small" else N_FEATURES)
+                with tempfile.TemporaryDirectory() as folder:
+                    save_table(Path(folder), floats, codes, y, for_r=bool(arguments.rscript))
+                    for method, other in others.items():
+                        if shape in method.skips or not is_wanted(method, arguments.only):
+                            continue
+                        sides = [(ours, f"featsieve {method.name}"), other]
+                        n_features = size if method.takes_size else 0
+                        request = (folder, method.kind, n_features, arguments.threads)
+                        result = time_by_turns(sides, request, arguments.processor_time)
+                        results.setdefault(method, {}).setdefault(shape, []).append(result)
+
     print(hardware(), end="\n\n")
-    if args.small:
-        return race_small(run_peer, args.cap)
-    races = [race for race in RACES if race.target]
-    if args.only:
-        races = [r for r in RACES if {r.ours, "" if r.target else "others"} & set(args.only)]
-    results, drawn = {}, []
-    for seed in args.seeds:
-        for shape in SHAPES:
-            case = Case.drawn(seed, shape)
-            drawn.append([seed, shape, *case.describe()])
-            results[seed, shape] = race_on(run_peer, races, case, args.cap)
-    print_table(["seed", "shape", "rows", "columns", "classes", "levels"], drawn)
-    report(races, args.seeds, results)
+    print_table(["seed", "shape", "rows", "columns", "classes", "levels"], tables)
+    title = "the checkout's time / ours" if arguments.checkout else "the peer's time / ours"
+    report(title, results, arguments.shapes)
 
 
 if __name__ == "__main__":
