@@ -59,22 +59,29 @@ def test_greedy_criteria(case, name, keep):
     assert found.path_ == pytest.approx(path)
 
 
-@pytest.mark.parametrize("missing", ["category", "entropy"])
+@pytest.mark.parametrize(("weighted", "keep"), [(False, []), (True, [50, 3])])
+@pytest.mark.parametrize("missing", ["category", "entropy"])  # the compiled step, and the other
 @pytest.mark.parametrize("name", GREEDY)
-def test_lazy_updates_change_nothing(name, missing, monkeypatch):
+def test_lazy_updates_change_nothing(name, missing, weighted, keep, monkeypatch):
     monkeypatch.setattr(greedy, "MIN_LAZY_CELLS", 0)
     X, y = levels(20, 60, 70, gaps=0.1)
     X[:, 40:] = X[:, :30]  # exact ties
     kind, criterion = GREEDY[name]
-    found = kind(10, categorical="all", missing=missing).fit(X, y)
-    order, path = filters.forward(Table(X, y, missing=missing), criterion, 10)
+    weights = whole_weights(0, len(y)) if weighted else None
+    found = kind(10, categorical="all", missing=missing, keep=keep).fit(X, y, weights)
+    order, path = filters.forward(Table(X, y, weights, missing), criterion, 10, keep)
     assert found.selected_.tolist() == order
     assert found.path_ == pytest.approx(path)
 
 
+@pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize("copies", [0, 300])
 @pytest.mark.parametrize("name", GREEDY)
-def test_a_table_large_enough_to_be_lazy_gives_the_eager_answer(name, copies, monkeypatch):
+def test_a_table_large_enough_to_be_lazy_gives_the_eager_answer(
+    name, copies, compiled, monkeypatch
+):
+    if not compiled:
+        monkeypatch.setattr(greedy, "MAX_COMPILED_ROWS_IN_BITS", 0)
     X, y = levels(21, 2000, 600)
     X[:, 600 - copies :] = np.where(X[:, :1] > 0, y[:, None], 0)  # ties, far down the ranking
     assert X.size > greedy.MIN_LAZY_CELLS

@@ -39,6 +39,14 @@ def test_levels_differ_by_one_whatever_numbers_name_them(store):
     assert found.scores_ == pytest.approx(relieff(X, y, 10, range(4)), abs=1e-12)
 
 
+@pytest.mark.parametrize("gaps", [0, 0.1])
+@pytest.mark.parametrize(("rows", "columns"), [(70, 3), (12, 1_030)])
+def test_levels_alone(rows, columns, gaps):
+    X, y = levels(0, rows, columns, gaps=gaps)
+    found = ReliefF(categorical="all").fit(X, y)
+    assert found.scores_ == pytest.approx(relieff(X, y, 10, range(columns)), abs=1e-12)
+
+
 def test_distances_too_close_for_the_quantised_ones():
     X, y = levels(0, 60, 4)
     X += np.random.default_rng(0).random(X.shape) * 1e-6
@@ -54,7 +62,7 @@ def test_shapes_around_the_tiles(rows, columns):
 def test_a_class_of_one_row_has_no_hits():
     X, y = numbers(1, 40, 5)
     y[0] = 3
-    assert ReliefF().fit(X, y).scores_ == pytest.approx(relieff(X, y), abs=1e-12)
+    assert ReliefF(target="classes").fit(X, y).scores_ == pytest.approx(relieff(X, y), abs=1e-12)
 
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
@@ -105,6 +113,14 @@ def test_quantised_distances_keep_within_their_error(n_numbers, n_levels, gaps):
     found = quantised_distances(quantiser, points[:3], points)
     assert found == pytest.approx(np.array(exact), abs=quantiser.error)
     assert quantiser.error < 1e-4 * len(kinds)
+
+
+@pytest.mark.parametrize("highest", [254, 255, 256, 40_000])
+def test_level_numbers_around_one_byte_and_a_gap_stay_apart(highest):
+    points = np.array([[0], [highest], [np.nan]])
+    quantiser = Quantiser(np.array([True]), points[1], np.array([0.75]))
+    found = quantised_distances(quantiser, points[:2], points)
+    assert found == pytest.approx(np.array([[0, 1, 0.75], [1, 0, 0.75]]), abs=1e-4)
 
 
 def test_level_numbers_beyond_16_bits_widen_the_error():

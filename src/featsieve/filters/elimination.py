@@ -97,24 +97,25 @@ def _eliminate(
         picks.add(survivor, stats.su[survivor])
         if len(queue.columns) and stats.scheme.live[survivor]:
             redundant = is_redundant(survivor, queue.columns, queue.uncertainties(survivor))
-            for column in queue.remove(redundant):
-                picks.stands_for[column] = survivor
+            picks.stands_for.update(dict.fromkeys(queue.remove(redundant), survivor))
     return picks
 
 
 class _Queue:
     """The columns that are neither kept nor dropped yet, by falling relevance.
 
-    `Candidates` is quick, but measures a fixed list of columns. The list is therefore rebuilt
-    once the work spent on columns that have left the queue would have paid for rebuilding it.
+    `Candidates` is quick, but takes time to prepare and measures a fixed list of columns. It is
+    therefore prepared, and later prepared anew, only once the work that it would have saved
+    exceeds that cost.
     """
 
-    REBUILD_COST = 3  # in measurements of the whole queue
+    PREPARATION_COST = 4  # in measurements of the whole queue
 
     def __init__(self, stats: Statistics, columns: np.ndarray) -> None:
         self._stats = stats
         self.columns = columns
-        self._rebuild()
+        self._prepare()
+        self._is_prepared = self._candidates.pay_at_once and self._candidates.use_panels
 
     def pop(self) -> int:
         """Remove and return the first column."""
@@ -134,17 +135,19 @@ class _Queue:
 
     def uncertainties(self, other: int) -> np.ndarray:
         """SU(column, other) for each column of the queue."""
-        self._wasted += len(self._candidates.columns) - len(self.columns)
-        if self._wasted > self.REBUILD_COST * len(self.columns) and self._candidates.use_panels:
-            self._rebuild()
-        if not self._candidates.use_panels:
+        if self._avoidable_work > self.PREPARATION_COST * len(self.columns):
+            self._prepare()
+            self._is_prepared = self._candidates.use_panels
+        if not self._is_prepared:
+            self._avoidable_work += len(self.columns)
             return self._stats.uncertainty(self.columns, other)
+        self._avoidable_work += len(self._candidates.columns) - len(self.columns)
         return self._candidates.uncertainty(other).take(self._positions)
 
-    def _rebuild(self) -> None:
+    def _prepare(self) -> None:
         self._candidates = Candidates(self._stats, self.columns)
         self._positions = np.arange(len(self.columns))  # of the queue's columns in `_candidates`
-        self._wasted = 0
+        self._avoidable_work = 0
 
 
 class _PooledCorrelations:

@@ -20,14 +20,19 @@ from typing import Any
 import numpy as np
 
 from featsieve import progress
-from featsieve.information.candidates import Candidates
+from featsieve.information.candidates import Candidates, plain_dense_part
 from featsieve.information.statistics import Statistics
+from featsieve.kernels import lazy_greedy
+from featsieve.kernels.information import XLOGX
+from featsieve.kernels.lazy_greedy import QUOTIENT_FLOOR
 from featsieve.picks import TOLERANCE, Picks, Request, best
 
 MIN_LAZY_CELLS = 1 << 20  # with fewer rows x candidates, tracking bounds costs more than it saves
 N_LEADERS = 8  # candidates that a lazy step updates in full, to learn the score to beat
 PANEL_SPEEDUP = 8  # about how much cheaper a term is if `Candidates` finds all at once
-QUOTIENT_FLOOR = 1e-4  # added to the redundancy, which may be 0
+# The compiled step has one thread, so it is for tables whose pairs are quick to count.
+MAX_COMPILED_ROWS = 1 << 14
+MAX_COMPILED_ROWS_IN_BITS = 1 << 19  # if every column has bit sets
 
 _EMPTY_TALLY: dict[np.ufunc, float] = {np.add: 0.0, np.minimum: np.inf, np.maximum: -np.inf}
 
@@ -48,6 +53,8 @@ class Criterion:
         True only if a tally that lacks some picks can never underrate a candidate.
     all_terms : (Candidates, pick) -> array, optional
         A quicker way to the terms of all candidates with one pick.
+    compiled_rule : int, optional
+        The number of the same criterion in `kernels/lazy_greedy.py`.
     """
 
     term: Callable[[Statistics, np.ndarray, Any], np.ndarray]
@@ -55,6 +62,7 @@ class Criterion:
     score: Callable[[Any, Any, int], Any]
     lazy: bool = False
     all_terms: Callable[[Candidates, int], np.ndarray] | None = None
+    compiled_rule: int | None = None
 
 
 MRMR_DIFFERENCE = Criterion(
@@ -63,18 +71,21 @@ MRMR_DIFFERENCE = Criterion(
     score=lambda relevance, tally, n_picks: relevance - tally / n_picks,
     lazy=True,
     all_terms=Candidates.mutual,
+    compiled_rule=lazy_greedy.DIFFERENCE,
 )
 MRMR_QUOTIENT = Criterion(
     term=Statistics.mutual,
     fold=np.add,
     score=lambda relevance, tally, n_picks: relevance / (tally / n_picks + QUOTIENT_FLOOR),
     lazy=True,
+    compiled_rule=lazy_greedy.QUOTIENT,
 )
 CMIM = Criterion(
     term=Statistics.conditional,
     fold=np.minimum,
     score=lambda relevance, tally, n_picks: np.minimum(relevance, tally),
     lazy=True,
+    compiled_rule=lazy_greedy.MINIMUM,
 )
 JMI = Criterion(
     term=Statistics.joint,
@@ -130,6 +141,7 @@ class _ForwardSearch:
         self._n_picks = 0
         self._n_considered = 0  # a lazy search has not yet had to look at later candidates
         self._n_lazy_terms = 0
+        self._compiled_step = _compiled_step(stats, criterion) if self._is_lazy else None
 
     def add_pick(self, candidate: int) -> None:
         self._exclusion[candidate] = -np.inf
@@ -139,7 +151,14 @@ class _ForwardSearch:
     def contenders(self) -> tuple[np.ndarray, np.ndarray]:
         """Some candidates, among which are all that tie for the best score, and their scores."""
         if self._is_lazy and self._n_picks and not self._bounds_prune_too_little():
-            return self._lazy_contenders()
+            if self._compiled_step is None:
+                return self._lazy_contenders()
+            state = (self.columns, self._relevance, self._exclusion, self._tally, self._n_terms)
+            contenders, scores, n_new_terms = self._compiled_step(
+                state, self._picks[: self._n_picks]
+            )
+            self._n_lazy_terms += n_new_terms
+            return contenders, scores
         if self._n_picks:
             self._update_all()
         scores = self._scores(slice(None)) + self._exclusion
@@ -232,3 +251,35 @@ class _ForwardSearch:
     def _considered_bounds(self) -> np.ndarray:
         considered = slice(self._n_considered)
         return np.asarray(self._scores(considered) + self._exclusion[considered])
+
+
+def _compiled_step(stats: Statistics, criterion: Criterion) -> Callable[..., Any] | None:
+    """`lazy_greedy.find_contenders` for this table and criterion, or None if it does not suit.
+
+    The function takes the candidates' arrays and the picks. It returns the contenders, their
+    scores, and the number of terms that it computed.
+    """
+    part = plain_dense_part(stats)
+    rule = criterion.compiled_rule
+    if part is None or rule is None:
+        return None
+    max_rows = MAX_COMPILED_ROWS_IN_BITS if part.packed[stats.live].all() else MAX_COMPILED_ROWS
+    if len(part.rows) > max_rows:
+        return None
+
+    by_class = rule == lazy_greedy.MINIMUM
+    table = part._counters[by_class].args
+    n_cells = int(part.levels.max()) ** 2 * (stats.n_classes if by_class else 1)
+    column_totals = np.zeros(max(stats.n_classes, 256))
+    scratch = (np.zeros(4, int), np.empty(n_cells), column_totals, np.zeros((2, 1)))
+    shared_arguments = (table, stats.scheme.total, XLOGX, scratch, TOLERANCE)
+    contenders = np.empty(len(part.levels), int)
+    scores = np.empty(len(part.levels))
+
+    def step(candidates: Any, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+        count, n_terms = lazy_greedy.find_contenders(
+            rule, candidates, picks, stats.relevance[picks], *shared_arguments, contenders, scores
+        )
+        return contenders[:count], scores[:count], n_terms
+
+    return step

@@ -12,13 +12,21 @@ from featsieve.information.statistics import Statistics
 from featsieve.kernels.information import XLOGX, xlogx_table
 from featsieve.kernels.jit import aligned
 from featsieve.kernels.panels import LANES, fill_panels, sum_xlogx
-from featsieve.table.coded import DensePart
+from featsieve.table.coded import MAX_PACKED_LEVELS, DensePart
 
 MAX_WORDS = 96  # of 64 rows, for each class; longer bit sets are as quick to count pair by pair
+FEW_WORDS = 16  # in all; for these, building panels is quicker than one count pair by pair
 MIN_COLUMNS = 64
 STEPS_PER_JOB = 1 << 18  # about this many vector operations are worth a thread
 
 PairMeasure = Callable[[np.ndarray, int], np.ndarray]
+
+
+def plain_dense_part(stats: Statistics) -> DensePart | None:
+    """The table, if it is dense and in memory, and its counts need no gap policy or strata."""
+    part = stats.provider.part if isinstance(stats.provider, LocalProvider) else None
+    is_plain = stats.shares is None and not stats.given
+    return part if is_plain and isinstance(part, DensePart) else None
 
 
 class Candidates:
@@ -32,6 +40,7 @@ class Candidates:
     def __init__(self, stats: Statistics, columns: np.ndarray) -> None:
         self.stats = stats
         self.columns = columns
+        self._part = plain_dense_part(stats)
 
     def joint(self, pick: int) -> np.ndarray:
         """I(column, pick; y) = H(y) - H(y | column, pick)."""
@@ -60,21 +69,21 @@ class Candidates:
     @cached_property
     def use_panels(self) -> bool:
         """Are these columns quicker to measure here than pair by pair?"""
-        stats = self.stats
-        part = stats.provider.part if isinstance(stats.provider, LocalProvider) else None
-        if not isinstance(part, DensePart) or stats.shares is not None or stats.given:
+        part = self._part
+        if part is None or part.word_bounds[-1] > MAX_WORDS * self.stats.n_classes:
             return False
-        is_short = part.word_bounds[-1] <= MAX_WORDS * stats.n_classes
-        return bool(is_short and np.count_nonzero(part.packed[self.columns]) >= MIN_COLUMNS)
+        return bool(np.count_nonzero(part.packed[self.columns]) >= MIN_COLUMNS)
+
+    @property
+    def pay_at_once(self) -> bool:
+        """Are they quicker even for a single pick, counting the time to build the panels?"""
+        return self._part is not None and self._part.word_bounds[-1] <= FEW_WORDS
 
     @cached_property
     def _panels(self) -> "_Panels | None":
-        if not self.use_panels:
+        if self._part is None or not self.use_panels:
             return None
-        assert isinstance(self.stats.provider, LocalProvider)
-        part = self.stats.provider.part
-        assert isinstance(part, DensePart)
-        return _Panels(part, self.columns[part.packed[self.columns]])
+        return _Panels(self._part, self.columns[self._part.packed[self.columns]])
 
     def _with_other_columns(self, found: np.ndarray, measure: PairMeasure, pick: int) -> np.ndarray:
         """Merge `found` with the `measure` of the columns that have too many levels for panels."""
@@ -96,7 +105,6 @@ class _PanelJob:
     panels: np.ndarray  # (n_panels, n_words, LANES)
     owners: np.ndarray  # (n_panels, LANES): the column of each lane, counted from the span's start
     counts: np.ndarray
-    sums: np.ndarray
 
 
 class _Panels:
@@ -155,7 +163,8 @@ class _Panels:
         panels[-1] = 0  # the unused lanes add nothing to column 0
         owners = np.zeros((n_panels, LANES), np.uint32)
         fill_panels(self._bits, part.bit_starts, columns, part.row_bits, panels, owners)
-        return _PanelJob(span, panels, owners, np.zeros((2, LANES), np.uint64), np.zeros(LANES))
+        counts = aligned(MAX_PACKED_LEVELS * (part.rows.n_classes + 1), LANES, np.uint64)
+        return _PanelJob(span, panels, owners, counts)
 
     def _sum_xlogx(self, bit_sets: np.ndarray, word_bounds: np.ndarray) -> np.ndarray:
         sums = np.zeros(len(self._columns))
@@ -168,7 +177,6 @@ class _Panels:
                 word_bounds,
                 self._xlogx,
                 job.counts,
-                job.sums,
                 sums[job.span],
             )
 

@@ -16,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 
 from featsieve.kernels import llvm
-from featsieve.kernels.jit import inlined, kernel, unsigned
+from featsieve.kernels.jit import CACHE_LINE, inlined, kernel, unsigned
 from featsieve.kernels.llvm import INT64
 
 TILE = 16  # columns at a time, so that a row is still in the cache when it is next a neighbour
@@ -39,7 +39,7 @@ def copy_into_tiles(values: np.ndarray, first_row: int, tiles: np.ndarray) -> No
                     target[lane] = source[lane]
             else:
                 for lane in range(TILE):
-                    target[lane] = source[lane] if lane < n_left else 0.0
+                    target[lane] = source[lane] if lane < n_left else 0
 
 
 @kernel
@@ -54,8 +54,9 @@ def compare_dense(
 ) -> None:
     """Add up the differences of `pairs` in the columns of the range `tiles`.
 
-    `probes` and `rows` are (n_tiles, n_points, TILE). If `by_column`, `out[j]` gains each pair's
-    factor times its difference in column j. Otherwise `out[p]` gains all of pair p's differences.
+    `probes` and `rows` are (n_tiles, n_points, TILE) floats, or bytes if all are levels without
+    gaps. If `by_column`, `out[j]` gains each pair's factor times its difference in column j.
+    Otherwise `out[p]` gains all of pair p's differences.
     """
     for tile in range(tiles[0], tiles[1]):
         points = (probes[tile], rows[tile])
@@ -98,7 +99,8 @@ def _compare_tile(
             row_offset = offset_of(pair_rows, pair)
             a = llvm.load(builder, probes.data, offset_of(pair_probes, pair), TILE)
             b = llvm.load(builder, rows.data, row_offset, TILE)
-            for lane in range(0, TILE, 8):  # the same row of the next tile, by cache lines
+            lanes_per_line = 8 * CACHE_LINE // points[1].dtype.bitwidth
+            for lane in range(0, TILE, lanes_per_line):  # the same row of the next tile
                 ahead = builder.add(row_offset, INT64(lane))
                 llvm.prefetch_address(builder, builder.gep(next_tile, [ahead]))
             return _emit_differences(builder, a, b, gap_lanes)
@@ -111,8 +113,9 @@ def _compare_tile(
                 with cgutils.for_range(builder, factors.nitems) as loop:
                     factor = llvm.load_item(builder, factors.data, loop.index)
                     factor_lanes = llvm.broadcast(builder, factor, TILE)
-                    weighted = builder.fmul(differences(loop.index), factor_lanes)
-                    llvm.accumulate(builder, sums, weighted)
+                    operands = (differences(loop.index), factor_lanes, builder.load(sums))
+                    added = llvm.call(builder, f"llvm.fmuladd.v{TILE}f64", _TILE_TYPE, *operands)
+                    builder.store(added, sums)
                 llvm.store(builder, builder.load(sums), out_data, column)
             with for_pairs, cgutils.for_range(builder, factors.nitems) as loop:
                 distance = builder.gep(out_data, [loop.index])
@@ -130,6 +133,8 @@ def _emit_differences(builder: Any, a: Any, b: Any, gap_differences: Any) -> Any
 
     zero = _TILE_TYPE(None)
     one = _TILE_TYPE([1.0] * TILE)
+    if a.type.element == llvm.INT8:
+        return builder.select(builder.icmp_unsigned("!=", a, b), one, zero)
     size = llvm.call(builder, f"llvm.fabs.v{TILE}f64", _TILE_TYPE, builder.fsub(a, b))
     capped = where(size, "<", one, size, one)
     if gap_differences is None:

@@ -48,7 +48,18 @@ def radius_of_weight(distances: np.ndarray, weights: np.ndarray, wanted: float) 
 
     A group with too little weight gets its last distance, and an empty one gets 0.
     """
-    n_needed = np.count_nonzero(weights.cumsum(axis=1) < wanted, axis=1) + 1
-    n_present = np.count_nonzero(distances < np.inf, axis=1)
-    last = np.minimum(n_needed, n_present) - 1
-    return np.where(n_present > 0, distances[np.arange(len(last)), last], 0.0)
+    radius = np.zeros(len(distances))
+    _accumulate_weights(distances, weights, wanted, radius)
+    return radius
+
+
+@kernel
+def _accumulate_weights(
+    distances: np.ndarray, weights: np.ndarray, wanted: float, radius: np.ndarray
+) -> None:
+    for group in range(len(radius)):
+        reached = 0.0
+        for i in range(distances.shape[1]):
+            if reached < wanted and distances[group, i] < np.inf:
+                radius[group] = distances[group, i]
+            reached += weights[group, i]

@@ -14,11 +14,12 @@ from numba import types
 from numba.core import cgutils
 
 from featsieve.kernels import llvm
-from featsieve.kernels.jit import kernel, unsigned
+from featsieve.kernels.jit import inlined, kernel, unsigned
 from featsieve.kernels.llvm import INT64
 from featsieve.kernels.simd import WORDS, prefetch
 
 LANES = 32
+_ZERO = np.uint64(0)
 
 
 @kernel
@@ -64,7 +65,6 @@ def sum_xlogx(
     word_bounds: np.ndarray,
     lookup: np.ndarray,
     counts: np.ndarray,
-    sums: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """Add to `out` each column's sum of n log2 n over the cells of its table with one other column.
@@ -73,33 +73,45 @@ def sum_xlogx(
     n log2 n. If `word_bounds` has several classes, each cell is counted by class, and the term of
     its total is subtracted. The sum is then -n_rows * H(class | column, other).
 
-    `counts` (2, LANES) and `sums` (LANES,) are scratch.
+    `counts` is scratch of shape (n_levels * (n_classes + 1), LANES).
     """
     n_classes = len(word_bounds) - 1
-    for lane in range(LANES):
-        counts[1, lane] = 0
-        sums[lane] = 0.0
+    n_cells = len(other) * n_classes
+    totals = counts[n_cells : n_cells + len(other)]
     for panel in range(len(panels)):
         for level in range(len(other)):
             for c in range(n_classes):
-                _count(panels[panel], other[level], word_bounds[c], word_bounds[c + 1], counts)
-                for lane in range(LANES):
-                    sums[lane] += lookup[counts[0, lane]]
-            if n_classes > 1:
-                for lane in range(LANES):
-                    sums[lane] -= lookup[counts[1, lane]]
-                    counts[1, lane] = 0
-        for lane in range(LANES):
-            out[owners[panel, lane]] += sums[lane]
-            sums[lane] = 0.0
+                by_lane = counts[level * n_classes + c]
+                _count(panels[panel], other[level], word_bounds[c], word_bounds[c + 1], by_lane)
+                if n_classes > 1:
+                    for lane in range(LANES):
+                        totals[level, lane] = by_lane[lane] + (totals[level, lane] if c else _ZERO)
+        _add_terms(counts[:n_cells], 1.0, lookup, owners[panel], out)
+        if n_classes > 1:
+            _add_terms(totals, -1.0, lookup, owners[panel], out)
+
+
+@inlined
+def _add_terms(
+    counts: np.ndarray, sign: float, lookup: np.ndarray, owners: np.ndarray, out: np.ndarray
+) -> None:
+    """`out[owners[lane]] += sign * lookup[counts[:, lane]].sum()` for each lane."""
+    for lane in range(0, LANES, 4):  # four at a time, so that no sum waits for its last addition
+        first = second = third = fourth = 0.0
+        for cell in range(len(counts)):
+            first += lookup[counts[cell, lane]]
+            second += lookup[counts[cell, lane + 1]]
+            third += lookup[counts[cell, lane + 2]]
+            fourth += lookup[counts[cell, lane + 3]]
+        out[owners[lane]] += sign * first
+        out[owners[lane + 1]] += sign * second
+        out[owners[lane + 2]] += sign * third
+        out[owners[lane + 3]] += sign * fourth
 
 
 @llvm.intrinsic
 def _count(typing: Any, panel: Any, bit_set: Any, low: Any, high: Any, counts: Any) -> Any:
-    """For each lane, count the bits shared with `bit_set` in the words from `low` to `high`.
-
-    The counts are stored in `counts[0]` and added to `counts[1]`.
-    """
+    """Set `counts[lane]` to the bits that a lane shares with `bit_set` in words `low` to `high`."""
     vector_type = ir.VectorType(INT64, LANES)
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -115,10 +127,6 @@ def _count(typing: Any, panel: Any, bit_set: Any, low: Any, high: Any, counts: A
             both = builder.and_(lanes, other)
             found = llvm.call(builder, f"llvm.ctpop.v{LANES}i64", vector_type, both)
             llvm.accumulate(builder, running, found)
-
-        counted = builder.load(running)
-        earlier = llvm.load(builder, counts_data, INT64(LANES), LANES)
-        llvm.store(builder, counted, counts_data, INT64(0))
-        llvm.store(builder, builder.add(earlier, counted), counts_data, INT64(LANES))
+        llvm.store(builder, builder.load(running), counts_data, INT64(0))
 
     return types.void(panel, bit_set, types.int64, types.int64, counts), codegen

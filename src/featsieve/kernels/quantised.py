@@ -1,13 +1,13 @@
-"""The parts of a distance between rows of 16-bit coordinates, for many rows at once.
+"""The parts of a distance between rows of 8- or 16-bit coordinates, for many rows at once.
 
 Levels are compared by counting mismatches. Numbers are compared by summing minima, which takes
 one instruction less than summing differences, and |a - b| = a + b - 2 min(a, b).
 
-Two neighbouring coordinates are stored as one int32, a "pair". Rows are interleaved in panels of
-shape (n_pairs, PANEL), so that one vector load takes the same pair of PANEL rows.
+Two or four neighbouring coordinates are stored as one int32, a "word". Rows are interleaved in
+panels of shape (n_words, PANEL), so that one vector load takes the same word of PANEL rows.
 """
 
-from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -17,10 +17,14 @@ from numba.core import cgutils
 
 from featsieve.kernels import llvm
 from featsieve.kernels.jit import kernel, summing_kernel
-from featsieve.kernels.llvm import INT16, INT32, INT64
+from featsieve.kernels.llvm import INT8, INT16, INT32, INT64
 
 PANEL = 32  # rows
-_PAIRS_AT_A_TIME = 128  # so that this much of two panels stays in the first cache
+# This much of two panels stays in the first cache, and a count of this many fits in a byte.
+_WORDS_AT_A_TIME = 128
+
+# What `add_sums` sums, and over coordinates of how many bits.
+MINIMA_16, MISMATCHES_16, MISMATCHES_8 = range(3)
 
 
 @summing_kernel
@@ -42,99 +46,91 @@ def quantise(
 
 
 @kernel
-def add_sums(
-    probes: np.ndarray, rows: np.ndarray, count_mismatches: int, factor: int, out: np.ndarray
-) -> None:
-    """For each probe i and row j, add `factor` times a sum over the coordinates to `out[i, j]`.
+def add_sums(probes: np.ndarray, rows: np.ndarray, kind: int, factor: int, out: np.ndarray) -> None:
+    """For each probe i and row j, add `factor` times their sum of this `kind` to `out[i, j]`.
 
-    That is the sum of their minima or, if `count_mismatches` is 1, the number that differ.
-    `probes` and `rows` are (n_panels, n_pairs, PANEL). `out` is int32, and may wrap around on the
+    `probes` and `rows` are (n_panels, n_words, PANEL). `out` is int32, and may wrap around on the
     way to a result that fits.
     """
-    n_pairs = rows.shape[1]
+    n_words = rows.shape[1]
     for row_panel in range(len(rows)):
-        for first_pair in range(0, n_pairs, _PAIRS_AT_A_TIME):
-            pairs = (first_pair, min(first_pair + _PAIRS_AT_A_TIME, n_pairs))
+        for first_word in range(0, n_words, _WORDS_AT_A_TIME):
+            words = (first_word, min(first_word + _WORDS_AT_A_TIME, n_words))
             for probe_panel in range(len(probes)):
                 corner = (probe_panel * PANEL, row_panel * PANEL)
                 panels = (probes[probe_panel], rows[row_panel])
-                _add_panel_sums(panels, pairs, count_mismatches, factor, out, corner)
+                _add_panel_sums(panels, words, kind, factor, out, corner)
 
 
 @llvm.intrinsic
 def _add_panel_sums(
-    typing: Any, panels: Any, pairs: Any, count_mismatches: Any, factor: Any, out: Any, corner: Any
+    typing: Any, panels: Any, words: Any, kind: Any, factor: Any, out: Any, corner: Any
 ) -> Any:
-    """`add_sums` for one panel of probes and one of rows, over the range `pairs`.
+    """`add_sums` for one panel of probes and one of rows, over the range `words`.
 
     The PANEL x PANEL results begin at `out[corner]`. They are found in blocks that are as large as
     the processor's vector registers can hold.
     """
 
     def codegen(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        both_panels, pair_range, mismatches, scale, out_array, out_corner = args
+        both_panels, word_range, wanted_kind, scale, out_array, out_corner = args
         probe_panel, row_panel = cgutils.unpack_tuple(builder, both_panels)
         probe_data = llvm.data_pointer(context, builder, panels[0], probe_panel)
         row_data = llvm.data_pointer(context, builder, panels[1], row_panel)
-        first_pair, end_pair = cgutils.unpack_tuple(builder, pair_range)
+        first_word, end_word = cgutils.unpack_tuple(builder, word_range)
         top, left = cgutils.unpack_tuple(builder, out_corner)
-
         _, _, cpu_features = context.codegen().magic_tuple()
         n_probes, n_rows = (8, 32) if "+avx512bw" in cpu_features else (4, 16)
-        sums_type = ir.VectorType(INT32, n_rows)
-        coordinates_type = ir.VectorType(INT16, 2 * n_rows)
 
-        def minima(a: Any, b: Any) -> Any:
-            return llvm.call(builder, f"llvm.smin.v{2 * n_rows}i16", coordinates_type, a, b)
-
-        def mismatch_flags(a: Any, b: Any) -> Any:
-            # min(a XOR b, 1). Were the 1 a constant, LLVM would make this a slower comparison.
-            one = llvm.broadcast(builder, builder.trunc(mismatches, INT16), 2 * n_rows)
-            name = f"llvm.umin.v{2 * n_rows}i16"
-            return llvm.call(builder, name, coordinates_type, builder.xor(a, b), one)
-
-        def emit_block(
-            compare: Callable[[Any, Any], Any], first_probe: Any, first_row: Any
-        ) -> None:
+        def emit_block(sum_kind: int, first_probe: Any, first_row: Any) -> None:
+            coordinate = INT8 if sum_kind == MISMATCHES_8 else INT16
+            coordinates = ir.VectorType(coordinate, n_rows * 32 // coordinate.width)
+            # Minima need 32 bits at once. Mismatches are counted in the coordinates' own lanes.
+            sum_type = ir.VectorType(INT32, n_rows) if sum_kind == MINIMA_16 else coordinates
             probes = [builder.add(first_probe, INT64(i)) for i in range(n_probes)]
-            sums = [cgutils.alloca_once_value(builder, sums_type(None)) for _ in probes]
-            with cgutils.for_range_slice(builder, first_pair, end_pair, INT64(1)) as (pair, _):
-                offset = builder.mul(pair, INT64(PANEL))
-                row_pairs = llvm.load(builder, row_data, builder.add(offset, first_row), n_rows)
-                b = builder.bitcast(row_pairs, coordinates_type)
+            sums = [cgutils.alloca_once_value(builder, sum_type(None)) for _ in probes]
+
+            with cgutils.for_range_slice(builder, first_word, end_word, INT64(1)) as (word, _):
+                offset = builder.mul(word, INT64(PANEL))
+                row_words = llvm.load(builder, row_data, builder.add(offset, first_row), n_rows)
+                b = builder.bitcast(row_words, coordinates)
                 for probe, total in zip(probes, sums, strict=True):
-                    probe_pair = llvm.load_item(builder, probe_data, builder.add(offset, probe))
-                    a = builder.bitcast(llvm.broadcast(builder, probe_pair, n_rows), b.type)
-                    llvm.accumulate(builder, total, _add_within_pairs(builder, compare(a, b)))
+                    probe_word = llvm.load_item(builder, probe_data, builder.add(offset, probe))
+                    a = builder.bitcast(llvm.broadcast(builder, probe_word, n_rows), coordinates)
+                    if sum_kind == MINIMA_16:
+                        minima = llvm.call(builder, f"llvm.smin.v{2 * n_rows}i16", a.type, a, b)
+                        llvm.accumulate(builder, total, _sum_within_words(builder, minima, True))
+                    else:
+                        differ = builder.icmp_unsigned("!=", a, b)
+                        llvm.accumulate(builder, total, builder.zext(differ, coordinates))
 
             factors = llvm.broadcast(builder, builder.trunc(scale, INT32), n_rows)
             for probe, total in zip(probes, sums, strict=True):
+                by_row = builder.load(total)
+                if sum_kind != MINIMA_16:
+                    by_row = _sum_within_words(builder, by_row, False)
                 i = builder.add(top, probe)
                 cells = llvm.cell_pointer(context, builder, out, out_array, i, left)
-                added = builder.mul(builder.load(total), factors)
                 earlier = llvm.load(builder, cells, first_row, n_rows)
-                llvm.store(builder, builder.add(earlier, added), cells, first_row)
+                added = builder.add(earlier, builder.mul(by_row, factors))
+                llvm.store(builder, added, cells, first_row)
 
-        def emit_blocks(compare: Callable[[Any, Any], Any]) -> None:
+        for sum_kind in (MINIMA_16, MISMATCHES_16, MISMATCHES_8):
             with (
+                builder.if_then(builder.icmp_signed("==", wanted_kind, INT64(sum_kind))),
                 cgutils.for_range_slice(builder, INT64(0), INT64(PANEL), INT64(n_rows)) as row,
                 cgutils.for_range_slice(builder, INT64(0), INT64(PANEL), INT64(n_probes)) as probe,
             ):
-                emit_block(compare, probe[0], row[0])
+                emit_block(sum_kind, probe[0], row[0])
 
-        with builder.if_else(builder.icmp_signed("!=", mismatches, INT64(0))) as (levels, numbers):
-            with levels:
-                emit_blocks(mismatch_flags)
-            with numbers:
-                emit_blocks(minima)
-
-    return types.void(panels, pairs, types.int64, types.int64, out, corner), codegen
+    return types.void(panels, words, types.int64, types.int64, out, corner), codegen
 
 
-def _add_within_pairs(builder: Any, values: Any) -> Any:
-    """Add neighbouring 16-bit lanes into 32-bit ones, which x86 does in one instruction."""
+def _sum_within_words(builder: Any, values: Any, is_signed: bool) -> Any:
+    """Add the two or four narrow lanes of each word into one 32-bit lane."""
     n_lanes = values.type.count
-    widened = builder.sext(values, ir.VectorType(INT32, n_lanes))
-    even = llvm.shuffle(builder, widened, widened, range(0, n_lanes, 2))
-    odd = llvm.shuffle(builder, widened, widened, range(1, n_lanes, 2))
-    return builder.add(even, odd)
+    per_word = 32 // values.type.element.width
+    extend = builder.sext if is_signed else builder.zext
+    widened = extend(values, ir.VectorType(INT32, n_lanes))
+    parts = (range(first, n_lanes, per_word) for first in range(per_word))
+    return reduce(builder.add, (llvm.shuffle(builder, widened, widened, lanes) for lanes in parts))

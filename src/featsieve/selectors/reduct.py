@@ -175,9 +175,7 @@ class RoughSetReduct(Selector):
         if len(picks) < 2 or picks.scores[-1] <= 0.5:
             return False
         log_combinations = np.log(stats.scheme.levels[picks.columns]).sum()
-        design_effect = stats.evidence.inflation[picks.columns].max(initial=1)
-        independent_rows = stats.evidence.rows / design_effect
-        return bool(log_combinations <= np.log(independent_rows / 2))
+        return bool(log_combinations <= np.log(stats.evidence.rows / 2))
 
     def _fit(self, stats: Statistics) -> None:
         super()._fit(stats)

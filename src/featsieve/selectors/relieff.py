@@ -1,5 +1,7 @@
 """ReliefF."""
 
+from functools import partial
+
 import numpy as np
 
 from featsieve.filters.relief.weights import relieff, weighed_columns
@@ -163,11 +165,13 @@ class ReliefF(Selector):
         n_neighbors = min(int(self.n_neighbors), max(n_rows, round(stats.scheme.total)))
         self.scores_ = relieff(stats, n_neighbors, self._probe_rows(n_rows))
         columns = ranking(stats.relevance, weighed_columns(stats))  # relevance breaks ties
-        has_signal = self._has_signal(stats)
-        picks = top(self.scores_, columns, default_request(request, has_signal))
-        picks.stop = default_stop(has_signal)
-        only_by_weight = np.flatnonzero(has_signal & ~stats.has_signal).tolist()
-        picks.remarks = dict.fromkeys(only_by_weight, "stands out only beside other columns")
+        if request.size is None:
+            has_signal = _has_signal(self.scores_, stats)
+            picks = top(self.scores_, columns, default_request(request, has_signal))
+            picks.stop = default_stop(has_signal)
+        else:  # spares the significance tests
+            picks = top(self.scores_, columns, request)
+        picks.deferred_remarks = partial(_remarks, self.scores_)
         return picks
 
     def _probe_rows(self, n_rows: int) -> np.ndarray:
@@ -180,15 +184,21 @@ class ReliefF(Selector):
     def _relevance(self, stats: Statistics) -> np.ndarray:
         return self.scores_
 
-    def _has_signal(self, stats: Statistics) -> np.ndarray:
-        """A positive weight, and either a signal of its own or a weight beyond that of noise."""
-        if not stats.scheme.usable.any():
-            return stats.has_signal
-        stands_out = self.scores_ > _noise_ceiling(stats, self.scores_)
-        return np.asarray((self.scores_ > TOLERANCE) & (stats.has_signal | stands_out))
-
     def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
-        return stats.any_signal or bool(self._has_signal(stats).any())
+        return stats.any_signal or bool(_has_signal(self.scores_, stats).any())
+
+
+def _has_signal(weights: np.ndarray, stats: Statistics) -> np.ndarray:
+    """Marks a positive weight with either a signal of its own or a weight beyond that of noise."""
+    if not stats.scheme.usable.any():
+        return stats.has_signal
+    stands_out = weights > _noise_ceiling(stats, weights)
+    return np.asarray((weights > TOLERANCE) & (stats.has_signal | stands_out))
+
+
+def _remarks(weights: np.ndarray, stats: Statistics) -> dict[int, str]:
+    only_by_weight = np.flatnonzero(_has_signal(weights, stats) & ~stats.has_signal)
+    return dict.fromkeys(only_by_weight.tolist(), "stands out only beside other columns")
 
 
 def _noise_ceiling(stats: Statistics, all_weights: np.ndarray) -> np.ndarray:

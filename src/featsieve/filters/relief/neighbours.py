@@ -26,7 +26,7 @@ from featsieve.information.statistics import Statistics
 from featsieve.kernels.nearest import radius_of_weight, smallest
 from featsieve.kernels.quantised import PANEL
 from featsieve.table.coded import Part
-from featsieve.table.evidence.hashes import row_keys, target_keys
+from featsieve.table.duplicates import row_hashes, target_hashes
 
 TIE = 1e-11  # distances that differ by less than this share are equal
 FEW_REPEATS = 0.75  # if this share of the rows is independent, repeats are treated as any rows
@@ -107,6 +107,7 @@ class _NeighbourSearch:
         self._n_neighbors = n_neighbors
         metric = Metric.learn(stats, columns)
         self._space = provider.each(space_of, metric, are_all_probes and not provider.remote)
+        self._is_exact = not total(provider, _error, self._space, merge=max)
 
         # With many repeats or with fractional weights, a neighbour means an independent row, and
         # `_copies` has the weight that makes one in each class. Otherwise it is as published.
@@ -134,8 +135,10 @@ class _NeighbourSearch:
             _shortlist, space, self._exclusion_keys, probes, self._n_listed, self._copies
         )
         radius = self._radius(shortlist, len(factors))
-        shortlist = provider.each(_refine, space, probes, shortlist, radius, not provider.remote)
-        radius = self._radius(shortlist, len(factors))
+        if not self._is_exact:
+            is_only_part = not provider.remote
+            shortlist = provider.each(_refine, space, probes, shortlist, radius, is_only_part)
+            radius = self._radius(shortlist, len(factors))
 
         inside, tied = total(provider, _weights_by_group, shortlist, radius)
         tied_share = np.clip((self._n_neighbors - inside) / np.where(tied > 0, tied, 1), 0, 1)
@@ -152,6 +155,10 @@ class _NeighbourSearch:
         return radius_of_weight(distances, weights, self._n_neighbors - TIE)
 
 
+def _error(part: Part, space: Space) -> float:
+    return space.error
+
+
 def _has_fractional_weights(part: Part) -> bool:
     return bool((part.rows.weights % 1).any())
 
@@ -166,7 +173,7 @@ def _exclusion_keys(part: Part, columns: np.ndarray, excludes_copies: bool) -> n
     if len(rows.units) or not excludes_copies:
         return rows.units
     assert part.raw is not None
-    return np.asarray(row_keys(part.raw, columns, rows.order) + target_keys(rows))
+    return np.asarray(row_hashes(part.raw, columns, rows.order) + target_hashes(rows))
 
 
 def _probes(part: Part, space: Space, exclusion_keys: np.ndarray, rows: np.ndarray) -> Probes:
@@ -242,8 +249,6 @@ def _refine(
     is_only_part: bool,
 ) -> _Shortlist:
     """The shortlist with exact distances for the pairs that are close to their group's radius."""
-    if not space.error:
-        return shortlist
     groups = shortlist.groups
     distances = shortlist.distances.copy()
     close = np.flatnonzero(np.abs(distances - radius[groups]) <= _margin(space, radius)[groups])

@@ -70,13 +70,21 @@ class DenseSpace:
         self.steps = self._quantiser.steps
         self.error = self._quantiser.error
 
+        # Levels alone need no floats, and bytes are several times quicker to compare.
+        in_bytes = (
+            metric.nominal.all()
+            and metric.gap_differences is None
+            and self._quantiser.levels_fit_bytes
+        )
         n_tiles = -(-self.n_columns // TILE)
-        self._tiles = aligned(n_tiles, n_rows * TILE, float).reshape(n_tiles, n_rows, TILE)
+        tiles = aligned(n_tiles, n_rows * TILE, np.uint8 if in_bytes else np.float64)
+        self._tiles = tiles.reshape(n_tiles, n_rows, TILE)
         quantised = QuantisedPoints(self._quantiser, n_rows)
 
         def fill(rows: slice) -> None:
             values = np.ascontiguousarray(part.floats(metric.columns, rows))
             rescale(values, metric.low, metric.high, metric.width)
+            values = values.astype(tiles.dtype, copy=False)
             copy_into_tiles(values, rows.start, self._tiles)
             quantised.fill(rows.start, values)
 

@@ -1,4 +1,4 @@
-"""ReliefF's distances in 16-bit integers: quick, and right to within a known error.
+"""ReliefF's distances in small integers: quick, and right to within a known error.
 
 A distance is the sum of a term for each of the two rows and of sums over their coordinates:
 
@@ -16,14 +16,21 @@ import numpy as np
 
 from featsieve import threads
 from featsieve.kernels.jit import aligned
-from featsieve.kernels.quantised import PANEL, add_sums, quantise
+from featsieve.kernels.quantised import (
+    MINIMA_16,
+    MISMATCHES_8,
+    MISMATCHES_16,
+    PANEL,
+    add_sums,
+    quantise,
+)
 
 MAX_STEPS = 65_534
 MAX_LEVELS = 65_535  # higher level numbers wrap around in 16 bits, and may then seem equal
 
 
 class Quantiser:
-    """How points become 16-bit coordinates.
+    """How points become 16-bit coordinates, or bytes for columns of few levels.
 
     A point has its numbers, scaled to [0, 1], before its level numbers, and NaN for a gap.
 
@@ -39,6 +46,8 @@ class Quantiser:
     ----------
     steps : int
         A difference of 1 becomes this many steps.
+    levels_fit_bytes : bool
+        Whether every level number, and one more for a gap, is below 256.
     error : float
         The most by which a quantised distance, divided by `steps`, can be wrong.
     """
@@ -49,6 +58,7 @@ class Quantiser:
         self.n_nominal = int(np.count_nonzero(nominal))
         self.n_numeric = len(nominal) - self.n_nominal
         self.steps = min(MAX_STEPS, 2**30 // (len(nominal) + 2) * 2)  # a distance fits in int32
+        self.levels_fit_bytes = bool(ranges[nominal].max(initial=0) < 255)
         self.gap_terms = None
         n_rounded = self.n_numeric  # each rounding moves a distance by at most one step
         if gap_differences is not None:
@@ -61,38 +71,44 @@ class Quantiser:
 class _Coordinates:
     """One kind of coordinate of all points, with the arguments that `add_sums` takes for it."""
 
-    panels: np.ndarray  # (n_panels, n_pairs, PANEL) int32
-    count_mismatches: int
+    panels: np.ndarray  # (n_panels, n_words, PANEL) int32
+    dtype: np.dtype  # of one coordinate
+    sum_kind: int
     factor: int
 
     @classmethod
-    def empty(cls, n_panels: int, n_columns: int, mismatches: bool, factor: int) -> "_Coordinates":
-        n_pairs = (n_columns + 1) // 2
-        panels = aligned(n_panels, n_pairs * PANEL, np.int32).reshape(n_panels, n_pairs, PANEL)
-        return cls(panels, int(mismatches), factor)
+    def empty(cls, n_panels: int, n_columns: int, sum_kind: int, factor: int) -> "_Coordinates":
+        dtype = np.dtype(np.int8 if sum_kind == MISMATCHES_8 else np.int16)
+        n_words = -(-n_columns * dtype.itemsize // 4)
+        panels = aligned(n_panels, n_words * PANEL, np.int32).reshape(n_panels, n_words, PANEL)
+        return cls(panels, dtype, sum_kind, factor)
 
     def buffer(self, n_rows: int) -> np.ndarray:
-        """Zeroed 16-bit coordinates for `n_rows`, padded to whole panels and pairs."""
-        return np.zeros((n_rows + -n_rows % PANEL, 2 * self.panels.shape[1]), np.int16)
+        """Zeroed coordinates for `n_rows`, padded to whole panels and words."""
+        words = np.zeros((n_rows + -n_rows % PANEL, self.panels.shape[1]), np.int32)
+        return words.view(self.dtype)
 
     def store(self, first_row: int, buffer: np.ndarray) -> None:
-        pairs = buffer.view(np.int32).reshape(-1, PANEL, self.panels.shape[1])
+        words = buffer.view(np.int32).reshape(-1, PANEL, self.panels.shape[1])
         first_panel = first_row // PANEL
-        self.panels[first_panel : first_panel + len(pairs)] = pairs.transpose(0, 2, 1)
+        self.panels[first_panel : first_panel + len(words)] = words.transpose(0, 2, 1)
 
 
 class QuantisedPoints:
-    """Some rows in 16-bit coordinates. Distances are in steps, and padded to whole panels."""
+    """Some rows in quantised coordinates. Distances are in steps, and padded to whole panels."""
 
     def __init__(self, quantiser: Quantiser, n_rows: int) -> None:
         """Make room for `n_rows`, which `fill` then sets."""
         self._quantiser = quantiser
         n_panels = -(-n_rows // PANEL)
         n_marks = 0 if quantiser.gap_terms is None else quantiser.n_nominal
+        mismatches = MISMATCHES_8 if quantiser.levels_fit_bytes else MISMATCHES_16
         self._terms = np.zeros(n_panels * PANEL, np.int32)
-        self._numbers = _Coordinates.empty(n_panels, quantiser.n_numeric, False, factor=-2)
-        self._levels = _Coordinates.empty(n_panels, quantiser.n_nominal, True, quantiser.steps)
-        self._gap_marks = _Coordinates.empty(n_panels, n_marks, False, factor=2)
+        self._numbers = _Coordinates.empty(n_panels, quantiser.n_numeric, MINIMA_16, factor=-2)
+        self._levels = _Coordinates.empty(
+            n_panels, quantiser.n_nominal, mismatches, quantiser.steps
+        )
+        self._gap_marks = _Coordinates.empty(n_panels, n_marks, MINIMA_16, factor=2)
 
     def fill(self, first_row: int, points: np.ndarray) -> None:
         """Set the rows from `first_row`, a multiple of PANEL, to (n_rows, n_columns) `points`."""
@@ -106,7 +122,9 @@ class QuantisedPoints:
             if quantiser.gap_terms is not None:
                 levels = np.fmax(levels, -1)  # a gap becomes level -1
             buffer = self._levels.buffer(len(points))
-            buffer[: len(points), : quantiser.n_nominal] = levels.astype(np.int32)
+            if levels.dtype.kind == "f":  # only a cast between integers is sure to wrap around
+                levels = levels.astype(np.int32)
+            buffer[: len(points), : quantiser.n_nominal] = levels
             self._levels.store(first_row, buffer)
         if quantiser.gap_terms is not None:
             is_gap = np.isnan(points)
@@ -149,7 +167,7 @@ class QuantisedPoints:
                 add_sums(
                     of_probes.panels[probe_panels],
                     of_rows.panels[row_panels],
-                    of_rows.count_mismatches,
+                    of_rows.sum_kind,
                     of_rows.factor,
                     distances,
                 )
