@@ -37,7 +37,7 @@ class CodedTable:
     scheme: Scheme
     provider: Provider
     warnings: list[Message] = field(default_factory=list)  # for each fit to pass on
-    _tests: dict[str, TableTests] = field(default_factory=dict)  # by policy for missing values
+    _plain: dict[str, Statistics] = field(default_factory=dict)  # by policy for missing values
 
     def statistics(self, missing: str = "category", by_counts: bool = True) -> Statistics:
         """The table's statistics, under a policy for `missing` values.
@@ -46,12 +46,11 @@ class CodedTable:
         So for a method that selects `by_counts`, a column without a signal then scores 0.
         """
         scheme = self.scheme
+        plain = self.plain_statistics(missing)
         if not has_design(scheme):
-            return Statistics(scheme, self.provider, missing, TableTests)
+            return plain
 
-        if missing not in self._tests:
-            self._tests[missing] = TableTests(Statistics(scheme, self.provider, missing))
-        tests = self._tests[missing]
+        tests = plain.tests
         if by_counts:
             scheme = copy(scheme)
             scheme.dismissed = np.flatnonzero(scheme.usable & ~tests.has_signal)
@@ -61,6 +60,12 @@ class CodedTable:
                 scheme, self.provider, missing, lambda _: tests, self._strata
             )
         return Statistics(scheme, self.provider, missing, lambda _: tests)
+
+    def plain_statistics(self, missing: str = "category") -> Statistics:
+        """The statistics as counted, with no regard to the design but in their tests."""
+        if missing not in self._plain:
+            self._plain[missing] = Statistics(self.scheme, self.provider, missing, TableTests)
+        return self._plain[missing]
 
     @cached_property
     def _strata(self) -> Strata:
@@ -79,7 +84,7 @@ def coded_table(data: Dataset, coding: Coding) -> CodedTable:
 
     table = _code(data, coding)
     if not table.scheme.found.study.has_groups:
-        found = repeated_ids.find(Statistics(table.scheme, table.provider, "category"))
+        found = repeated_ids.find(table.plain_statistics())
         if found is not None:
             table = _code(replace(data, groups=found.column), coding, found.aliases)
             table.scheme.repeated_id = found.column

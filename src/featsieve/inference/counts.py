@@ -4,6 +4,8 @@ For independent rows of equal weight, the counts of levels by classes already ho
 residuals at each level.
 """
 
+import math
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -14,6 +16,22 @@ from featsieve.inference.shapes import Shape
 from featsieve.inference.weighting import ASPECT_PRIOR, SHAPE_PRIOR
 from featsieve.table.coded import running
 from featsieve.table.scheme import Scheme
+
+
+def bound_log_p(scheme: Scheme, column: int, bits: float) -> float:
+    """A quick upper bound on the log p of a column that has so many `bits` about the classes.
+
+    It is Chernoff's bound for the G statistic, with the degrees of freedom doubled to cover sparse
+    cells, and with the same charges as in `CountTest.log_p`.
+    """
+    n_levels = int(scheme.populated[column])
+    distinct = int(scheme.distinct[column])
+    half_g = math.log(2) * scheme.total * bits
+    df = (n_levels - 1) * (scheme.target.n_classes - 1)
+    if half_g <= df or not df or (scheme.nominal[column] and n_levels < distinct):
+        return 0.0
+    charge = int(scheme.n_cuts[column]) * math.log(max(distinct - 1, 1))
+    return df * (1 + math.log(half_g / df)) - half_g + charge
 
 
 class CountTest:

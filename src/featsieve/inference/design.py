@@ -7,20 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from featsieve.inference.regression import (
-    Regression,
-    flexible_terms,
-    indicators,
-    normal_scores,
-    spline_size,
-    spline_terms,
-    summing_matrix,
-)
+from featsieve.inference.adjustment import Adjustment
+from featsieve.inference.regression import StratifiedRegression, summing_matrix
+from featsieve.inference.terms import spline_size, spline_terms
 from featsieve.inference.timeline import Timeline
 from featsieve.sample import Sample
-
-FEW_LEVELS = 8  # an adjusted column with more labels is not multiplied with others
-MAX_INDEXES = 3  # fitted columns of the target that get a spline
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +21,8 @@ class StudyDesign:
     The units are the rows, or else the groups, each of which stands for the mean of its rows.
     """
 
-    regression: Regression
-    modifiers: np.ndarray  # (u, m) the adjusted columns, with which another may interact
+    regression: StratifiedRegression
+    adjustment: Adjustment
     groups: np.ndarray | None = None  # (n,) each row's unit, if the units are groups
     shares: np.ndarray | None = None  # (n,) each row's share of its group's weight
     timeline: Timeline | None = None
@@ -46,9 +37,10 @@ class StudyDesign:
         if sample.groups is not None:
             is_alone = np.bincount(sample.groups)[sample.groups] == 1
             strata = pd.factorize(np.where(is_alone, -1, sample.groups))[0]
-        strata, covariates, modifiers = _adjustment(sample, len(sample), strata)
+        adjustment = Adjustment(sample)
+        strata, covariates = adjustment.first_terms(len(sample), strata)
         weights = sample.weights if weights is None else weights
-        return cls(Regression(strata, covariates, weights), modifiers)
+        return cls(StratifiedRegression(strata, covariates, weights), adjustment)
 
     @classmethod
     def between_groups(cls, sample: Sample, weights: np.ndarray) -> Self:
@@ -59,39 +51,30 @@ class StudyDesign:
         totals = np.bincount(groups, weights)
         shares = weights / totals[groups]
         averaging = summing_matrix(groups, shares)
-        strata, covariates, modifiers = _adjustment(sample, len(sizes), None)
+        adjustment = Adjustment(sample)
+        strata, covariates = adjustment.first_terms(len(sizes), None)
         if sample.times is not None:
             covariates = np.hstack([covariates, Timeline(sample.times).trend_terms()])
         first_rows = np.unique(groups, return_index=True)[1]
         strata = pd.factorize(strata[first_rows])[0]
-        regression = Regression(strata, averaging @ covariates, totals / sizes)
-        return cls(regression, averaging @ modifiers, groups, shares)
+        regression = StratifiedRegression(strata, averaging @ covariates, totals / sizes)
+        return cls(regression, adjustment, groups, shares)
 
     def fitted_to(self, target: np.ndarray, sample: Sample) -> Self:
-        """The design with the terms that depend on `target` (n, k).
+        """The design with the further terms that `target` (n, k) calls for.
 
-        The joint effect of several adjusted columns may bend, as the chance of a class does, so a
-        spline of the fitted target is added. Rows in time order lose the target's kind of drift.
+        Rows in time order also lose the target's kind of drift.
         """
         target = self.to_units(target)
-        first = self.regression
-        terms = [first.covariates]
-        if len(sample.scheme.adjusted) > 1 and first.covariates.size:
-            fitted = (target - first.residuals(target))[:, :MAX_INDEXES].round(6)
-            size = spline_size(len(target), 2 * fitted.shape[1])
-            terms += [spline_terms(index, size) for index in fitted.T]
-        timeline = None
-        prefilter = None
-        if sample.times is not None and self.groups is None:
-            series = None if sample.groups is None else first.strata
-            timeline = Timeline(sample.times)
-            terms.append(timeline.trend_terms())
-            detrending = Regression(first.strata, np.hstack(terms), first.weights)
-            prefilter = timeline.drift_filter(detrending.residuals(target), series)
-        if len(terms) == 1:
-            return self
-        regression = Regression(first.strata, np.hstack(terms), first.weights, prefilter)
-        return replace(self, regression=regression, timeline=timeline)
+        regression = self.adjustment.refine(self.regression, target, self.to_units)
+        if sample.times is None or self.groups is not None:
+            return replace(self, regression=regression)
+
+        timeline = Timeline(sample.times)
+        regression = regression.extended([timeline.trend_terms()])
+        series = None if sample.groups is None else regression.strata
+        prefilter = timeline.drift_filter(regression.residuals(target), series)
+        return replace(self, regression=regression.extended([], prefilter), timeline=timeline)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -137,7 +120,9 @@ class StudyDesign:
             terms.append(spline_terms(self.weights.round(9), count))
         if self.groups is not None:
             terms.append(spline_terms(np.bincount(self.groups).astype(float), count))
-        regression = Regression(self.regression.strata, np.hstack(terms), np.ones(len(self)))
+        regression = StratifiedRegression(
+            self.regression.strata, np.hstack(terms), np.ones(len(self))
+        )
         return np.asarray(sizes - regression.residuals(sizes))
 
 
@@ -149,34 +134,3 @@ def varies_within_groups(sample: Sample) -> float:
     differs = (target != target[first_rows][sample.groups]).any(axis=1)
     n_varying = np.count_nonzero(np.bincount(sample.groups, differs))
     return n_varying / max(np.count_nonzero(np.bincount(sample.groups) > 1), 1)
-
-
-def _adjustment(
-    sample: Sample, n_units: int, strata: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The adjusted columns as strata (n,), covariates (n, d) and modifiers (n, m).
-
-    Unless there are `strata` already, the column with the most labels gives them.
-    """
-    n_rows = len(sample)
-    adjusted = np.array(sample.scheme.adjusted, int)
-    columns = list(sample.values(adjusted)) if len(adjusted) else []
-    nominal = sample.scheme.nominal[adjusted]
-    n_labels = np.array([len(pd.unique(values)) for values in columns], int) * nominal
-    is_large = n_labels > FEW_LEVELS
-
-    small = [columns[j] for j in np.flatnonzero(~is_large)]
-    blocks = flexible_terms(small, nominal[~is_large].tolist(), n_units)
-    modifiers = [
-        indicators(values, FEW_LEVELS) if is_nominal else normal_scores(values)[:, None]
-        for values, is_nominal in zip(small, nominal[~is_large], strict=True)
-    ]
-    for j in np.argsort(-n_labels, kind="stable")[: is_large.sum()]:
-        if strata is None:
-            strata = pd.factorize(columns[j], use_na_sentinel=False)[0]
-        else:
-            blocks += flexible_terms([columns[j]], [True], n_units)
-
-    empty = np.zeros((n_rows, 0))
-    strata = np.zeros(n_rows, int) if strata is None else strata
-    return strata, np.hstack([empty, *blocks]), np.hstack([empty, *modifiers])

@@ -11,7 +11,7 @@ is least surprising counts:
 
 - among all units, which is exact if they are independent and alike;
 - among units for which the design predicts a like spread;
-- in time order, by whole blocks of time.
+- by whole blocks of time, where the residuals are autocorrelated.
 """
 
 from dataclasses import dataclass
@@ -24,9 +24,13 @@ from featsieve.inference import pvalues
 from featsieve.inference.design import StudyDesign
 from featsieve.inference.regression import summing_matrix
 from featsieve.inference.responses import TestedResponse
+from featsieve.inference.timeline import shared_variance
 
 UNITS_PER_STRATUM = 15  # at least, in a stratum of like spread
 MAX_STRATA = 24
+CHANCE_EXCESS = (
+    1.1  # a variance within strata up to this times the pooled one is put down to chance
+)
 
 
 @dataclass(frozen=True)
@@ -166,6 +170,9 @@ class ScoreTest(ShuffleTest):
         self.response = response
         self.residuals = response.residuals
         self.is_exchangeable = design.is_plain and response.exposures is None
+        self._blocks = None
+        if design.timeline is not None and design.timeline.is_autocorrelated(self.residuals):
+            self._blocks = design.timeline.blocks
 
     def test(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
         """The statistics (m,) and the sums (m, k) of scores that are residuals of the design."""
@@ -187,9 +194,12 @@ class ScoreTest(ShuffleTest):
                 scores.cubes.T @ own.third,
                 scores.fourths.T @ own.fourth * self._excess_share(scores.powers)[:, None],
             )
-            statistics = np.minimum(statistics, local.deviances(sums))
-        if timeline is not None and timeline.blocks is not None:
-            statistics = np.minimum(statistics, self._by_blocks(scores, timeline.blocks))
+            differs = local.variance > CHANCE_EXCESS * pooled.variance
+            statistics = np.minimum(
+                statistics, local.deviances(sums), out=statistics, where=differs
+            )
+        if self._blocks is not None:
+            statistics = np.minimum(statistics, self._by_blocks(scores, self._blocks))
         return statistics, sums
 
     @cached_property
@@ -227,10 +237,8 @@ class ScoreTest(ShuffleTest):
         sizes = np.bincount(periods)
         if sizes.max() == 1:
             return 0.0
-        by_period = summing_matrix(periods)
-        products = np.square(by_period @ self.residuals).sum(axis=0) - len(periods) * self.shares
-        covariances = products.clip(0) / (sizes @ (sizes - 1))
-        return np.outer(np.square(by_period @ scores).sum(axis=0), covariances)
+        squares = np.square(summing_matrix(periods) @ scores).sum(axis=0)
+        return np.outer(squares, shared_variance(self.residuals, periods))
 
     def _by_blocks(self, scores: Scores, blocks: np.ndarray) -> np.ndarray:
         """(m, k) Statistics whose variance is that between the blocks' own sums.

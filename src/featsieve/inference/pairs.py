@@ -6,7 +6,7 @@ import numpy as np
 
 from featsieve.inference.null import Scores, ScoreTest
 from featsieve.inference.pvalues import chi2_log_p
-from featsieve.inference.regression import products
+from featsieve.inference.terms import products
 from featsieve.sample import Features
 from featsieve.table.coded import running
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.inference.design import StudyDesign
-from featsieve.inference.regression import normal_scores, products
+from featsieve.inference.terms import normal_scores, products
 from featsieve.sample import Sample
 from featsieve.table.targets.risk_sets import RiskSets
 
@@ -74,12 +74,15 @@ def target_responses(
     residuals = design.residuals(main)
     if numbers is not None:
         columns[Aspect.VALUE] = design.to_units(_clipped(numbers)[:, None])
-        columns[Aspect.SPREAD] = np.abs(residuals)
+        columns[Aspect.SPREAD] = np.abs(residuals) ** 1.5
     elif target.kind == "classes" and target.heights is not None and target.n_classes > 2:
         columns[Aspect.LABELS] = design.to_units(_class_indicators(sample.classes))
-    if design.modifiers.size:
-        modifiers = design.modifiers - design.modifiers.mean(axis=0)
-        columns[Aspect.INTERACTION] = products(residuals, modifiers)[:, :MAX_WIDTH]
+    if design.adjustment.modifiers.size:
+        modifiers = design.to_units(design.adjustment.modifiers)
+        modifiers = modifiers - modifiers.mean(axis=0)
+        columns[Aspect.INTERACTION] = products(
+            residuals, modifiers[:, : max(MAX_WIDTH // main.shape[1], 1)]
+        )
 
     has_many_values = len(pd.unique(main[:, 0])) >= min(MANY_VALUES, len(sample))
     responses = []

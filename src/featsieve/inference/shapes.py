@@ -7,7 +7,6 @@ a score that passes is built row by row, reduced to its residuals, and tested in
 
 from collections.abc import Callable
 from enum import IntEnum
-from functools import cached_property
 
 import numpy as np
 
@@ -17,9 +16,11 @@ from featsieve.inference.responses import MANY_VALUES, whitening
 from featsieve.sample import Features
 
 TAIL_SHARE = 0.05
+MANY_BINS = 8
 SCREEN_LOG_P = np.log(0.01)  # the shapes that are screened weigh too little to pass above this
-MAX_BINS_IN_FULL = 32  # numeric features whose bins get the full test, which is slow
+MAX_BINS_IN_FULL = 16  # numeric features whose bins get the full test, which is slow
 BATCH_CELLS = 1 << 18  # of scores that are tested at once, so that they stay in the cache
+MIN_BATCH = 32  # scores; fewer make products of matrices slow
 LEAST_UNEXPLAINED = 1e-8  # of a score's sum of squares; what is left below that is rounding
 
 
@@ -73,10 +74,12 @@ class ShapeTests:
             self._test_contrast(shape, scores)
         self._test_levels()
 
-    @cached_property
-    def _is_continuous(self) -> np.ndarray:
-        n_rows = self.features.codes.shape[1]
-        return np.asarray(self.features.n_distinct >= min(MANY_VALUES, n_rows))
+    def _is_continuous(self, shape: Shape) -> np.ndarray:
+        """(f,) Has the shape's score many values?"""
+        features = self.features
+        if shape == Shape.VALUE:
+            return np.asarray(features.n_distinct >= min(MANY_VALUES, features.codes.shape[1]))
+        return np.asarray((features.n_levels >= MANY_BINS) & (shape < Shape.LOW_TAIL))
 
     def _contrasts(self) -> dict[Shape, np.ndarray]:
         """For each shape that is one score, its centred value at each level (levels,)."""
@@ -125,7 +128,7 @@ class ShapeTests:
         terms = squares, squares * scores, squares * scores * scores
         powers = np.array([features.sum_over_levels(term) for term in terms])
         applies = powers[0] > 1e-6
-        continuous = self._is_continuous & (shape < Shape.LOW_TAIL)
+        continuous = self._is_continuous(shape)
         for r, test in enumerate(self._by_rows):
             sums = features.sum_over_levels(self.level_sums[r] * scores[:, None])
             statistics = test.shuffled(sums, powers)
@@ -164,7 +167,8 @@ class ShapeTests:
         log_p = self.log_p[:, shapes]
         self.log_p[:, shapes] = np.where(log_p < np.inf, 0, np.inf)
         least = log_p.min(axis=(0, 1))
-        passed = np.flatnonzero(least < SCREEN_LOG_P)
+        known = self.log_p[:, : shapes[0]].min(axis=(0, 1))  # a weaker shape would add nothing
+        passed = np.flatnonzero(least < np.minimum(known, SCREEN_LOG_P))
         return np.asarray(passed[np.argsort(least[passed], kind="stable")])
 
     def _test_in_full(
@@ -179,11 +183,11 @@ class ShapeTests:
             self.log_p[:, shape, batch] = np.inf
             self._record(shape, batch[is_left], scores if is_left.all() else scores[:, is_left])
 
-        step = max(BATCH_CELLS // self.features.codes.shape[1], 16)
+        step = max(BATCH_CELLS // self.features.codes.shape[1], MIN_BATCH)
         threads.run(test, threads.spans(len(wanted), step))
 
     def _record(self, shape: Shape, batch: np.ndarray, scores: np.ndarray) -> None:
-        continuous = self._is_continuous[batch] & (shape < Shape.LOW_TAIL)
+        continuous = self._is_continuous(shape)[batch]
         prepared = Scores(scores)
         for r, test in enumerate(self.tests):
             statistics, sums = test.test(prepared)

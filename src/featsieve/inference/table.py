@@ -1,5 +1,6 @@
 """The tests of all columns of a coded table, which are run when they are first asked for."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from featsieve.inference import pvalues
 from featsieve.inference.columns import ColumnTests, test_columns
-from featsieve.inference.counts import CountTest
+from featsieve.inference.counts import CountTest, bound_log_p
 from featsieve.information.statistics import Statistics
 from featsieve.picks import ranking
 from featsieve.sample import draw_sample, encode
@@ -17,7 +18,8 @@ from featsieve.table.scheme import Scheme
 SAMPLE_CELLS = 1 << 25  # at five bytes each
 MIN_SAMPLE_ROWS = 16_384
 MAX_SAMPLE_ROWS = 524_288
-N_LEADERS = 8  # the most relevant columns, which usually settle whether any has a signal
+MAX_ADJUSTED_ROWS = 65_536  # the covariates of an adjustment can be hundreds of columns
+SPARE_LEADERS = 6  # the most relevant columns are tested first: twice those needed, and these
 COUNTS_WEIGHT = 0.2  # of the test on all rows' counts, beside that on a sample
 
 
@@ -63,19 +65,34 @@ class TableTests:
 
     @cached_property
     def any_signal(self) -> bool:
-        """One column that passes Bonferroni's bound settles it, and spares testing the others."""
-        if "_results" not in vars(self) and len(self._usable) > 0:
-            leaders = self._most_relevant(self._usable, N_LEADERS)
-            bound = np.log(pvalues.FALSE_DISCOVERY_RATE / len(self._usable))
-            if self._counts is not None and self._counts.log_p(leaders).min() <= bound:
+        """The most relevant column usually settles it, by a bound that takes a few operations."""
+        if self._can_count and len(self._usable):
+            best = int(np.argmax(self._stats.relevance))
+            log_p = bound_log_p(self._scheme, best, float(self._stats.relevance[best]))
+            if log_p <= math.log(pvalues.FALSE_DISCOVERY_RATE / len(self._usable)):
                 return True
-            is_worthwhile = len(self._usable) > 4 * N_LEADERS
-            if (
-                is_worthwhile
-                and self._test_sample(leaders, MIN_SAMPLE_ROWS)[0].log_p.min() <= bound
-            ):
-                return True
-        return bool(self.has_signal.any())
+        return self.count_signals(1) > 0
+
+    def count_signals(self, at_most: int) -> int:
+        """How many columns have a signal, up to `at_most`.
+
+        If enough of the most relevant columns pass even with p = 1 for the rest, those are not
+        tested.
+        """
+        n_leaders = 2 * at_most + SPARE_LEADERS
+
+        def are_enough(log_p: np.ndarray) -> bool:
+            q_values = pvalues.q_values(log_p, len(self._usable))
+            return bool(np.count_nonzero(q_values <= pvalues.FALSE_DISCOVERY_RATE) >= at_most)
+
+        if "_results" not in vars(self) and len(self._usable):
+            leaders = self._most_relevant(self._usable, n_leaders)
+            if self._counts is not None and are_enough(self._counts.log_p(leaders)):
+                return at_most
+            is_shorter = len(self._usable) > 4 * n_leaders
+            if is_shorter and are_enough(self._test_sample(leaders, MIN_SAMPLE_ROWS)[0].log_p):
+                return at_most
+        return min(int(np.count_nonzero(self.has_signal)), at_most)
 
     def run(self, seed: int, thorough: bool) -> TableResults:
         """Test every usable column.
@@ -90,6 +107,8 @@ class TableTests:
         if not len(columns):
             return self.extend(None, True)
         n_rows = int(np.clip(SAMPLE_CELLS // len(columns), MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS))
+        if self._scheme.adjusted:
+            n_rows = min(n_rows, MAX_ADJUSTED_ROWS)
         room = SAMPLE_CELLS // min(self._scheme.n_rows, n_rows)
         columns = self._most_relevant(columns, room)
         return self.extend(*self._test_sample(columns, n_rows, seed, thorough))
@@ -126,16 +145,17 @@ class TableTests:
         return self.run(seed=0, thorough=False)
 
     @cached_property
-    def _counts(self) -> CountTest | None:
-        """The test on the counts, if the rows are independent and alike, as it needs."""
+    def _can_count(self) -> bool:
+        """Are the rows independent and alike, and the counts complete, as their test needs?"""
         scheme = self._scheme
-        is_plain = not has_design(scheme)
-        # Whole weights that chance explains are those of a frequency table.
+        # Whole weights that chance explains are those of a frequency table, and lower no evidence.
         is_unweighted = scheme.evidence.rows >= scheme.total * (1 - 1e-9)
-        has_gap_policy = self._stats.shares is not None
-        if is_plain and is_unweighted and scheme.target.faithful and not has_gap_policy:
-            return CountTest(scheme)
-        return None
+        are_complete = scheme.target.faithful and self._stats.shares is None
+        return bool(is_unweighted and are_complete and not has_design(scheme))
+
+    @cached_property
+    def _counts(self) -> CountTest | None:
+        return CountTest(self._scheme) if self._can_count else None
 
     def _most_relevant(self, columns: np.ndarray, count: int) -> np.ndarray:
         if len(columns) <= count:

@@ -1,19 +1,18 @@
 """Rows in time order: the removal of drift, and blocks of time that are nearly independent."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from featsieve.inference.regression import indicators, summing_matrix
+from featsieve.inference.pvalues import chi2_log_p
+from featsieve.inference.regression import Filter, summing_matrix
+from featsieve.inference.terms import indicators
 from featsieve.kernels.smoothing import subtract_forecasts
 
 FEW_TIMES = 12  # up to this many, each time gets a mean of its own
 MAX_BLOCKS = 64
-SMOOTHING_RATES = 0.0, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0
-
-
-Filter = Callable[[np.ndarray], np.ndarray]
+AUTOCORRELATION_LOG_P = np.log(0.1)
+SMOOTHING_RATES = 0.0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0
 
 
 class Timeline:
@@ -37,24 +36,63 @@ class Timeline:
             return indicators(self.periods, FEW_TIMES)
         return np.vander(2 * self.periods / self.n_periods - 1, 4)[:, :3]
 
+    def is_autocorrelated(self, residuals: np.ndarray) -> bool:
+        """Box and Pierce's test of the periods' sums of `residuals` (n, k), over a block's lags."""
+        if self.blocks is None:
+            return False
+        sums = (
+            summing_matrix(self.periods) @ residuals / np.sqrt(np.bincount(self.periods))[:, None]
+        )
+        spectrum = np.abs(np.fft.rfft(sums, 2 * self.n_periods, axis=0)) ** 2
+        covariances = np.fft.irfft(spectrum, axis=0)
+        n_lags = max(self.n_periods // (self.blocks.max() + 1), 2)
+        correlations = covariances[1 : n_lags + 1] / covariances[0].clip(1e-30)
+        # A short memory is lost among many lags, so the first few are also tested by themselves.
+        statistics = self.n_periods * np.square(correlations).sum(axis=1).cumsum()
+        lags = np.array([2, n_lags])
+        log_p = chi2_log_p(statistics[lags - 1], lags * residuals.shape[1])
+        return bool(log_p.min() < AUTOCORRELATION_LOG_P)
+
     def drift_filter(self, target: np.ndarray, series: np.ndarray | None) -> Filter:
-        """A filter for (n, m) matrices that removes the kind of drift that `target` (n, k) has.
+        """A filter for (n, m) matrices that would leave `target` (n, k) nearly independent.
 
-        In a panel, where each row belongs to one of several `series`, the drift that all share is
-        removed first, and then each one's own.
+        It takes out the drift that all rows share, and then most of any shock to a single period.
+        In a panel, where each row belongs to one of several `series`, each one's own drift follows.
         """
-        everyone = Smoother(self.periods, np.zeros(len(target), int))
-        if series is None:
-            return everyone.best_filter(target)
+        filters: list[Filter] = []
 
-        def centred(matrix: np.ndarray) -> np.ndarray:
-            """Series are seen at different times, so their means are taken within blocks."""
+        def apply(matrix: np.ndarray) -> np.ndarray:
+            for step in filters:
+                matrix = step(matrix)
+            return matrix
+
+        if series is not None:  # they are seen at different times, so compare them within blocks
             blocks = self.periods if self.blocks is None else self.blocks
-            return np.asarray(matrix - _group_means(matrix - _group_means(matrix, blocks), series))
+            filters.append(lambda m: m - _group_means(m - _group_means(m, blocks), series))
+        filters.append(
+            Smoother(self.periods, np.zeros(len(target), int)).best_filter(apply(target))
+        )
+        if self.n_periods < len(target):
+            filters.append(self._shock_filter(apply(target)))
+        if series is not None:
+            filters.append(Smoother(self.periods, series).best_filter(apply(target)))
+        return apply
 
-        shared = everyone.best_filter(centred(target))
-        own = Smoother(self.periods, series).best_filter(shared(centred(target)))
-        return lambda matrix: own(shared(centred(matrix)))
+    def _shock_filter(self, target: np.ndarray) -> Filter:
+        """Subtract the share of each period's mean that a model of random effects would."""
+        shared = shared_variance(target, self.periods).sum()
+        own = max(np.square(target).sum() / len(target) - shared, 1e-4 * shared, 1e-30)
+        sizes = np.bincount(self.periods)[self.periods]
+        shares = (1 - np.sqrt(own / (own + sizes * shared))).astype(np.float32)[:, None]
+        return lambda matrix: matrix - shares * _group_means(matrix, self.periods)
+
+
+def shared_variance(residuals: np.ndarray, periods: np.ndarray) -> np.ndarray:
+    """(k,) The covariance of two `residuals` (n, k) of one period, or 0 if it is negative."""
+    sizes = np.bincount(periods)
+    squared_sums = np.square(summing_matrix(periods) @ residuals).sum(axis=0)
+    products = squared_sums - np.square(residuals).sum(axis=0)
+    return np.asarray(products.clip(0) / (sizes @ (sizes - 1)))
 
 
 def _group_means(matrix: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -74,7 +74,7 @@ def _lean(signed_votes: np.ndarray, votes: np.ndarray) -> np.ndarray:
     """From -1 to 1, how far each test's votes agree on a sign. The two trends count as one."""
     counts = np.array([signed_votes, votes])
     counts[:, :, : Shape.RANK + 1] = counts[:, :, : Shape.RANK + 1].sum(axis=2, keepdims=True)
-    return np.asarray(counts[0] / (counts[1] * (1 + PRIOR_SHARE) + 1))
+    return np.asarray(counts[0] / (counts[1] * (1 + PRIOR_SHARE) + PRIOR_DISCOVERIES))
 
 
 def _combine(log_p: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ class SignificanceTests(Protocol):
     def has_signal(self) -> np.ndarray: ...
     @property
     def any_signal(self) -> bool: ...
+    def count_signals(self, at_most: int) -> int: ...
 
 
 class Statistics:
@@ -128,6 +129,10 @@ class Statistics:
     def any_signal(self) -> bool:
         """Has any column a signal? This is usually far quicker than `has_signal`."""
         return self.tests.any_signal
+
+    def count_signals(self, at_most: int) -> int:
+        """How many columns have a signal, up to `at_most`. It is quick if that many clearly do."""
+        return self.tests.count_signals(at_most)
 
     @property
     def directions(self) -> np.ndarray:

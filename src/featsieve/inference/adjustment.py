@@ -1,0 +1,187 @@
+"""The terms by which a regression allows for the adjusted columns.
+
+What the terms miss of both the target and another column would look like a relation between the
+two. So the regression starts flexible, and then gains whatever the target still clearly follows.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from featsieve.inference.pvalues import chi2_log_p
+from featsieve.inference.regression import StratifiedRegression
+from featsieve.inference.terms import (
+    affordable_terms,
+    indicators,
+    normal_scores,
+    products,
+    spline_size,
+    spline_terms,
+)
+from featsieve.sample import Sample
+
+FEW_LEVELS = 8  # the indicators of a column with more labels are multiplied only if need be
+FEW_CODES = 40  # a number with so few values is also multiplied as labels
+ROWS_PER_CHEAP_LABEL = 20
+MAX_CELLS = 1 << 24  # in one block of terms
+MAX_ROUNDS = 6  # of adding terms
+CLEAR_STEP = 4.0  # standard errors, for the best of all thresholds
+CLEAR_LOG_P = np.log(0.002)  # for a block of products
+LIKELY_LOG_P = np.log(0.05)  # for codes
+MAX_INDEXES = 3  # fitted columns of the target that get a spline
+
+
+class Adjustment:
+    """The adjusted columns of a sample of n rows."""
+
+    def __init__(self, sample: Sample) -> None:
+        positions = np.array(sample.scheme.adjusted, int)
+        self._n_rows = len(sample)
+        self._columns = list(sample.values(positions)) if len(positions) else []
+        self._nominal = sample.scheme.nominal[positions]
+        self._n_distinct = np.array([len(pd.unique(values)) for values in self._columns], int)
+        self._is_large = self._nominal & (self._n_distinct > FEW_LEVELS)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    @cached_property
+    def modifiers(self) -> np.ndarray:
+        """(n, m) Each number's normal score, and the indicators of each column of few labels."""
+        return self._joined([self._linear_terms(j) for j in np.flatnonzero(~self._is_large)])
+
+    def first_terms(self, n_units: int, strata: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """Strata (n,) and covariates (n, d): splines, indicators, and products of two columns.
+
+        Unless there are `strata` already, the column with the most labels gives them. The products
+        take as many terms of each column as `n_units` independent units can fit.
+        """
+        size = spline_size(n_units, np.count_nonzero(~self._nominal))
+        blocks = [
+            self._indicators(j) if self._nominal[j] else spline_terms(self._columns[j], size)
+            for j in np.flatnonzero(~self._is_large)
+        ]
+        pairs = list(combinations(blocks, 2))
+        room = affordable_terms(n_units)
+        for width in range(room, 0, -1):
+            if sum(a[:, :width].shape[1] * b[:, :width].shape[1] for a, b in pairs) <= room:
+                blocks += [products(a[:, :width], b[:, :width]) for a, b in pairs]
+                break
+
+        large = np.flatnonzero(self._is_large)
+        for j in large[np.argsort(-self._n_distinct[large], kind="stable")]:
+            if strata is None:
+                strata = self._labels(j)
+            else:
+                blocks.append(self._indicators(j))
+        return np.zeros(self._n_rows, int) if strata is None else strata, self._joined(blocks)
+
+    def refine(
+        self,
+        regression: StratifiedRegression,
+        target: np.ndarray,
+        to_units: Callable[[np.ndarray], np.ndarray],
+    ) -> StratifiedRegression:
+        """The `regression` on u units, with the further terms that `target` (u, k) calls for.
+
+        Those are a mean for each value of a number that is really a code, jumps at thresholds,
+        which no spline can follow, and products for which there was no room. The joint effect of
+        several columns may also bend, as the chance of a class does, so the fit gets a spline too.
+        """
+        if not self._columns:
+            return regression
+        if len(target) == self._n_rows:
+            regression = self._with_codes(regression, target)
+        for _ in range(MAX_ROUNDS):
+            residuals = regression.residuals(target)
+            blocks = list(self._clear_blocks(regression, residuals, to_units))
+            if not blocks:
+                break
+            regression = regression.extended(blocks)
+
+        if len(self) > 1:
+            fitted = (target - regression.residuals(target))[:, :MAX_INDEXES].round(5)
+            size = spline_size(len(target), 2 * fitted.shape[1])
+            regression = regression.extended([spline_terms(index, size) for index in fitted.T])
+        return regression
+
+    def _with_codes(
+        self, regression: StratifiedRegression, target: np.ndarray
+    ) -> StratifiedRegression:
+        """Numbers that repeat may be codes, as of sites. They are taken so if that costs next to
+        nothing, or if the target differs between them."""
+        repeating = np.flatnonzero(~self._nominal & (2 * self._n_distinct <= self._n_rows))
+        for j in repeating[np.argsort(-self._n_distinct[repeating], kind="stable")]:
+            labels = self._labels(j)
+            has_strata = regression.strata.any()
+            is_cheap = FEW_LEVELS < self._n_distinct[j] <= self._n_rows / ROWS_PER_CHEAP_LABEL
+            if (is_cheap and not has_strata) or _differs_by_label(regression, target, labels):
+                regression = (
+                    regression.extended([self._indicators(j)])
+                    if has_strata
+                    else StratifiedRegression(labels, regression.covariates, regression.weights)
+                )
+        return regression
+
+    def _clear_blocks(
+        self,
+        regression: StratifiedRegression,
+        residuals: np.ndarray,
+        to_units: Callable[[np.ndarray], np.ndarray],
+    ) -> Iterator[np.ndarray]:
+        """The products that clearly fit `residuals` (u, k), or if there is none, the jumps."""
+        weighted = residuals * regression.weights[:, None]
+        has_products = False
+        for (i, a), (j, b) in combinations(self._factors, 2):
+            if i != j and 0 < a.shape[1] * b.shape[1] <= min(
+                len(residuals) / 4, MAX_CELLS / self._n_rows
+            ):
+                block = to_units(products(a, b))
+                if (
+                    _log_p(block.T @ weighted, np.square(block).T @ np.square(weighted))
+                    < CLEAR_LOG_P
+                ):
+                    has_products = True
+                    yield block
+        for j in [] if has_products else np.flatnonzero(~self._nominal & (self._n_distinct > 2)):
+            values = to_units(self._linear_terms(j))[:, 0]
+            threshold, z = regression.best_step(values, residuals)
+            if z > CLEAR_STEP:
+                yield (values > threshold)[:, None]
+
+    @cached_property
+    def _factors(self) -> list[tuple[int, np.ndarray]]:
+        """Blocks that may be multiplied, each with its column. Few numbers may also be codes."""
+        may_be_codes = ~self._nominal & (self._n_distinct > 2) & (self._n_distinct <= FEW_CODES)
+        as_codes = [(j, self._indicators(j)) for j in np.flatnonzero(may_be_codes).tolist()]
+        return [(j, self._linear_terms(j)) for j in range(len(self))] + as_codes
+
+    def _linear_terms(self, j: int) -> np.ndarray:
+        return self._indicators(j) if self._nominal[j] else normal_scores(self._columns[j])[:, None]
+
+    def _indicators(self, j: int) -> np.ndarray:
+        return indicators(self._columns[j], MAX_CELLS // self._n_rows)
+
+    def _labels(self, j: int) -> np.ndarray:
+        return np.asarray(pd.factorize(self._columns[j], use_na_sentinel=False)[0])
+
+    def _joined(self, blocks: list[np.ndarray]) -> np.ndarray:
+        return np.hstack([np.zeros((self._n_rows, 0)), *blocks])
+
+
+def _differs_by_label(
+    regression: StratifiedRegression, target: np.ndarray, labels: np.ndarray
+) -> bool:
+    """Do the residuals of `target` (n, k) differ between `labels` (n,), by Pearson's statistic?"""
+    weighted = regression.residuals(target) * regression.weights[:, None]
+    sums = np.column_stack([np.bincount(labels, column) for column in weighted.T])
+    return _log_p(sums, np.outer(np.bincount(labels), np.mean(weighted**2, axis=0))) < LIKELY_LOG_P
+
+
+def _log_p(sums: np.ndarray, variances: np.ndarray) -> float:
+    """The chi-squared test of nearly independent sums."""
+    statistic = np.sum(sums**2 / variances.clip(1e-12))
+    return float(chi2_log_p(np.asarray(statistic), sums.size))
