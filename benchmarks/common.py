@@ -1,39 +1,11 @@
-"""What the benchmarks share: the outside material, a timer, and Markdown tables."""
+"""What the benchmarks share: a line about the machine, a mean of ratios, and Markdown tables."""
 
-import argparse
 import platform
-import sys
-import time
 import warnings
-from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 
-SHAPES = ("wide", "square", "tall")
-warnings.simplefilter("ignore")
-
-
-def parser(doc):
-    parser = argparse.ArgumentParser(description=doc)
-    default = Path(__file__).resolve().parents[2] / "shared"
-    parser.add_argument("--shared", type=Path, default=default, help="has peers/, judge/, data/")
-    return parser
-
-
-def outside(folder, module):
-    sys.path.insert(0, str(folder))
-    return import_module(module)
-
-
-def fastest(call, repeat=9, patience=1.0):
-    """The least time of a few calls after a warm-up, and the result."""
-    result, times = call(), []
-    while len(times) < repeat and sum(times) < patience:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
-    return min(times), result
+warnings.simplefilter("ignore")  # a fit's warnings would only clutter the tables
 
 
 def geometric_mean(values):
@@ -52,7 +24,8 @@ def hardware():
 
 
 def print_table(header, rows):
-    print(f"| {' | '.join(header)} |\n|{' --- |' * len(header)}")
+    print(f"| {' | '.join(header)} |")
+    print("|" + " --- |" * len(header))
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
     print()

@@ -3,7 +3,7 @@
     python benchmarks/published.py FOLDER [--only rmfs su-p cca missing] [--max-rows 2500]
 
 FOLDER holds NAME.parquet, or NAME.csv and the like, for each table named below, with the class
-in the last column. Prints the Markdown tables of docs/published.md.
+in the last column. Prints Markdown tables, which docs/published.md sums up.
 """
 
 import argparse
@@ -31,9 +31,10 @@ RMFS_TABLES = "zoo ionosphere soybean splice sonar libras gas-drift semeion isol
 SUP_TABLES = "musk lung-cancer credit-approval dermatology arrhythmia audiology pima ecoli"
 MISSING_TABLES = "dermatology ionosphere sonar libras soybean arrhythmia"
 GRANULARITIES = {"year-msd": (5, 10, 15, 20, 25, 30), "arcene": (100, 300, 500, 700, 1_000)}
+# For each table: the patent's range of sizes, its range of accuracies, and its accuracy before.
 PUBLISHED_CCA = {
-    "year-msd": ("10 to 19 columns", (10, 19), "83.3 to 91.0, from 73.8", 83.3 - 73.8),
-    "arcene": ("22 to 48 columns", (22, 48), "84.5 to 87.5, from 70", 84.5 - 70),
+    "year-msd": ((10, 19), (83.3, 91.0), 73.8),
+    "arcene": ((22, 48), (84.5, 87.5), 70.0),
 }
 
 Load = Callable[[str], tuple[pd.DataFrame, pd.Series]]
@@ -67,30 +68,37 @@ def show(title: str, rows: Iterable[dict]) -> None:
 
 
 def claim(text: str, ours: str, holds: bool, in_part: bool = False) -> dict:
+    """A row of a table of claims."""
     verdict = "yes" if holds else "in direction only" if in_part else "no"
     return {"published": text, "here": ours, "holds": verdict}
 
 
-def lead(text: str, ours: float, published: float, unit: str = " points") -> dict:
-    return claim(text, f"{ours:+.2f}{unit}", ours >= published, ours > 0)
+def gain_claim(text: str, ours: float, published: float) -> dict:
+    """A row for a claimed gain in accuracy."""
+    return claim(text, f"{ours:+.2f} points", ours >= published, ours > 0)
 
 
 def grids(result: Comparison) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """Accuracy and size as tables by methods, and accuracy as classifiers by methods."""
-    if len(failures := result.failures()):
+    """Accuracy by table, size by table, and accuracy by classifier. Each has a column a method."""
+    failures = result.failures()
+    if len(failures):
         sys.exit(f"A method failed, so the means would mislead:\n{failures}")
 
     def grid(frame: pd.DataFrame, rows: str, value: str) -> pd.DataFrame:
         return frame.pivot_table(value, rows, "method", sort=False)
 
-    summary, detail = result.summary(), result.by_classifier()
-    accuracy, by_classifier = grid(summary, "table", "score"), grid(detail, "classifier", "score")
-    return 100 * accuracy, grid(summary, "table", "size"), 100 * by_classifier
+    summary = result.summary()
+    return (
+        100 * grid(summary, "table", "score"),
+        grid(summary, "table", "size"),
+        100 * grid(result.by_classifier(), "classifier", "score"),
+    )
 
 
 def show_methods(result: Comparison, against: str) -> None:
     accuracy, size, by_classifier = grids(result)
-    wins, test = result.wins(against, alpha=None).set_index("method"), result.friedman()
+    wins = result.wins(against, alpha=None).set_index("method")
+    test = result.friedman()
     show(
         f"Means over the tables. Wins, ties and losses are against {against}, by plain means. "
         f"Friedman test: p = {test.p_value:.2g}; critical difference in rank "
@@ -125,7 +133,7 @@ def rmfs(load: Load) -> None:
         fewer = 100 * (1 - size[method].mean() / size["fcbf"].mean())
         ahead = by_classifier[rivals].lt(by_classifier[method], axis=0).to_numpy()
         claims += [
-            lead(f"{method}: 1.86 points above FCBF", gain, 1.86),
+            gain_claim(f"{method}: 1.86 points above FCBF", gain, 1.86),
             claim(
                 f"{method}: 44.4% fewer columns than FCBF",
                 f"{abs(fewer):.1f}% {'fewer' if fewer > 0 else 'more'}",
@@ -139,7 +147,10 @@ def rmfs(load: Load) -> None:
             ),
         ]
     gain = wide["rmfs-o"] - wide["rmfs"]
-    show("Claims.", [*claims, lead("rmfs-o: 1.38 points above RMFS past 300 columns", gain, 1.38)])
+    show(
+        "Claims.",
+        [*claims, gain_claim("rmfs-o: 1.38 points above RMFS past 300 columns", gain, 1.38)],
+    )
     show_methods(result, "rmfs")
 
 
@@ -165,71 +176,68 @@ def su_p(load: Load) -> None:
 
 
 def cca(load: Load) -> None:
-    claims, rows = [], []
+    claims = []
+    rows = []
     for name, granularities in GRANULARITIES.items():
         X, y = load(name)
         if name == "year-msd":  # the patent does not say what its classes were
             y = y.astype(int) > y.astype(int).median()
-        methods = {
-            "reduct": RoughSetReduct(),
-            **{str(g): CCAReduct(granularity=g) for g in granularities},
-        }
-        accuracy, size, _ = (
-            g.iloc[0] for g in grids(compare(X, y, methods=methods, classifiers="svm"))
-        )
+        methods = {"reduct": RoughSetReduct()}
+        methods |= {str(g): CCAReduct(granularity=g) for g in granularities}
+        accuracies, sizes, _ = grids(compare(X, y, methods=methods, classifiers="svm"))
+        accuracy = accuracies.iloc[0]
+        size = sizes.iloc[0]
+        claims += cca_claims(name, accuracy, size)
         for method in accuracy.index:
-            others = ("",) * 4
+            row = {"table": name, "granularity": method}
+            row["default"] = f"{accuracy[method]:.1f} ({size[method]:.0f})"
+            row["always drop"] = row["fusion"] = ""
             if method.isdigit():
-                always = CCAReduct(granularity=int(method), min_correlation=0, n_jobs=1)
-                fusion = CCAFusion(int(method), n_jobs=1), RoughSetReduct(n_jobs=1)
-                others = (*under_svm(X, y, always), *under_svm(X, y, *fusion))
-            figures = name, method, accuracy[method], size[method], *others
-            headings = (
-                "table",
-                "granularity",
-                "default",
-                "columns",
-                "always",
-                "kept",
-                "fusion",
-                "variates",
-            )
-            rows.append(dict(zip(headings, figures, strict=True)))
-        size_claim, (_, most), accuracy_claim, least_gain = PUBLISHED_CCA[name]
-        ours, kept = accuracy.drop([BASELINE, "reduct"]), size.drop([BASELINE, "reduct"])
-        before = "reduct" if name == "year-msd" else BASELINE  # as in the patent's two tables
-        claims += [
-            claim(
-                f"{name}: {size_claim}", f"{kept.min():.0f} to {kept.max():.0f}", kept.max() <= most
-            ),
-            claim(
-                f"{name}: accuracy {accuracy_claim} ({before})",
-                f"{ours.min():.1f} to {ours.max():.1f}, from {accuracy[before]:.1f}",
-                ours.min() - accuracy[before] >= least_gain,
-                ours.min() > accuracy[before],
-            ),
-        ]
+                granularity = int(method)
+                always = CCAReduct(granularity=granularity, min_correlation=0, n_jobs=1)
+                row["always drop"] = under_svm(X, y, always)
+                fusion = CCAFusion(granularity, n_jobs=1)
+                row["fusion"] = under_svm(X, y, fusion, RoughSetReduct(n_jobs=1))
+            rows.append(row)
     show("Claims.", claims)
-    show("SVM accuracy and size under each reading.", rows)
+    show("SVM accuracy (size) under each reading of the patent.", rows)
 
 
-def under_svm(X: pd.DataFrame, y: pd.Series, *reduction: object) -> tuple[float, float]:
-    """Accuracy and size after any steps, a transformer too, on the folds that `compare` uses."""
-    steps = *reduction, StandardScaler(), SVC()
+def cca_claims(name: str, accuracy: pd.Series, size: pd.Series) -> list[dict]:
+    """The patent's claims for one table, beside our accuracy and size by method."""
+    (fewest, most), (lowest, highest), published_before = PUBLISHED_CCA[name]
+    ours = accuracy.drop([BASELINE, "reduct"])
+    kept = size.drop([BASELINE, "reduct"])
+    before = "reduct" if name == "year-msd" else BASELINE  # as in the patent's two tables
+    gain = ours.min() - accuracy[before]
+    return [
+        claim(
+            f"{name}: {fewest} to {most} columns",
+            f"{kept.min():.0f} to {kept.max():.0f}",
+            holds=kept.max() <= most,
+        ),
+        claim(
+            f"{name}: accuracy {lowest} to {highest}, from {published_before} ({before})",
+            f"{ours.min():.1f} to {ours.max():.1f}, from {accuracy[before]:.1f}",
+            holds=gain >= lowest - published_before,
+            in_part=gain > 0,
+        ),
+    ]
+
+
+def under_svm(X: pd.DataFrame, y: pd.Series, *steps: object) -> str:
+    """Accuracy (size) after some steps of a Pipeline, on the folds that `compare` uses."""
+    pipeline = make_pipeline(*steps, StandardScaler(), SVC())
     runs = cross_validate(
-        make_pipeline(*steps),
-        X.to_numpy(float),
-        np.asarray(y),
-        cv=shuffled(10),
-        return_estimator=True,
+        pipeline, X.to_numpy(float), np.asarray(y), cv=shuffled(10), return_estimator=True
     )
-    return 100 * runs["test_score"].mean(), np.mean(
-        [p[-1].n_features_in_ for p in runs["estimator"]]
-    )
+    size = np.mean([fitted[-1].n_features_in_ for fitted in runs["estimator"]])
+    return f"{100 * runs['test_score'].mean():.1f} ({size:.0f})"
 
 
 def missing(load: Load) -> None:
-    selectors, policies = ("sieve", "rmfs", "fcbf"), ("category", "ignore", "fill", "entropy")
+    selectors = ("rmfs", "fcbf")
+    policies = ("category", "ignore", "fill", "entropy")
     methods = {f"{s}, {p}": make_selector(s, missing=p) for s in selectors for p in policies}
     whole = {name: load(name) for name in MISSING_TABLES.split()}
     columns = {}
@@ -238,9 +246,8 @@ def missing(load: Load) -> None:
         tables = {name: (X.mask(rng.random(X.shape) < share), y) for name, (X, y) in whole.items()}
         result = compare(tables, methods=methods, classifiers=["1nn", "cart", "nb"], cv=shuffled(5))
         accuracy, size, _ = (grid.mean() for grid in grids(result))
-        columns[f"{share:.0%} blanked"] = accuracy.map("{:.1f}".format) + size.map(
-            " ({:.0f})".format
-        )
+        cells = accuracy.map("{:.1f}".format) + size.map(" ({:.0f})".format)
+        columns[f"{share:.0%} blanked"] = cells
     show("Mean accuracy (columns kept).", pd.DataFrame(columns).reset_index().to_dict("records"))
 
 
