@@ -1,8 +1,45 @@
-"""The smallest few of each group of weighted distances."""
+"""Find the smallest few of each group of distances."""
 
 import numpy as np
 
 from featsieve.kernels.jit import kernel, unsigned
+
+
+def within_limits(
+    distances: np.ndarray, bounds: np.ndarray, limits: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The cells of `distances` (n_probes, n_rows) that are at most their group's limit.
+
+    Class c has the rows from `bounds[c]` to `bounds[c + 1]`, and `limits` is (n_probes, n_classes).
+    Returns each cell's group (its flat index in `limits`), row and distance, sorted by group.
+    """
+    rows = np.empty(distances.size + 1, np.uint32)  # what stays unused is never touched
+    ends = np.empty(limits.shape, np.int64)
+    n_found = _list_within_limits(distances, bounds, limits, rows, ends)
+    groups = np.arange(limits.size).repeat(np.diff(ends.ravel(), prepend=0))
+    found = rows[:n_found].astype(np.int64)
+    return groups, found, distances.take(groups // limits.shape[1] * distances.shape[1] + found)
+
+
+@kernel
+def _list_within_limits(
+    distances: np.ndarray,
+    bounds: np.ndarray,
+    limits: np.ndarray,
+    rows: np.ndarray,
+    ends: np.ndarray,
+) -> int:
+    n_found = 0
+    for probe in range(len(limits)):
+        of_probe = distances[probe]
+        for c in range(len(bounds) - 1):
+            limit = limits[probe, c]
+            for row in range(unsigned(bounds[c]), unsigned(bounds[c + 1])):
+                # With no branch to mispredict: the next row overwrites one that is too far.
+                rows[unsigned(n_found)] = row
+                n_found += of_probe[row] <= limit
+            ends[probe, c] = n_found
+    return n_found
 
 
 def smallest(

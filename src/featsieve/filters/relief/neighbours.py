@@ -23,7 +23,7 @@ from featsieve import progress, threads
 from featsieve.filters.relief.points import Metric, Space, space_of
 from featsieve.information.provider import total
 from featsieve.information.statistics import Statistics
-from featsieve.kernels.nearest import radius_of_weight, smallest
+from featsieve.kernels.nearest import radius_of_weight, smallest, within_limits
 from featsieve.kernels.quantised import PANEL
 from featsieve.table.coded import Part
 from featsieve.table.duplicates import row_hashes, target_hashes
@@ -199,7 +199,7 @@ def _shortlist(
     copies: np.ndarray,
 ) -> _Shortlist:
     """For each group, the `n_listed` nearest rows besides the probe, and any that are as near."""
-    classes = part.rows.classes
+    n_classes = part.rows.n_classes
     n_rows = len(part.rows)
     n_probes = len(probes.rows)
 
@@ -207,37 +207,40 @@ def _shortlist(
         distances = space.approximate_distances(probes.points[span])
         if len(exclusion_keys):
             is_excluded = probes.exclusion_keys[span, None] == exclusion_keys
-            distances[is_excluded] = np.iinfo(np.int32).max
-        is_near = np.empty(distances.shape, bool)
-        for low, high in pairwise(part.rows.bounds):
-            if high > low:
-                is_near[:, low:high] = _among_nearest(space, distances[:, low:high], n_listed)
-        if len(exclusion_keys):
-            is_near &= ~is_excluded
-        of_probes, rows = np.divmod(np.flatnonzero(is_near), n_rows)
-        return of_probes + span.start, rows, distances[of_probes, rows] / space.steps
+            distances[:, :n_rows][is_excluded] = np.iinfo(np.int32).max
+        limits = _shortlist_limits(space, distances, part.rows.bounds, n_listed)
+        groups, rows, found = within_limits(distances, part.rows.bounds, limits)
+        return groups + span.start * n_classes, rows, found / space.steps
 
     worth_a_thread = (1 << 26) // (n_rows * (space.n_columns + 200))
     probes_per_job = max(worth_a_thread, min(2 * PANEL, n_probes // threads.count()), 1)
     spans = threads.spans(n_probes, probes_per_job + -probes_per_job % PANEL)
     found = threads.run(near_pairs, spans)
-    of_probes, rows, distances = (np.concatenate(pieces) for pieces in zip(*found, strict=True))
+    groups, rows, distances = (np.concatenate(pieces) for pieces in zip(*found, strict=True))
+    if len(exclusion_keys):  # a class with too few other rows lists the excluded ones too
+        is_allowed = probes.exclusion_keys[groups // n_classes] != exclusion_keys[rows]
+        groups = groups[is_allowed]
+        rows = rows[is_allowed]
+        distances = distances[is_allowed]
 
     # A probe is not its own neighbour, but a weight above 1 stands for copies that are.
-    is_itself = probes.rows[of_probes] == rows + part.offset
-    row_weights = part.rows.masses / copies[classes]
-    weights = np.maximum(row_weights[rows] - is_itself, 0)
-    return _Shortlist(of_probes * part.rows.n_classes + classes[rows], rows, distances, weights)
+    is_itself = probes.rows[groups // n_classes] == rows + part.offset
+    row_weights = part.rows.masses / copies[part.rows.classes]
+    return _Shortlist(groups, rows, distances, np.maximum(row_weights[rows] - is_itself, 0))
 
 
-def _among_nearest(space: Space, distances: np.ndarray, n_listed: int) -> np.ndarray:
-    """A mask of the approximate distances that may be among each probe's `n_listed` + 1 least."""
-    rank = min(n_listed, distances.shape[1] - 1)
-    last = np.partition(distances, rank)[:, rank, None]
+def _shortlist_limits(
+    space: Space, distances: np.ndarray, bounds: np.ndarray, n_listed: int
+) -> np.ndarray:
+    """For each probe and class, the approximate distance up to which a row may be a neighbour."""
+    last = np.zeros((len(distances), len(bounds) - 1))
+    for c, (low, high) in enumerate(pairwise(bounds)):
+        if high > low:
+            rank = min(n_listed, high - low - 1)  # counted from 0, which may be the probe itself
+            last[:, c] = np.partition(distances[:, low:high], rank)[:, rank]
     limits = last + _margin(space, last / space.steps) * space.steps
-    # In the distances' own type, since a comparison with floats would convert them all.
-    limits = np.minimum(limits, np.iinfo(np.int32).max).astype(distances.dtype)
-    return np.asarray(distances <= limits)
+    # In the distances' own type, which is quicker to compare.
+    return np.asarray(np.minimum(limits, np.iinfo(np.int32).max), distances.dtype)
 
 
 def _refine(

@@ -99,14 +99,16 @@ class DenseSpace:
         return np.asarray(self._tiles[:, rows].transpose(1, 0, 2))
 
     def approximate_distances(self, probes: np.ndarray) -> np.ndarray:
-        """Each probe's distance to each row, times `steps` and to within `error`."""
-        n_rows = self._tiles.shape[1]
+        """Each probe's distance to each row, times `steps` and to within `error`.
+
+        The result may have further columns, which are padding.
+        """
         if self._matrix is not None:
-            return self._matrix[probes[0] : probes[-1] + 1, :n_rows]
+            return self._matrix[probes[0] : probes[-1] + 1]
         assert self._quantised is not None
         quantised = QuantisedPoints(self._quantiser, len(probes))
         quantised.fill(0, probes.reshape(len(probes), -1)[:, : self.n_columns].copy())
-        return self._quantised.distances_from(quantised)[: len(probes), :n_rows]
+        return self._quantised.distances_from(quantised)[: len(probes)]
 
     def distances(self, probes: np.ndarray, of_probes: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The exact distance of each pair (`probes[of_probes[p]]`, `rows[p]`)."""
