@@ -22,10 +22,12 @@ def default_request(request: Request, has_signal: np.ndarray) -> Request:
     return replace(request, size=size)
 
 
-def default_stop(has_signal: np.ndarray) -> Message:
-    """The text of `stop_` for the size that `default_request` gives."""
-    count = int(has_signal.sum())
-    subject = "1 column shows" if count == 1 else f"{count:,} columns show"
+def default_stop(n_signals: int) -> Message:
+    """The text of `stop_` for the default size, if this many columns show a signal."""
+    if n_signals >= MAX_DEFAULT_SIZE:
+        subject = f"At least {MAX_DEFAULT_SIZE} columns show"
+    else:
+        subject = "1 column shows" if n_signals == 1 else f"{n_signals} columns show"
     return Message(
         f"{subject} a signal beyond chance. Without ",
         Option("n_features"),
@@ -45,10 +47,17 @@ class Ranker(Selector):
     def _select(self, stats: Statistics, request: Request) -> Picks:
         if request.size is not None:
             return self._rank(stats, request)
+        # Where signals abound, the most relevant columns settle the size, and the rest go untested.
+        has_many_to_rank = np.count_nonzero(stats.relevance) >= 2 * MAX_DEFAULT_SIZE
+        if has_many_to_rank and stats.count_signals(MAX_DEFAULT_SIZE) == MAX_DEFAULT_SIZE:
+            picks = self._rank(stats, default_request(request, stats.relevance > 0))
+            picks.stop = default_stop(MAX_DEFAULT_SIZE)
+            return picks
+
         # A column with a trend but no MDL cut has a signal, yet no information in its one bin.
         # The method cannot rank it, so `fewest` has the base class add it afterwards.
         can_be_ranked = stats.has_signal & (stats.relevance > 0)
         picks = self._rank(stats, default_request(request, can_be_ranked))
         picks.fewest = default_request(request, stats.has_signal).size or 0
-        picks.stop = default_stop(stats.has_signal)
+        picks.stop = default_stop(np.count_nonzero(stats.has_signal))
         return picks

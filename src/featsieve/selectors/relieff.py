@@ -19,7 +19,7 @@ from featsieve.selectors.options import (
     check_number,
     generator,
 )
-from featsieve.selectors.ranker import default_request, default_stop
+from featsieve.selectors.ranker import MAX_DEFAULT_SIZE, default_request, default_stop
 
 MAX_ROWS_ALL_PROBES = 10_000  # by default every row of a table up to this length is a probe
 N_SAMPLED_PROBES = 2_000  # and this many rows of a longer one
@@ -166,9 +166,11 @@ class ReliefF(Selector):
         self.scores_ = relieff(stats, n_neighbors, self._probe_rows(n_rows))
         columns = ranking(stats.relevance, weighed_columns(stats))  # relevance breaks ties
         if request.size is None:
-            has_signal = _has_signal(self.scores_, stats)
+            has_signal = _stands_out(self.scores_, stats)
+            if np.count_nonzero(has_signal) < MAX_DEFAULT_SIZE:  # else the tests change nothing
+                has_signal = _has_signal(self.scores_, stats)
             picks = top(self.scores_, columns, default_request(request, has_signal))
-            picks.stop = default_stop(has_signal)
+            picks.stop = default_stop(np.count_nonzero(has_signal))
         else:  # spares the significance tests
             picks = top(self.scores_, columns, request)
         picks.deferred_remarks = partial(_remarks, self.scores_)
@@ -190,10 +192,13 @@ class ReliefF(Selector):
 
 def _has_signal(weights: np.ndarray, stats: Statistics) -> np.ndarray:
     """Marks a positive weight with either a signal of its own or a weight beyond that of noise."""
+    return np.asarray(((weights > TOLERANCE) & stats.has_signal) | _stands_out(weights, stats))
+
+
+def _stands_out(weights: np.ndarray, stats: Statistics) -> np.ndarray:
     if not stats.scheme.usable.any():
-        return stats.has_signal
-    stands_out = weights > _noise_ceiling(stats, weights)
-    return np.asarray((weights > TOLERANCE) & (stats.has_signal | stands_out))
+        return np.zeros(len(weights), bool)
+    return np.asarray(weights > _noise_ceiling(stats, weights))
 
 
 def _remarks(weights: np.ndarray, stats: Statistics) -> dict[int, str]:
