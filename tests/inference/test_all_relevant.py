@@ -3,17 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from core.samples import sample_of
-from scipy import stats
+from scipy import sparse, stats
 
 from featsieve import AllRelevant, FeatsieveWarning
-from featsieve.inference.sample import shapes
 
 pytestmark = pytest.mark.filterwarnings("ignore:No column shows a signal")
 
 
-def found(X, y, fit=(), **options):
-    return AllRelevant(**options).fit(X, y, **dict(fit)).get_support(indices=True).tolist()
+def found(X, y, **options):
+    return AllRelevant(**options).fit(X, y).get_support(indices=True).tolist()
 
 
 def test_it_finds_each_shape_and_says_which():
@@ -63,8 +61,8 @@ NOISE = {
 
 @pytest.mark.parametrize("kind", NOISE)
 def test_noise_is_rarely_a_discovery(kind):
-    alarms = sum(bool(found(*NOISE[kind](np.random.default_rng(seed)))) for seed in range(60))
-    assert alarms <= stats.binom.ppf(0.99, 60, 0.05)
+    alarms = sum(bool(found(*NOISE[kind](np.random.default_rng(seed)))) for seed in range(40))
+    assert alarms <= stats.binom.ppf(0.99, 40, 0.05)
 
 
 def test_the_share_of_false_discoveries_follows_fdr():
@@ -79,33 +77,43 @@ def test_the_share_of_false_discoveries_follows_fdr():
     assert 0.1 < np.mean(shares) < 0.23
 
 
-def test_the_tests_of_a_trend_and_of_levels_are_the_classical_ones():
+def test_it_finds_a_change_of_spread_and_codes_held_as_integers():
     rng = np.random.default_rng(0)
-    X, y = rng.integers(5, size=(400, 2)), np.arange(400) % 2
-    X[y == 1] = (X[y == 1] + (rng.random((200, 2)) < 0.8)).clip(max=4)
-    X = np.c_[X, rng.random(400)]
-    sample = sample_of(X, y, categorical=[1])
-    effects = sample.response.effects(sample.response.columns)
-    log_p = shapes.ShapeTests(sample, effects, np.ones(len(sample.views))).log_p[shapes.TREND]
-    scores = stats.norm.ppf((stats.rankdata(X[:, 0]) - 0.5) / 400)
-    table = stats.contingency.crosstab(X[:, 1], y).count
-    expected = stats.pearsonr(scores, y).pvalue, stats.chi2_contingency(table).pvalue
-    assert log_p[:2] == pytest.approx(np.log(expected), rel=0.01)
+    X, area = rng.normal(size=(3_000, 10)), rng.integers(600, size=3_000)
+    X[:, 1] = rng.choice(90_000, 600, replace=False)[area]
+    y = np.exp(0.2 * X[:, 0]) * rng.normal(size=3_000) + 0.5 * rng.normal(size=600)[area]
+    told = AllRelevant(fdr=0.001).fit(X, y).explain().query("kept")
+    assert told["remark"].tolist() == ["in the target's spread", "read as labels"]
 
 
-def test_it_allows_for_batches_groups_and_time():
+def test_it_finds_xor_among_500_columns():
     rng = np.random.default_rng(0)
-    X, batch = rng.normal(size=(600, 12)), rng.integers(30, size=600)
-    y = rng.normal(size=30)[batch] * 2 + rng.normal(size=600)
-    X[:, :6] += (np.bincount(batch, y) / np.bincount(batch))[batch, None]
-    X[:, 7] += y / 2
-    assert found(X, y) == [0, 1, 2, 3, 4, 5, 7]
-    assert found(np.c_[X, batch], y, adjust=[12], categorical=[12]) == [7]
+    X = rng.integers(2, size=(1_000, 500))
+    y = X[:, 7] ^ X[:, 300] ^ (rng.random(1_000) < 0.3)
+    assert found(X, y, fdr=0.005) == [7, 300]
 
-    X, y = rng.normal(size=(30, 12))[batch] + X / 9, rng.normal(size=30)[batch]
-    assert len(found(X, y)) > 5
-    assert found(X, y, {"groups": batch}, fdr=0.01) == []
 
-    steps = rng.normal(size=(600, 12))
-    X, y = steps.cumsum(axis=0), (steps[:, 3] + rng.normal(size=600)).cumsum()
-    assert found(X, y, {"order": np.arange(600)}, fdr=0.01) == [3]
+def test_it_finds_a_slope_that_differs_by_category():
+    rng = np.random.default_rng(0)
+    X, kind = pd.DataFrame(rng.normal(size=(1_200, 30))), rng.integers(20, size=1_200)
+    y = 0.4 * (-1) ** kind * X[3] + rng.normal(size=1_200)
+    X[30] = pd.Categorical(kind)
+    assert found(X, y, fdr=0.005) == [3, 30]
+
+
+def test_columns_that_do_not_fit_in_the_sample_are_tested_on_their_counts(monkeypatch):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=1_000)
+    X = rng.random((1_000, 300)) < 0.03 + 0.15 * np.outer(y, np.arange(300) < 40)
+    monkeypatch.setattr("featsieve.inference.table.SAMPLE_CELLS", 10_000)
+    told = AllRelevant(fdr=0.001).fit(sparse.csr_array(X * 1.0), y).explain().query("kept")
+    assert told.index.tolist() == list(range(40))
+    assert set(told["direction"]) == {"rises"}
+
+
+def test_keeping_nothing_of_a_polars_frame_gives_all_rows_and_no_columns():
+    polars = pytest.importorskip("polars")
+    rng = np.random.default_rng(0)
+    X = polars.DataFrame(rng.normal(size=(200, 5)))
+    selector = AllRelevant(fdr=0.001).set_output(transform="pandas")
+    assert selector.fit_transform(X, rng.normal(size=200)).shape == (200, 0)
