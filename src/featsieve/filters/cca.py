@@ -64,6 +64,8 @@ def canonical_pairs(
     right = slice(len(first), len(values.columns))
 
     is_wide = correlation.is_wide(stats, values.columns)
+    left_basis = None
+    right_basis = None
     if is_wide:
         matrix = correlation.scaled_rows(stats, values)
         left_basis, left_covariance = _principal_components(matrix[:, left])
@@ -71,7 +73,6 @@ def canonical_pairs(
         cross = (matrix[:, left] @ left_basis).T @ (matrix[:, right] @ right_basis)
     else:
         matrix = correlation.correlation_matrix(stats, values)
-        left_basis = right_basis = None
         left_covariance = matrix[left, left]
         right_covariance = matrix[right, right]
         cross = matrix[left, right]

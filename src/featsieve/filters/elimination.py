@@ -114,6 +114,7 @@ class _Queue:
     def __init__(self, stats: Statistics, columns: np.ndarray) -> None:
         self._stats = stats
         self.columns = columns
+        self._positions: np.ndarray
         self._prepare()
         self._is_prepared = self._candidates.pay_at_once and self._candidates.use_panels
 

@@ -59,5 +59,5 @@ class Ranker(Selector):
         can_be_ranked = stats.has_signal & (stats.relevance > 0)
         picks = self._rank(stats, default_request(request, can_be_ranked))
         picks.fewest = default_request(request, stats.has_signal).size or 0
-        picks.stop = default_stop(np.count_nonzero(stats.has_signal))
+        picks.stop = default_stop(int(stats.has_signal.sum()))
         return picks

@@ -170,7 +170,7 @@ class ReliefF(Selector):
             if np.count_nonzero(has_signal) < MAX_DEFAULT_SIZE:  # else the tests change nothing
                 has_signal = _has_signal(self.scores_, stats)
             picks = top(self.scores_, columns, default_request(request, has_signal))
-            picks.stop = default_stop(np.count_nonzero(has_signal))
+            picks.stop = default_stop(int(has_signal.sum()))
         else:  # spares the significance tests
             picks = top(self.scores_, columns, request)
         picks.deferred_remarks = partial(_remarks, self.scores_)
