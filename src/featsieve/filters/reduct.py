@@ -70,6 +70,15 @@ def dependency(stats: Statistics, columns: Iterable[int]) -> float:
     return _refine(Partition.by_no_columns(stats), columns).dependency
 
 
+def has_few_combinations(stats: Statistics, columns: list[int]) -> bool:
+    """Are there several columns, with at least two rows for each combination of their levels?
+
+    Only then is a high dependency evidence that the columns matter together.
+    """
+    log_combinations = np.log(stats.scheme.levels[columns]).sum()
+    return len(columns) > 1 and bool(log_combinations <= np.log(stats.evidence.rows / 2))
+
+
 def _refine(partition: Partition, columns: Iterable[int], enough: float = 1.0) -> Partition:
     """Add the columns in turn, but stop once the dependency is `enough`."""
     for column in columns:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from featsieve.filters.cfs import cfs
+from featsieve.filters.reduct import dependency, has_few_combinations
 from featsieve.information.statistics import Statistics
-from featsieve.picks import Picks, Request
+from featsieve.picks import TOLERANCE, Picks, Request
 from featsieve.selectors.base import Selector
 from featsieve.selectors.options import (
     Binning,
@@ -139,6 +140,13 @@ class CFS(Selector):
     def _select(self, stats: Statistics, request: Request) -> Picks:
         picks, self.merit_ = cfs(stats, request, self.locally_predictive)
         return picks
+
+    def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
+        """In very few rows no column is significant alone, yet the subset may decide the class."""
+        if stats.any_signal:
+            return True
+        is_small = has_few_combinations(stats, picks.columns)
+        return is_small and dependency(stats, picks.columns) >= 1 - TOLERANCE
 
     def _relevance(self, stats: Statistics) -> np.ndarray:
         return stats.su

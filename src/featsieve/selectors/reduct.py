@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from featsieve.filters.reduct import dependency, reduct
+from featsieve.filters.reduct import dependency, has_few_combinations, reduct
 from featsieve.information.statistics import Statistics
 from featsieve.picks import TOLERANCE, Picks, Request, ranking
 from featsieve.selectors.base import Selector
@@ -172,10 +172,7 @@ class RoughSetReduct(Selector):
         """Columns that matter only together resolve most rows with few combinations of levels."""
         if stats.any_signal:
             return True
-        if len(picks) < 2 or picks.scores[-1] <= 0.5:
-            return False
-        log_combinations = np.log(stats.scheme.levels[picks.columns]).sum()
-        return bool(log_combinations <= np.log(stats.evidence.rows / 2))
+        return has_few_combinations(stats, picks.columns) and picks.scores[-1] > 0.5
 
     def _fit(self, stats: Statistics) -> None:
         super()._fit(stats)
