@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 import pytest
 
-from featsieve.distributed.sketch import Sketch
+from featsieve.table.sketch import Sketch
 
 
 @pytest.mark.parametrize("repeated", [0.0, 0.5])

@@ -8,9 +8,10 @@ from scipy import sparse
 
 from featsieve import MDLDiscretizer
 from featsieve.kernels.search import locate
-from featsieve.kernels.sorting import sort_lines
+from featsieve.kernels.sorting import sort_lines, sort_with_classes
 from featsieve.preparation import coded_table
 from featsieve.table import Dataset
+from featsieve.table.coding import numbers as number_coding
 from featsieve.table.scheme import Coding
 
 
@@ -161,3 +162,37 @@ def test_the_guided_search_finds_each_bin(shape, count):
         edges, asked = np.unique(pool[~np.isnan(pool)][:count]), np.r_[values, extremes, np.nan]
         expected = np.where(np.isnan(asked), len(edges) + 1, np.searchsorted(edges, asked))
         np.testing.assert_array_equal(locate(asked, edges), expected)
+
+
+@pytest.mark.parametrize("n_classes", [1, 2, 10, 1_000])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_sorting_keeps_each_value_exactly_and_with_its_class(shape, n_classes):
+    values = np.ascontiguousarray(SHAPES[shape](numbers(4, 300, 3)[0]).T, float)
+    classes = np.random.default_rng(0).integers(n_classes, size=300, dtype=np.int16)
+    rising = np.empty_like(values)
+    sorted_classes = sort_with_classes(values, classes, n_classes, rising)
+    np.testing.assert_array_equal(rising, np.sort(values))
+    for x, found, found_classes in zip(values, rising, sorted_classes, strict=True):
+        pairs = [
+            sorted((value, label) for value, label in zip(*own, strict=True) if not np.isnan(value))
+            for own in ((x, classes), (found, found_classes))
+        ]
+        assert pairs[0] == pairs[1]
+
+
+def test_long_columns_are_cut_from_histograms(monkeypatch):
+    X, y = numbers(0, 20_000, 3, gaps=0.1)
+    X = np.column_stack([X[:, 0], X[:, 1].round(1), X[:, 2].round(), np.arange(len(y))])
+    exact = coded_table(Dataset(X, y), Coding()).scheme
+    monkeypatch.setattr(number_coding, "MIN_HISTOGRAM_ROWS", len(y))
+    found = coded_table(Dataset(X, y), Coding()).scheme
+    for j in (1, 2, 3):  # few values, or whole numbers, are still cut exactly
+        np.testing.assert_array_equal(found.table(j), exact.table(j))
+    assert found.screened.tolist() == exact.screened.tolist()
+    assert found.split_gain == pytest.approx(exact.split_gain, rel=0.01)
+    cuts = found.cuts()[0]
+    assert len(cuts) >= 2
+    bins = np.nan_to_num(binning.bins(X[:, 0], cuts), nan=len(cuts) + 1).astype(int)
+    np.testing.assert_array_equal(found.table(0).sum(axis=1), np.bincount(bins))
+    backwards = coded_table(Dataset(X[::-1], y[::-1]), Coding()).scheme
+    np.testing.assert_array_equal(backwards.cuts()[0], cuts)

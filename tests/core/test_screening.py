@@ -90,14 +90,14 @@ def test_noise_with_hundreds_of_levels_is_never_ahead_of_a_signal(make, count):
     rng = np.random.default_rng(count)
     y = rng.integers(0, 2, 600)
     X = pd.DataFrame({"noise": rng.integers(0, count, 600), "weak": y ^ (rng.random(600) < 0.35)})
-    assert picked(make().fit(X.astype(str), y)) == ["weak"]
+    assert picked(make().fit("t" + X.astype(str), y)) == ["weak"]
 
 
 @pytest.mark.parametrize("count", [100, 400])
 def test_a_signal_with_hundreds_of_levels_is_found(make, count):
     rng = np.random.default_rng(count)
     X = pd.DataFrame({"coin": rng.integers(0, 2, 2000), "town": rng.integers(0, count, 2000)})
-    assert picked(make(n_features=1).fit(X.astype(str), X["town"] % 2)) == ["town"]
+    assert picked(make(n_features=1).fit("t" + X.astype(str), X["town"] % 2)) == ["town"]
 
 
 def assert_zeros_change_nothing(make, count):
@@ -115,3 +115,12 @@ def test_columns_of_zeros_change_nothing(make):
 
 def test_nor_do_a_million():
     assert_zeros_change_nothing(MRMR, 1_000_000)
+
+
+def test_the_row_number_of_a_file_sorted_roughly_by_a_number_is_left_out_and_named():
+    X, _ = numbers(0, 300, 3)
+    y = X[:, 0] + X[:, 1]
+    rows = np.argsort(y.round(), kind="stable")
+    table = pd.DataFrame(X[rows], columns=list("abc")).assign(row=np.arange(300))
+    with pytest.warns(FeatsieveWarning, match="'row' .* looks like a row counter"):
+        assert explained(InfoGain().fit(table, y[rows]))["row"] == "identifier"

@@ -6,16 +6,13 @@ from typing import Any
 import numpy as np
 
 from featsieve.distributed.reader import PartitionReader, each_column
-from featsieve.distributed.sketch import Sketch
 from featsieve.distributed.survey import Survey
-from featsieve.kernels.cuts import Entries
-from featsieve.kernels.information import XLOGX
 from featsieve.kernels.search import locate
 from featsieve.table.coded import DensePart, zeroed_codes
+from featsieve.table.coding.many_levels import Cells, cell_codes
 from featsieve.table.columns import Block
-from featsieve.table.findings import Findings
-from featsieve.table.merging import Cells, cell_codes
 from featsieve.table.study import Study
+from featsieve.table.summary import ColumnSummary
 from featsieve.table.targets import Labels
 
 
@@ -28,67 +25,48 @@ class CodeLookup:
 
     edges: list[np.ndarray]
     codes: list[np.ndarray]
-    found: Findings
+    summary: ColumnSummary
 
 
 def choose_codes(survey: Survey, study: Study, counts: np.ndarray, n_bins: int) -> CodeLookup:
     """Cut the numbers and merge the levels, given the (cells, classes) counts on the grids."""
     starts = survey.grid_starts
-    found = Findings(survey.columns.nominal, study, n_bins)
-    lookup = CodeLookup([], [], found)
+    summary = ColumnSummary(survey.columns.nominal, study, n_bins)
+    lookup = CodeLookup([], [], summary)
     for j, sketch in enumerate(survey.sketches):
         table = counts[starts[j] : starts[j + 1] - 1]  # without the cell for gaps
-        found.has_gaps[j] = sketch.present < survey.n_rows
+        summary.has_gaps[j] = sketch.present < survey.n_rows
         if survey.columns.nominal[j]:
             edges = survey.grid(j)
-            codes = _level_codes(j, table, found)
+            codes = _level_codes(j, table, summary)
+            summary.distinct[j] = sketch.distinct
         else:
-            edges = _cuts(j, sketch, table, found)
+            edges = summary.cut_histogram(j, sketch, table).of_column(0)
             codes = np.arange(len(edges) + 1)
-        found.distinct[j] = sketch.distinct
-        gap_code = np.full_like(codes[:1], found.levels[j] - 1)
+        gap_code = np.full_like(codes[:1], summary.levels[j] - 1)
         lookup.edges.append(edges)
         lookup.codes.append(np.concatenate([codes, gap_code]).astype(np.uint8))
     return lookup
 
 
-def _level_codes(j: int, table: np.ndarray, found: Findings) -> np.ndarray:
+def _level_codes(j: int, table: np.ndarray, summary: ColumnSummary) -> np.ndarray:
     """The code of each level of column j, or of each level and class if that differs."""
     codes = np.zeros(table.shape, np.uint8)
     levels, classes = np.nonzero(table)
     if len(levels):
         cells = Cells.of(levels, classes, table[levels, classes])
-        codes[levels, classes] = cell_codes(cells, found.study, j)
-        found.impure[j] = cells.impure
-    found.levels[j] = int(codes.max()) + 1 + found.has_gaps[j]
+        codes[levels, classes] = cell_codes(cells, summary.study, j)
+        summary.impure[j] = cells.n_mixed
+    summary.levels[j] = int(codes.max()) + 1 + summary.has_gaps[j]
     by_level = codes.max(axis=1)
     return by_level if (by_level[levels] == codes[levels, classes]).all() else codes
-
-
-def _cuts(j: int, sketch: Sketch, table: np.ndarray, found: Findings) -> np.ndarray:
-    cells, classes = np.nonzero(table)
-    entries = Entries(
-        sketch.values[cells], classes.astype(np.int16), table[cells, classes],
-        np.array([0]), np.array([len(cells)]), table.shape[1],
-    )  # fmt: skip
-    splits, cuts = found.cut(np.array([j]), entries, XLOGX)
-    found.spans[j] = sketch.span()
-    if found.spans[j]:
-        found.note_walk(j, entries.values, entries.classes)
-    if not sketch.exact:  # a cell holds the values up to its own, so that is where the cut is
-        cuts[:] = entries.values[splits - 1]
-        if found.spans[j]:
-            found.walks[j].is_counter = sketch.is_counter()
-    return cuts
 
 
 class MovablePart(DensePart):
     """A part that workers may spill to disk or send to each other, without its constant columns."""
 
     def __getstate__(self) -> dict[str, Any]:
-        state = vars(self) | {"codes": self.codes[self.levels > 1]}
-        state.pop("_counters", None)
-        return state
+        return vars(self) | {"codes": self.codes[self.levels > 1]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -107,7 +85,7 @@ def code_partition(
     """The partition as codes. `with_values` keeps its raw values too, with the levels of nominal
     columns numbered alike in every partition."""
     columns, rows = reader.read(X, labels, offset)
-    levels = lookup.found.levels
+    levels = lookup.summary.levels
     codes = zeroed_codes(len(columns), len(rows))
     blocks = [block for block in columns.blocks if not block.nominal]
     is_renumbered = (reader.outline.nominal | columns.nominal) & with_values

@@ -72,7 +72,7 @@ class ClusterSource:
         parts = self._each_partition(code_partition, study, constant(lookup), with_values)
         provider = ClusterProvider(dask.persist(*parts), self._each_partition(read_raw_part, study))
         margins = total(provider, operator.attrgetter("margins"))
-        return Scheme(self.survey.columns, self.survey.n_rows, lookup.found, margins), provider
+        return Scheme(self.survey.columns, self.survey.n_rows, lookup.summary, margins), provider
 
     def _each_partition(self, work: Any, study: Study, *arguments: Any) -> list[Any]:
         """The tasks `work(reader, *arguments, X, labels, offset)`."""

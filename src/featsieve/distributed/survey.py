@@ -9,11 +9,11 @@ import numpy as np
 
 from featsieve.distributed.provider import constant, merged, task
 from featsieve.distributed.reader import each_column
-from featsieve.distributed.sketch import EXACT_LEVELS, EXACT_NUMBERS, Sketch
 from featsieve.errors import InputError
 from featsieve.table import screening
 from featsieve.table.columns import KIND_NAMES, Columns
 from featsieve.table.reading import read_columns
+from featsieve.table.sketch import EXACT_LEVELS, EXACT_NUMBERS, Sketch
 from featsieve.table.targets import Labels
 from featsieve.table.text import TextScan, scan_text
 

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from featsieve.distributed.provider import constant, merged, task
-from featsieve.distributed.sketch import EXACT_LEVELS, Sketch
 from featsieve.information.provider import Work
 from featsieve.table import values as typed
 from featsieve.table.columns import BOOLEAN
+from featsieve.table.sketch import EXACT_LEVELS, Sketch
 from featsieve.table.targets import Labels
 from featsieve.table.targets.labels import Tally
 from featsieve.table.targets.single import too_many_classes

@@ -4,53 +4,8 @@ import numpy as np
 
 from featsieve.kernels.jit import inlined, kernel, read_only, unsigned
 
-BLOCK = 2_048  # values that stay in the nearest cache while they meet each cut
-
-
-def locate(values: np.ndarray, edges: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-    """How many edges lie below each value; `len(edges) + 1` for a gap."""
-    padded = np.full(3 * len(edges) + 1, np.inf)
-    padded[: len(edges)] = edges
-    out = np.empty(len(values), np.int64) if out is None else out
-    guide = np.zeros(4 * len(edges) + 2, np.int32)
-    _locate(read_only(np.ascontiguousarray(values)), padded, len(edges), guide, out)
-    return out
-
-
-@inlined
-def _cell(value: float, low: float, scale: float, last: int) -> int:
-    place = (value - low) * scale
-    return unsigned(int(min(place, last) if place > 0 else 0.0))
-
-
-@kernel
-def _locate(
-    values: np.ndarray, edges: np.ndarray, count: int, guide: np.ndarray, places: np.ndarray
-) -> None:
-    """A grid of equal cells guides each search near to its end, and bisection does the rest.
-
-    Many searches advance together and without branches, several times faster than NumPy's.
-    """
-    last, low = len(guide) - 2, edges[count // 64]  # so that outliers do not stretch the grid
-    scale, crowd = last / (edges[max(count - 1 - count // 64, 0)] - low) * 0.75, 0
-    low -= last / 8 / scale
-    for i in range(count):
-        guide[_cell(edges[i], low, scale, last) + unsigned(1)] += 1
-    for cell in range(last + 1):
-        while crowd < guide[cell + 1]:
-            crowd = 2 * crowd + 1
-        guide[cell + 1] += guide[cell]
-    for start in range(0, len(values), 256):
-        own, found = values[start : start + 256], places[start : start + 256]
-        for i in range(len(own)):
-            found[i] = guide[_cell(own[i], low, scale, last)]
-        step = (crowd + 1) >> 1
-        while step:
-            for i in range(len(own)):
-                found[i] += step * (edges[unsigned(found[i] + step - 1)] < own[i])
-            step >>= 1
-        for i in range(len(own)):
-            found[i] = found[i] if own[i] == own[i] else count + 1
+COMPARED_AT_ONCE = 2_048  # values, which stay in the nearest cache while they meet each cut
+SEARCHED_AT_ONCE = 256
 
 
 @kernel
@@ -59,16 +14,73 @@ def write_bins(
 ) -> None:
     """Set `codes[targets[j], i]` to how many of column j's cuts lie below `values[j, i]`.
 
-    Column j has the cuts `cuts[j, :n_cuts[j]]`, and a NaN gets the code `n_cuts[j] + 1`. Each value
-    is compared with every cut, which vectorises and so beats a bisection for a byte's worth.
+    Column j has the cuts `cuts[j, :n_cuts[j]]`, and a NaN gets the code `n_cuts[j] + 1`. A column
+    whose target is -1 is skipped. Each value is compared with every cut, which vectorises, and so
+    beats a bisection among a few dozen.
     """
     for j in range(len(values)):
+        if targets[j] < 0:
+            continue
         gap_code = np.uint8(n_cuts[j] + 1)
-        for start in range(0, values.shape[1], BLOCK):
-            block = values[j, start : start + BLOCK]
-            out = codes[targets[j], start : start + BLOCK]
+        for start in range(0, values.shape[1], COMPARED_AT_ONCE):
+            block = values[j, start : start + COMPARED_AT_ONCE]
+            out = codes[targets[j], start : start + COMPARED_AT_ONCE]
             for i in range(len(block)):
                 out[i] = np.uint8(0) if block[i] == block[i] else gap_code
             for cut in cuts[j, : n_cuts[j]]:
                 for i in range(len(block)):
                     out[i] += np.uint8(block[i] > cut)
+
+
+def locate(values: np.ndarray, edges: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """How many of the rising `edges` lie below each value; `len(edges) + 1` for a NaN.
+
+    This is `np.searchsorted`, but several times as quick, for any number of edges.
+    """
+    padded = np.full(3 * len(edges) + 1, np.inf)  # so that a bisection may step past the end
+    padded[: len(edges)] = edges
+    out = np.empty(len(values), np.int64) if out is None else out
+    guide = np.zeros(4 * len(edges) + 2, np.int32)
+    _locate(read_only(np.ascontiguousarray(values)), padded, len(edges), guide, out)
+    return out
+
+
+@inlined
+def _guide_cell(value: float, origin: float, scale: float, last_cell: int) -> int:
+    place = (value - origin) * scale
+    return unsigned(int(min(place, last_cell) if place > 0 else 0.0))
+
+
+@kernel
+def _locate(
+    values: np.ndarray, edges: np.ndarray, n_edges: int, guide: np.ndarray, out: np.ndarray
+) -> None:
+    """The range of the edges is divided into equal cells, and the zeroed `guide` learns how many
+    edges lie below each. A search starts there, and a short bisection does the rest."""
+    # The cells cover the inner edges and a margin, so that outliers do not stretch them.
+    last_cell = len(guide) - 2
+    low = edges[n_edges // 64]
+    high = edges[max(n_edges - 1 - n_edges // 64, 0)]
+    scale = 0.75 * last_cell / (high - low)
+    origin = low - last_cell / 8 / scale
+    for i in range(n_edges):
+        guide[_guide_cell(edges[i], origin, scale, last_cell) + unsigned(1)] += 1
+    reach = 0  # one less than a power of two, and at least the number of edges in any cell
+    for cell in range(last_cell + 1):
+        while reach < guide[cell + 1]:
+            reach = 2 * reach + 1
+        guide[cell + 1] += guide[cell]
+
+    # Many searches advance together, without branches.
+    for start in range(0, len(values), SEARCHED_AT_ONCE):
+        block = values[start : start + SEARCHED_AT_ONCE]
+        found = out[start : start + SEARCHED_AT_ONCE]
+        for i in range(len(block)):
+            found[i] = guide[_guide_cell(block[i], origin, scale, last_cell)]
+        step = (reach + 1) >> 1
+        while step:
+            for i in range(len(block)):
+                found[i] += step * (edges[unsigned(found[i] + step - 1)] < block[i])
+            step >>= 1
+        for i in range(len(block)):
+            found[i] = found[i] if block[i] == block[i] else n_edges + 1

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from featsieve.kernels.jit import read_only
+from featsieve.kernels.mdl import MAX_CUTS
 from featsieve.kernels.quantiles import mark_quantile_splits
 from featsieve.kernels.search import write_bins
-
-MAX_CUTS = 253  # so that the bins and the gap have a code each in one byte
 
 
 @dataclass
@@ -29,13 +28,15 @@ class Cuts:
 
         `values` holds sorted columns one after another, and column j begins at `starts[j]`.
         """
+        if not len(splits):
+            return cls(np.zeros((len(starts), 0)), np.zeros(len(starts), np.int64))
         below = values[splits - 1]
         above = values[splits]
         with np.errstate(invalid="ignore"):
             middle = below / 2 + above / 2
         # No float lies halfway to an infinity, or between two neighbouring floats.
         middle = np.where(middle < above, middle, below)
-        counts = np.diff(np.searchsorted(splits, starts), append=len(splits))
+        counts = np.bincount(starts.searchsorted(splits, side="right") - 1, minlength=len(starts))
         points = np.full((len(starts), counts.max(initial=0)), np.inf)
         points[np.arange(points.shape[1]) < counts[:, None]] = middle
         return cls(points, counts)

@@ -1,53 +1,90 @@
 """Tell distinct whole numbers that measure something from those that only number the rows."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from featsieve.errors import Message, Option
-from featsieve.table.evidence.tails import log_tail
-from featsieve.table.findings import Findings
+from featsieve.table.sorted_columns import SortedColumns
+from featsieve.table.study import Study
 
-RELATED = 0.005  # one true identifier in 200 seems as related to the target
-FULL_GRID = 0.5
+RELATED_P = 0.005  # one true identifier in 200 seems as related to the target
+FULL_GRID = 0.5  # a measurement, such as a price, fills less of its grid than this
 
 
-def measurements(
-    found: Findings, columns: np.ndarray, prior: np.ndarray, names: list[Any]
-) -> tuple[list[int], list[Message]]:
-    """Of numbers that look like identifiers, those that are related to the target and so stay.
+@dataclass
+class Suspect:
+    """How the target goes with a column that looks like an identifier.
 
-    Whenever that is in doubt, a warning names the column.
+    The two statistics are chi-squared by chance, if each unit of weight is an independent row.
     """
-    evidence, target = found.study.evidence, found.study.target
-    worth = np.full(len(columns), evidence.rows / evidence.total)
-    by_trend = found.trends.log_p(columns, prior, worth, evidence.rows, target.ordered)
-    by_cut = log_tail(len(prior) - 1, np.log(4) * found.gains[columns] * worth)
-    related = np.minimum(by_trend, by_cut + np.log(found.distinct[columns])) < np.log(RELATED)
-    kept, warnings = [], []
-    for column, is_related in zip(columns.tolist(), related, strict=True):
-        walk, name = found.walks[column], names[column]
-        if not (is_related or (walk.sorts_classes and target.ordered)):
-            continue
-        if found.distinct[column] < FULL_GRID * found.spans[column]:
-            kept.append(column)
-        elif walk.is_counter and walk.sorts_classes:
-            continue  # the row number of a file that is sorted by its target
-        elif target.ordered or not (walk.is_counter or walk.sorts_classes):
-            kept.append(column)
-            warnings.append(
-                Message(
-                    f"Column {name!r} has its own whole number in every row, as a row counter "
-                    "has, and is related to the target. Leave it out if it only numbers the rows."
-                )
+
+    is_counter: bool  # does the column go up in ones from 0 or 1?
+    sorts_classes: bool  # does each class take one stretch of it?
+    between_classes: float  # Kruskal and Wallis's statistic of its ranks
+    trend: float  # the same for a straight line in the classes' heights; 0 if they have none
+
+    @classmethod
+    def of(cls, columns: SortedColumns, index: int, heights: np.ndarray | None) -> "Suspect":
+        entries = columns.entries(index)
+        values = columns.values[entries]
+        classes = columns.classes[entries]
+        weights = columns.weights[entries].astype(float)
+        is_counter = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
+        is_new_value = np.append(True, values[1:] > values[:-1])
+        first_classes = classes[is_new_value]
+        n_changes = np.count_nonzero(np.diff(first_classes))
+        sorts_classes = n_changes < np.count_nonzero(np.bincount(first_classes))
+
+        # Ranks with a mean of 0 and a variance of 1. A cell of a histogram shares one rank.
+        value_numbers = is_new_value.cumsum() - 1
+        shares = np.bincount(value_numbers, weights) / weights.sum()
+        ranks = np.sqrt(12) * (shares.cumsum() - shares / 2 - 0.5)[value_numbers]
+        rank_sums = np.bincount(classes, weights * ranks, columns.n_classes)
+        class_weights = np.bincount(classes, weights, columns.n_classes)
+        between_classes = rank_sums**2 @ (1 / class_weights.clip(1e-300))
+        trend = 0.0
+        if heights is not None and np.count_nonzero(class_weights) > 1:
+            heights = heights - np.average(heights, weights=class_weights)
+            trend = (rank_sums @ heights) ** 2 / (class_weights @ heights**2)
+        return cls(bool(is_counter), bool(sorts_classes), float(between_classes), float(trend))
+
+    def is_related(self, study: Study, gain: float, n_distinct: int) -> bool:
+        """Is it related to the target, by its ranks or by the `gain` of its best split?"""
+        from scipy.special import chdtrc
+
+        target = study.target
+        rows_per_weight = study.evidence.rows / study.evidence.total
+        freedom = target.n_classes - 1
+        by_ranks = []
+        if target.heights is not None:
+            by_ranks.append(chdtrc(1, self.trend * rows_per_weight))
+        if target.heights is None or not (target.ordered or freedom == 1):
+            by_ranks.append(chdtrc(freedom, self.between_classes * rows_per_weight))
+        # Bonferroni's correction, for the tests of ranks and for the places where a split can go.
+        by_split = chdtrc(freedom, np.log(4) * gain * rows_per_weight) * n_distinct
+        return bool(min(min(by_ranks) * len(by_ranks), by_split) < RELATED_P)
+
+    def verdict(
+        self, name: Any, study: Study, gain: float, n_distinct: int, span: float
+    ) -> tuple[bool, Message | None]:
+        """Whether the column is a measurement and so stays, and a warning if that is in doubt."""
+        is_quantity = study.target.ordered
+        if not (self.is_related(study, gain, n_distinct) or (self.sorts_classes and is_quantity)):
+            return False, None
+        if n_distinct < FULL_GRID * span:
+            return True, None
+        if self.is_counter and self.sorts_classes:
+            return False, None  # the row number of a file that is sorted by its target
+        if self.is_counter or (self.sorts_classes and not is_quantity):
+            return False, Message(
+                f"Column {name!r} is related to the target, but looks like a row counter and "
+                "was left out. If it measures something, name it in ",
+                Option("keep"),
+                ".",
             )
-        else:
-            warnings.append(
-                Message(
-                    f"Column {name!r} is related to the target, but looks like a row counter and "
-                    "was left out. If it measures something, name it in ",
-                    Option("keep"),
-                    ".",
-                )
-            )
-    return kept, warnings
+        return True, Message(
+            f"Column {name!r} has its own whole number in every row, as a row counter "
+            "has, and is related to the target. Leave it out if it only numbers the rows."
+        )

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from featsieve import threads
-from featsieve.kernels.cuts import grid_span
 from featsieve.table import screening
 from featsieve.table.columns import BOOLEAN, NUMBER, Columns
 
@@ -34,7 +33,7 @@ class Profile:
             distinct = np.sort(pd.unique(values[~np.isnan(values)]))
             n_distinct[column] = len(distinct)
             if len(distinct) + n_gaps[column] == raw.n_rows and not raw.nominal[column]:
-                spans[column] = grid_span(distinct)
+                spans[column] = screening.grid_span(distinct)
         n_present = raw.n_rows - n_gaps
         is_identifier = screening.tells_rows_apart(raw, n_distinct, n_present, spans, raw.n_rows)
         return cls(n_gaps / raw.n_rows, has_one_value & (n_gaps == 0), is_identifier)

@@ -1,4 +1,4 @@
-"""What coding learned about each column."""
+"""The codebook of a coded table: each column's levels, their counts, and whether it can help."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 
 from featsieve.errors import Message
-from featsieve.kernels.search import locate
 from featsieve.table import screening
 from featsieve.table.coded import level_totals, running
 from featsieve.table.columns import Columns
-from featsieve.table.findings import Findings
-from featsieve.table.identifiers import measurements
+from featsieve.table.summary import ColumnSummary
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,109 +21,120 @@ class Coding:
     target: str = "auto"
     with_values: bool = False  # must a cluster hold the raw values beside the codes?
     adjust: Any = None
-    counts_pairs: bool = True
+    counts_pairs: bool = True  # will pairs of columns be counted? It only steers what is prepared
 
     def covers(self, other: "Coding") -> bool:
         """Does a table coded like this hold all the codes that `other` asks for?"""
-        same = (self.n_bins, self.target) == (other.n_bins, other.target)
-        same = same and np.array_equal(self.adjust, other.adjust)
-        return same and np.array_equal(self.categorical, other.categorical)
+        return (
+            (self.n_bins, self.target) == (other.n_bins, other.target)
+            and np.array_equal(self.adjust, other.adjust)
+            and np.array_equal(self.categorical, other.categorical)
+        )
 
 
 class Scheme:
-    """The levels of each column, their counts by class, and whether the column can help.
+    """What is known of a table once it is coded. It holds no rows.
 
-    A gap, where there is one, is a column's last level.
+    A level is a bin or a label of a column. The levels of all columns form one list, in which
+    column j has the places `starts[j]` to `starts[j + 1]`. A gap is a column's last level. Arrays
+    have an entry for each column unless their comment says otherwise.
     """
 
     repeated_id: int | None = None  # the column that was found to name groups
 
-    def __init__(self, columns: Columns, n_rows: int, found: Findings, margins: np.ndarray) -> None:
-        study, self.found, self.trends = found.study, found, found.trends
-        self.target, self.evidence, self.adjusted = study.target, study.evidence, study.adjusted
-        self.header, self.kinds, self.nominal = columns.header, columns.kinds, columns.nominal
+    def __init__(
+        self, columns: Columns, n_rows: int, summary: ColumnSummary, margins: np.ndarray
+    ) -> None:
+        self.found = summary
+        self.target = summary.study.target
+        self.evidence = summary.study.evidence
+        self.adjusted = summary.study.adjusted  # the positions of the columns adjusted for
+        self.n_rows = n_rows  # that count
+
+        # How the columns were read: see `Columns`.
+        self.header = columns.header
+        self.kinds = columns.kinds
+        self.nominal = columns.nominal
         self.origins = columns.origins
         self.parsers = columns.parsers
         self.time_zones = columns.time_zones
-        self.levels = levels = found.levels
-        self.n_rows, self.margins = n_rows, margins
-        self.starts = running(levels)
-        self.totals = level_totals(margins)
-        self.class_weights = margins[: levels[0]].sum(axis=0)
-        self.total = float(self.class_weights.sum())
-        self.has_gaps = found.has_gaps
-        self.missing_share = self.totals[self.starts[1:] - 1] * self.has_gaps / self.total
-        self.n_cuts = found.n_cuts
-        self.split_gain = found.gains / self.total  # of the best cut, accepted or not
 
-        vacant = np.searchsorted(self.starts, np.flatnonzero(self.totals <= 0), side="right") - 1
-        self.populated = populated = levels - np.bincount(vacant, minlength=len(levels))
-        self.distinct = np.where(found.distinct > 0, found.distinct, populated - self.has_gaps)
+        self.levels = summary.levels  # how many each column has
+        self.starts = running(self.levels)
+        self.margins = margins  # (levels, classes) the weight of each level in each class
+        self.totals = level_totals(margins)  # (levels,)
+        self.class_weights = self.table(0).sum(axis=0)  # (classes,)
+        self.total = float(self.class_weights.sum())
+        self.has_gaps = summary.has_gaps
+        self.missing_share = self.totals[self.starts[1:] - 1] * self.has_gaps / self.total
+        self.n_cuts = summary.n_cuts
+        self.split_gain = summary.gains / self.total  # in bits, of the best cut, accepted or not
+
+        empty_levels = np.flatnonzero(self.totals <= 0)
+        their_columns = np.searchsorted(self.starts, empty_levels, side="right") - 1
+        self.populated = self.levels - np.bincount(their_columns, minlength=len(self))  # levels
+        counted = self.populated - self.has_gaps
+        self.distinct = np.where(summary.distinct > 0, summary.distinct, counted)  # values
+
         self.warnings = [message for _, message in sorted(columns.warnings.items())]
-        if study.n_gaps:
-            rows = "1 row has" if study.n_gaps == 1 else f"{study.n_gaps:,} rows have"
+        n_left_out = summary.study.n_gaps
+        if n_left_out:
+            rows = "1 row has" if n_left_out == 1 else f"{n_left_out:,} rows have"
             self.warnings.append(Message(f"{rows} a missing target and took no part."))
-        present = n_rows * (1 - self.missing_share)
+        n_present = n_rows * (1 - self.missing_share)
         self.tells_rows_apart = screening.tells_rows_apart(
-            columns, self.distinct, present, found.spans, n_rows
+            columns, self.distinct, n_present, summary.spans, n_rows
         )
-        self.screened = self._screen(columns)
+        self.screened = self._screen(columns)  # a reason from `screening`
         self.usable = self.screened == screening.USABLE
-        self.live = self.usable & (populated > 1)  # usable, and left with something to count
+        self.live = self.usable & (self.populated > 1)  # can the column score above 0?
+        # The positions of columns that score 0 because they failed a test of chance.
         self.dismissed: np.ndarray = np.zeros(0, int)
-        self.dismissed_log_p: np.ndarray = np.zeros(0)
 
     def __len__(self) -> int:
         return len(self.levels)
 
     def table(self, column: int) -> np.ndarray:
-        """The column's levels x classes counts."""
+        """The column's (levels, classes) counts."""
         return self.margins[self.starts[column] : self.starts[column + 1]]
 
     def level_numbers(self, columns: np.ndarray) -> np.ndarray:
         """The places of these columns' levels in the list of all levels."""
         sizes = self.levels[columns]
-        offsets = np.repeat(self.starts[columns] - running(sizes)[:-1], sizes)
-        return np.asarray(offsets + np.arange(len(offsets)))
-
-    def dismiss(self, columns: np.ndarray, log_p: np.ndarray) -> None:
-        """Make columns score 0, and keep the result of their tests."""
-        self.dismissed, self.dismissed_log_p = columns, log_p[columns]
-        self.live[columns] = False
+        shifts = np.repeat(self.starts[columns] - running(sizes)[:-1], sizes)
+        return np.asarray(shifts + np.arange(len(shifts)))
 
     def cuts(self, by_mdl_alone: bool = False) -> list[np.ndarray | None]:
-        """Each column's cuts, less its origin; None for a nominal column."""
-        nominal, uncut = self.nominal.tolist(), np.zeros(0)
-        cuts: list[np.ndarray | None] = [None if own else uncut for own in nominal]
-        skipped = (self.nominal | (self.found.forced & by_mdl_alone)).tolist()
-        for positions, joined in self.found.cuts:
-            ends = running(self.n_cuts[positions]).tolist()
-            for j, low, high in zip(positions.tolist(), ends, ends[1:], strict=False):
-                if high > low and not skipped[j]:
-                    cuts[j] = joined[low:high]
+        """Each column's cuts, less its origin; None for a nominal column.
+
+        `by_mdl_alone` leaves out the cut between two values that MDL would not have parted.
+        """
+        no_cuts = np.zeros(0)
+        cuts = [None if is_nominal else no_cuts for is_nominal in self.nominal.tolist()]
+        is_shown = ~(self.nominal | (self.found.is_forced & by_mdl_alone)) & (self.n_cuts > 0)
+        for positions, batch in self.found.cuts:
+            for index in np.flatnonzero(is_shown[positions]).tolist():
+                cuts[positions[index]] = batch.of_column(index)
         return cuts
 
     def _screen(self, columns: Columns) -> np.ndarray:
+        """Each column's screening reason. Doubts about identifiers are added to the warnings."""
+        summary = self.found
+        aside = summary.study.aside
         screened = self.tells_rows_apart * np.int8(screening.IDENTIFIER)
-        aside = self.found.study.aside
         screened[list(aside)] = screening.USABLE
-        numbers = np.flatnonzero((screened > 0) & ~self.nominal)
-        if len(numbers) and self.target.n_classes > 1:
-            prior = self.class_weights / self.total
-            kept, warnings = measurements(self.found, numbers, prior, columns.names)
-            screened[kept] = screening.USABLE
-            self.warnings += warnings
+        numbers = np.flatnonzero((screened > 0) & ~self.nominal).tolist()
+        if numbers and self.target.n_classes > 1:
+            names = columns.names
+            for j in numbers:
+                is_measurement, warning = summary.suspects[j].verdict(
+                    names[j], summary.study, summary.gains[j], self.distinct[j], summary.spans[j]
+                )
+                if is_measurement:
+                    screened[j] = screening.USABLE
+                if warning is not None:
+                    self.warnings.append(warning)
         screened[(self.distinct == 1) & ~self.has_gaps] = screening.CONSTANT
         screened[self.distinct == 0] = screening.EMPTY
         screened[list(aside)] = list(aside.values())
         return screened
-
-
-def bin_lines(lines: np.ndarray, cuts: list[Any]) -> np.ndarray:
-    """The bin of each value under its line's cuts, as floats with NaN for a gap."""
-    bins = np.zeros(lines.shape)
-    for j, own in enumerate(cuts):
-        if len(own):
-            bins[j] = locate(lines[j], own)
-    bins[np.isnan(lines)] = np.nan
-    return bins

@@ -8,11 +8,11 @@ import pandas as pd
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from featsieve.errors import InputError
+from featsieve.kernels.search import locate
 from featsieve.selectors.estimator import TableEstimator, as_dataset, issue
 from featsieve.selectors.options import Categorical, TargetKind
 from featsieve.table.columns import Columns
 from featsieve.table.reading import as_frame, is_dask, is_sparse, read_columns
-from featsieve.table.scheme import bin_lines
 
 
 class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
@@ -92,7 +92,9 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         require_numbers(columns, numeric)
         if is_sparse(X):
             return type(X)(self._sparse_bins(columns.sparse))
-        bins = bin_lines(columns.floats(numeric).T, [self._cuts[j] for j in numeric]).T
+        bins = columns.lines(numeric, np.arange(columns.n_rows)).T
+        for values, j in zip(bins.T, numeric, strict=True):
+            values[:] = _bins(values, self._cuts[j])
         if isinstance(X, np.ndarray):
             out = X.astype(np.float64 if X.dtype.kind in "biuf" else object)
             out[:, numeric] = bins
@@ -111,15 +113,23 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         return self.transform(part) if len(part) else part
 
     def _sparse_bins(self, matrix: Any) -> Any:
+        """Replace the stored values of a CSC matrix by their bins, less the bin of zero."""
         for j in np.flatnonzero(np.diff(matrix.indptr)):
-            if (cuts := self._cuts[j]) is not None:
+            cuts = self._cuts[j]
+            if cuts is not None:
                 stored = matrix.data[matrix.indptr[j] : matrix.indptr[j + 1]]
-                stored[:] = bin_lines(stored[None], [cuts])[0] - np.searchsorted(cuts, 0)
+                stored[:] = _bins(stored, cuts) - np.searchsorted(cuts, 0)
         matrix.eliminate_zeros()
         return matrix
 
 
+def _bins(values: np.ndarray, cuts: Any) -> np.ndarray:
+    """The bin of each value, as floats with NaN for a gap."""
+    return np.where(np.isnan(values), np.nan, locate(values, cuts) if len(cuts) else 0)
+
+
 def require_numbers(columns: Columns, numeric: np.ndarray) -> None:
+    """Raise an error if a column at these positions now holds labels, and not only gaps."""
     for j in numeric[columns.nominal[numeric]]:
         if not np.isnan(columns.floats([j])).all():
             raise InputError(f"Column {columns.names[j]!r} held numbers in fit, but now does not.")

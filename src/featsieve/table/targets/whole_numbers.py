@@ -40,7 +40,7 @@ def _is_shaped_like_a_count(counts: np.ndarray) -> bool:
     """Does the histogram have one peak, beside any at its first value, and then thin out?"""
     n_rows = counts.sum()
     tail_limit = min(max(TAIL_ROWS, TAIL_SHARE * n_rows), counts.max() / 4)
-    if counts[-1] > tail_limit:
+    if counts[-1] > tail_limit or counts[-2] > counts.max() / 2:
         return False
     counts = counts[1:]  # a count may have extra zeros
     # The lowest curve with a single peak that covers the histogram.
