@@ -12,7 +12,7 @@ import pytest
 TESTS = Path(__file__).parent
 SOURCE = TESTS.parent / "src" / "featsieve"
 LAYERS = [
-    {"errors", "exports", "progress"},
+    {"errors", "progress"},
     {"threads"},
     {"kernels"},
     {"picks", "cells"},

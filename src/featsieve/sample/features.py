@@ -15,6 +15,7 @@ from featsieve import threads
 from featsieve.kernels import features as kernels
 from featsieve.kernels.simd import LANES
 from featsieve.sample.drawing import Sample
+from featsieve.table.binning import quantile_cuts
 from featsieve.table.calendar import calendar_parts
 from featsieve.table.coded import running
 from featsieve.table.columns import DATE
@@ -73,7 +74,7 @@ class Features:
         return is_ordered
 
     @cached_property
-    def modes(self) -> np.ndarray:
+    def _majority_levels(self) -> np.ndarray:
         """(f,) A level that holds most of the rows, going by a few of them; -1 if none does."""
         some_rows = np.sort(self.codes[:, :: self.codes.shape[1] // 32 + 1], axis=1)
         median = some_rows[:, some_rows.shape[1] // 2].astype(np.int64)
@@ -83,6 +84,14 @@ class Features:
     def counts(self) -> np.ndarray:
         """(levels,) The number of rows at each level."""
         return self.level_sums(np.ones((self.codes.shape[1], 1)))[:, 0].astype(float)
+
+    @cached_property
+    def commonest_levels(self) -> np.ndarray:
+        """(f,) Each feature's level with the most rows; the first, if several have as many."""
+        most = np.maximum.reduceat(self.counts, self.starts[:-1])
+        candidates = np.flatnonzero(self.counts == most[self.feature_of_level])
+        firsts = candidates[np.searchsorted(candidates, self.starts[:-1])]
+        return np.asarray(firsts - self.starts[:-1])
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -118,7 +127,7 @@ class Features:
         padded = np.zeros((n_rows, max(width, LANES)), np.float32)
         padded[:, :width] = matrix
         sums = np.zeros((self.starts[-1], padded.shape[1]), np.float32)
-        codes, starts, modes = np.ascontiguousarray(self.codes), self.starts, self.modes
+        codes, starts, modes = np.ascontiguousarray(self.codes), self.starts, self._majority_levels
         threads.run(
             lambda span: kernels.sum_by_level(codes[span], starts[span], modes[span], padded, sums),
             threads.spans(len(self), (1 << 22) // padded.size),
@@ -160,7 +169,8 @@ def encode(sample: Sample, columns: np.ndarray) -> Features:
     parts = [out]
     for column in columns[sample.scheme.kinds[columns] == DATE]:
         (seconds,) = sample.values(np.array([column]))
-        for name, values in calendar_parts(seconds).items():
+        zone = sample.raw.time_zones.get(column)
+        for name, values in calendar_parts(seconds, zone).items():
             part = from_labels(column, values, f"through its {name}")
             if part.n_distinct[0] > 1:
                 parts.append(part)
@@ -203,27 +213,25 @@ def _allocate(columns: np.ndarray, n_rows: int, encoding: str) -> Features:
 
 def _fill_numbers(out: Features, values: np.ndarray) -> None:
     """Write the features of `values` (features, n) into `out`."""
-    count, n_rows = values.shape
-    ascending = np.sort(values, axis=1)
-    cuts = np.full((count, MAX_LEVELS), np.inf)
-    counts = np.empty((3, count), np.int64)
-    min_special = max(MIN_BIN_ROWS, n_rows / N_QUANTILES**2)
-    kernels.find_cuts(ascending, _quantile_shares(n_rows), min_special, cuts, counts)
-    n_cuts, n_distinct, n_present = counts
-    kernels.write_bins(values, cuts, n_cuts, np.empty(kernels.BLOCK, np.int64), out.codes)
-    low, high = np.nan_to_num(fences(ascending, n_present, OUTLIER_SHARE))
+    n_rows = values.shape[1]
+    shares = _quantile_shares(n_rows)
+    special_rows = max(MIN_BIN_ROWS, n_rows // N_QUANTILES**2)
+    max_special = (MAX_LEVELS - 1 - len(shares)) // 2
+    cuts = quantile_cuts(values, shares, special_rows=special_rows, max_special=max_special)
+    out.codes[:] = cuts.codes(values)
+    low, high = np.nan_to_num(fences(cuts.sorted_values, cuts.n_present, OUTLIER_SHARE))
     kernels.standardise(values, low, high, out.values)
-    out.has_gaps[:] = n_present < n_rows
-    out.n_levels[:] = n_cuts + 1 + out.has_gaps
-    out.n_distinct[:] = n_distinct
+    out.has_gaps[:] = cuts.n_present < n_rows
+    out.n_levels[:] = cuts.counts + 1 + out.has_gaps
+    out.n_distinct[:] = cuts.n_distinct
 
 
 def _quantile_shares(n_rows: int) -> np.ndarray:
-    """Even quantiles, and tails that halve down to MIN_BIN_ROWS rows. The last is infinite."""
+    """Even quantiles, and tails that halve down to MIN_BIN_ROWS rows."""
     n_bins = int(np.clip(np.sqrt(n_rows), 2, N_QUANTILES))
     tails = 0.5 ** np.arange(1, 7) / n_bins
     tails = tails[tails * n_rows >= MIN_BIN_ROWS]
-    return np.concatenate([tails[::-1], np.arange(1, n_bins) / n_bins, 1 - tails, [np.inf]])
+    return np.concatenate([tails[::-1], np.arange(1, n_bins) / n_bins, 1 - tails])
 
 
 def _fill_labels(out: Features, j: int, labels: np.ndarray) -> None:

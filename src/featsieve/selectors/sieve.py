@@ -14,27 +14,30 @@ from featsieve.selectors.options import (
     check_number,
     generator,
 )
-from featsieve.sieve import sieve
+from featsieve.sieve import Options, sieve
 
 
 class Sieve(Selector):
     """The default: few columns that predict well, and a size of its own choosing.
 
-    It adds the column, or the pair, that tells most about rows that its models have not seen,
-    drops a pick that a later one makes needless, and stops when no column adds enough. The models
-    are ridge regression and boosted trees and, on a short table of classes, naive Bayes and a
-    vote of neighbours. `binning` changes only `scores_`.
+    It ranks all columns once, by least squares and boosted trees, and keeps the fewest that score
+    nearly as well on held-out rows as any number does. On a short table of classes, naive Bayes
+    and a vote of neighbours choose the first columns. `binning` changes only `scores_`.
 
     Parameters
     ----------
     n_features : int or float, optional
-        How many columns to keep. By default until no column adds enough.
+        How many columns to keep. By default as many as `tolerance` asks for.
         A float under 1 is a share of the usable columns.
     max_features : int, optional
         Keep no more than this many. A smaller selection is never padded.
+    tolerance : float, default=0.02
+        The share of the best held-out score that a smaller set may give up.
     min_gain : float, optional
-        The bits that a column must add beyond luck. By default 0.2% to 0.4% of what has
-        been learned, and at most 0.004.
+        In place of `tolerance`: the bits that a column must add beyond chance.
+    max_correlation : float, optional
+        No two kept columns are more alike than this, by rank correlation, Cramer's V or the
+        correlation ratio. It does not hold among `keep`, or within a set of `together`.
     random_state : int, Generator or None, default=0
         Seeds the folds, and the choice of rows in a long table.
     categorical : "auto", "all" or list of columns, default="auto"
@@ -61,15 +64,21 @@ class Sieve(Selector):
     Attributes
     ----------
     selected_ : ndarray of int
-        Positions of the kept columns, in the order picked.
+        Positions of the kept columns, best first.
+    ranked_ : ndarray of int
+        Positions of all usable columns, best first. It begins with `selected_`.
     scores_ : ndarray of float
         Each column's information about the target, in bits.
     path_ : ndarray of float
         The held-out information after each pick, in bits.
     stop_ : str
-        Why this many columns were kept.
+        Why this many columns were kept, and what stopping there costs.
+    validation_ : Validation
+        How the kept columns score on rows that did not choose them. Computed when first read.
     explained_ : float
-        The share of the target's entropy that the kept columns explain.
+        The share of the target that the kept columns explain on those rows.
+    design_ : Design
+        The target, groups, order, adjusted columns, weights and rows of the fit.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int
@@ -85,8 +94,8 @@ class Sieve(Selector):
 
     References
     ----------
-    .. [1] R. Kohavi and G. John, "Wrappers for feature subset selection", Artificial Intelligence
-       97, 1997.
+    .. [1] I. Guyon, J. Weston, S. Barnhill and V. Vapnik, "Gene selection for cancer
+       classification using support vector machines", Machine Learning 46, 2002.
 
     Examples
     --------
@@ -100,13 +109,16 @@ class Sieve(Selector):
 
     criterion = "held-out information (bits)"
     takes_any_target = True
+    nested = True
 
     def __init__(
         self,
         n_features: int | float | None = None,
         *,
         max_features: int | None = None,
+        tolerance: float = 0.02,
         min_gain: float | None = None,
+        max_correlation: float | None = None,
         random_state: Seed = 0,
         categorical: Categorical = "auto",
         binning: Binning = "mdl",
@@ -124,13 +136,18 @@ class Sieve(Selector):
             target=target, keep=keep, adjust=adjust, together=together, n_jobs=n_jobs,
             verbose=verbose, max_features=max_features,
         )  # fmt: skip
+        self.tolerance = tolerance
         self.min_gain = min_gain
+        self.max_correlation = max_correlation
         self.random_state = random_state
 
     def _check(self) -> None:
+        check_number("tolerance", self.tolerance, 0, 1)
         check_number("min_gain", self.min_gain, 0, optional=True)
+        check_number("max_correlation", self.max_correlation, 0, 1, optional=True)
         generator(self.random_state)
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
         seed = int(generator(self.random_state).integers(1 << 62))
-        return sieve(stats, request, self.min_gain, seed)
+        options = Options(self.tolerance, self.min_gain, self.max_correlation, seed)
+        return sieve(stats, request, options)

@@ -1,5 +1,5 @@
-"""Sieve: add the column that tells most about rows that the model has not seen."""
+"""Sieve: rank all columns once, and read the size from their held-out curve."""
 
-from featsieve.sieve.selecting import sieve
+from featsieve.sieve.selection import Options, sieve
 
-__all__ = ["sieve"]
+__all__ = ["Options", "sieve"]

@@ -1,223 +1,226 @@
-"""A target as columns that a model can fit by least squares, and what a fit is worth in bits."""
+"""A target as columns of numbers that least squares can fit, and what a fit is worth in bits."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
-from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
-WILD_SHARE = 0.001  # this share of a number's values, at each end, may be slips of the pen
-FEW_OTHERS = 0.25  # with more, the ranks of all rows show their differences well enough
-LONG_TAIL = 0.05  # the share of a number's variance that its normal scores must miss
-MOST_EFFECT = 3  # standard deviations; beyond that one row could pass a test by itself
-SOFTNESS = 0.5  # a predicted share levels off towards 0 below about this much of its prior
-LEAST_LOSS = 1e-7  # of the variance; what is left of a perfect fit is rounding
-MOST_COLUMNS = 32
+from featsieve.table.targets.risk_sets import RiskSets
+
+MAX_OUTPUTS = 96
+OUTLIER_SHARE = 0.001  # of a number's values at each end, which may be typing errors
+RARE_SHARE = 0.25  # if fewer rows differ from the median, they are also ranked by themselves
+SOFTNESS = 0.5  # a predicted chance levels off towards 0 below about this share of its prior
+MIN_LOSS = 1e-7  # of the variance; what is left of a perfect fit is rounding
+
+Rows = slice | np.ndarray
+ALL = slice(None)
 
 
 class Response(ABC):
-    """`columns` is rows x columns and centred. Rows have `masses`, whose mean is 1."""
+    """The target of n rows as `columns` (n, q) with a weighted mean of 0. `weights` have mean 1.
 
-    kind: str  # a label for users
-    load: float  # the bits of the whole, as a multiple of the summed bits of the columns
-    entropy: float  # the most that could be learned
-    n_tested: int  # tests of chance read this many of the first columns, which have no long tails
-    classes: np.ndarray | None = None  # if the target is labels
-    has_one_direction = True  # do all its columns say much the same?
-    exposures: np.ndarray | None = None  # each row's variance by chance, if rows differ in it
+    A model's fit is given by its residuals (n, q): `columns` less its predictions.
+    """
 
-    def __init__(self, columns: np.ndarray, masses: np.ndarray) -> None:
-        self.masses = masses
-        self.means = masses @ columns / len(masses)
-        self.columns = columns - self.means
-        self.variances = self.losses(self.columns)
+    df: float  # about how many independent columns there are
+    entropy = np.inf  # the most bits that could be learned
 
-    @cached_property
-    def evidence(self) -> float:
-        """How many rows of equal mass would measure a mean as well as these do."""
-        squares = np.square(self.columns[:, : self.n_tested]).sum(axis=1) * self.masses
-        return float(len(squares) * squares.sum() / (squares @ self.masses))
+    def __init__(self, columns: np.ndarray, weights: np.ndarray) -> None:
+        self.weights = weights
+        self.columns = np.asfortranarray(columns - weights @ columns / len(weights))
 
-    def effects(self, residuals: np.ndarray) -> np.ndarray:
-        """What each row adds to a test: its tested residuals times its mass, whitened."""
-        effects = residuals[:, : self.n_tested] * self.masses[:, None]
-        effects -= effects.mean(axis=0)
-        spreads, axes = np.linalg.eigh(effects.T @ effects / max(len(effects) - 1, 1))
-        real = spreads > max(1e-9 * spreads[-1], LEAST_LOSS * self.variances.min())
-        return np.asarray(effects @ (axes[:, real] / np.sqrt(spreads[real]) @ axes[:, real].T))
-
-    def tail_effects(self, residuals: np.ndarray) -> np.ndarray | None:
-        """The same for what a long tail adds to the tested columns, if there is one."""
-        return None
-
-    def losses(self, residuals: np.ndarray) -> np.ndarray:
-        """Each column's mean squared residual."""
-        return np.asarray(self.masses @ np.square(residuals) / len(residuals))
-
-    def bits_per_loss(self, losses: np.ndarray) -> np.ndarray:
-        """About how many bits a small fall in each column's loss is worth."""
-        return np.asarray(self.load / np.log(4) / (losses + LEAST_LOSS * self.variances))
+    def variances(self, residuals: np.ndarray, rows: Rows = ALL) -> np.ndarray:
+        """(q,) The variance of a row of weight 1 around the model's prediction."""
+        weights = self.weights[rows]
+        return np.asarray(weights @ np.square(residuals[rows]) / weights.sum())
 
     @abstractmethod
+    def row_bits(self, residuals: np.ndarray, rows: Rows = ALL) -> np.ndarray:
+        """For each of `rows`, log2 p(y | row) / p(y) under the model."""
+
     def information(self, residuals: np.ndarray) -> float:
-        """The mean of log2 p(y | row) / p(y) for a model that leaves these residuals."""
+        """The weighted mean of `row_bits`."""
+        return float(self.weights @ self.row_bits(residuals) / len(residuals))
 
-    @abstractmethod
+    def predictions(self, residuals: np.ndarray, rows: Rows) -> np.ndarray:
+        """(rows, k) What the model predicts, in the form that the kind of target is scored in."""
+        return np.asarray(self.columns[rows] - residuals[rows])
+
     def explained(self, bits: float) -> float:
         """The share of the target that so many bits explain."""
-
-
-class Quantities(Response):
-    """Numbers with normal errors."""
-
-    kind, entropy = "numeric", np.inf
-
-    def __init__(self, columns: np.ndarray, masses: np.ndarray, n_tested: int) -> None:
-        super().__init__(columns, masses)
-        self.columns /= np.sqrt(self.variances.clip(1e-300))
-        self.variances, self.load = np.ones(columns.shape[1]), 1 / columns.shape[1]
-        self.n_tested = n_tested
-
-    @classmethod
-    def of_number(cls, values: np.ndarray, masses: np.ndarray) -> "Quantities":
-        """Ranks show what moves most rows, and values what moves the sum.
-
-        Where most rows hold one value, such as no claim, the others are also ranked by themselves.
-        """
-        tested = [normal_scores(values, masses)]
-        others = values != np.median(values)
-        if 0 < masses @ others < len(values) * FEW_OTHERS and np.ptp(values[others]):
-            tested.append(np.zeros(len(values)))
-            tested[1][others] = normal_scores(values[others], masses[others])
-        return cls(np.column_stack([*tested, tamed(values)]), masses, len(tested))
-
-    @classmethod
-    def of_many(cls, columns: np.ndarray, masses: np.ndarray) -> "Quantities":
-        """Beyond MOST_COLUMNS, their first principal components stand for them."""
-        columns = cls(columns[:, np.ptp(columns, axis=0) > 0], masses, 0).columns
-        if columns.shape[1] > MOST_COLUMNS:
-            spreads, axes = np.linalg.eigh(columns.T @ columns)
-            columns = columns @ axes[:, spreads > 1e-9 * spreads[-1]][:, -MOST_COLUMNS:]
-        response = cls(columns, masses, columns.shape[1])
-        response.has_one_direction = False
-        return response
-
-    def tail_effects(self, residuals: np.ndarray) -> np.ndarray | None:
-        ranks, values = self.columns[:, : self.n_tested], self.columns[:, -1]
-        slopes = np.linalg.lstsq(ranks, values, rcond=None)[0]
-        if np.var(values - ranks @ slopes) < LONG_TAIL:
-            return None
-        effects = (residuals[:, -1] - residuals[:, : self.n_tested] @ slopes) * self.masses
-        effects = effects.clip(*np.array([-1, 1]) * MOST_EFFECT * effects.std())
-        return np.asarray((effects - effects.mean()) / (effects.std(ddof=1) + 1e-12))[:, None]
-
-    def information(self, residuals: np.ndarray) -> float:
-        return float(-np.log2(self.losses(residuals).clip(LEAST_LOSS)).mean() / 2)
-
-    def explained(self, bits: float) -> float:
         return float(1 - 4.0**-bits)
 
 
-class Indicators(Response):
-    """An indicator for each class, or one for two classes."""
+class Quantities(Response):
+    """Numbers of variance 1 with normal errors. A fit is worth the mean of -log2(1 - R^2) / 2."""
 
-    kind = "classes"
-    classes: np.ndarray
+    def __init__(self, columns: np.ndarray, weights: np.ndarray, df: float) -> None:
+        super().__init__(columns, weights)
+        self.columns /= np.sqrt(self.variances(self.columns).clip(1e-300))
+        self.df = df
 
-    def __init__(self, classes: np.ndarray, masses: np.ndarray) -> None:
-        """Beyond MOST_COLUMNS, classes share indicators, and a fit cannot tell those apart."""
-        self.classes, priors = classes, np.bincount(classes, masses) / len(masses)
-        self.entropy, k = float(-priors @ np.log2(priors)), min(len(priors), MOST_COLUMNS)
-        self.priors = np.bincount(classes % k, masses) / len(masses)
-        self._own_cells = (classes % k).astype(np.intp) * len(classes) + np.arange(len(classes))
-        super().__init__(np.eye(k)[classes % k, int(k == 2) :], masses)
-        self.has_one_direction = k == 2
-        self.load, self.n_tested = 1.0 if k == 2 else 1 - 1 / k, self.columns.shape[1]
+    @classmethod
+    def of_number(cls, values: np.ndarray, weights: np.ndarray) -> "Quantities":
+        """Its normal scores, which show what moves most rows, and last its values, which show
+        what moves the sum. Where most rows hold one value, such as no claim, the normal scores
+        among the others come between."""
+        columns = [normal_scores(values, weights)]
+        differs = values != np.median(values)
+        if 0 < weights @ differs < len(values) * RARE_SHARE and np.ptp(values[differs]):
+            columns.append(np.zeros(len(values)))
+            columns[-1][differs] = normal_scores(values[differs], weights[differs])
+        (low,), (high,) = fences(np.sort(values)[None], np.array([len(values)]), OUTLIER_SHARE)
+        # Halved first, so that the widest range does not overflow.
+        scaled = (values.clip(low, high) / 2 - low / 2) / (high / 2 - low / 2 + 1e-300)
+        return cls(np.column_stack([*columns, scaled]), weights, len(columns))
+
+    @classmethod
+    def of_many(cls, columns: np.ndarray, weights: np.ndarray) -> "Quantities":
+        """Several numbers. Beyond MAX_OUTPUTS, their first principal components stand for them."""
+        columns = cls(columns[:, np.ptp(columns, axis=0) > 0], weights, 0).columns
+        if columns.shape[1] > MAX_OUTPUTS:
+            variances, axes = np.linalg.eigh(columns.T @ columns)
+            columns = columns @ axes[:, variances > 1e-9 * variances[-1]][:, -MAX_OUTPUTS:]
+        return cls(columns, weights, columns.shape[1])
+
+    def row_bits(self, residuals: np.ndarray, rows: Rows = ALL) -> np.ndarray:
+        before = self.variances(self.columns, rows).clip(MIN_LOSS)
+        after = self.variances(residuals, rows).clip(MIN_LOSS)
+        nats = np.square(self.columns[rows]) @ (1 / before) - np.square(residuals[rows]) @ (
+            1 / after
+        )
+        return np.asarray((nats + np.log(before / after).sum()) / len(after) / np.log(4))
 
     def information(self, residuals: np.ndarray) -> float:
-        """Least squares can predict a share below 0, so a smooth floor keeps it above."""
-        lifts = np.ascontiguousarray((self.columns - residuals).T, np.float32)
-        lifts = np.vstack([-lifts, lifts]) if len(lifts) == 1 else lifts
-        left = (self.losses(residuals) / self.variances).clip(1e-4, 1)
-        priors = self.priors[:, None].astype(np.float32)
-        floors = (SOFTNESS**2 * left[:, None] * priors**2).astype(np.float32)
-        shares = _floored(lifts, priors, floors)
-        own = shares.take(self._own_cells) / shares.sum(axis=0)
-        return float(self.masses @ np.log2(own) / len(own) - self.priors @ np.log2(self.priors))
+        return float(-np.log2(self.variances(residuals).clip(MIN_LOSS)).mean() / 2)
+
+
+class Indicators(Response):
+    """An indicator for each class, or one for two classes. `classes` (n,) are numbered from 0.
+
+    Beyond MAX_OUTPUTS, classes share an indicator, and a fit cannot tell those apart.
+    """
+
+    def __init__(self, classes: np.ndarray, weights: np.ndarray) -> None:
+        self.classes = classes
+        self.class_priors = np.bincount(classes, weights) / len(weights)
+        self.entropy = float(-self.class_priors @ np.log2(self.class_priors))
+        count = min(len(self.class_priors), MAX_OUTPUTS)
+        self._outputs = classes % count
+        self._priors = (np.bincount(self._outputs, weights) / len(weights)).astype(np.float32)
+        super().__init__(np.eye(count)[self._outputs, int(count == 2) :], weights)
+        self.df = max(count - 1, 1)
+
+    def _chances(self, residuals: np.ndarray, rows: Rows) -> np.ndarray:
+        """(outputs, rows) Least squares can predict a chance below 0, so it is bent upwards.
+
+        The bend is the softer, the more of an indicator's variance the fit leaves.
+        """
+        priors = self._priors[:, None]
+        excess = np.subtract(self.columns[rows], residuals[rows], dtype=np.float32).T
+        if len(excess) < len(priors):
+            excess = np.vstack([-excess, excess])
+        left = self.variances(residuals, rows)[:, None] / (priors * (1 - priors) + 1e-12)
+        softness = (SOFTNESS * priors * np.sqrt(left.clip(1e-4, 1))).astype(np.float32)
+        chances = _above_zero(excess, priors, softness)
+        return np.asarray(chances / chances.sum(axis=0))
+
+    def row_bits(self, residuals: np.ndarray, rows: Rows = ALL) -> np.ndarray:
+        outputs = self._outputs[rows]
+        chances = self._chances(residuals, rows)[outputs, np.arange(len(outputs))]
+        return np.asarray(np.log2(chances / self._priors[outputs]), float)
+
+    def predictions(self, residuals: np.ndarray, rows: Rows) -> np.ndarray:
+        """(rows, classes) The chance of each class."""
+        outputs = np.arange(len(self.class_priors)) % len(self._priors)
+        ratios = self._chances(residuals, rows).T / self._priors
+        return np.asarray(ratios[:, outputs] * self.class_priors)
 
     def explained(self, bits: float) -> float:
-        return bits / self.entropy
+        return bits / self.entropy if self.entropy else 0.0
 
 
 class Hazards(Response):
-    """Each row's events over those expected by its time, with the expected as its mass.
+    """Each row's events over the number `expected` by its time, with that number as its weight.
 
-    That ratio does not depend on how long rows are followed, so neither does a fit.
+    The ratio does not depend on how long rows are followed, so neither does a fit.
     """
 
-    kind, entropy, load, n_tested = "survival", np.inf, 1.0, 1
+    df = 1
 
     def __init__(
-        self, time: np.ndarray, event: np.ndarray, expected: np.ndarray, masses: np.ndarray
+        self, time: np.ndarray, event: np.ndarray, expected: np.ndarray, weights: np.ndarray
     ) -> None:
+        self._time = time
+        self._event = event
+        self._row_weights = weights
+        self._rate = weights @ event / len(event)
         expected = np.maximum(expected, 1e-3 * expected.mean())
-        self.rate = masses @ event / len(event)
-        self.exposures = expected / (masses @ expected / len(event))
-        super().__init__((event / self.rate / self.exposures)[:, None], masses * self.exposures)
-        self.order = np.argsort(-time, kind="stable")
-        self.row_masses, self.events = masses[self.order], (masses * event)[self.order]
-        self.last_ties = np.searchsorted(-time[self.order], -time[self.order], side="right") - 1
-        self.at_risk = self.row_masses.cumsum()[self.last_ties]
-        self.evidence = len(time) * self.events.sum() / (self.events @ self.row_masses)
+        exposures = expected / (weights @ expected / len(event))
+        super().__init__((event / self._rate / exposures)[:, None], weights * exposures)
+        self._risk_sets = RiskSets(time, event, weights)
 
-    def losses(self, residuals: np.ndarray) -> np.ndarray:
+    def variances(self, residuals: np.ndarray, rows: Rows = ALL) -> np.ndarray:
         """Events are counts, so their variance is known."""
-        return np.array([1 / self.rate])
+        return np.array([1 / self._rate])
+
+    def row_bits(self, residuals: np.ndarray, rows: Rows = ALL) -> np.ndarray:
+        """By Cox's partial likelihood among `rows`. A censored row has 0."""
+        risk_sets = self._risk_sets
+        if rows is not ALL:
+            risk_sets = RiskSets(self._time[rows], self._event[rows], self._row_weights[rows])
+        risks = _above_zero(self.predictions(residuals, rows)[:, 0], 1.0, 2 * SOFTNESS)
+        mean_risks = risk_sets.at_risk(risks) / risk_sets.at_risk()
+        return np.asarray(self._event[rows] * np.log2(risks / mean_risks[risk_sets.time_index]))
 
     def information(self, residuals: np.ndarray) -> float:
-        """By Cox's partial likelihood."""
-        lifts = (self.columns - residuals)[self.order, 0]
-        hazards = _floored(lifts, 1.0, 4 * SOFTNESS**2)
-        mean = (self.row_masses * hazards).cumsum()[self.last_ties] / self.at_risk
-        return float(self.events @ np.log2(hazards / mean) / len(lifts))
+        return float(self._row_weights @ self.row_bits(residuals) / len(residuals))
 
     def explained(self, bits: float) -> float:
         """O'Quigley's measure, which goes by the bits for each event."""
-        return float(1 - 4.0 ** (-bits / self.rate))
+        return super().explained(bits / self._rate)
 
 
-def _floored(lifts: np.ndarray, priors: Any, floors: Any) -> np.ndarray:
-    """About twice `priors + lifts`, but bent so as to stay above 0."""
-    lifts = lifts + (priors - floors / priors / 4)  # so that no lift gives back the prior
-    roots = np.sqrt(lifts**2 + floors)
-    return np.where(lifts > 0, lifts + roots, floors / (roots + np.abs(lifts)))
+def _above_zero(
+    excess: np.ndarray, prior: np.ndarray | float, softness: np.ndarray | float
+) -> np.ndarray:
+    """About `prior + excess`, but bent to stay above 0: (x + sqrt(x^2 + softness^2)) / 2.
+
+    x is shifted so that an excess of 0 gives exactly the prior.
+    """
+    x = excess + (prior - softness**2 / prior / 4)
+    # Written in this way, nothing cancels where x is far below 0.
+    return np.asarray(
+        np.maximum(x, 0) + softness**2 / 2 / (np.sqrt(x**2 + softness**2) + np.abs(x))
+    )
 
 
-def normal_scores(values: np.ndarray, masses: np.ndarray) -> np.ndarray:
-    """Each value's place in a normal distribution, by its rank."""
-    from scipy.special import ndtri
-
+def normal_scores(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The normal quantile of each value's weighted rank. Equal values get equal scores."""
     places = np.unique(values, return_inverse=True)[1]
-    shares = np.bincount(places, masses) / masses.sum()
+    shares = np.bincount(places, weights) / weights.sum()
     return np.asarray(ndtri((shares.cumsum() - shares / 2).clip(1e-6, 1 - 1e-6))[places])
 
 
-def fences(rising: np.ndarray, present: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """For sorted lines, finite bounds that hold all but values far beyond the outer `share`."""
-    lines, last = np.arange(len(rising)), np.maximum(present - 1, 0)
-    skipped = np.minimum(np.maximum(share * present, 1).astype(int), last // 2)
-    least, low, high, most = (rising[lines, at] for at in (0, skipped, last - skipped, last))
-    for j in np.flatnonzero(np.isinf(least) | np.isinf(most)):
-        finite = np.append(rising[j, np.isfinite(rising[j])], [0.0] * (not np.isfinite(low[j])))
-        least[j], low[j], high[j], most[j] = np.clip(
-            [least[j], low[j], high[j], most[j]], finite.min() - 1, finite.max() + 1
-        )
+def fences(
+    sorted_values: np.ndarray, n_present: np.ndarray, share: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Finite bounds (columns,) beyond which a value counts as an outlier, as in Tukey's fences.
+
+    `sorted_values` is (columns, rows), with each column's `n_present` values first. With `share`
+    of them left out at each end, the rest span some range. The bounds lie two such ranges further
+    out, but no further than the values go.
+    """
+    columns = np.arange(len(sorted_values))
+    last = np.maximum(n_present - 1, 0)
+    n_outer = np.minimum(np.maximum(share * n_present, 1).astype(int), last // 2)
+    ends = sorted_values[columns, np.stack([0 * last, n_outer, last - n_outer, last])]
+    for j in np.flatnonzero(np.isinf(ends).any(axis=0)):
+        finite = sorted_values[j, np.isfinite(sorted_values[j])]
+        finite = finite if len(finite) else np.zeros(1)
+        ends[:, j] = ends[:, j].clip(finite[0] - 1, finite[-1] + 1)
+    least, low, high, most = ends
     with np.errstate(over="ignore"):
         reach = np.where(high > low, 2 * (high - low), np.inf)
         return np.maximum(least, low - reach), np.minimum(most, high + reach)
-
-
-def tamed(values: np.ndarray) -> np.ndarray:
-    """The values from 0 to 1, with wild ones drawn in."""
-    (low,), (high,) = fences(np.sort(values)[None], np.array([len(values)]), WILD_SHARE)
-    return np.asarray((values.clip(low, high) / 2 - low / 2) / (high / 2 - low / 2 + 1e-300))

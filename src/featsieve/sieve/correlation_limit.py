@@ -1,0 +1,48 @@
+"""Keep a ranking from holding two columns that are too alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsieve.sieve.problem import Problem
+from featsieve.table.likeness import likeness
+
+BATCH = 128  # columns that are compared in one call, which is far quicker than one call for each
+
+
+@dataclass(frozen=True)
+class CorrelationLimit:
+    """`limit` is `Sieve`'s `max_correlation`. It holds on all rows of a table in memory."""
+
+    problem: Problem
+    limit: float | None
+
+    def are_too_alike(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """(len(first), len(second)) Is any column of one set too like any of the other?"""
+        if self.limit is None:
+            return np.zeros((len(first), len(second)), bool)
+        stand_in = self.problem.stand_in
+        members = [np.flatnonzero(np.isin(stand_in, side)) for side in (first, second)]
+        alike = likeness(self.problem.sample.raw, None, *members, self.limit) > self.limit + 1e-9
+        in_first = (stand_in[members[0]] == first[:, None]).astype(np.float32)
+        in_second = (stand_in[members[1]] == second[:, None]).astype(np.float32)
+        return np.asarray(in_first @ alike @ in_second.T > 0)
+
+    def apply(self, ranked: np.ndarray, n_kept: int, n_wanted: int) -> np.ndarray:
+        """The `ranked` columns without those that are too like an earlier one that stays.
+
+        The first `n_kept` stay in any case. The result may end once it has `n_wanted`.
+        """
+        if self.limit is None:
+            return ranked
+        accepted = ranked[:n_kept]
+        for start in range(n_kept, len(ranked), BATCH):
+            if len(accepted) >= n_wanted:
+                break
+            batch = ranked[start : start + BATCH]
+            too_alike = self.are_too_alike(batch, np.append(accepted, batch))
+            stays = np.arange(too_alike.shape[1]) < len(accepted)
+            for place, row in enumerate(too_alike, len(accepted)):
+                stays[place] = not (row & stays).any()
+            accepted = np.append(accepted, batch)[stays]
+        return accepted

@@ -1,0 +1,182 @@
+"""The features that are learned from the target: those of labels, and of pairs of columns."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from featsieve.inference import find_pairs
+from featsieve.inference.pvalues import chi2_log_p
+from featsieve.picks import ranking
+from featsieve.sample import Features, label_codes
+from featsieve.sample.features import MAX_LEVELS, from_labels, from_numbers
+from featsieve.sieve import settings
+from featsieve.sieve.problem import Problem
+from featsieve.table.columns import NUMBER
+
+AS_LABELS = "read as labels"
+AS_MEANS = "through the target's mean in its levels"
+N_AXES = 3  # of a target of many outputs, along which labels are given their means
+
+
+def with_label_features(problem: Problem) -> Problem:
+    """Encode many labels by the target's means, and add labels for numbers that behave as such."""
+    sample = problem.sample
+    features = problem.features
+    has_many_labels = features.nominal & (features.n_distinct > MAX_LEVELS)
+    added = []
+    for column in features.column[has_many_labels]:
+        added += _mean_features(problem, column, AS_MEANS)
+    for j in _repeated_numbers(problem):
+        column = features.column[j]
+        (values,) = sample.values(np.array([column]))
+        if not _behaves_as_labels(values, problem.targets, problem.weights):
+            continue
+        if features.n_distinct[j] > MAX_LEVELS:
+            added += _mean_features(problem, column, AS_LABELS)
+        else:
+            added.append(from_labels(column, values, AS_LABELS))
+    if not added:
+        return problem
+    # Beside a label's own indicator, its mean in the other folds would give away this fold's.
+    features = Features.concatenate([features[~has_many_labels], *added])
+    return replace(problem, features=features, partner=features.column)
+
+
+def with_pair_features(
+    problem: Problem, residuals: np.ndarray, likeliest: np.ndarray
+) -> tuple[Problem, list[tuple[int, int]]]:
+    """Add a feature for each pair whose product surely goes with a model's `residuals` (n, q).
+
+    `likeliest` are the places of the features to search, of which the first count most. Also
+    returns the pairs of columns, the strongest first.
+    """
+    features = problem.features
+    found = find_pairs(problem.sample, features, residuals, likeliest)
+    pairs = found.features[found.adjusted_log_p < np.log(settings.SURE)]
+    if not len(pairs):
+        return problem, []
+    added = [
+        from_numbers(features.column[first], _product(problem, first, second, residuals), "")
+        for first, second in pairs
+    ]
+    columns = features.column[pairs]
+    extended = replace(
+        problem,
+        features=Features.concatenate([features, *added]),
+        partner=np.append(problem.partner, columns[:, 1]),
+    )
+    return extended, [(first, second) for first, second in columns.tolist()]
+
+
+def describe_encodings(problem: Problem, columns: list[int]) -> dict[int, str]:
+    """For those of `columns` that go with the target best in another encoding, its name.
+
+    A feature's strength is the variance between its levels, less what chance gives that many.
+    """
+    features = problem.features
+    encoded = np.intersect1d(features.column[features.encoding != ""], columns)
+    if not len(encoded):
+        return {}
+    features = features[np.isin(features.column, encoded) & (features.column == problem.partner)]
+    chance = np.square(problem.scaled_targets).sum() / len(problem.sample)
+    strengths = _between_levels(features, problem.scaled_targets) - chance * features.n_levels
+    # A number is read as labels only once it is known to behave so.
+    strengths[features.encoding == AS_LABELS] = np.inf
+    order = np.argsort(strengths, kind="stable")
+    strongest = dict(zip(features.column[order].tolist(), features.encoding[order], strict=True))
+    return {column: encoding for column, encoding in strongest.items() if encoding}
+
+
+def out_of_fold_means(
+    labels: np.ndarray, values: np.ndarray, weights: np.ndarray, folds: np.ndarray
+) -> np.ndarray:
+    """For each row, the shrunken mean of `values` (n, k) among its label's rows in other folds.
+
+    The values have mean 0, and the others are (n,). A mean is shrunk as by the best linear
+    predictor of a random effect: as if the label had (variance within) / (variance between) more
+    rows at 0. Beyond N_AXES values, those directions count in which the labels differ most.
+    """
+    weighted = values * weights[:, None]
+    sums = np.column_stack([np.bincount(labels, column) for column in weighted.T])
+    totals = np.bincount(labels, weights)
+    # The covariance between two different rows of one label is that between the labels' means.
+    pair_weight = max(totals @ totals - weights @ weights, 1e-9)
+    between, axes = np.linalg.eigh((sums.T @ sums - weighted.T @ weighted) / pair_weight)
+
+    cells = labels * (folds.max() + 1) + folds
+    other_weights = totals[labels] - np.bincount(cells, weights)[cells]
+    means = []
+    for variance, axis in zip(between[::-1], axes.T[::-1][:N_AXES], strict=False):
+        projected = weighted @ axis
+        projected *= np.sign(projected[np.argmax(np.abs(projected))])  # an axis has either sign
+        other_sums = np.bincount(labels, projected)[labels] - np.bincount(cells, projected)[cells]
+        prior_rows = max(np.mean(projected**2) / max(variance, 1e-12) - 1, 0) + 1e-3
+        means.append(other_sums * (other_weights > 1e-9) / (other_weights + prior_rows))
+        if variance < between[-1] / 10:
+            return np.column_stack(means[: max(len(means) - 1, 1)])
+    return np.column_stack(means)
+
+
+def _mean_features(problem: Problem, column: int, encoding: str) -> list[Features]:
+    labels = label_codes(problem.sample, column) + 1  # a gap is one more label
+    means = out_of_fold_means(labels, problem.targets, problem.weights, problem.sample.folds)
+    return [from_numbers(column, own.astype(np.float32), encoding) for own in means.T]
+
+
+def _repeated_numbers(problem: Problem) -> np.ndarray:
+    """The features of numbers with repeated values whose bins differ most in the target."""
+    features = problem.features
+    is_number = problem.sample.scheme.kinds[features.column] == NUMBER
+    repeats = (features.n_distinct > 4) & (4 * features.n_distinct <= len(problem.sample))
+    places = np.flatnonzero(is_number & repeats)
+    if len(places) <= settings.MAX_CODED_COLUMNS:
+        return places
+    between = _between_levels(features, problem.scaled_targets[:, :N_AXES])
+    return np.sort(ranking(between / features.n_levels, places, settings.MAX_CODED_COLUMNS))
+
+
+def _between_levels(features: Features, targets: np.ndarray) -> np.ndarray:
+    """(f,) The sum of squares of `targets` (n, k) that each feature's level means explain."""
+    sums = features.level_sums(targets)
+    return features.sum_over_levels(np.square(sums).sum(axis=1) / features.counts.clip(1))
+
+
+def _behaves_as_labels(values: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> bool:
+    """Are `values` (n,) whole, and do neighbouring ones differ in `targets` as distant ones do?
+
+    This is von Neumann's ratio of the squared steps between neighbouring means to the variance of
+    the means. The two largest steps are left out, since one special value makes those.
+    """
+    levels, distinct = pd.factorize(values, sort=True)
+    if (distinct != np.floor(distinct)).any():
+        return False
+    weighted = targets * weights[:, None]
+    totals = np.bincount(levels + 1, weights)[1:]
+    means = np.stack([np.bincount(levels + 1, column)[1:] for column in weighted.T]) / totals
+    noise = np.square(weighted).sum() / weights.sum()
+    between = np.square(means).sum(axis=0) @ totals / noise
+    steps = np.square(np.diff(means)).sum(axis=0) / (1 / totals[1:] + 1 / totals[:-1]) / noise
+    roughness = np.sort(steps)[:-2].sum()
+    df = len(totals) - 1
+    # Neighbouring steps share a mean, so their sum varies 1.5 times as much as chi-squared.
+    log_p = chi2_log_p(np.asarray(roughness / 1.5), df / 1.5)
+    is_sure = log_p < np.log(settings.SURE / settings.MAX_CODED_COLUMNS)
+    return bool(is_sure and roughness - df > (between - df) / 3)
+
+
+def _product(problem: Problem, first: int, second: int, residuals: np.ndarray) -> np.ndarray:
+    """(n,) The product of two features' normal scores. Labels get a slope each in their place."""
+    features = problem.features
+    labels = np.zeros(len(residuals), int)
+    product = np.ones(len(residuals))
+    for j in (first, second):
+        if features.nominal[j]:
+            labels = labels * features.n_levels[j] + features.codes[j]
+        else:
+            product *= features.normal_scores[features.starts[j] :].take(features.codes[j])
+    if not labels.any():
+        return product
+    slopes = residuals * product[:, None]
+    slopes = out_of_fold_means(labels, slopes, problem.weights, problem.sample.folds)
+    return np.asarray(product * slopes[:, 0])

@@ -1,0 +1,1 @@
+"""The models by which Sieve ranks columns and scores sets of them."""

@@ -1,0 +1,116 @@
+"""Gradient boosting of small trees under squared loss, for any number of outputs.
+
+Each leaf holds a value for every output. Beyond three outputs, a tree's splits are found on three
+random projections of the residuals, so many classes cost little more than three. This is Iosipoi
+and Vakhrushev's SketchBoost.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsieve.kernels import boosting as kernels
+from featsieve.kernels.boosting import WEIGHT
+from featsieve.kernels.simd import LANES
+from featsieve.sample import Features
+from featsieve.sieve import settings
+from featsieve.table.coded import running
+
+
+@dataclass(frozen=True)
+class BoostedFit:
+    residuals: np.ndarray  # (n, outputs) of all rows, those held out too
+    gains: np.ndarray  # (f,) the squared loss that each feature's splits saved beyond chance
+
+
+class Booster:
+    """Fits trees to the `chosen` (m,) of some features. Rows have `weights` (n,)."""
+
+    def __init__(self, features: Features, chosen: np.ndarray, weights: np.ndarray) -> None:
+        self.features = features
+        self.chosen = chosen
+        self.weights = weights
+        self.starts = running(features.n_levels[chosen])
+        self.kinds = np.where(features.nominal, kernels.NOMINAL, features.has_gaps)[chosen]
+
+        # The rows in the layout of `kernels.boosting`: each one's levels, but for the modes.
+        self.modes = features.commonest_levels[chosen]
+        n_at_mode = features.counts[features.starts[chosen] + self.modes]
+        self.offsets = np.zeros(len(weights) + 1, np.int64)
+        self.cells = np.empty(int((len(weights) - n_at_mode).sum()) + 1, np.int32)
+        kernels.store_rows(
+            features.codes, chosen, self.starts, self.modes, self.offsets, self.cells
+        )
+
+    def fit(self, targets: np.ndarray, is_train: np.ndarray | None = None) -> BoostedFit:
+        """Boost towards `targets` (n, outputs) on the rows that `is_train` marks, or on all."""
+        n_rows, n_outputs = targets.shape
+        is_train = np.ones(n_rows, bool) if is_train is None else is_train
+        n_train = int(np.count_nonzero(is_train))
+        train_first = np.argsort(~is_train, kind="stable").astype(np.uint32)
+        weighted = _to_bundles(targets * self.weights[:, None], self.weights)
+        is_sketched = n_outputs > WEIGHT
+        n_lanes = min(n_outputs, WEIGHT)
+
+        depth = _depth(n_train)
+        histograms = np.empty((depth, self.starts[-1] + 1, LANES), np.float32)
+        stack = np.empty((depth + 1, kernels.NODE_FIELDS), np.int64)
+        leaves = np.empty((2**depth, kernels.NODE_FIELDS), np.int64)
+        goes_left = np.empty(256, np.uint8)
+        spare_rows = np.empty(n_rows, np.uint32)
+        leaf_value = np.empty((1, LANES), np.float32)
+
+        gains = np.zeros(len(self.chosen))
+        generator = np.random.default_rng(0)
+        for _ in range(settings.N_TREES):
+            gradients = _sketch(weighted, generator) if is_sketched else weighted[0]
+            noise = kernels.mean_square(gradients, train_first[:n_train]) / n_lanes
+            # Each further lane raises the best chi-squared statistic of noise by about 2.
+            min_gain = noise * (settings.MIN_CHI_SQUARED + 2 * (n_lanes - 1))
+            rows = train_first.copy()
+            n_leaves = kernels.grow_tree(
+                self.features.codes, self.chosen, self.starts, self.modes, self.kinds,
+                self.offsets, self.cells, gradients, rows, n_train,
+                settings.MIN_LEAF_ROWS, noise, min_gain,
+                histograms, stack, goes_left, spare_rows, leaves, gains,
+            )  # fmt: skip
+            if n_leaves == 1 and not is_sketched:  # the next tree would see the same gradients
+                break
+            kernels.fit_leaves(
+                rows, leaves[:n_leaves], settings.LEARNING_RATE, settings.MIN_LEAF_ROWS,
+                weighted, leaf_value,
+            )  # fmt: skip
+
+        by_feature = np.zeros(len(self.features))
+        by_feature[self.chosen] = gains
+        return BoostedFit(_from_bundles(weighted, n_outputs) / self.weights[:, None], by_feature)
+
+
+def _depth(n_rows: int) -> int:
+    """From 2 to 6: a level more for each factor of ROWS_PER_LEVEL in the number of least leaves."""
+    n_leaves = n_rows / settings.MIN_LEAF_ROWS
+    return int(np.clip(np.log(n_leaves) / np.log(settings.ROWS_PER_LEVEL) - 1, 2, 6))
+
+
+def _to_bundles(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """From (n, outputs) to (bundles, n, LANES): three outputs and the weights in each bundle."""
+    n_rows, n_outputs = matrix.shape
+    bundles = np.zeros((-(-n_outputs // WEIGHT), n_rows, LANES), np.float32)
+    for output in range(n_outputs):
+        bundles[output // WEIGHT, :, output % WEIGHT] = matrix[:, output]
+    bundles[..., WEIGHT] = weights
+    return bundles
+
+
+def _from_bundles(bundles: np.ndarray, n_outputs: int) -> np.ndarray:
+    """The (n, outputs) matrix that `_to_bundles` was given."""
+    return np.stack([bundles[k // WEIGHT, :, k % WEIGHT] for k in range(n_outputs)]).T
+
+
+def _sketch(bundles: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """One bundle of three random projections of the outputs, with the same mean sum of squares."""
+    projection = np.zeros((len(bundles), LANES, LANES), np.float32)
+    signs = 2 * generator.integers(2, size=(len(bundles), WEIGHT, WEIGHT)) - 1
+    projection[:, :WEIGHT, :WEIGHT] = signs / np.sqrt(WEIGHT)
+    projection[0, WEIGHT, WEIGHT] = 1
+    return np.asarray((bundles @ projection).sum(axis=0))

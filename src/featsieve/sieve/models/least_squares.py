@@ -1,0 +1,140 @@
+"""Ridge regression from a Gram matrix: forward selection, backward elimination, nested fits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from featsieve.sample import Features
+from featsieve.sieve import settings
+
+
+def count_terms(features: Features) -> np.ndarray:
+    """(f,) How many terms `linear_terms` makes of each feature."""
+    has_rank = features.n_levels - features.has_gaps > 2
+    return np.where(features.nominal, features.n_levels - 1, 1 + has_rank + features.has_gaps)
+
+
+def linear_terms(
+    features: Features, chosen: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The terms of a linear model in the `chosen` features, in that order.
+
+    A number gives its value, its rank and a flag for gaps; labels give an indicator for each
+    but the commonest. Returns the float32 terms (T, n), each one's feature (T,), and the penalty
+    (T,) that it needs beyond the common one, because it is rare or nearly repeats the value.
+    """
+    n_terms = count_terms(features)[chosen]
+    terms = np.empty((n_terms.sum(), features.codes.shape[1]), np.float32)
+    penalties = np.full(len(terms), settings.TERM_PENALTY)
+    ranks = (features.ranks * np.sqrt(12)).astype(np.float32)
+    for j, first, count in zip(chosen, n_terms.cumsum() - n_terms, n_terms, strict=True):
+        codes, own = features.codes[j], terms[first : first + count]
+        if features.nominal[j]:
+            np.equal(codes, np.arange(1, count + 1, dtype=np.uint8)[:, None], out=own)
+            continue
+        own[0] = features.values[j]
+        penalties[first] = 0
+        if count - features.has_gaps[j] > 1:
+            ranks[features.starts[j] :].take(codes, out=own[1], mode="clip")
+        if features.has_gaps[j]:
+            own[-1] = codes == features.n_levels[j] - 1
+    return terms, chosen.repeat(n_terms), penalties
+
+
+def noise_to_signal(terms: np.ndarray, targets: np.ndarray) -> float:
+    """The noise variance over the signal's, by the marginal likelihood of ridge regression.
+
+    With that ratio v, the best penalty for T terms of variance 1 is v T. `terms` is (T, n) and
+    `targets` is (n, outputs).
+    """
+    n_terms, n_rows = terms.shape
+    terms = terms.astype(float)
+    if n_terms <= n_rows:
+        spectrum, axes = np.linalg.eigh(terms @ terms.T)
+        squares = np.square(axes.T @ (terms @ targets)).sum(axis=1) / spectrum.clip(1e-6)
+    else:
+        spectrum, axes = np.linalg.eigh(terms.T @ terms)
+        squares = np.square(axes.T @ targets).sum(axis=1)
+    ratios = np.logspace(-6, 2, 25)
+    variances = 1 + spectrum.clip(0) / (ratios[:, None] * n_terms)  # along each axis, over noise
+    total = np.square(targets).sum()
+    unexplained = total - (squares * (1 - 1 / variances)).sum(axis=1)
+    deviances = n_rows * np.log(unexplained.clip(1e-9 * total)) + np.log(variances).sum(axis=1)
+    return float(ratios[np.argmin(deviances)])
+
+
+def forward_selection(
+    gram: np.ndarray, moments: np.ndarray, penalties: np.ndarray, n_forced: int, n_steps: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Add the term that saves most loss, `n_steps` times, after the first `n_forced` terms.
+
+    `gram` is Z Z' (T, T), `moments` is Z Y (T, outputs), and step k has the penalty
+    `penalties[k]`. Each step is one of a pivoted Cholesky factorisation, which leaves every
+    other term's exact gain. Returns the terms in order, and the loss that each saved.
+    """
+    variances = np.diag(gram).astype(float)  # of what the picks so far leave of each term
+    moments = moments.astype(float)
+    factor = np.zeros((n_steps, len(gram)), np.float32)
+    is_free = np.ones(len(gram), bool)
+    order, saved = np.empty(n_steps, int), np.empty(n_steps)
+    for step in range(n_steps):
+        gains = np.einsum("tq,tq->t", moments, moments) / (variances.clip(0) + penalties[step])
+        pick = step if step < n_forced else int(np.argmax(np.where(is_free, gains, -1)))
+        order[step], saved[step], is_free[pick] = pick, gains[pick], False
+        scale = np.sqrt(max(variances[pick], 0) + penalties[step])
+        factor[step] = (gram[pick] - factor[:step, pick] @ factor[:step]) / scale
+        variances -= np.square(factor[step])
+        moments -= factor[step][:, None] * (moments[pick] / scale)
+    return order, saved
+
+
+def inverse_cholesky(gram: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    """The inverse of L, where L L' = gram + diag(penalties) and L is lower triangular."""
+    floor = 1e-6 * np.diag(gram).max(initial=1)  # above the rounding of float32 products
+    while True:
+        factor, failed = lapack.dpotrf(gram + np.diag(penalties + floor), lower=True)
+        if not failed:
+            return np.asarray(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0])
+        floor *= 10
+
+
+@dataclass
+class Ridge:
+    """A fitted ridge regression from which terms can be taken out."""
+
+    inverse: np.ndarray  # (T, T) of the penalised Gram matrix
+    coefficients: np.ndarray  # (T, outputs)
+
+    @classmethod
+    def fit(cls, gram: np.ndarray, moments: np.ndarray, penalties: np.ndarray) -> "Ridge":
+        root = inverse_cholesky(gram, penalties)
+        inverse = root.T @ root
+        return cls(inverse, inverse @ moments)
+
+    def loss_without(self, terms: np.ndarray) -> float:
+        """How much the loss would rise if these terms went and the others were refitted."""
+        coefficients = self.coefficients[terms]
+        if len(terms) < 2:
+            return float(np.square(coefficients).sum() / self.inverse[terms, terms].sum())
+        solved = lapack.dposv(self.inverse[terms[:, None], terms], coefficients)[1]
+        return float(np.vdot(coefficients, solved))
+
+    def remove(self, terms: np.ndarray) -> None:
+        """Refit without these terms. Their places in the arrays remain, and hold zeros."""
+        block = self.inverse[terms]
+        solved = np.linalg.solve(block[:, terms], block)
+        self.coefficients -= solved.T @ self.coefficients[terms]
+        self.inverse -= block.T @ solved
+
+
+def nested_coefficients(
+    gram: np.ndarray, moments: np.ndarray, penalties: np.ndarray, lengths: np.ndarray
+) -> list[np.ndarray]:
+    """For each of `lengths`, the coefficients (length, outputs) of the ridge on that many terms.
+
+    The Cholesky factor of a leading block is the leading block of the factor, so one serves all.
+    """
+    root = inverse_cholesky(gram, penalties)
+    rotated = root @ moments
+    return [root[:length, :length].T @ rotated[:length] for length in lengths]

@@ -1,0 +1,57 @@
+"""A vote of near rows, with each row left out in turn. It sees features that matter together."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from featsieve.kernels.leave_one_out import level_distances, neighbour_shares
+from featsieve.sieve import settings
+from featsieve.sieve.models.class_table import ClassTable
+from featsieve.table.coded import running
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """A model of some features of a table with n rows.
+
+    Another row's vote weighs exp(-sharpness x squared distance), where the sharpness falls as
+    features are added.
+    """
+
+    table: ClassTable
+    distances: np.ndarray  # (n, n) squared; infinite from a row to itself
+    n_features: int = 0
+
+    @classmethod
+    def of_no_features(cls, table: ClassTable) -> Self:
+        return cls(table, np.diag(np.full(len(table.classes), np.inf, np.float32)))
+
+    def plus(self, feature: int) -> "Neighbours":
+        """The model with one more feature."""
+        table = self.table
+        levels = slice(table.starts[feature], table.starts[feature + 1])
+        between = level_distances(table.positions[levels], table.is_uninformative[levels])
+        codes = table.codes[feature]
+        added = between.astype(np.float32).take(codes, axis=1)[codes]
+        return Neighbours(table, self.distances + added, self.n_features + 1)
+
+    def information_with(self, features: np.ndarray) -> np.ndarray:
+        """For each of `features`, the held-out bits a row if it alone were added."""
+        table = self.table
+        n_rows = len(table.classes)
+        sharpness = settings.SHARPNESS * (self.n_features + 1) ** -0.75
+        votes = self.distances.min(axis=1, keepdims=True) - self.distances
+        votes *= sharpness
+        np.exp(votes.clip(-40, out=votes), out=votes)
+        np.fill_diagonal(votes, 0)
+        votes *= table.weights.astype(np.float32)
+
+        shares = np.empty((len(features), n_rows))
+        neighbour_shares(
+            table.codes, features, table.starts, table.positions, table.is_uninformative,
+            sharpness, votes, running(np.bincount(table.classes)),
+            np.empty((257, max(n_rows, 256)), np.float32), shares,
+        )  # fmt: skip
+        chances = (1 - settings.DOUBT) * shares + settings.DOUBT * table.priors[table.classes]
+        return table.bits(np.log(chances) @ table.weights)

@@ -1,0 +1,130 @@
+"""What Sieve's models learn from: the features of a sample, and its target as numbers to fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from featsieve.inference import StudyDesign
+from featsieve.inference.regression import StratifiedRegression
+from featsieve.inference.timeline import Timeline
+from featsieve.sample import Features, Sample
+from featsieve.sieve import settings
+from featsieve.sieve.models.least_squares import count_terms, noise_to_signal
+from featsieve.table.targets.responses import Response
+
+Columns = Sequence[int] | np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """f features of n rows, and a target of q outputs.
+
+    A set of `together` is ranked and kept as one, so its first column stands for it here.
+    """
+
+    sample: Sample
+    response: Response
+    features: Features
+    partner: np.ndarray  # (f,) the second column of a pair's feature; else the feature's own
+    stand_in: np.ndarray  # for each column of the table, the first of its set, or itself
+    nuisance: StratifiedRegression | None  # what is taken out of the target and of each linear term
+
+    @classmethod
+    def of(cls, sample: Sample, features: Features, together: Sequence[list[int]] = ()) -> Self:
+        """The plain problem, in which nothing but the mean is taken out."""
+        # Numbered as they come, the classes owe nothing to their names.
+        classes = pd.factorize(sample.classes)[0]
+        response = sample.scheme.target.response(classes, sample.outcomes, sample.weights)
+        stand_in = np.arange(len(sample.scheme))
+        for members in together:
+            stand_in[members] = members[0]
+        return cls(sample, response, features, features.column, stand_in, None)
+
+    def without_confounding(self) -> Self:
+        """The same given the adjusted columns and, for rows in time order, a trend in time."""
+        sample = self.sample
+        if not sample.scheme.adjusted and sample.times is None:
+            return self
+        design = StudyDesign.within_groups(replace(sample, groups=None), self.weights)
+        nuisance = design.adjustment.refine(
+            design.regression, self.response.columns, design.to_units
+        )
+        if sample.times is not None:
+            nuisance = nuisance.extended([Timeline(sample.times).trend_terms()])
+        return replace(self, nuisance=nuisance)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.response.weights
+
+    @cached_property
+    def targets(self) -> np.ndarray:
+        """(n, q) What the models fit."""
+        outputs = self.response.columns
+        return outputs if self.nuisance is None else self.nuisance.residuals(outputs)
+
+    @cached_property
+    def scaled_targets(self) -> np.ndarray:
+        """(n, q) The targets times the root of the weights, to go with `scaled`."""
+        return np.asarray(self.targets * np.sqrt(self.weights)[:, None], np.float32)
+
+    def scaled(self, terms: np.ndarray) -> np.ndarray:
+        """Float32 terms (T, n), centred and times the root of the weights. They are overwritten."""
+        if self.nuisance is None:
+            terms -= (terms @ self.weights.astype(np.float32))[:, None] / terms.shape[1]
+        else:
+            terms[:] = self.nuisance.residuals(terms.T).T
+        if np.ptp(self.weights):
+            terms *= np.sqrt(self.weights, dtype=np.float32)
+        return terms
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """(2, f) The columns that a model needs for each feature. Mostly both are the same."""
+        return np.asarray(self.stand_in[np.stack([self.features.column, self.partner])])
+
+    @cached_property
+    def candidates(self) -> np.ndarray:
+        """The rising columns that can be ranked."""
+        return np.setdiff1d(self.owners, self.sample.scheme.adjusted)
+
+    def features_of(self, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
+        """The features of a model of `columns`, and how many of the first columns each needs.
+
+        They are sorted by that number, which is 0 for the features of the adjusted columns.
+        """
+        absent = len(columns) + 1
+        places = np.full(len(self.stand_in), absent)
+        places[np.asarray(columns, int)] = np.arange(1, absent)
+        places[self.sample.scheme.adjusted] = 0
+        needs = places[self.owners].max(axis=0)
+        chosen = np.argsort(needs, kind="stable")[: np.count_nonzero(needs < absent)]
+        return chosen, needs[chosen]
+
+    def affordable(self, columns: np.ndarray) -> np.ndarray:
+        """The first of `columns`: at least one, and as many as have MAX_TERMS linear terms."""
+        n_terms = self.by_column(count_terms(self.features))[columns].cumsum()
+        return columns[: max(np.count_nonzero(n_terms <= settings.MAX_TERMS), 1)]
+
+    def by_column(self, by_feature: np.ndarray) -> np.ndarray:
+        """From (f,) to a sum for each column of the table. Both columns of a pair get its value."""
+        first, second = self.owners
+        sums = np.bincount(first, by_feature, len(self.stand_in))
+        return np.asarray(sums + np.bincount(second, by_feature * (second != first), len(sums)))
+
+    @cached_property
+    def penalty_per_column(self) -> float:
+        """The ridge penalty for a model of one column. That of k columns is k times as large.
+
+        It is estimated from the features before any is chosen, so that no lucky choice lowers it.
+        Where both the rows and the features are many, it matters little, and a few rows serve.
+        """
+        values = self.features.values[:: len(self.features) // (2 * settings.MAX_TERMS) + 1]
+        few = settings.MAX_TERMS // 4
+        rows = slice(None, None, len(self.sample) // few + 1 if len(values) > few else 1)
+        scaled = values[:, rows] * np.sqrt(self.weights[rows], dtype=np.float32)
+        return noise_to_signal(scaled, self.scaled_targets[rows])

@@ -1,0 +1,75 @@
+"""Sieve's models as judges of any selection: predictions for rows that they did not learn from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from featsieve.picks import ranking
+from featsieve.sample import Sample, encode
+from featsieve.sieve import settings
+from featsieve.sieve.encodings import with_label_features, with_pair_features
+from featsieve.sieve.held_out import NestedModels, Split
+from featsieve.sieve.models.boosting import Booster
+from featsieve.sieve.problem import Problem
+from featsieve.sieve.ranking import marginal_gains
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """For m test rows."""
+
+    values: np.ndarray  # (m, k) the chance of each class, a risk, or estimates of `targets`
+    bits: np.ndarray  # (m,) log2 p(y | row) / p(y), whose weighted mean is the information
+
+
+class HeldOutModels:
+    """Models of any of the rising `columns` of a sample. All of them have its adjusted columns."""
+
+    def __init__(self, sample: Sample, columns: np.ndarray) -> None:
+        self.sample = sample
+        problem = with_label_features(Problem.of(sample, encode(sample, columns)))
+        everything = np.arange(len(problem.features))
+        trees = Booster(problem.features, everything, problem.weights).fit(problem.targets)
+        likeliest = ranking(trees.gains, everything)
+        self._problem, _ = with_pair_features(problem, trees.residuals, likeliest)
+        # Of a number's outputs, the last is its value.
+        self._shown = slice(-1, None) if sample.scheme.target.kind == "numeric" else slice(None)
+
+    @property
+    def targets(self) -> np.ndarray:
+        """(n, k) A numeric target, or several targets, standardised as the predictions are."""
+        return self._problem.targets[:, self._shown]
+
+    def explained(self, bits: float) -> float:
+        """The share of the target that so many bits explain."""
+        return self._problem.response.explained(bits)
+
+    def predict(self, columns: Sequence[int], train: np.ndarray, test: np.ndarray) -> Prediction:
+        """Learn from the rows `train`, and predict the rows `test`, by the mean of both models."""
+        problem = self._problem
+        sample = self.sample
+        split = Split(*np.zeros((2, len(sample)), bool))
+        split.is_train[train] = True
+        split.is_test[test] = True
+        used = self._most_correlated(columns, split.is_train)
+        models = NestedModels(problem, used, [len(used)])
+        (linear,) = models.linear_residuals([split])
+        residuals = (linear + models.boosted_residuals(len(used), linear, [split])) / 2
+
+        values = problem.response.predictions(residuals, test)[:, self._shown]
+        if sample.scheme.target.kind == "classes":  # back to the sample's numbers
+            chances = np.zeros((len(test), sample.scheme.target.n_classes))
+            chances[:, pd.unique(sample.classes)] = values
+            values = chances
+        return Prediction(values, problem.response.row_bits(residuals, test))
+
+    def _most_correlated(self, columns: Sequence[int], is_train: np.ndarray) -> np.ndarray:
+        """As many of the columns as a quick Gram matrix can take, the most correlated first."""
+        problem = self._problem
+        weights = problem.weights * is_train
+        centred = problem.targets - np.average(problem.targets, axis=0, weights=weights)
+        gains = problem.by_column(marginal_gains(problem.features.values, centred, weights))
+        ranked = ranking(gains, np.unique(np.array(columns, int)), 2 * settings.POOL)
+        return problem.affordable(ranked)
