@@ -47,6 +47,15 @@ def test_groups_by_name_by_value_and_unasked_give_the_same_honest_scores(visits)
     assert "patient" in repr(unasked).splitlines()[0]
 
 
+def test_a_repeated_id_makes_groups_also_where_the_target_varies_within_it(visits):
+    X, _, person = visits
+    y = noise(60, 1, seed=2)["n0"].to_numpy()[person] + 0.4 * noise(300, 1, seed=3)["n0"]
+    assert baseline(compare(X, y, **NEAREST)) > 0.6
+    with pytest.warns(FeatsieveWarning, match="patient_id"):
+        result = compare(X.assign(patient_id=person + 100), y, **NEAREST)
+    assert (result.summary()["score"] < 0.05).all()
+
+
 @pytest.mark.parametrize("copies", ["all twice", "one class oversampled", "with a new ID each"])
 def test_copies_of_a_row_stay_on_one_side(copies):
     rng, y = np.random.default_rng(0), np.arange(200) < 50

@@ -51,7 +51,7 @@ def test_a_nested_method_s_picks_are_the_first_of_a_larger_selection(name, seed)
 
 @pytest.mark.parametrize(
     ("selector", "expected"),
-    [(MRMR(), [8]), (Sieve(), [2, 4, 8]), (RMFS(refine=True), [2, 4, 8]), (MRMR(3), [3])],
+    [(MRMR(), [8]), (Sieve(), [8]), (RMFS(refine=True), [2, 4, 8]), (MRMR(3), [3])],
 )
 def test_only_a_nested_method_is_fitted_once_a_fold(monkeypatch, selector, expected):
     fits, fit = [], type(selector).fit

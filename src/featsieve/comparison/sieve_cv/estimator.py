@@ -260,9 +260,7 @@ class SieveCV(MetaEstimatorMixin, Sieve):
         self._check_kind(table)
         metric = self._metric(table)
         folds = scorable_folds(table, fold_options, metric)
-        sieve = Sieve(
-            **{name: getattr(self, name) for name in _SIEVE_OPTIONS if name != "max_correlation"}
-        )
+        sieve = Sieve(**{name: getattr(self, name) for name in _SIEVE_OPTIONS})
         sieve.set_params(random_state=fold_options.random_state, target=table.coding.target)
 
         # Held constant, the columns that the model never reads cannot take the place of others.

@@ -43,15 +43,21 @@ class ColumnRanking:
             return column_positions(columns, header, len(table.columns), option).tolist()
 
         # Only the selection obeys a limit on correlation, so under one it must go on to the end.
-        is_limited = getattr(sieve, "max_correlation", None) is not None
+        is_limited = sieve.max_correlation is not None
         choose_size = choose_size and not is_limited
-        fitted = clone(sieve).set_params(n_features=None if choose_size else 1.0).fit(data)
+        n_forced = len(positions(sieve.keep, "keep"))
+        n_features: int | float | None = max(n_forced, 1)  # the quickest fit that ranks them all
+        if choose_size:
+            n_features = None
+        elif is_limited or sieve.together is not None:  # a set may not fit in a small size
+            n_features = 1.0
+        fitted = clone(sieve).set_params(n_features=n_features).fit(data)
         sets = [positions(members, "together") for members in sieve.together or []]
         return cls(
             columns=fitted.selected_ if is_limited else fitted.ranked_,
             usable=fitted.ranked_,
             sets={member: members for members in sets for member in members},
-            n_forced=len(positions(sieve.keep, "keep")),
+            n_forced=n_forced,
             own_size=len(fitted.selected_) if choose_size else None,
         )
 
