@@ -25,7 +25,8 @@ from featsieve.sample import Sample
 
 FEW_LEVELS = 8  # the indicators of a column with more labels are multiplied only if need be
 FEW_CODES = 40  # a number with so few values is also multiplied as labels
-ROWS_PER_CHEAP_LABEL = 20
+ROWS_PER_CHEAP_CODE = 20
+MAX_CODE_INDICATORS = 512
 MAX_CELLS = 1 << 24  # in one block of terms
 MAX_ROUNDS = 6  # of adding terms
 CLEAR_STEP = 4.0  # standard errors, for the best of all thresholds
@@ -111,19 +112,25 @@ class Adjustment:
     def _with_codes(
         self, regression: StratifiedRegression, target: np.ndarray
     ) -> StratifiedRegression:
-        """Numbers that repeat may be codes, as of sites. They are taken so if that costs next to
-        nothing, or if the target differs between them."""
-        repeating = np.flatnonzero(~self._nominal & (2 * self._n_distinct <= self._n_rows))
-        for j in repeating[np.argsort(-self._n_distinct[repeating], kind="stable")]:
+        """The regression with a mean for each value of the numbers that may be codes, as of sites.
+
+        The fewer rows a value has, the more power that costs, and the clearer the target must
+        differ between the values.
+        """
+        rows_per_value = self._n_rows / self._n_distinct
+        repeating = np.flatnonzero(~self._nominal & (self._n_distinct > 2) & (rows_per_value >= 2))
+        for j in repeating[np.argsort(rows_per_value[repeating], kind="stable")]:
             labels = self._labels(j)
-            has_strata = regression.strata.any()
-            is_cheap = FEW_LEVELS < self._n_distinct[j] <= self._n_rows / ROWS_PER_CHEAP_LABEL
-            if (is_cheap and not has_strata) or _differs_by_label(regression, target, labels):
-                regression = (
-                    regression.extended([self._indicators(j)])
-                    if has_strata
-                    else StratifiedRegression(labels, regression.covariates, regression.weights)
-                )
+            log_p = _log_p_of_labels(regression, target, labels)
+            differs = log_p < (LIKELY_LOG_P if rows_per_value[j] >= 5 else CLEAR_LOG_P)
+            is_cheap = self._n_distinct[j] > FEW_LEVELS and rows_per_value[j] >= ROWS_PER_CHEAP_CODE
+            if not regression.strata.any():
+                if differs or is_cheap:
+                    regression = StratifiedRegression(
+                        labels, regression.covariates, regression.weights
+                    )
+            elif differs and self._n_distinct[j] <= MAX_CODE_INDICATORS:
+                regression = regression.extended([self._indicators(j)])
         return regression
 
     def _clear_blocks(
@@ -172,13 +179,13 @@ class Adjustment:
         return np.hstack([np.zeros((self._n_rows, 0)), *blocks])
 
 
-def _differs_by_label(
+def _log_p_of_labels(
     regression: StratifiedRegression, target: np.ndarray, labels: np.ndarray
-) -> bool:
-    """Do the residuals of `target` (n, k) differ between `labels` (n,), by Pearson's statistic?"""
+) -> float:
+    """Pearson's test of whether the residuals of `target` (n, k) differ between `labels` (n,)."""
     weighted = regression.residuals(target) * regression.weights[:, None]
     sums = np.column_stack([np.bincount(labels, column) for column in weighted.T])
-    return _log_p(sums, np.outer(np.bincount(labels), np.mean(weighted**2, axis=0))) < LIKELY_LOG_P
+    return _log_p(sums, np.outer(np.bincount(labels), np.mean(weighted**2, axis=0)))
 
 
 def _log_p(sums: np.ndarray, variances: np.ndarray) -> float:

@@ -113,4 +113,5 @@ class CountTest:
     def _whitened(self, by_class: np.ndarray) -> np.ndarray:
         shares = self.scheme.class_weights / self.scheme.total
         centred = by_class - shares @ by_class
+        centred /= np.sqrt(shares @ centred**2).clip(1e-12)
         return np.asarray(centred @ whitening((centred.T * shares) @ centred, 1e-12))

@@ -49,15 +49,16 @@ class Cumulants:
     def deviances(self, sums: np.ndarray) -> np.ndarray:
         """A chi-squared statistic with one degree of freedom for each of the `sums`."""
         variance = np.maximum(self.variance, 1e-12)
-        statistics = sums**2 / variance
-        far = np.nonzero(statistics > 2)  # nearer sums are not worth the work
-        variance = variance[far]
-        statistics[far] = pvalues.deviance(
-            sums[far] / np.sqrt(variance),
-            self.third[far] / variance**1.5,
-            self.fourth[far] / variance**2,
+        statistics = np.ascontiguousarray(sums**2 / variance)
+        far = np.flatnonzero(statistics > 2)  # the correction to nearer sums is not worth the work
+        variance = variance.take(far)
+        deviation = np.sqrt(variance)
+        statistics.flat[far] = pvalues.deviance(
+            sums.take(far) / deviation,
+            self.third.take(far) / (variance * deviation),
+            self.fourth.take(far) / variance**2,
         )
-        return np.asarray(statistics)
+        return statistics
 
 
 class Scores:

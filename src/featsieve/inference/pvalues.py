@@ -28,7 +28,8 @@ def deviance(z: np.ndarray, skewness: np.ndarray, kurtosis: np.ndarray) -> np.nd
     shifted = step * size + balance
     growth = (shifted + np.sqrt(shifted**2 + 1 - balance**2)) / (1 + balance)
     at = np.log(growth)
-    cumulants = np.cosh(at) - 1 + balance * (np.sinh(at) - at)
+    cosh = (growth + 1 / growth) / 2
+    cumulants = cosh - 1 + balance * (growth - cosh - at)
     return np.asarray(np.clip(2 * (at * size / step - cumulants / step**2), 0, size**2))
 
 

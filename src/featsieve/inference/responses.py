@@ -118,8 +118,9 @@ def whitening(gram: np.ndarray, least: float) -> np.ndarray:
 
 def _whitened_residuals(values: np.ndarray, design: StudyDesign) -> np.ndarray:
     """(u, at most k) The weighted residuals of `values` (u, k), made uncorrelated."""
+    values = values - values.mean(axis=0)
     sizes = np.sqrt(np.einsum("uk,uk->k", values, values) / len(values))
-    residuals = design.regression.residuals((values / sizes.clip(1e-30)).astype(np.float32))
+    residuals = design.regression.residuals((values / sizes.clip(1e-6)).astype(np.float32))
     residuals *= design.weights[:, None]
     gram = (residuals.T @ residuals).astype(float) / len(design)
     matrix = whitening(gram, 1e-10)

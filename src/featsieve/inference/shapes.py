@@ -9,6 +9,7 @@ from collections.abc import Callable
 from enum import IntEnum
 
 import numpy as np
+from scipy import sparse
 
 from featsieve import threads
 from featsieve.inference.null import Scores, ScoreTest, ShuffleTest
@@ -124,13 +125,14 @@ class ShapeTests:
 
     def _test_contrast(self, shape: Shape, scores: np.ndarray) -> None:
         features = self.features
-        squares = scores * scores * features.counts
-        terms = squares, squares * scores, squares * scores * scores
-        powers = np.array([features.sum_over_levels(term) for term in terms])
+        # Row j of this matrix holds feature j's scores, so a product sums over its levels.
+        by_feature = sparse.csr_array((scores, np.arange(len(scores)), features.starts))
+        counted = scores * features.counts
+        powers = np.array([by_feature @ (counted * factor) for factor in (1, scores, scores**2)])
         applies = powers[0] > 1e-6
         continuous = self._is_continuous(shape)
         for r, test in enumerate(self._by_rows):
-            sums = features.sum_over_levels(self.level_sums[r] * scores[:, None])
+            sums = by_feature @ self.level_sums[r]
             statistics = test.shuffled(sums, powers)
             self.log_p[r, shape, applies] = test.log_p(statistics, 1, continuous)[applies]
             if sums.shape[1] == 1:

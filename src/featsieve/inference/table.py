@@ -79,20 +79,27 @@ class TableTests:
         If enough of the most relevant columns pass even with p = 1 for the rest, those are not
         tested.
         """
-        n_leaders = 2 * at_most + SPARE_LEADERS
-
-        def are_enough(log_p: np.ndarray) -> bool:
-            q_values = pvalues.q_values(log_p, len(self._usable))
-            return bool(np.count_nonzero(q_values <= pvalues.FALSE_DISCOVERY_RATE) >= at_most)
-
         if "_results" not in vars(self) and len(self._usable):
-            leaders = self._most_relevant(self._usable, n_leaders)
-            if self._counts is not None and are_enough(self._counts.log_p(leaders)):
-                return at_most
-            is_shorter = len(self._usable) > 4 * n_leaders
-            if is_shorter and are_enough(self._test_sample(leaders, MIN_SAMPLE_ROWS)[0].log_p):
+            n_leaders = 2 * at_most + SPARE_LEADERS
+            if self._counts is not None:
+                log_p = self._counts.log_p(self._most_relevant(self._usable, n_leaders))
+                if np.count_nonzero(self._pass(log_p)) >= at_most:
+                    return at_most
+            if np.count_nonzero(self.leading_signals(n_leaders)) >= at_most:
                 return at_most
         return min(int(np.count_nonzero(self.has_signal)), at_most)
+
+    def leading_signals(self, count: int) -> np.ndarray:
+        """(columns,) The log p of those with a signal, and else 0, from the `count` most relevant.
+
+        The others are tested too only where that costs little more.
+        """
+        if has_design(self._scheme) or len(self._usable) <= 4 * count:
+            return np.asarray(self.log_p * self.has_signal)
+        tests, _ = self._test_sample(self._most_relevant(self._usable, count), MIN_SAMPLE_ROWS)
+        log_p = np.zeros(len(self._scheme))
+        log_p[tests.columns] = tests.log_p * self._pass(tests.log_p)
+        return log_p
 
     def run(self, seed: int, thorough: bool) -> TableResults:
         """Test every usable column.
@@ -156,6 +163,10 @@ class TableTests:
     @cached_property
     def _counts(self) -> CountTest | None:
         return CountTest(self._scheme) if self._can_count else None
+
+    def _pass(self, log_p: np.ndarray) -> np.ndarray:
+        """Which of some columns have a signal, whatever the p-values of the other usable ones."""
+        return pvalues.q_values(log_p, len(self._usable)) <= pvalues.FALSE_DISCOVERY_RATE
 
     def _most_relevant(self, columns: np.ndarray, count: int) -> np.ndarray:
         if len(columns) <= count:

@@ -30,6 +30,7 @@ class SignificanceTests(Protocol):
     @property
     def any_signal(self) -> bool: ...
     def count_signals(self, at_most: int) -> int: ...
+    def leading_signals(self, count: int) -> np.ndarray: ...
 
 
 class Statistics:
@@ -133,6 +134,13 @@ class Statistics:
     def count_signals(self, at_most: int) -> int:
         """How many columns have a signal, up to `at_most`. It is quick if that many clearly do."""
         return self.tests.count_signals(at_most)
+
+    def leading_signals(self, count: int) -> np.ndarray:
+        """(columns,) The log p of those with a signal, and else 0.
+
+        On a wide table this is quick, as only the `count` most relevant columns are tested.
+        """
+        return self.tests.leading_signals(count)
 
     @property
     def directions(self) -> np.ndarray:
