@@ -156,12 +156,14 @@ def test_categorical_keeps_the_spelling(codes, flag, cli):
         ]
 
 
-@pytest.mark.parametrize("first_name", ["no", ""])
-@pytest.mark.parametrize("n_listed", [60, 58])
-def test_labels_are_not_joined_on_a_running_number(first_name, n_listed, cli):
+@pytest.mark.parametrize(
+    ("first_name", "n_listed", "form"),
+    [("no", 60, ""), ("", 58, ""), ("no", 58, "03"), ("", 60, ".1f")],
+)
+def test_labels_are_not_joined_on_a_running_number(first_name, n_listed, form, cli):
     samples = np.random.default_rng(0).permutation(60)[:n_listed] + 1
     states = np.where(samples % 2, "ill", "well")
-    rows = "".join(f"{n + 1},{samples[n]},{states[n]}\n" for n in range(n_listed))
+    rows = "".join(f"{n + 1},{samples[n]:{form}},{states[n]}\n" for n in range(n_listed))
     Path("sheet.csv").write_text(f"{first_name},sample,state\n{rows}")
     Path("t.csv").write_text(",odd\n" + "".join(f"{n},{n % 2}\n" for n in range(1, 61)))
     command = "select t.csv --labels sheet.csv -t state -m ig --save s.json"

@@ -31,14 +31,16 @@ def discretize(
         import pyarrow as pa
 
         from featsieve import MDLDiscretizer
+        from featsieve.table import describe
 
         roles = load_roles(file, reading, columns)
+        # Bins are written as dense columns, even for a sparse file.
         X = roles.table.take(roles.features) if output else roles.X
         discretizer = MDLDiscretizer(**roles.options).fit(X, roles.y, **roles.fit_arguments)
-        kinds = {name: dtype.kind for name, dtype in getattr(X, "dtypes", {}).items()}
+        kinds = describe(X, roles.options.get("categorical", "auto"))["kind"]
         cuts = {
-            name: _in_own_units(points, kinds.get(name))
-            for name, points in zip(roles.features, discretizer.cuts_, strict=True)
+            name: _in_own_units(points, kind)
+            for name, kind, points in zip(roles.features, kinds, discretizer.cuts_, strict=True)
             if points is not None
         }
         if output:
@@ -56,17 +58,18 @@ def discretize(
         inform(f"Wrote {output}")
 
 
-def _in_own_units(points: np.ndarray, kind: str | None) -> list[Any]:
+def _in_own_units(points: np.ndarray, kind: str) -> list[Any]:
     """The cuts of dates and durations, which come in seconds, as text; others as numbers."""
     import pandas as pd
 
-    if kind in ("M", "m"):
-        as_time = pd.to_datetime if kind == "M" else pd.to_timedelta
+    if kind in ("date", "duration"):
+        as_time = pd.to_datetime if kind == "date" else pd.to_timedelta
         return [str(time) for time in as_time(points, unit="s")]
     return [point if math.isfinite(point) else str(point) for point in points.tolist()]
 
 
 def _show(cuts: dict[str, list[Any]], n_columns: int) -> None:
+    """Print how many columns were cut, and a table of those with at least one cut."""
     useful = {name: points for name, points in cuts.items() if points}
     show(
         f"{counted(n_columns, 'column')}: {len(useful):,} cut, {len(cuts) - len(useful):,} left as "

@@ -32,10 +32,10 @@ def with_labels(table: Any, file: str, key: str | None = None) -> DenseTable:
     sheet = _read_sheet(file, table.options)
     if not isinstance(table, DenseTable) or not isinstance(sheet, DenseTable):
         raise InputError("A sparse file has no row labels to join on.")
-    labels = row_labels(table)
+    labels = _comparable(row_labels(table))
     cells = sheet.to_arrow(sheet.names, spelled=sheet.names)
     columns = {
-        UNNAMED_KEY if name == ROW_LABELS else name: trimmed(as_text(cells[name]))
+        UNNAMED_KEY if name == ROW_LABELS else name: _comparable(trimmed(as_text(cells[name])))
         for name in cells.column_names
     }
     if key is None:
@@ -75,6 +75,15 @@ def with_labels(table: Any, file: str, key: str | None = None) -> DenseTable:
     )
 
 
+def _comparable(labels: pa.Array) -> pa.Array:
+    """With 007 and 7.0 as 7, which is how another program may have saved the same label.
+
+    Labels that this would merge stay as they are.
+    """
+    plain = pc.replace_substring_regex(labels, r"^0*(\d+)(?:\.0+)?$", r"\1")
+    return plain if len(plain.unique()) == len(labels.unique()) else labels
+
+
 def _read_sheet(file: str, options: ReadOptions) -> Any:
     """The options of the main file are only hints for this one, and no column is refused."""
     hints = {name: options.given_or_hinted(name) for name in _SHARED_OPTIONS}
@@ -94,7 +103,7 @@ def _find_key(table: DenseTable, labels: pa.Array, columns: dict[str, pa.Array],
     if not n_matched[best]:
         problem = f"No column of {file} holds any of the row labels of {table.source}, which are "
         problem += f"{listing(labels.to_pylist(), 6)}."
-        names = pa.array(table.names)
+        names = _comparable(pa.array(table.names))
         has_names = any(pc.is_in(cells, names).true_count for cells in columns.values())
         if has_names and not table.options.transpose:
             problem += " It holds the names of its columns, so give --transpose."
@@ -116,8 +125,7 @@ def _find_key(table: DenseTable, labels: pa.Array, columns: dict[str, pa.Array],
             f"The row labels of {table.source} are in more than one column of {file}: "
             f"{listing(keys)}. Name the one to join on with --labels-key."
         )
-    # Of equal keys, one with a name is no candidate feature once it is used.
-    return keys[-1] if keys else best
+    return keys[0] if keys else best
 
 
 def _warn_of_unmatched(labels: pa.Array, source: str, others: pa.Array, other_source: str) -> None:

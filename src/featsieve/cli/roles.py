@@ -109,34 +109,48 @@ def assign_roles(
         None if name is None else resolve_name(name, table.names)
         for name in (event, weight, groups, order)
     )
-    excluded, kept, adjusted = (resolve_names(own, table.names) for own in (exclude, keep, adjust))
+    excluded = resolve_names(exclude, table.names)
+    kept = resolve_names(keep, table.names)
+    adjusted = resolve_names(adjust, table.names)
     sets = [resolve_names([listed], table.names) for listed in together]
     weight = weight or table.weight
     table.weight = weight
     if weight is not None and not _holds_numbers(table.column(weight)):
         raise InputError(f"The weights in {weight!r} are not numbers. Check --weight.")
 
+    # The columns of each role, under the words that an error uses for it.
     outcomes: dict[str, Any] = {"the target": targets, "the event": [event]}
-    aside: dict[str, Any] = {"the weight": [weight], "the groups": [groups], "the order": [order]}
-    _refuse_clashes(outcomes, outcomes | aside | {"adjusted for": adjusted})
-    _refuse_clashes({"adjusted for": adjusted}, aside | {"excluded": excluded})
-    aside = outcomes | aside | {"excluded": excluded}
-    in_sets = {"in a set of --together": [name for names in sets for name in names]}
-    _refuse_clashes({"kept": kept} | in_sets, aside | {"adjusted for": adjusted})
+    design: dict[str, Any] = {"the weight": [weight], "the groups": [groups], "the order": [order]}
+    adjusting = {"adjusted for": adjusted}
+    excluding = {"excluded": excluded}
+    wanted = {"kept": kept, "in a set of --together": [name for own in sets for name in own]}
+    no_features = outcomes | design | excluding
+    _refuse_clashes(outcomes, outcomes | design | adjusting)
+    _refuse_clashes(adjusting, design | excluding)
+    _refuse_clashes(wanted, no_features | adjusting)
 
     # A sheet of samples may hold anything about them, so its columns compete only if named.
-    named = {*kept, *adjusted, *(name for names in sets for name in names)}
-    left_out = {name for names in aside.values() for name in names} | {*table.joined} - named
+    unnamed_joined = set(table.joined).difference(*wanted.values(), adjusted)
+    left_out = unnamed_joined.union(*no_features.values())
     features = [name for name in table.names if name not in left_out]
     if len(features) == len(adjusted):
         raise InputError(
             f"{table.source} has no column to choose from besides {targets[0]!r}. "
             "If it should have, check --separator and --exclude."
         )
-    labels = [name for name in nominal_columns(table, categorical) if name not in left_out]
-    kind = _target_kind(target_kind, targets, event)
     return Roles(
-        table, targets, event, weight, groups, order, features, labels, kept, adjusted, sets, kind
+        table=table,
+        targets=targets,
+        event=event,
+        weight=weight,
+        groups=groups,
+        order=order,
+        features=features,
+        categorical=[name for name in nominal_columns(table, categorical) if name not in left_out],
+        keep=kept,
+        adjust=adjusted,
+        together=sets,
+        target_kind=_target_kind(target_kind, targets, event),
     )
 
 
@@ -212,6 +226,7 @@ def transposing_hint(table: Table, targets: Sequence[str]) -> str:
 
 
 def _target_kind(given: str | None, targets: list[str], event: str | None) -> str | None:
+    """The selector's option `target`: as given, or "survival" if there is an event."""
     if event is None:
         return given
     if len(targets) > 1:

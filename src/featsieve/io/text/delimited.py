@@ -61,30 +61,30 @@ class DelimitedGrid(Grid):
     def _checked(self, record: Record) -> list[str]:
         """The record's fields, or an error if it is not one row of the table."""
         line, fields = record
-        if len(fields) != len(self.keys):
-            counts = f"a field count of {len(fields)} where others have {len(self.keys)}"
-            problem = f"Line {line} has {counts}, split at each {_name(self.separator)}."
-            ways_out = Option("skip_lines", [line]), " or another ", Option("separator"), "."
-            raise InputError(problem, " Mend the line, or give ", *ways_out, line=line)
-        if self.options.given_or_hinted("quotes") is None and _swallows_rows(
-            fields, self.separator
-        ):
+        width = len(self.keys)
+        may_be_plain = self.options.given_or_hinted("quotes") is None
+        if may_be_plain and _swallows_rows(fields, self.separator, width):
             problem = f"A quote on line {line} runs over lines that look like rows. Give "
             as_text = Option("quotes", False), " if quotes are ordinary characters, or else "
             raise InputError(problem, *as_text, Option("quotes", True), ".", line=line)
+        if len(fields) != width:
+            counts = f"a field count of {len(fields)} where others have {width}"
+            problem = f"Line {line} has {counts}, split at each {_name(self.separator)}."
+            ways_out = Option("skip_lines", [line]), " or another ", Option("separator"), "."
+            raise InputError(problem, " Mend the line, or give ", *ways_out, line=line)
         return fields
 
 
-def _swallows_rows(fields: list[str], separator: str) -> bool:
+def _swallows_rows(fields: list[str], separator: str, width: int) -> bool:
     """Whether a record has several lines, each of which would be a row if quotes meant nothing.
 
     Prose may have the right number of commas by chance, so there a column must also hold numbers.
     """
     joined = separator.join(fields)
-    if len(fields) == 1 or ("\n" not in joined and "\r" not in joined):
+    if width == 1 or ("\n" not in joined and "\r" not in joined):
         return False
     rows = [line.split(separator) for line in re.split(r"[\r\n]+", joined)]
-    if any(len(row) != len(fields) for row in rows):
+    if any(len(row) != width for row in rows):
         return False
     return separator in "\t|" or any(all(map(is_figure, own)) for own in zip(*rows, strict=True))
 

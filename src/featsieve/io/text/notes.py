@@ -65,14 +65,16 @@ def keep_na_as_level(
         return
     has_code = re.compile(r"(?m)^[A-Z]{2,6}$").search
     coded = [key for key in with_na if has_code("\n".join(tallies[key].spellings - {"NA"}))]
-    shown = listing([names[key] for key in coded])
     if coded == with_na and "" in plain_gaps.union(*gaps_of.values()):
         gaps = Gaps(table.options.gap_rule.words - {"NA"})
         parsers |= {key: replace(parsers[key], gaps=gaps) for key in coded}
         table.hints["gaps"] = sorted(gaps.words)
-        table.decisions.append(f"NA as a level of {shown}")
-    elif coded:
-        advice = Message("If it is a level, give ", Option("gaps"), " with the other gaps, or ''.")
+        table.decisions.append(f"NA as a level of {listing([names[key] for key in coded])}")
+        return
+    shown = listing([names[key] for key in with_na])
+    table.decisions.append(f"NA as a gap in {shown}")
+    if coded:
+        advice = Message("If it is a level, list other gaps, as in ", Option("gaps", "?"), ".")
         table.notes.insert(0, Message(f"NA in {shown} is read as missing. ", advice))
 
 
