@@ -23,13 +23,16 @@ from pyarrow import csv
 
 from featsieve import read_table
 
-WIDE, TALL, TALLER, NARROW = (200, 20_000), (20_000, 100), (200_000, 100), (1_000_000, 10)
+WIDE = 200, 20_000
+TALL = 20_000, 100
+TALLER = 200_000, 100
+NARROW = 1_000_000, 10
 CLEAN = {
     "floats": (WIDE, TALL, TALLER, NARROW),
     "digits": (WIDE, TALLER),
     "counts": (TALLER,),
     "words": (WIDE, TALL, TALLER, NARROW),
-    "1,000 words": (TALLER,),
+    "1,000 words": (WIDE, TALLER, NARROW),
     "distinct words": (NARROW,),
     "mixed": (TALLER,),
 }
@@ -42,6 +45,7 @@ print(*read_table(sys.argv[1]).shape, resource.getrusage(resource.RUSAGE_SELF).r
 
 
 def column(rng: np.random.Generator, kind: str, n_rows: int) -> pa.Array:
+    """One column of the cells that a key of CLEAN or UNTIDY names."""
     if kind == "mixed":
         kind = rng.choice(["floats", "counts", "words"])
     if kind in ("digits", "counts"):
@@ -57,6 +61,7 @@ def column(rng: np.random.Generator, kind: str, n_rows: int) -> pa.Array:
 
 
 def write_csv(path: Path, kind: str, n_rows: int, n_columns: int) -> None:
+    """Write `n_columns` of this kind, and a column of two classes."""
     rng = np.random.default_rng(0)
     columns = {f"x{j}": column(rng, kind, n_rows) for j in range(n_columns)}
     table = pa.table({**columns, "class": rng.choice(["ill", "well"], n_rows)})
@@ -68,12 +73,14 @@ def write_csv(path: Path, kind: str, n_rows: int, n_columns: int) -> None:
 
 def seconds(read: Callable[[], object]) -> tuple[float, float]:
     """Wall time, and the processor time of all threads."""
-    wall, processor = time.perf_counter(), time.process_time()
+    wall = time.perf_counter()
+    processor = time.process_time()
     read()
     return time.perf_counter() - wall, time.process_time() - processor
 
 
 def compare(path: Path, cases: dict, repeats: int) -> None:
+    """Print a row for each kind and shape, after checking that both readers agree."""
     print(
         "| cells | shape | MB | `read_table`, s | `pandas.read_csv`, s | ours over pandas "
         "| the same in processor time |\n| --- | --- | ---: | ---: | ---: | ---: | ---: |"
@@ -102,7 +109,8 @@ def measure_memory(path: Path) -> None:
         file.writelines([header + b"\n", *[rows] * (10**9 // len(rows) + 1)])
     printed = subprocess.check_output([sys.executable, "-c", MEASURE, path])
     n_rows, n_columns, peak = map(int, printed.split())
-    size, peak = path.stat().st_size / 1e9, peak * 1024 / 1e9
+    size = path.stat().st_size / 1e9
+    peak = peak * 1024 / 1e9
     print(f"{size:.2f} GB of floats, {n_rows:,} x {n_columns}: a peak of {peak:.2f} GB")
 
 

@@ -7,15 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve import threads
-from featsieve.cells.arrays import (
-    MAX_EXACT_INTEGER,
-    cast_or_none,
-    matches,
-    string_buffers,
-    to_mask,
-    trimmed,
-    with_nulls_for,
-)
+from featsieve.cells import arrays
+from featsieve.cells.arrays import cast_or_none, matches, to_mask, trimmed
 from featsieve.cells.numbers import Gaps, parse_floats
 
 Arrays = dict[Any, pa.Array]  # columns of one length, by name or position
@@ -33,7 +26,7 @@ def parse_plain(columns: Arrays, mark: str, gaps: Gaps, gaps_seen: set[str]) -> 
     if not any(map(len, columns.values())):
         return {}
     heads = trimmed(pa.concat_arrays([cells[:_ROWS_PROBED] for cells in columns.values()]))
-    heads = with_nulls_for(heads, gaps.among_numbers).fill_null("")
+    heads = arrays.with_nulls_for(heads, gaps.among_numbers).fill_null("")
 
     def starting_like(pattern: str) -> set[Any]:
         fits = matches(heads, f"^$|{pattern}").reshape(len(keys), -1)
@@ -80,9 +73,9 @@ def _parse_numbers(
     heads = values[:, :_ROWS_PROBED]
     if not whole.any() and (np.trunc(heads) == heads).all(axis=1).any():
         whole = (np.trunc(values) == values).all(axis=1)
-        fits &= ~whole | (np.abs(values) < MAX_EXACT_INTEGER).all(axis=1)
+        fits &= ~whole | (np.abs(values) < arrays.MAX_EXACT_INTEGER).all(axis=1)
     if whole.any():
-        offsets, chars = string_buffers(cells)
+        offsets, chars = arrays.string_buffers(cells)
         starts_with_zero = chars.take(offsets[:-1], mode="clip").reshape(values.shape) == ord("0")
         fits &= ~(whole & (starts_with_zero & (values >= 1)).any(axis=1))  # 007 is a code
         integers = numbers.cast(pa.int64(), safe=False)  # used only for the columns checked above

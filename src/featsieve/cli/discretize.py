@@ -31,13 +31,14 @@ def discretize(
         import pyarrow as pa
 
         from featsieve import MDLDiscretizer
-        from featsieve.table import describe
+        from featsieve.table.columns import KIND_NAMES
+        from featsieve.table.reading import read_columns
 
         roles = load_roles(file, reading, columns)
         # Bins are written as dense columns, even for a sparse file.
         X = roles.table.take(roles.features) if output else roles.X
         discretizer = MDLDiscretizer(**roles.options).fit(X, roles.y, **roles.fit_arguments)
-        kinds = describe(X, roles.options.get("categorical", "auto"))["kind"]
+        kinds = KIND_NAMES[read_columns(X).kinds]
         cuts = {
             name: _in_own_units(points, kind)
             for name, kind, points in zip(roles.features, kinds, discretizer.cuts_, strict=True)

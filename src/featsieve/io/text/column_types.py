@@ -7,17 +7,9 @@ from functools import cache, partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from featsieve.cells import traits
+from featsieve.cells import inference, traits
 from featsieve.cells.arrays import TEXT, matches, trimmed
-from featsieve.cells.inference import (
-    KINDS,
-    STYLES,
-    Context,
-    Doubt,
-    infer_type,
-    shown_styles,
-    text_parser,
-)
+from featsieve.cells.inference import STYLES, Context, Doubt, infer_type, shown_styles, text_parser
 from featsieve.cells.numbers import Gaps
 from featsieve.cells.parser import Parser
 from featsieve.cells.tally import Group, Tally
@@ -220,7 +212,7 @@ def _check_files_agree(key: Key, name: str, scans: Scans) -> None:
         for group in scan.groups[key]:
             if not group.traits & traits.NUMBER_GAP:
                 shared[grid.source] = shared.get(grid.source, -1) & group.traits
-    kinds = KINDS | {"booleans": traits.BOOLEAN}
+    kinds = inference.KINDS | {"booleans": traits.BOOLEAN}
     file_by_kind = {
         next((kind for kind in kinds if own & kinds[kind]), "text"): file
         for file, own in shared.items()
