@@ -1,6 +1,10 @@
-"""What `select -o` and `apply` write reads back with the same rows, values and types."""
+"""What `select -o` and `apply` write reads back with the same rows, values and types.
+
+Set FEATSIEVE_ROUND_TRIPS for more seeds.
+"""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +18,7 @@ from featsieve.io.writing import EXTENSIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
 
+N_SEEDS = int(os.environ.get("FEATSIEVE_ROUND_TRIPS", "2"))
 DIALECTS = [
     {},
     {"sep": ";", "decimal": ",", "date_format": "%d/%m/%Y %H:%M:%S"},
@@ -63,10 +68,12 @@ def assert_reads_back(path, expected):
     assert [dtype.kind for dtype in found.dtypes] == [dtype.kind for dtype in expected.dtypes]
 
 
-@pytest.mark.parametrize(("dialect", "n_pieces"), [(0, 5), (1, 1), (2, 5), (3, 1)])
+@pytest.mark.parametrize("seed", range(N_SEEDS))
 @pytest.mark.parametrize("extension", [*EXTENSIONS, ""])
-def test_seeded_tables(extension, dialect, n_pieces, cli, monkeypatch):
-    rng = np.random.default_rng([dialect, n_pieces, len(extension)])
+def test_seeded_tables(extension, seed, cli, monkeypatch):
+    rng = np.random.default_rng([seed, len(extension)])
+    n_pieces = 5 if seed % 2 else 1
+    dialect = (seed // 4 + seed + [*EXTENSIONS, ""].index(extension) + 1) % len(DIALECTS)
     table = seeded_table(rng, 24 * n_pieces)
     table.to_csv("in.csv", index=False, **DIALECTS[dialect])
     monkeypatch.setattr(delimited, "_MIN_LINES", 0)

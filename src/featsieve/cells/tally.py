@@ -155,4 +155,5 @@ def _is_short_repeat(cells: pa.Array, words: pa.Array) -> np.ndarray:
     table = np.zeros(1 << _HASH_BITS, np.uint64)
     table[slots] = known
     integers, slots = as_integers(cells)
-    return (table.take(slots) == integers) & (integers != 0)
+    has_no_nul = string_buffers(cells)[1].all()  # a NUL at the end would look like padding
+    return (table.take(slots) == integers) & (integers != 0) & has_no_nul

@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -37,7 +38,7 @@ VALUE = NUMBER | DATE | DURATION
 _MONTH_FIRST = r"^[A-Za-z.]+ \d+,? \d{4}"
 _MAYBE_A_VALUE = rf"(?i)^(?:[^a-z].*)?[\d０-９]|^[-+]?inf(?:inity)?$|{_MONTH_FIRST}"
 _LIST = r"^\d+(?:,(?:0|[1-9]\d*))*$|^[1-9]\d?\.[1-9]\d?\.[1-9]\d$"
-_MAX_LENGTH = 255  # in the table of `_word_shapes`; longer cells count as this long
+_MAX_LENGTH = 15  # in the table of `_word_shapes`; longer cells count as this long
 
 
 def traits_of(spellings: pa.Array, gaps: Gaps) -> tuple[np.ndarray, pa.Array]:
@@ -101,7 +102,9 @@ def is_ordinary_word(cells: pa.Array, gaps: Gaps) -> np.ndarray:
     """
     offsets, chars = string_buffers(cells)
     lengths = offsets[1:] - offsets[:-1]
-    shapes = np.minimum(lengths, _MAX_LENGTH) * 256 + chars.take(offsets[:-1], mode="clip")
+    shapes = np.minimum(lengths, _MAX_LENGTH).astype(np.uint32) << 16
+    shapes |= chars.take(offsets[:-1], mode="clip").astype(np.uint16) << 8
+    shapes |= chars.take(offsets[1:] - 1, mode="clip")
     is_word = _word_shapes(gaps).take(shapes)
     chars = chars[offsets[0] : offsets[-1]]
     is_ascii = chars.max(initial=0) < 128
@@ -114,11 +117,12 @@ def is_ordinary_word(cells: pa.Array, gaps: Gaps) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _word_shapes(gaps: Gaps) -> np.ndarray:
-    """A table (length, first byte): True where no gap, boolean, number or date has that shape."""
-    is_word = np.zeros((_MAX_LENGTH + 1, 256), bool)
+    """A table (length, first byte, last byte): True where only a word can be like that."""
+    is_word = np.zeros((_MAX_LENGTH + 1, 256, 256), bool)
     # In UTF-8, 0xC2, 0xE2 and 0xEF lead currencies, the minus sign and full-width digits.
     is_word[1:, [*range(ord("A"), 128), *range(0xC3, 0xE2), *range(0xE3, 0xEF)]] = True
     for word in {*gaps.among_numbers.to_pylist(), "true", "false", "inf", "infinity"} - {""}:
-        for spelling in (word.encode(), word.upper().encode()):
-            is_word[min(len(spelling), _MAX_LENGTH), spelling[0]] = False
+        spelling = word.encode()
+        for first, last in product((spelling, spelling.upper()), repeat=2):
+            is_word[min(len(spelling), _MAX_LENGTH), first[0], last[-1]] = False
     return is_word
