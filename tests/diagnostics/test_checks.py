@@ -53,6 +53,12 @@ def test_a_sorted_file_does_not_drift(by):
     assert not warned(X.iloc[rows], y.iloc[rows])
 
 
+def test_a_target_that_follows_the_date_of_a_sorted_file():
+    X = noise(np.random.default_rng(0), 1_000, 3)
+    y = X.n0 + X.pop("n2") + X.index / 300
+    assert "'day' drift" in warned(X.assign(day=pd.date_range("2020", periods=1_000)), y, 2)
+
+
 def test_a_relation_that_holds_from_step_to_step_is_no_drift():
     X = noise(np.random.default_rng(0), 800, 3).cumsum()
     y = X.n0 + X.pop("n2") / 4
@@ -121,6 +127,7 @@ CHANGES = {
     "holds one value throughout the latest 25%": lambda x: x.mask(IS_LATE, 0),
     "has the opposite relation": lambda x: x.mask(IS_LATE, -x),
     "has moved": lambda x: x + IS_LATE,
+    "has moved: the": lambda x: x + TIME / 1_200,
 }
 
 
@@ -136,9 +143,10 @@ def test_a_kept_column_that_changes_in_the_latest_rows(words, kind):
     assert not warned(X, y, 2)
 
 
-def test_seasons_and_rare_flags_have_not_changed():
+@pytest.mark.parametrize("n_months", [27, 48, 120])
+def test_seasons_and_rare_flags_have_not_changed(n_months):
     rng = np.random.default_rng(0)
-    time = np.arange(120).repeat(20)
+    time = np.arange(n_months).repeat(40)
     X = pd.DataFrame({"month": time % 12, "sale": rng.random(len(time)) < 0.02})
     y = np.sin(X.month / 2) + 3 * X.sale + rng.normal(size=len(time))
     assert not warned(X, y, 2, order=time)

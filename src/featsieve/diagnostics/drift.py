@@ -15,7 +15,7 @@ from featsieve.information.provider import total
 from featsieve.information.statistics import Statistics
 from featsieve.picks import ranking
 from featsieve.table.coded import Part
-from featsieve.table.columns import column_names
+from featsieve.table.columns import DATE, column_names
 
 FEWEST_ROWS = 32
 MOST_ROWS = 2_048
@@ -44,9 +44,10 @@ def drift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
     drifts = _inflates(values, target, excerpt.classes)
     drifts &= ~series.holds_from_step_to_step(values, target)
 
-    # One column that only rises may be what the file is sorted by. Several are running totals.
+    # One number that only rises may be what the file is sorted by. Several are running totals.
     steps = np.diff(values, axis=0)
     is_monotonic = ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)) & steps.any(axis=0)
+    is_monotonic &= scheme.kinds[columns] != DATE
     drifts[is_monotonic] = is_monotonic.sum() >= FEWEST_TOTALS
     if drifts.mean() < DRIFTING_SHARE:
         return []

@@ -20,6 +20,7 @@ MOST_LABELS = 20  # the rarer ones, and those that are new, share a bin
 GAP_BIN = MOST_LABELS + 1
 LARGE_SHIFT = 0.25  # the usual threshold in credit scoring
 N_BLOCKS = 16  # of the latest rows, whose scatter gives the error of an effect
+N_STRETCHES = 48  # of the earlier rows, in which a season may have come before
 REVERSED = 3.5  # standard errors
 MOST_COLUMNS = 200  # kept columns that are checked
 MOST_WARNINGS = 5
@@ -76,7 +77,7 @@ def shift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
                 "has the opposite relation to the target in the latest fifth of the rows. A model "
                 "of all rows may get it wrong on new ones."
             )
-        elif has_moved[j]:
+        elif has_moved[j] and not _is_seasonal(bins[:, j], n_earlier, shift[j]):
             problems[names[column]] = (
                 f"has moved: the latest fifth of the rows has a population stability index of "
                 f"{shift[j]:.2f} against the earlier ones, where over {LARGE_SHIFT} is large."
@@ -127,6 +128,21 @@ def _stability_index(bins: np.ndarray, weights: np.ndarray, n_earlier: int) -> n
     counts = counts + 0.5 * counts.any(axis=0)
     earlier, latest = (counts / counts.sum(axis=2, keepdims=True)).clip(1e-300)
     return np.asarray(((latest - earlier) * np.log(latest / earlier)).sum(axis=1))
+
+
+def _is_seasonal(bins: np.ndarray, n_earlier: int, shift: float) -> bool:
+    """Did an older stretch of the same length have about the bins of the latest rows?
+
+    A fifth of the rows is seldom a whole number of seasons, so a month seems to move. The stretch
+    just before the latest rows is not tried, since it is also like them under a trend.
+    """
+    latest = bins[n_earlier:]
+    length = len(latest)
+    if n_earlier < 2 * length:
+        return False
+    starts = np.linspace(0, n_earlier - 2 * length, N_STRETCHES).astype(int)
+    pairs = np.column_stack([np.append(bins[start : start + length], latest) for start in starts])
+    return bool(_stability_index(pairs, np.ones(2 * length), length).min() < shift / 3)
 
 
 def _stopped_feed(values: np.ndarray) -> str:
