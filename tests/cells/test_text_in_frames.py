@@ -70,7 +70,8 @@ def test_the_best_column_is_kept_and_transform_leaves_it_as_it_is():
         ([f"{a} {'kg' if a > 2000 else 'lb'}" for a in AMOUNTS], "'x' holds text such as"),
         ([f"<{a}" if n % 4 == 0 else a for n, a in enumerate(AMOUNTS)], "'<.* in column 'x'"),
         ([f"0{1 + n % 9}/0{1 + n // 9 % 9}/2024" for n in range(300)], "two ways"),
-        (["250.1", "250.10", "401.9"] * 100, "'x' holds numbers whose zeros matter"),
+        (["250.1", "250.10", "401.9"] * 100, "'x' holds numbers that look like codes"),
+        ([str(10115 + 7 * (n % 50)) for n in range(300)], "'x' .* such as postcodes"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

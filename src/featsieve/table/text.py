@@ -16,7 +16,7 @@ from featsieve.cells import traits
 from featsieve.cells.arrays import TEXT as ARROW_TEXT
 from featsieve.cells.arrays import to_pandas
 from featsieve.cells.inference import FEW_LEVELS, STYLES, Context, Doubt, infer_type, shown_styles
-from featsieve.cells.numbers import Gaps
+from featsieve.cells.numbers import NUMBER_GAPS, Gaps
 from featsieve.cells.parser import Parser, parse_columns
 from featsieve.cells.plain import parse_plain
 from featsieve.cells.tally import Group, Tally, tally_cells, tally_plain
@@ -27,6 +27,8 @@ from featsieve.table.values import declared_nominal, level_block
 
 _GAPS = Gaps()
 _MAX_CODES = 2_000  # a column with more distinct numbers holds amounts, not codes
+_MIN_CODE_DIGITS = 5  # four may be years
+_MIN_ROWS_PER_CODE = 3
 _N_PROBED = 32  # labels from the start of a column, and as many spread over the rest
 # The start of a line that may be a number, a date or a duration.
 _MAYBE_A_VALUE = re.compile(r"(?m)^(?:[^\w\n]*\d|\s*[A-Za-z.]+ \d+,? \d{4})")
@@ -68,10 +70,11 @@ class TextScan:
             if not tally.traits & traits.VALUE:
                 continue
             parser, doubt = infer_type(tally, context)
-            if parser.type == pa.float64() and _are_codes(self.labels[j]):
+            is_number = parser.type in (pa.int64(), pa.float64())
+            if is_number and _are_codes(self.labels[j], tally.n_cells):
                 warnings[j] = Message(
-                    f"Column {names[j]!r} holds numbers whose zeros matter, as in 038.9 or in "
-                    "250.1 and 250.10, so it is read as labels. Convert it if it holds amounts."
+                    f"Column {names[j]!r} holds numbers that look like codes, such as postcodes or "
+                    "038.9, so it is read as labels. Convert it if it holds amounts."
                 )
                 continue
             if parser.type != ARROW_TEXT:
@@ -181,10 +184,19 @@ def _doubt_warning(name: Any, doubt: Doubt) -> Message:
     return Message(f"{found}, so the column is read as labels. Convert it if it holds values.")
 
 
-def _are_codes(labels: set[str]) -> bool:
-    """Whether decimals are codes: a zero leads one, or only a final zero tells two apart."""
+def _are_codes(labels: set[str], n_cells: int) -> bool:
+    """Whether the distinct `labels` of a column of numbers are more likely codes than amounts.
+
+    Integers are if they are long, of one width and much repeated, as postcodes are. Decimals are
+    if a zero leads one, or only a final zero tells two apart.
+    """
     if len(labels) > _MAX_CODES:
         return False
+    numbers = labels - NUMBER_GAPS
+    if all(map(str.isdigit, numbers)):
+        widths = set(map(len, numbers))
+        is_repeated = n_cells >= _MIN_ROWS_PER_CODE * len(numbers)
+        return is_repeated and len(widths) == 1 and min(widths) >= _MIN_CODE_DIGITS
     decimals = list(filter(_DECIMAL.fullmatch, labels))
     has_leading_zero = any(decimal[0] == "0" and decimal[1] != "." for decimal in decimals)
     return has_leading_zero or len({decimal.rstrip("0") for decimal in decimals}) < len(decimals)
