@@ -120,7 +120,8 @@ def _whitened_residuals(values: np.ndarray, design: StudyDesign) -> np.ndarray:
     """(u, at most k) The weighted residuals of `values` (u, k), made uncorrelated."""
     values = values - values.mean(axis=0)
     sizes = np.sqrt(np.einsum("uk,uk->k", values, values) / len(values))
-    residuals = design.regression.residuals((values / sizes.clip(1e-6)).astype(np.float32))
+    sizes[sizes < 1e-5] = np.inf  # a column that is constant but for rounding
+    residuals = design.regression.residuals((values / sizes).astype(np.float32))
     residuals *= design.weights[:, None]
     gram = (residuals.T @ residuals).astype(float) / len(design)
     matrix = whitening(gram, 1e-10)
@@ -143,12 +144,12 @@ def _class_indicators(classes: np.ndarray) -> np.ndarray:
 
 
 def _clipped(numbers: np.ndarray) -> np.ndarray:
-    """The numbers, centred, with those far beyond all but the outermost few drawn in."""
+    """The numbers, standardised, with those far beyond all but the outermost few drawn in."""
     numbers = numbers / (np.abs(numbers).max() + 1e-300)
     low, high = np.quantile(numbers, [OUTLIER_SHARE, 1 - OUTLIER_SHARE], method="nearest")
     if high > low:
         numbers = numbers.clip(low - 2 * (high - low), high + 2 * (high - low))
-    return np.asarray(numbers - numbers.mean())
+    return np.asarray((numbers - numbers.mean()) / (numbers.std() + 1e-300))
 
 
 def _several_targets(sample: Sample) -> np.ndarray:
