@@ -9,10 +9,11 @@ from scipy import stats
 from featsieve import inference
 from featsieve.inference import pvalues
 from featsieve.inference.counts import CountTest, bound_log_p
-from featsieve.inference.null import ScoreTest, ShuffleTest
 from featsieve.inference.regression import StratifiedRegression
 from featsieve.inference.responses import target_responses
+from featsieve.inference.score_test import ScoreTest
 from featsieve.inference.shapes import Shape, ShapeTests
+from featsieve.inference.shuffles import ShuffleTest
 from featsieve.inference.timeline import Smoother
 from featsieve.preparation import coded_table
 from featsieve.sample import draw_sample, encode

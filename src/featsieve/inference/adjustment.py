@@ -52,7 +52,9 @@ class Adjustment:
     @cached_property
     def modifiers(self) -> np.ndarray:
         """(n, m) Each number's normal score, and the indicators of each column of few labels."""
-        return self._joined([self._linear_terms(j) for j in np.flatnonzero(~self._is_large)])
+        return self._joined(
+            [self._linear_terms(j) for j in np.flatnonzero(~self._is_large).tolist()]
+        )
 
     def first_terms(self, n_units: int, strata: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """Strata (n,) and covariates (n, d): splines, indicators, and products of two columns.
@@ -60,10 +62,10 @@ class Adjustment:
         Unless there are `strata` already, the column with the most labels gives them. The products
         take as many terms of each column as `n_units` independent units can fit.
         """
-        size = spline_size(n_units, np.count_nonzero(~self._nominal))
+        size = spline_size(n_units, int(np.sum(~self._nominal)))
         blocks = [
             self._indicators(j) if self._nominal[j] else spline_terms(self._columns[j], size)
-            for j in np.flatnonzero(~self._is_large)
+            for j in np.flatnonzero(~self._is_large).tolist()
         ]
         pairs = list(combinations(blocks, 2))
         room = affordable_terms(n_units)
@@ -153,7 +155,9 @@ class Adjustment:
                 ):
                     has_products = True
                     yield block
-        for j in [] if has_products else np.flatnonzero(~self._nominal & (self._n_distinct > 2)):
+        if has_products:
+            return
+        for j in np.flatnonzero(~self._nominal & (self._n_distinct > 2)).tolist():
             values = to_units(self._linear_terms(j))[:, 0]
             threshold, z = regression.best_step(values, residuals)
             if z > CLEAR_STEP:

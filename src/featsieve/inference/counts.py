@@ -9,10 +9,10 @@ import math
 import numpy as np
 from scipy.special import ndtri
 
-from featsieve.inference.null import ShuffleTest
 from featsieve.inference.pvalues import combine
 from featsieve.inference.responses import MAX_WIDTH, Aspect, whitening
 from featsieve.inference.shapes import Shape
+from featsieve.inference.shuffles import ShuffleTest
 from featsieve.inference.weighting import ASPECT_PRIOR, SHAPE_PRIOR
 from featsieve.table.coded import running
 from featsieve.table.scheme import Scheme
@@ -56,7 +56,7 @@ class CountTest:
         """Each column's log p. Cuts that suit the target pay for every place that they could be."""
         scheme = self.scheme
         counts, totals, starts = self._tables(columns)
-        log_p = []
+        log_p: list[np.ndarray] = []
         weights = []
         for aspect, residuals in self._residuals.items():
             test = ShuffleTest(residuals, scheme.class_weights, scheme.total - 1, False)

@@ -113,16 +113,18 @@ class StudyDesign:
         return self.regression.residuals(self.to_units(matrix))
 
     def predict_spread(self, sizes: np.ndarray) -> np.ndarray:
-        """Fit `sizes` (u, m) by all that may change a unit's variance: also weight and rows."""
+        """The fitted values of `sizes` (u, m), from all that may change a unit's variance.
+
+        That is the design's own terms, the unit's weight, and a group's number of rows.
+        """
         terms = [self.regression.covariates]
         count = spline_size(len(self), 2)
         if self.has_weights:
             terms.append(spline_terms(self.weights.round(9), count))
         if self.groups is not None:
             terms.append(spline_terms(np.bincount(self.groups).astype(float), count))
-        regression = StratifiedRegression(
-            self.regression.strata, np.hstack(terms), np.ones(len(self))
-        )
+        equal_weights = np.ones(len(self))
+        regression = StratifiedRegression(self.regression.strata, np.hstack(terms), equal_weights)
         return np.asarray(sizes - regression.residuals(sizes))
 
 
@@ -133,4 +135,5 @@ def varies_within_groups(sample: Sample) -> float:
     first_rows = np.unique(sample.groups, return_index=True)[1]
     differs = (target != target[first_rows][sample.groups]).any(axis=1)
     n_varying = np.count_nonzero(np.bincount(sample.groups, differs))
-    return n_varying / max(np.count_nonzero(np.bincount(sample.groups) > 1), 1)
+    n_groups = int(np.count_nonzero(np.bincount(sample.groups) > 1))
+    return int(n_varying) / max(n_groups, 1)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import log_ndtr
 
-from featsieve.inference.null import Scores, ScoreTest
+from featsieve.inference.score_test import Scores, ScoreTest
 from featsieve.sample import Features, Sample, label_codes
 
 MAX_INTEGER_COLUMNS = 32
@@ -24,9 +24,8 @@ def rare_label_log_p(
     log_p = np.full(len(features), np.inf)
     is_pooled = features.n_distinct > features.n_levels - features.has_gaps
     is_pooled &= features.encoding == ""
-    numbers = np.flatnonzero(
-        is_pooled & ~features.nominal & (2 * features.n_distinct <= len(sample))
-    )
+    repeats = 2 * features.n_distinct <= len(sample)
+    numbers = np.flatnonzero(is_pooled & ~features.nominal & repeats)
     if len(numbers):
         probes = sample.raw.lines(features.column[numbers], sample.rows[:PROBED_ROWS])
         numbers = numbers[~(np.floor(probes) < probes).any(axis=1)]
@@ -56,7 +55,7 @@ def _log_p(labels: np.ndarray, folds: np.ndarray, test: ScoreTest) -> float:
     means = np.column_stack([in_earlier_folds(column) / counts for column in residuals.T])
     scores = Scores(test.design.residuals(means.astype(np.float32)))
     statistics, sums = test.test_each(scores)
+    # Each column of the response is held against its own means, and the z statistics are summed.
     z = np.diag(np.sign(sums) * np.sqrt(statistics)) * (scores.powers[0] > 1e-6)
     shares = test.shares[: len(z)]
-    total = max(z @ shares, 0) ** 2 / shares.sum()
-    return float(log_ndtr(-np.sqrt(total)))
+    return float(log_ndtr(-z @ shares / np.sqrt(shares.sum())))

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featsieve.inference.null import Scores, ScoreTest
+from featsieve import threads
 from featsieve.inference.pvalues import chi2_log_p
+from featsieve.inference.score_test import Scores, ScoreTest
 from featsieve.inference.terms import products
 from featsieve.sample import Features
 from featsieve.table.coded import running
@@ -16,7 +17,9 @@ TERMS_PER_ROW = 4  # few rows cannot show one pair among millions
 MAX_PRODUCTS = 4e9  # rows x terms x terms, for each column of the response
 MAX_RESPONSE_COLUMNS = 3
 MAX_LABELS = 24  # the commonest of a nominal feature take part
-MAX_PAIRS = 32
+MAX_PAIRS = 32  # that are tested
+MAX_TESTED_CELLS = 1 << 28  # rows x products, over all those pairs
+BATCH_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ def search_pairs(
     threshold = np.sqrt(4 * np.log(len(columns))) - (len(rows) < len(keys))
     first, second = np.nonzero(strengths > threshold)
     strongest = np.argsort(-strengths[first, second], kind="stable")[:MAX_PAIRS]
+    n_cells = (widths[first[strongest]] * widths[second[strongest]]).cumsum() * len(keys)
+    strongest = strongest[: max(np.count_nonzero(n_cells <= MAX_TESTED_CELLS), 1)]
     pairs = np.column_stack([candidates[first[strongest]], candidates[second[strongest]]])
     log_p = np.array([_log_p(features, pair, test) for pair in pairs])
     order = np.argsort(log_p, kind="stable")
@@ -98,7 +103,12 @@ def _terms(features: Features, places: np.ndarray, rows: np.ndarray | slice) -> 
 
 
 def _strengths(terms: np.ndarray, widths: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """(f, f) About the z statistic of each pair of features, which have `widths` terms each."""
+    """(f, f) About the z statistic of each pair of features, which have `widths` terms each.
+
+    `terms` is (rows, terms) and `residuals` (rows, k). For two terms a and b and a column r of the
+    residuals, z = sum(a b r) / sqrt(sum(r^2)). The squares are summed over r and over the terms of
+    a pair, and the root of that chi-squared statistic loses what chance gives it.
+    """
     statistics = np.zeros((terms.shape[1],) * 2, np.float32)
     for column in residuals.T:
         column = column - column.mean()
@@ -129,23 +139,32 @@ def _log_p(features: Features, pair: np.ndarray, test: ScoreTest) -> float:
     taken from its own terms, and the larger counts.
     """
     design = test.design
-    first, second = (design.residuals(_terms(features, pair[[i]], slice(None))) for i in (0, 1))
+    first = design.residuals(_terms(features, pair[:1], slice(None)))
+    second = design.residuals(_terms(features, pair[1:], slice(None)))
     if min(np.mean(first**2), np.mean(second**2)) < 1e-8:
         return 0.0
-    shares = np.outer(_df_shares(features, pair[0]), _df_shares(features, pair[1])).ravel()
-    terms = products(first, second)
-    scores = Scores(terms - terms.mean(axis=0))
-    statistics, sums = test.test_each(scores)
-    by_rows = scores.squares.T @ np.square(test.residuals)
-    # Two rare labels that never meet leave a product that only repeats their own effects.
-    if_independent = np.outer(np.mean(first**2, axis=0), np.mean(second**2, axis=0)).ravel()
-    if_independent = np.outer(if_independent, test.shares) * len(design)
-    statistics = np.minimum(statistics, sums**2 / np.maximum(by_rows, if_independent).clip(1e-12))
-    statistic = shares @ statistics @ test.shares
-    return float(chi2_log_p(np.asarray(statistic), max(shares.sum(), 1) * test.df))
+    first_shares = _df_shares(features, pair[0])
+    second_shares = _df_shares(features, pair[1])
+    second_variances = np.mean(second**2, axis=0)
+
+    statistic = 0.0
+    for span in threads.spans(first.shape[1], BATCH_CELLS // second.size):
+        terms = products(first[:, span], second)
+        scores = Scores(terms - terms.mean(axis=0))
+        statistics, sums = test.test_each(scores)
+        by_rows = scores.squares.T @ np.square(test.residuals)
+        # Two rare labels that never meet leave a product that only repeats their own effects.
+        variances = np.outer(np.mean(first[:, span] ** 2, axis=0), second_variances)
+        if_independent = len(design) * np.outer(variances, test.shares)
+        robust = sums**2 / np.maximum(by_rows, if_independent).clip(1e-12)
+        shares = np.outer(first_shares[span], second_shares).ravel()
+        statistic += shares @ np.minimum(statistics, robust) @ test.shares
+    df = max(first_shares.sum() * second_shares.sum(), 1) * test.df
+    return float(chi2_log_p(np.asarray(statistic), df))
 
 
 def _df_shares(features: Features, j: int) -> np.ndarray:
+    """The share of a degree of freedom that each of feature j's terms has."""
     if not features.nominal[j]:
         return np.ones(1)
     counts = features.counts[features.starts[j] : features.starts[j + 1]]

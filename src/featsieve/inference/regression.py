@@ -15,7 +15,8 @@ class StratifiedRegression:
 
     `strata` (n,) are numbered from 0, `covariates` is (n, d) and `weights` is (n,). The means are
     subtracted rather than fitted, so thousands of strata cost no more than one. If `prefilter` is
-    given, it is applied to both sides after that, as in generalised least squares.
+    given, it is applied to both sides after that, as in generalised least squares. `leverage` (n,)
+    is the diagonal of the hat matrix.
     """
 
     def __init__(
@@ -32,6 +33,7 @@ class StratifiedRegression:
         self._shares = weights / np.bincount(strata, weights)[strata]
         self._averaging = summing_matrix(strata, self._shares) if strata.any() else None
 
+        # An orthonormal basis of what the strata leave of the covariates, less any redundant ones.
         total = weights @ covariates**2
         centred = self._centred(covariates / np.sqrt(total.clip(1e-300)))
         variances, axes = np.linalg.eigh((centred.T * weights) @ centred)
@@ -45,9 +47,8 @@ class StratifiedRegression:
         self, blocks: list[np.ndarray], prefilter: Filter | None = None
     ) -> "StratifiedRegression":
         """The regression with further `blocks` (n, any) of covariates."""
-        return StratifiedRegression(
-            self.strata, np.hstack([self.covariates, *blocks]), self.weights, prefilter
-        )
+        covariates = np.hstack([self.covariates, *blocks])
+        return StratifiedRegression(self.strata, covariates, self.weights, prefilter)
 
     def residuals(self, matrix: np.ndarray) -> np.ndarray:
         """What the fit leaves of each column of `matrix` (n, m), as a new matrix."""
@@ -64,6 +65,7 @@ class StratifiedRegression:
         order = np.argsort(values, kind="stable")
         weights = self.weights[order]
         terms = residuals[order] * weights[:, None]
+        # Running sums give each indicator of the lowest rows its products with all else.
         below = weights.cumsum()
         fitted = np.square(np.cumsum(self._basis[order] * weights[:, None], axis=0)).sum(axis=1)
         unfitted = below * (1 - below / below[-1]) - fitted  # of the indicator's sum of squares
@@ -75,6 +77,7 @@ class StratifiedRegression:
         return float(values[order[best]]), float(np.sqrt(statistics[best]))
 
     def _centred(self, matrix: np.ndarray) -> np.ndarray:
+        """`matrix` less its strata's means, and then filtered."""
         if self._averaging is None:
             centred = matrix - self._shares.astype(matrix.dtype) @ matrix
         else:

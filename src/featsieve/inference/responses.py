@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,12 @@ from featsieve.inference.design import StudyDesign
 from featsieve.inference.terms import normal_scores, products
 from featsieve.sample import Sample
 from featsieve.table.targets.risk_sets import RiskSets
+from featsieve.table.targets.several import Several
 
 MAX_WIDTH = 32  # columns of one response
-MANY_VALUES = 20
+MANY_VALUES = 20  # for a variable to count as continuous
 OUTLIER_SHARE = 0.001  # of a numeric target's values at each end, which may be clipped
-HAZARD_STEPS = 3
+HAZARD_STEPS = 3  # of fitting the relative risk
 
 
 class Aspect(IntEnum):
@@ -28,7 +30,7 @@ class Aspect(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class TestedResponse:
+class ResponseResiduals:
     """One aspect of the target, for the u units of a design."""
 
     aspect: Aspect
@@ -49,60 +51,55 @@ def effective_weights(sample: Sample) -> np.ndarray:
 
 def target_responses(
     sample: Sample, design: StudyDesign
-) -> tuple[StudyDesign, list[TestedResponse]]:
+) -> tuple[StudyDesign, list[ResponseResiduals]]:
     """The design as fitted to the target, and the responses, the most telling first.
 
     A response of which the design leaves nothing is left out.
     """
     target = sample.scheme.target
+    is_number = target.kind == "numeric"
     exposures = None
-    numbers = None
     if target.kind == "survival":
         main, exposures = _martingale_residuals(sample, design)
     elif target.kind == "several":
         main = _several_targets(sample)
-    elif target.ordered:
-        numbers = sample.outcomes[:, 0]
-        main = normal_scores(numbers)[:, None]
+    elif is_number:
+        main = normal_scores(sample.outcomes[:, 0])[:, None]
     elif target.heights is not None:
         main = normal_scores(target.heights[sample.classes])[:, None]
     else:
         main = _class_indicators(sample.classes)
-
     design = design.fitted_to(main, sample)
-    columns = {Aspect.MAIN: design.to_units(main)}
-    residuals = design.residuals(main)
-    if numbers is not None:
-        columns[Aspect.VALUE] = design.to_units(_clipped(numbers)[:, None])
-        columns[Aspect.SPREAD] = np.abs(residuals) ** 1.5
+
+    by_aspect = {Aspect.MAIN: design.to_units(main)}
+    if is_number:
+        by_aspect[Aspect.VALUE] = design.to_units(_clipped(sample.outcomes[:, 0])[:, None])
+        by_aspect[Aspect.SPREAD] = np.abs(design.residuals(main)) ** 1.5
     elif target.kind == "classes" and target.heights is not None and target.n_classes > 2:
-        columns[Aspect.LABELS] = design.to_units(_class_indicators(sample.classes))
-    if design.adjustment.modifiers.size:
-        modifiers = design.to_units(design.adjustment.modifiers)
-        modifiers = modifiers - modifiers.mean(axis=0)
-        columns[Aspect.INTERACTION] = products(
-            residuals, modifiers[:, : max(MAX_WIDTH // main.shape[1], 1)]
-        )
+        by_aspect[Aspect.LABELS] = design.to_units(_class_indicators(sample.classes))
+    modifiers = design.adjustment.modifiers[:, : MAX_WIDTH // main.shape[1]]
+    if modifiers.size:
+        modifiers = design.to_units(modifiers - modifiers.mean(axis=0))
+        by_aspect[Aspect.INTERACTION] = products(design.residuals(main), modifiers)
 
     has_many_values = len(pd.unique(main[:, 0])) >= min(MANY_VALUES, len(sample))
     responses = []
-    for aspect, values in columns.items():
+    for aspect, values in by_aspect.items():
         whitened = _whitened_residuals(values, design)
         if not whitened.size:
             continue
         # Weights such as exposures change the ranks and the spread of a rate, but not its mean.
-        if numbers is not None and aspect != Aspect.VALUE and _follows_weights(whitened, design):
+        if is_number and aspect != Aspect.VALUE and _follows_weights(whitened, design):
             continue
         is_continuous = has_many_values and aspect != Aspect.LABELS
-        responses.append(TestedResponse(aspect, whitened, is_continuous, exposures))
+        responses.append(ResponseResiduals(aspect, whitened, is_continuous, exposures))
     return design, responses
 
 
-def residual_response(residuals: np.ndarray, design: StudyDesign) -> TestedResponse:
+def residual_response(residuals: np.ndarray, design: StudyDesign) -> ResponseResiduals:
     """A response from what a model leaves of the target, (n, k)."""
-    return TestedResponse(
-        Aspect.MAIN, _whitened_residuals(design.to_units(residuals), design), False
-    )
+    whitened = _whitened_residuals(design.to_units(residuals), design)
+    return ResponseResiduals(Aspect.MAIN, whitened, is_continuous=False)
 
 
 def whitening(gram: np.ndarray, least: float) -> np.ndarray:
@@ -154,7 +151,7 @@ def _clipped(numbers: np.ndarray) -> np.ndarray:
 
 def _several_targets(sample: Sample) -> np.ndarray:
     """(n, k) Each number's normal scores and each label's indicators, or their main components."""
-    are_labels = getattr(sample.scheme.target, "are_labels")  # noqa: B009
+    are_labels = cast(Several, sample.scheme.target).are_labels
     blocks = [
         _class_indicators(values)[:, 1:] if is_label else normal_scores(values)[:, None]
         for is_label, values in zip(are_labels, sample.outcomes.T, strict=True)
@@ -178,6 +175,7 @@ def _martingale_residuals(sample: Sample, design: StudyDesign) -> tuple[np.ndarr
     risk = np.ones(len(sample))
     if sample.scheme.adjusted or sample.groups is not None:
         for _ in range(HAZARD_STEPS):
+            # Each step multiplies the risk by the fitted ratio of observed to expected events.
             counts = design.to_units(np.column_stack([event, risk_sets.expected(risk)]))
             fitted = (counts - design.regression.residuals(counts)).clip(0.1 * event.mean() + 1e-9)
             ratios = fitted[:, 0] / fitted[:, 1]

@@ -12,20 +12,23 @@ import numpy as np
 from scipy import sparse
 
 from featsieve import threads
-from featsieve.inference.null import Scores, ScoreTest, ShuffleTest
 from featsieve.inference.responses import MANY_VALUES, whitening
+from featsieve.inference.score_test import Scores, ScoreTest
+from featsieve.inference.shuffles import ShuffleTest
 from featsieve.sample import Features
 
 TAIL_SHARE = 0.05
-MANY_BINS = 8
+MANY_BINS = 8  # for a score to count as continuous
 SCREEN_LOG_P = np.log(0.01)  # the shapes that are screened weigh too little to pass above this
 MAX_BINS_IN_FULL = 16  # numeric features whose bins get the full test, which is slow
 BATCH_CELLS = 1 << 18  # of scores that are tested at once, so that they stay in the cache
 MIN_BATCH = 32  # scores; fewer make products of matrices slow
-LEAST_UNEXPLAINED = 1e-8  # of a score's sum of squares; what is left below that is rounding
+LEAST_UNEXPLAINED = 1e-8  # of a score's variance; what the design leaves below that is rounding
 
 
 class Shape(IntEnum):
+    """A way in which the target may follow a feature. The last three are tested elsewhere."""
+
     VALUE = 0  # a trend in the value
     RANK = 1  # a trend in the rank
     CURVE = 2  # the distance from the middle
@@ -46,126 +49,86 @@ class Shape(IntEnum):
 
 
 class ShapeTests:
-    """Tests of f features against some responses, which share a design.
+    """Tests of f features against some responses. `tests` has one for each, all of one design.
 
-    `log_p` is (responses, shapes, f), and infinite where a shape does not apply. `signs` has the
-    same shape, and is that of the sum T where there is only one, or else 0.
+    Attributes
+    ----------
+    log_p : (responses, shapes, f) Infinite where a shape does not apply.
+    signs : (responses, shapes, f) 1 if the response rises with the score, and -1 if it falls. It is
+        0 for several scores, or a response of several columns.
+    level_sums : For each response of k columns, the (levels, k) sums of its residuals.
     """
 
     def __init__(self, features: Features, tests: list[ScoreTest]) -> None:
         self.features = features
-        self.tests = tests
         self.design = tests[0].design
         self.log_p = np.full((len(tests), len(Shape), len(features)), np.inf)
         self.signs = np.zeros(self.log_p.shape, np.int8)
-        self.is_screen = not all(test.is_exchangeable for test in tests)
+        self._tests = tests
+        self._n_rows = features.codes.shape[1]
+        self._needs_full_tests = not all(test.is_exchangeable for test in tests)
 
         residuals = [self.design.to_rows(test.residuals) for test in tests]
-        self._by_rows: list[ShuffleTest] = list(tests)
+        self._level_tests: list[ShuffleTest] = list(tests)
         if self.design.groups is not None:  # the screen takes the rows for independent units
-            n_rows = len(self.design.groups)
             residuals = [own - own.mean(axis=0) for own in residuals]
-            self._by_rows = [ShuffleTest(own, np.ones(n_rows), n_rows, False) for own in residuals]
-        sums = features.level_sums(np.hstack(residuals))
-        widths = np.cumsum([len(test.shares) for test in tests])
-        self.level_sums = np.hsplit(sums.astype(float), widths[:-1])
+            ones = np.ones(self._n_rows)
+            self._level_tests = [ShuffleTest(own, ones, len(ones), False) for own in residuals]
+        ends = np.cumsum([own.shape[1] for own in residuals])
+        sums = features.level_sums(np.hstack(residuals)).astype(float)
+        self.level_sums = np.hsplit(sums, ends[:-1])
 
-        self._test_values()
-        for shape, scores in self._contrasts().items():
-            self._test_contrast(shape, scores)
-        self._test_levels()
-
-    def _is_continuous(self, shape: Shape) -> np.ndarray:
-        """(f,) Has the shape's score many values?"""
-        features = self.features
-        if shape == Shape.VALUE:
-            return np.asarray(features.n_distinct >= min(MANY_VALUES, features.codes.shape[1]))
-        return np.asarray((features.n_levels >= MANY_BINS) & (shape < Shape.LOW_TAIL))
-
-    def _contrasts(self) -> dict[Shape, np.ndarray]:
-        """For each shape that is one score, its centred value at each level (levels,)."""
-        features = self.features
-        owners = features.feature_of_level
-        ranks = features.ranks
-        has_shapes = features.is_ordered & (features.n_distinct > 2)[owners]
-        counts = features.counts * has_shapes
-        n_present = features.sum_over_levels(counts).clip(1)
-
-        def centred(scores: np.ndarray) -> np.ndarray:
-            means = features.sum_over_levels(scores * counts) / n_present
-            return np.asarray((scores - means[owners]) * has_shapes)
-
-        contrasts = {}
-        if has_shapes.any():
-            contrasts[Shape.RANK] = centred(features.normal_scores)
-            contrasts[Shape.CURVE] = centred(np.abs(features.normal_scores) ** 1.5)
-            for k in range(3, 7):
-                contrasts[Shape[f"WAVE_{k}"]] = centred(np.cos(k * np.pi * ranks))
-            contrasts[Shape.LOW_TAIL] = centred(ranks < TAIL_SHARE)
-            contrasts[Shape.HIGH_TAIL] = centred(ranks > 1 - TAIL_SHARE)
-        if features.has_gaps.any():
-            last_levels = features.starts[1:] - 1
-            gaps = np.zeros(len(ranks))
-            gaps[last_levels] = features.has_gaps
-            shares = features.counts[last_levels] * features.has_gaps / features.codes.shape[1]
-            contrasts[Shape.GAPS] = gaps - shares[owners]
-        return contrasts
-
-    def _test_values(self) -> None:
-        features = self.features
         numbers = np.flatnonzero(~features.nominal & (features.n_distinct > 1))
-        if self.is_screen:
-            self._test_in_full(Shape.VALUE, numbers, lambda batch: features.values[batch].T)
-            return
+        self._test_in_full(Shape.VALUE, numbers, lambda batch: features.values[batch].T)
+        for shape, scores in _level_scores(features).items():
+            self._test_level_scores(shape, scores)
+        self._test_indicators()
 
-        def test(span: slice) -> None:
-            self._record(Shape.VALUE, numbers[span], features.values[numbers[span]].T)
-
-        threads.run(test, threads.spans(len(numbers), BATCH_CELLS // len(self.design)))
-
-    def _test_contrast(self, shape: Shape, scores: np.ndarray) -> None:
+    def _test_level_scores(self, shape: Shape, scores: np.ndarray) -> None:
+        """Test a shape that is one centred score, which has a value at each level (levels,)."""
         features = self.features
         # Row j of this matrix holds feature j's scores, so a product sums over its levels.
         by_feature = sparse.csr_array((scores, np.arange(len(scores)), features.starts))
         counted = scores * features.counts
         powers = np.array([by_feature @ (counted * factor) for factor in (1, scores, scores**2)])
-        applies = powers[0] > 1e-6
-        continuous = self._is_continuous(shape)
-        for r, test in enumerate(self._by_rows):
-            sums = by_feature @ self.level_sums[r]
-            statistics = test.shuffled(sums, powers)
-            self.log_p[r, shape, applies] = test.log_p(statistics, 1, continuous)[applies]
-            if sums.shape[1] == 1:
-                self.signs[r, shape] = np.sign(sums[:, 0])
-        if not self.is_screen:
+        applies = np.flatnonzero(powers[0] > 1e-6)
+        for response, test in enumerate(self._level_tests):
+            sums = (by_feature @ self.level_sums[response])[applies]
+            statistics = test.shuffled(sums, powers[:, applies])
+            self._record(response, shape, applies, test, statistics, sums)
+        if not self._needs_full_tests:
             return
-        wanted = (
-            np.flatnonzero(applies) if shape in (Shape.RANK, Shape.GAPS) else self._screen([shape])
-        )
-        by_level = scores.astype(np.float32)
-        self._test_in_full(
-            shape,
-            wanted,
-            lambda batch: by_level.take(features.starts[batch, None] + features.codes[batch]).T,
-        )
 
-    def _test_levels(self) -> None:
-        """Test the indicator of each level, and all of a feature's indicators together."""
+        def by_row(batch: np.ndarray) -> np.ndarray:
+            levels = features.starts[batch, None] + features.codes[batch]
+            return np.asarray(single_precision.take(levels).T)
+
+        single_precision = scores.astype(np.float32)
+        is_main_shape = shape in (Shape.RANK, Shape.GAPS)
+        self._test_in_full(shape, applies if is_main_shape else self._screen([shape]), by_row)
+
+    def _test_indicators(self) -> None:
+        """Test all indicators of a feature's levels together, and the best one alone."""
         features = self.features
-        is_binned = ~features.nominal & (features.n_distinct > 2)
-        for r, test in enumerate(self._by_rows):
+        nominal = features.nominal
+        is_binned = ~nominal & (features.n_distinct > 2)
+        for log_p, test, sums in zip(self.log_p, self._level_tests, self.level_sums, strict=True):
             together, alone = test.levels_log_p(
-                self.level_sums[r], features.counts, features.starts[:-1], features.nominal
+                sums, features.counts, features.starts[:-1], nominal
             )
-            for shape, applies in (Shape.ALL_BINS, is_binned), (Shape.ALL_LABELS, features.nominal):
-                self.log_p[r, shape, applies] = together[applies]
-                self.log_p[r, shape + 1, applies] = alone[applies]
-        if self.is_screen:
+            log_p[Shape.ALL_BINS, is_binned] = together[is_binned]
+            log_p[Shape.ONE_BIN, is_binned] = alone[is_binned]
+            log_p[Shape.ALL_LABELS, nominal] = together[nominal]
+            log_p[Shape.ONE_LABEL, nominal] = alone[nominal]
+        if self._needs_full_tests:
             numbers = self._screen([Shape.ALL_BINS, Shape.ONE_BIN])[:MAX_BINS_IN_FULL]
-            threads.run(self._test_levels_in_full, [*np.flatnonzero(features.nominal), *numbers])
+            threads.run(self._test_indicators_in_full, [*np.flatnonzero(nominal), *numbers])
 
     def _screen(self, shapes: list[Shape]) -> np.ndarray:
-        """The features that may show one of the shapes, likeliest first. For now all get p = 1."""
+        """The features that may show one of the shapes, the likeliest first.
+
+        The screen's p-values are not valid under the design, so they are all reset to 1.
+        """
         log_p = self.log_p[:, shapes]
         self.log_p[:, shapes] = np.where(log_p < np.inf, 0, np.inf)
         least = log_p.min(axis=(0, 1))
@@ -176,43 +139,90 @@ class ShapeTests:
     def _test_in_full(
         self, shape: Shape, wanted: np.ndarray, scores_of: Callable[[np.ndarray], np.ndarray]
     ) -> None:
-        """Test the `wanted` features, for any m of which `scores_of` gives (n, m) scores."""
+        """Test the `wanted` features, for m of which `scores_of` gives centred scores (n, m)."""
 
-        def test(span: slice) -> None:
+        def test_batch(span: slice) -> None:
             batch = wanted[span]
-            scores = self.design.residuals(scores_of(batch))
-            is_left = np.einsum("um,um->m", scores, scores) > LEAST_UNEXPLAINED * len(scores)
-            self.log_p[:, shape, batch] = np.inf
-            self._record(shape, batch[is_left], scores if is_left.all() else scores[:, is_left])
+            values = scores_of(batch)
+            scores = Scores(values if self.design.is_plain else self.design.residuals(values))
+            for response, test in enumerate(self._tests):
+                self._record(response, shape, batch, test, *test.test(scores))
+            is_explained = scores.powers[0] < LEAST_UNEXPLAINED * len(self.design)
+            self.log_p[:, shape, batch[is_explained]] = np.inf
 
-        step = max(BATCH_CELLS // self.features.codes.shape[1], MIN_BATCH)
-        threads.run(test, threads.spans(len(wanted), step))
+        batch_size = max(BATCH_CELLS // self._n_rows, 1 if self.design.is_plain else MIN_BATCH)
+        threads.run(test_batch, threads.spans(len(wanted), batch_size))
 
-    def _record(self, shape: Shape, batch: np.ndarray, scores: np.ndarray) -> None:
-        continuous = self._is_continuous(shape)[batch]
-        prepared = Scores(scores)
-        for r, test in enumerate(self.tests):
-            statistics, sums = test.test(prepared)
-            self.log_p[r, shape, batch] = test.log_p(
-                statistics, 1, continuous, exact=shape <= Shape.RANK
-            )
-            if sums.shape[1] == 1:
-                self.signs[r, shape, batch] = np.sign(sums[:, 0])
-
-    def _test_levels_in_full(self, j: int) -> None:
+    def _test_indicators_in_full(self, j: int) -> None:
+        """Test the indicators of feature j's levels, as residuals that are made uncorrelated."""
         features = self.features
-        shape = Shape.ALL_LABELS if features.nominal[j] else Shape.ALL_BINS
+        shapes = [Shape.ALL_BINS, Shape.ONE_BIN]
+        if features.nominal[j]:
+            shapes = [Shape.ALL_LABELS, Shape.ONE_LABEL]
         counts = features.counts[features.starts[j] : features.starts[j + 1]]
-        standardised = np.diag(counts.clip(1) ** -0.5).astype(np.float32)[:, counts > 0]
-        indicators = self.design.residuals(standardised.take(features.codes[j], axis=0))
+        by_level = np.diag(counts.clip(1) ** -0.5).astype(np.float32)[:, counts > 0]
+        indicators = self.design.residuals(by_level.take(features.codes[j], axis=0))
         gram = (indicators.T @ indicators).astype(float)
         scores = Scores(indicators @ whitening(gram, LEAST_UNEXPLAINED).astype(np.float32))
-        shares = scores.powers[0]  # of a degree of freedom
-        if shares.sum() < 0.5:
-            self.log_p[:, shape : shape + 2, j] = np.inf
+        shares = scores.powers[0]  # each indicator's, of a degree of freedom
+        df = round(shares.sum())
+        if not df:
+            self.log_p[:, shapes, j] = np.inf
             return
-        for r, test in enumerate(self.tests):
+        for log_p, test in zip(self.log_p, self._tests, strict=True):
             statistics = test.test(scores)[0] * (shares > 1e-3)
             both = np.array([statistics @ shares, statistics.max()])
-            log_p = test.log_p(both, np.array([np.rint(shares.sum()), 1]), exact=True)
-            self.log_p[r, shape : shape + 2, j] = log_p[0], min(log_p[1] + np.log(len(shares)), 0)
+            together, alone = test.log_p(both, np.array([df, 1]), exact=True)
+            log_p[shapes, j] = together, min(alone + np.log(len(shares)), 0)
+
+    def _record(
+        self,
+        response: int,
+        shape: Shape,
+        batch: np.ndarray,
+        test: ShuffleTest,
+        statistics: np.ndarray,
+        sums: np.ndarray,
+    ) -> None:
+        """Enter the results of one score for the features in `batch`."""
+        features = self.features
+        if shape == Shape.VALUE:
+            continuous = features.n_distinct[batch] >= min(MANY_VALUES, self._n_rows)
+        else:
+            continuous = (features.n_levels[batch] >= MANY_BINS) & (shape < Shape.LOW_TAIL)
+        # The value's test is exact, so that noise too has a p-value worth reporting.
+        log_p = test.log_p(statistics, 1, continuous, exact=shape == Shape.VALUE)
+        self.log_p[response, shape, batch] = log_p
+        if sums.shape[1] == 1:
+            self.signs[response, shape, batch] = np.sign(sums[:, 0])
+
+
+def _level_scores(features: Features) -> dict[Shape, np.ndarray]:
+    """For each shape that is one score, its value at each level, centred within each feature.
+
+    The score is 0 throughout a feature to which the shape does not apply.
+    """
+    owners = features.feature_of_level
+    ranks = features.ranks
+    is_bin = features.is_ordered & (features.n_distinct > 2)[owners]
+    counts = features.counts * is_bin
+    n_present = features.sum_over_levels(counts).clip(1)
+
+    def centred(scores: np.ndarray) -> np.ndarray:
+        means = features.sum_over_levels(scores * counts) / n_present
+        return np.asarray((scores - means[owners]) * is_bin)
+
+    by_shape = {}
+    if is_bin.any():
+        by_shape[Shape.RANK] = centred(features.normal_scores)
+        by_shape[Shape.CURVE] = centred(np.abs(features.normal_scores) ** 1.5)
+        for half_periods in range(3, 7):
+            by_shape[Shape[f"WAVE_{half_periods}"]] = centred(np.cos(half_periods * np.pi * ranks))
+        by_shape[Shape.LOW_TAIL] = centred(ranks < TAIL_SHARE)
+        by_shape[Shape.HIGH_TAIL] = centred(ranks > 1 - TAIL_SHARE)
+    if features.has_gaps.any():
+        is_gap = np.zeros(len(ranks))
+        is_gap[features.starts[1:] - 1] = features.has_gaps
+        gap_shares = features.sum_over_levels(is_gap * features.counts) / features.codes.shape[1]
+        by_shape[Shape.GAPS] = is_gap - gap_shares[owners]
+    return by_shape

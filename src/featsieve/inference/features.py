@@ -1,0 +1,141 @@
+"""Run every test of each feature, within groups, between them, or both."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsieve.inference.design import StudyDesign, varies_within_groups
+from featsieve.inference.directions import directions
+from featsieve.inference.labels import rare_label_log_p
+from featsieve.inference.pairs import Pairs, search_pairs
+from featsieve.inference.regression import summing_matrix
+from featsieve.inference.responses import (
+    Aspect,
+    effective_weights,
+    residual_response,
+    target_responses,
+)
+from featsieve.inference.score_test import ScoreTest
+from featsieve.inference.shapes import Shape, ShapeTests
+from featsieve.sample import Features, Sample
+
+CONSTANT_WITHIN = 0.02  # a column with less of its variance within groups is compared between them
+
+
+@dataclass
+class FeatureTests:
+    """The results of all tests of f features."""
+
+    log_p: np.ndarray  # (aspects, shapes, f), and infinite where a test does not apply
+    signs: np.ndarray  # (aspects, shapes, f) 1 if the target rises with the shape, -1 if it falls
+    directions: np.ndarray  # (f,) the same for the feature as a whole, or else 0
+    partners: np.ndarray  # (f,) the other feature of its best pair, or -1
+    pairs: Pairs
+
+    @classmethod
+    def untested(cls, count: int) -> "FeatureTests":
+        log_p = np.full((len(Aspect), len(Shape), count), np.inf)
+        signs = np.zeros(log_p.shape, np.int8)
+        return cls(log_p, signs, np.zeros(count, int), np.full(count, -1), Pairs.none())
+
+    def add_pairs(self, pairs: Pairs) -> None:
+        """Enter each feature's best pair as a test, corrected for the partners that were tried."""
+        self.pairs = pairs
+        if not pairs.n_searched:
+            return
+        log_p = self.log_p[Aspect.MAIN, Shape.PARTNER]
+        log_p[:] = 0
+        corrected = np.minimum(pairs.log_p + np.log(pairs.n_searched - 1), 0)
+        for pair, pair_log_p in zip(pairs.features[::-1], corrected[::-1], strict=True):
+            self.partners[pair] = pair[::-1]  # the strongest pairs come last, and so remain
+            log_p[pair] = pair_log_p
+
+    def add_second_design(self, places: np.ndarray, other: "FeatureTests") -> None:
+        """Join the `other` tests of the features at `places`, by Bonferroni's correction."""
+        own_log_p = self.log_p[:, :, places]
+        least = np.minimum(own_log_p, other.log_p)
+        both_apply = np.maximum(own_log_p, other.log_p) < np.inf
+        self.log_p[:, :, places] = np.where(both_apply, np.minimum(least + np.log(2), 0), least)
+        is_clearer = other.log_p.min(axis=(0, 1)) < own_log_p.min(axis=(0, 1))
+        self.signs[:, :, places[is_clearer]] = other.signs[:, :, is_clearer]
+        self.directions[places[is_clearer]] = other.directions[is_clearer]
+
+
+def run_tests(sample: Sample, features: Features, with_pairs: bool) -> FeatureTests:
+    """Test within groups where the target varies within them, and between them where it does not.
+
+    A column that is constant within groups can only show between them, so it gets both tests. So
+    does every column if the target varies in fewer than half of the groups.
+    """
+    design = _main_design(sample)
+    results = _test(sample, features, design, with_pairs)
+    if sample.groups is None or design.groups is not None or not _has_replicates(sample):
+        return results
+    places = np.arange(len(features))
+    if varies_within_groups(sample) >= 0.5:
+        places = np.flatnonzero(_variance_within(features, sample.groups) < CONSTANT_WITHIN)
+    if len(places):
+        between = StudyDesign.between_groups(sample, effective_weights(sample))
+        results.add_second_design(places, _test(sample, features[places], between, False))
+    return results
+
+
+def find_pairs(
+    sample: Sample, features: Features, residuals: np.ndarray, candidates: np.ndarray
+) -> Pairs:
+    """Pairs of features whose product goes with a model's `residuals` (n, k).
+
+    `candidates` are places in `features`, the likeliest first.
+    """
+    design = _main_design(sample).fitted_to(residuals, sample)
+    response = residual_response(residuals, design)
+    if not response.residuals.size:
+        return Pairs.none()
+    return search_pairs(features, candidates, ScoreTest(design, response), sample.keys)
+
+
+def _has_replicates(sample: Sample) -> bool:
+    return sample.groups is not None and sample.groups.max() + 1 < len(sample)
+
+
+def _main_design(sample: Sample) -> StudyDesign:
+    weights = effective_weights(sample)
+    if _has_replicates(sample) and not varies_within_groups(sample):
+        return StudyDesign.between_groups(sample, weights)
+    return StudyDesign.within_groups(sample, weights)
+
+
+def _variance_within(features: Features, groups: np.ndarray) -> np.ndarray:
+    """(f,) The variance of each feature's standardised values within the groups."""
+    sizes = np.bincount(groups)
+    sums = summing_matrix(groups) @ features.values.T
+    total = np.einsum("fn,fn->f", features.values, features.values)
+    return np.asarray((total - (1 / sizes) @ sums**2) / (len(groups) - len(sizes)))
+
+
+def _test(
+    sample: Sample, features: Features, design: StudyDesign, with_pairs: bool
+) -> FeatureTests:
+    """Test every shape against every aspect of the target, under one design."""
+    results = FeatureTests.untested(len(features))
+    design, responses = target_responses(sample, design)
+    if not responses or design.df < 2:
+        return results
+    tests = [ScoreTest(design, response) for response in responses]
+    aspects = [response.aspect for response in responses]
+
+    shapes = ShapeTests(features, tests)
+    results.log_p[aspects] = shapes.log_p
+    results.signs[aspects] = shapes.signs
+    results.directions = directions(shapes)
+
+    by_labels = rare_label_log_p(sample, features, tests[0], shapes.log_p[0, Shape.ALL_BINS])
+    label_shapes = np.where(features.nominal, Shape.RARE_LABELS, Shape.CODES)
+    results.log_p[aspects[0], label_shapes, np.arange(len(features))] = by_labels
+    results.log_p[:, :, np.isin(features.column, sample.scheme.adjusted)] = np.inf
+
+    if with_pairs:
+        least = results.log_p.min(axis=(0, 1))
+        candidates = np.argsort(least, kind="stable")[: np.count_nonzero(least < np.inf)]
+        results.add_pairs(search_pairs(features, candidates, tests[0], sample.keys))
+    return results

@@ -1,0 +1,141 @@
+"""The distribution that shuffles would give to a sum of products, without drawing any.
+
+A score x is a number for each unit, such as a column's rank or the indicator of a level. It is
+tested against residuals r of the target by the sum T = sum_i x_i r_i. If r were shuffled among the
+units, each cumulant of T would be about that of r times a sum of powers of x. The first four
+cumulants give T a p-value that holds far into the tails.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from featsieve.inference import pvalues
+
+Flags = np.ndarray | bool  # one for each statistic, or one for all
+
+
+@dataclass(frozen=True)
+class Cumulants:
+    """The second, third and fourth cumulants of residuals or of sums, in arrays of one shape."""
+
+    variance: np.ndarray
+    third: np.ndarray
+    fourth: np.ndarray
+
+    @classmethod
+    def of_moments(cls, second: np.ndarray, third: np.ndarray, fourth: np.ndarray) -> "Cumulants":
+        """From central moments. Tails shorter than the normal one earn no credit."""
+        return cls(second, third, np.maximum(fourth - 3 * second**2, 0))
+
+    def deviances(self, sums: np.ndarray) -> np.ndarray:
+        """A chi-squared statistic with one degree of freedom for each of the `sums`."""
+        variance = np.maximum(self.variance, 1e-12)
+        statistics = np.ascontiguousarray(sums**2 / variance)
+        far = np.flatnonzero(statistics > 2)  # the correction to nearer sums is not worth the work
+        variance = variance.take(far)
+        deviation = np.sqrt(variance)
+        statistics.flat[far] = pvalues.deviance(
+            sums.take(far) / deviation,
+            self.third.take(far) / (variance * deviation),
+            self.fourth.take(far) / variance**2,
+        )
+        return statistics
+
+
+class ShuffleTest:
+    """Tests against k uncorrelated columns of `residuals` (rows, k), by shuffles among all units.
+
+    Row i of the residuals stands for `counts[i]` units. `residual_df` is what a fit has left of the
+    degrees of freedom, and `is_continuous` says whether the residuals have many values.
+    """
+
+    def __init__(
+        self, residuals: np.ndarray, counts: np.ndarray, residual_df: float, is_continuous: bool
+    ) -> None:
+        self.n_units = float(counts.sum())
+        self.residual_df = residual_df
+        self.is_continuous = is_continuous
+        squares = residuals**2
+        # Each column's share of a degree of freedom: k classes have only k - 1 in all.
+        self.shares = _weighted_sums(counts, squares) / self.n_units
+        self.df = max(float(np.rint(self.shares.sum())), 1)
+        self._pooled = Cumulants.of_moments(
+            self.shares * self.n_units / max(residual_df, 1),
+            _weighted_sums(counts, squares * residuals) / self.n_units,
+            _weighted_sums(counts, squares * squares) / self.n_units,
+        )
+
+    def shuffled(self, sums: np.ndarray, powers: np.ndarray) -> np.ndarray:
+        """(m,) Chi-squared statistics with `df` degrees of freedom, by shuffles among all units.
+
+        `sums` (m, k) are T, and `powers` (3, m) the sums of x^2, x^3 and x^4 for centred scores.
+        """
+        return np.asarray(self._pooled_cumulants(powers).deviances(sums) @ self.shares)
+
+    def levels_log_p(
+        self, level_sums: np.ndarray, counts: np.ndarray, starts: np.ndarray, exact: Flags = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For f features, the log p of all their levels together, and of the best level alone.
+
+        `level_sums` (levels, k) are the sums of the residuals, and `counts` (levels,) the rows.
+        `starts` (f,) is each feature's first level. For classes the first is Pearson's test.
+        `exact` is as in `log_p`.
+        """
+        p = counts / self.n_units
+        squares = counts * (1 - p)  # the sums of powers of a centred indicator
+        cubes = squares * (1 - 2 * p)
+        fourths = squares * (1 - 3 * p * (1 - p))
+        statistics = self.shuffled(level_sums, np.array([squares, cubes, fourths]))
+        statistics[squares < 1e-6] = 0
+
+        n_levels = np.add.reduceat(counts > 0, starts, dtype=int)
+        total = np.add.reduceat(statistics * (1 - p), starts)
+        together = self.log_p(total, n_levels - 1, exact=exact)
+        n_tries = np.where(n_levels > 2, n_levels, 1)  # for Bonferroni's correction
+        alone = self.log_p(np.maximum.reduceat(statistics, starts)) + np.log(n_tries)
+        return together, alone.clip(max=0)
+
+    def log_p(
+        self,
+        statistics: np.ndarray,
+        score_df: np.ndarray | int = 1,
+        continuous: Flags = False,
+        exact: Flags = False,
+    ) -> np.ndarray:
+        """The log p of statistics that each sum over scores with `score_df` degrees of freedom.
+
+        Where the scores are `continuous`, or the response is, the F test's tail holds. Counts
+        against counts take the longer chi-squared tail. Unless `exact`, a p-value above about 0.1
+        is not worth the work, and is given as 1.
+        """
+        df = np.broadcast_to(np.maximum(score_df, 1) * self.df, statistics.shape)
+        is_wanted = statistics > np.where(exact, 0, df + 1.8 * np.sqrt(df))
+        is_smooth = np.logical_or(continuous, self.is_continuous)
+        log_p = np.zeros(statistics.shape)
+        rough = np.flatnonzero(is_wanted & ~is_smooth)
+        if len(rough):
+            log_p[rough] = pvalues.chi2_log_p(statistics[rough], df[rough])
+        smooth = np.flatnonzero(is_wanted & is_smooth)
+        if len(smooth):
+            # As in Pillai's trace, there is one R squared for each dimension of the narrower side.
+            total_df = self.residual_df * np.minimum(df[smooth] / self.df, self.df)
+            log_p[smooth] = pvalues.beta_log_p(statistics[smooth], df[smooth], total_df)
+        return log_p
+
+    def _pooled_cumulants(self, powers: np.ndarray) -> Cumulants:
+        """(m, k) The cumulants of T under shuffles among all units."""
+        return Cumulants(
+            np.outer(powers[0], self._pooled.variance),
+            np.outer(powers[1], self._pooled.third),
+            np.outer(powers[2] * self._excess_share(powers), self._pooled.fourth),
+        )
+
+    def _excess_share(self, powers: np.ndarray) -> np.ndarray:
+        """The share of each sum of x^4 beyond a normal score's, whose T is normal for any r."""
+        normal = 3 * powers[0] ** 2 / self.n_units
+        return np.asarray(np.clip(1 - normal / np.maximum(powers[2], 1e-30), 0, 1))
+
+
+def _weighted_sums(counts: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(counts.astype(matrix.dtype) @ matrix, float)
