@@ -95,3 +95,9 @@ def test_first_runs_that_race_leave_each_signature_its_own_code(new_kernel):
         assert list(pool.map(lambda x: new_kernel()(x), arguments)) == [2, 0.5, 2, 0.5]
     assert result_and_hits(new_kernel(), 1) == (2, 1)
     assert result_and_hits(new_kernel(), 0.25) == (0.5, 1)
+
+
+def test_a_users_numba_function_without_a_module_still_compiles():
+    namespace = {}
+    exec("def one(): return 1", namespace)
+    assert numba.njit(namespace["one"])() == 1

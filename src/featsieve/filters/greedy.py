@@ -268,7 +268,7 @@ def _compiled_step(stats: Statistics, criterion: Criterion) -> Callable[..., Any
         return None
 
     by_class = rule == lazy_greedy.MINIMUM
-    table = part._counters[by_class].args
+    table = part.counting_arrays(by_class)
     n_cells = int(part.levels.max()) ** 2 * (stats.n_classes if by_class else 1)
     column_totals = np.zeros(max(stats.n_classes, 256))
     scratch = (np.zeros(4, int), np.empty(n_cells), column_totals, np.zeros((2, 1)))

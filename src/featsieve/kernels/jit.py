@@ -24,7 +24,7 @@ CACHE_LINE = 64  # bytes
 unsigned: Any = numba.uintp
 signed: Any = numba.intp
 
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     # Without its runtime numba cannot allocate, but nor does it count references to arrays,
     # which is an atomic operation at every slice and call, and contended between threads.
     "_nrt": False,
@@ -53,8 +53,8 @@ def summing_kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A helper that only kernels can call. It is compiled into them, and cached with them."""
-    compile_inline = numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)
-    return cast(Function, compile_inline(function))
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
@@ -84,7 +84,9 @@ class _CompileNotice(event.Listener):
     """Reports progress when a kernel starts to compile, since a first run takes some seconds."""
 
     def on_start(self, event: Any) -> None:
-        if event.data["dispatcher"].py_func.__module__.startswith("featsieve."):
+        # This sees all of the process's numba functions, and one made by `exec` has no module.
+        module = event.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("featsieve."):
             progress.report("compiling")
 
     def on_end(self, event: Any) -> None:

@@ -117,7 +117,7 @@ def close_levels(
         has_gaps[j] = highest == GAP
         levels[j] = highest + 1
         if highest >= _FEW_CODES:
-            levels[j] = _renumber(column, highest + 1, scratch)
+            levels[j] = _renumber(column, levels[j], scratch)
 
 
 @inlined

@@ -15,7 +15,7 @@ from featsieve.kernels.llvm import INT8, INT64, intrinsic
 
 TILE = 16  # the side of the square of bytes that `transpose_tile` turns
 LANES = 4  # floats in one vector of `short_dot` and `add_bundle`
-WORDS = 8  # 64-bit words in one vector of `shared_bits`
+WORDS = 8  # 64-bit words in one vector, and in one cache line
 
 
 @intrinsic
@@ -49,41 +49,6 @@ def prefetch(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
         llvm.prefetch_address(builder, llvm.cell_pointer(context, builder, matrix, *args))
 
     return types.void(matrix, types.int64, types.int64), codegen
-
-
-@intrinsic
-def shared_bits(typing: Any, bits: Any, left: Any, right: Any, n_words: Any) -> Any:
-    """The number of bits set in both `bits[left:][:n_words]` and `bits[right:][:n_words]`.
-
-    `bits` is read as a flat array of uint64, and `n_words` is at least 1. Up to WORDS - 1 words
-    past each run are loaded, but not counted.
-    """
-
-    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array, left_start, right_start, length = args
-        data = llvm.data_pointer(context, builder, bits, array)
-        vector_type = ir.VectorType(INT64, WORDS)
-        counts = cgutils.alloca_once_value(builder, vector_type(None))
-
-        def count_vector(offset: Any, mask: Any) -> None:
-            left_words = llvm.load(builder, data, builder.add(left_start, offset), WORDS)
-            right_words = llvm.load(builder, data, builder.add(right_start, offset), WORDS)
-            both = builder.and_(builder.and_(left_words, right_words), mask)
-            found = llvm.call(builder, f"llvm.ctpop.v{WORDS}i64", vector_type, both)
-            llvm.accumulate(builder, counts, found)
-
-        last_offset = builder.and_(builder.sub(length, INT64(1)), INT64(-WORDS))
-        with cgutils.for_range_slice(builder, INT64(0), last_offset, INT64(WORDS)) as (offset, _):
-            count_vector(offset, vector_type([-1] * WORDS))
-
-        # In the last vector, only the lanes before the end of the run count.
-        remaining = llvm.broadcast(builder, builder.sub(length, last_offset), WORDS)
-        in_run = builder.icmp_signed("<", vector_type(list(range(WORDS))), remaining)
-        count_vector(last_offset, builder.sext(in_run, vector_type))
-        sum_lanes = f"llvm.vector.reduce.add.v{WORDS}i64"
-        return llvm.call(builder, sum_lanes, INT64, builder.load(counts))
-
-    return types.int64(bits, types.int64, types.int64, types.int64), codegen
 
 
 @intrinsic
