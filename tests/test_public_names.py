@@ -30,6 +30,7 @@ def entries(kind, section):
 
 def test_the_catalogue_has_every_selector_and_nothing_else():
     selectors = {kind.__name__ for kind in ESTIMATORS if issubclass(kind, Selector)}
+    selectors -= {"SieveCV"}  # it needs a model, so it is no method by itself
     assert {class_name for class_name, _ in METHODS.values()} == selectors
     assert {"sieve", "su-p", "cca-reduct", "rmfs-o", "ig"} < set(METHODS)
 

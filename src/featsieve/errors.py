@@ -20,25 +20,33 @@ class Option:
 
 
 class Message(str):
-    """Text in the words of Python, whose options another front end can spell in its own way."""
+    """A string that remembers which of its parts are options.
+
+    As a string it names them as Python does, such as `n_features=3`. The command line calls
+    `worded` to show its flags instead.
+    """
 
     parts: tuple[str | Option, ...]
 
     def __new__(cls, *parts: "str | Option") -> Self:
         message = super().__new__(cls, "".join(map(str, parts)))
-        nested = (part.parts if isinstance(part, Message) else (part,) for part in parts)
-        message.parts = tuple(part for own in nested for part in own)
+        flat_parts: list[str | Option] = []
+        for part in parts:
+            flat_parts += part.parts if isinstance(part, Message) else [part]
+        message.parts = tuple(flat_parts)
         return message
 
     def worded(self, spell: Callable[[Option], str]) -> str:
+        """The text, with `spell(option)` in place of each option."""
         return "".join(spell(part) if isinstance(part, Option) else part for part in self.parts)
 
 
-class _Worded(Exception):
-    """Takes the parts of a `Message`, and the line of a file that it is about."""
+class _MessageException(Exception):
+    """An exception made of the parts of a `Message`. `line` is a file's line at fault."""
 
     def __init__(self, *parts: str | Option, line: int | None = None) -> None:
-        self.message, self.line = Message(*parts), line
+        self.message = Message(*parts)
+        self.line = line
         super().__init__(self.message)
 
     @property
@@ -47,7 +55,7 @@ class _Worded(Exception):
         return [part.name for part in self.message.parts if isinstance(part, Option)]
 
 
-class FeatsieveError(_Worded, ValueError):
+class FeatsieveError(_MessageException, ValueError):
     """A mistake that the user can mend. The message names the cause and the way out."""
 
 
@@ -63,12 +71,14 @@ class LimitError(FeatsieveError):
     """The input is past a stated limit."""
 
 
-class FeatsieveWarning(_Worded, UserWarning):
+class FeatsieveWarning(_MessageException, UserWarning):
     """The result stands, but the user should know how it came about."""
 
 
 def suggestion(wanted: object, known: Iterable[object]) -> str:
     """Return " Did you mean ...?" for the known names nearest to `wanted`, or nothing."""
-    by_folded = {str(name).casefold(): name for name in known}
-    near = get_close_matches(str(wanted).casefold(), by_folded, n=3)
-    return f" Did you mean {' or '.join(repr(by_folded[name]) for name in near)}?" if near else ""
+    by_lower_case = {str(name).casefold(): name for name in known}
+    near = get_close_matches(str(wanted).casefold(), by_lower_case, n=3)
+    if not near:
+        return ""
+    return f" Did you mean {' or '.join(repr(by_lower_case[name]) for name in near)}?"

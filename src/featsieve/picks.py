@@ -5,6 +5,7 @@ Everywhere, a column is given by its position in the table.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -39,17 +40,14 @@ class Picks:
     stands_for: dict[int, int] = field(default_factory=dict)  # dropped column: the kept one
     partners: dict[int, int] = field(default_factory=dict)  # columns picked as a pair
     remarks: dict[int, str] = field(default_factory=dict)  # for the user, by column
+    # More remarks, too costly to find in `fit`. `explain` calls it with the table's statistics.
+    deferred_remarks: Callable[[Any], dict[int, str]] | None = None
 
     # What a method knows better than the statistics that all share. Arrays span all columns.
-    gains: np.ndarray | None = None  # bits added, or that would be; NaN where not measured
     p_values: np.ndarray | None = None
     q_values: np.ndarray | None = None
     directions: np.ndarray | None = None  # 1 if the target rises with it, -1 if it falls, else 0
     found_signal: bool | None = None  # is any column related to the target beyond chance?
-    explained: float | None = None  # the share of the target; by default gains over entropy
-    luck: np.ndarray | None = None  # the gain that each column could owe to chance
-    measure: Callable[[], dict[int, float]] | None = None  # more gains, if they are asked for
-    target_kind: str | None = None  # if it read the target in its own way
 
     def __len__(self) -> int:
         return len(self.columns)

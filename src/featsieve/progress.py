@@ -1,4 +1,4 @@
-"""How long work says where it is, without knowing who listens."""
+"""Progress reports from long-running work, to a listener that the caller chooses."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,5 +21,6 @@ def listening(listener: Listener | None) -> Iterator[None]:
 
 def report(stage: str, done: int = 0, total: int | None = None) -> None:
     """Say that `done` of `total` steps of `stage` are finished; the total may be unknown."""
-    if listener := _listener.get():
+    listener = _listener.get()
+    if listener is not None:
         listener(stage, done, total)

@@ -5,11 +5,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
-from featsieve.inference.signal import sampled
 from featsieve.information.statistics import Statistics
-from featsieve.picks import Request
 from featsieve.preparation import coded_table
 from featsieve.table import Dataset
+from featsieve.table.columns import column_names
 from featsieve.table.scheme import Coding
 
 POLICIES = ["category", "ignore", "fill", "entropy"]
@@ -91,7 +90,8 @@ def statistics(X, y, weights=None, missing="category"):
 
 def picked(fitted):
     """The names of the kept columns, in the order picked."""
-    return fitted.explain()["column"].iloc[fitted.selected_].tolist()
+    names = column_names(fitted._header, fitted.n_features_in_)  # `explain` would fit five folds
+    return [names[column] for column in fitted.selected_]
 
 
 def explained(fitted, field="reason"):
@@ -102,9 +102,3 @@ def assert_same_fit(one, other):
     assert one.selected_.tolist() == other.selected_.tolist()
     np.testing.assert_allclose(one.scores_, other.scores_, atol=1e-9)
     np.testing.assert_allclose(one.path_, other.path_, atol=1e-8)
-
-
-def sample_of(X, y, weights=None, **coding):
-    table = coded_table(Dataset(X, y, weights), Coding(**coding))
-    stats = Statistics(table.scheme, table.provider, "category")
-    return sampled(stats, Request(None, []), 10_000, 0)

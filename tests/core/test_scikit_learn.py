@@ -15,7 +15,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline
 from sklearn.utils import estimator_checks
 
-from featsieve import FCBF, MRMR, CCAFusion, InputError, MDLDiscretizer, Sieve
+from featsieve import FCBF, MRMR, AllRelevant, CCAFusion, InputError, MDLDiscretizer, Sieve
 from featsieve.catalog import METHODS, make_selector
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
@@ -171,3 +171,31 @@ def test_a_target_that_classes_cannot_stand_for_is_taken_or_refused_by_name(make
             selector.fit(X, times)
     labels = np.column_stack([y == 0, y == 1])
     assert make().fit(X, labels).target_kind_ == "several"
+
+
+@pytest.mark.filterwarnings("ignore:No features were selected")
+@pytest.mark.parametrize("library", ["polars", "arrow"])
+def test_keeping_nothing_keeps_the_rows(library):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 3)), columns=list("abc"))
+    selector = AllRelevant().set_output(transform="pandas")
+    out = selector.fit_transform(LIBRARIES[library](X), np.arange(50) % 2)
+    assert isinstance(out, pd.DataFrame)
+    assert out.shape == (50, 0)
+
+
+def test_a_legacy_random_state_is_taken_and_repeats():
+    first, second = (Sieve(random_state=np.random.RandomState(0)).fit(*numbers(0)) for _ in "ab")
+    assert_same_fit(first, second)
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, np.asarray, pa.Table.from_pandas])
+def test_a_pipeline_that_is_given_only_the_kept_columns_names_the_way_out(form):
+    X, y = numbers(0)
+    X = pd.DataFrame(X).add_prefix("column")
+    pipeline = Pipeline([("select", MRMR(2)), ("model", GaussianNB())]).fit(form(X), y)
+    kept = pipeline[0].get_support()
+    with pytest.raises(InputError, match="load_selection"):
+        pipeline.predict(form(X.loc[:, kept]))
+    with pytest.raises(InputError) as error:
+        pipeline.predict(form(X.loc[:, ~kept]))
+    assert "load_selection" not in str(error.value)

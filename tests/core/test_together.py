@@ -44,10 +44,11 @@ def test_a_set_that_does_not_fit_is_named_and_gives_way():
     assert explained(found)["region_b"] == "its set does not fit"
 
 
-def test_a_cap_counts_each_column_of_a_set_and_is_not_filled_with_noise():
+def test_a_cap_counts_each_column_of_a_set_and_adds_only_the_methods_own_picks():
     with pytest.warns(FeatsieveWarning, match="max_features is 3, which leaves no room for"):
         found = MRMR(max_features=3, together=[REGION]).fit(*table())
-    assert picked(found) == ["age", "dose"]
+    own_picks = picked(MRMR().fit(*table()))
+    assert picked(found) == [name for name in own_picks if name not in REGION][:3]
     assert picked(MRMR(max_features=4, together=[REGION]).fit(*table()))[0] == "region_b"
 
 

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.explanation.display_bins import Bins, candidate_bins
-from featsieve.information.statistics import Statistics
-from featsieve.sample import Sample, draw_sample
+from featsieve.sample import Sample
 from featsieve.table.columns import column_names
 from featsieve.table.targets import Censored, Classes, Number, Several, Target
 from featsieve.table.targets.risk_sets import RiskSets
@@ -228,24 +227,3 @@ def _relative_hazard(target: Censored, outcomes: np.ndarray, weights: np.ndarray
 
 def _target_name(target: Classes | Number) -> str:
     return f"y{target.position or ''}" if target.name is None else str(target.name)
-
-
-class Breakdown:
-    """The breakdown of a fit, which is worked out when it is first asked for or pickled."""
-
-    def __init__(self, stats: Statistics, selected: np.ndarray) -> None:
-        self._pending: Any = None if stats.provider.remote else (stats, selected.tolist())
-        self._frame: pd.DataFrame | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        self.frame()
-        return vars(self)
-
-    def frame(self) -> pd.DataFrame:
-        if self._pending is not None:
-            stats, selected = self._pending
-            columns = np.arange(len(stats.scheme))
-            sample = draw_sample(stats, columns, affordable_rows(len(selected)), 0)
-            self._frame = breakdown_frame(sample, selected)
-            self._pending = None
-        return breakdown_frame(None, []) if self._frame is None else self._frame.copy()

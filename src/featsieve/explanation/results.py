@@ -72,6 +72,12 @@ class Validation(_Record):
     n_rows: int
     split: str
 
+    def __eq__(self, other: object) -> bool:
+        """Compare by value, with NaN equal to NaN."""
+        if not isinstance(other, Validation):
+            return NotImplemented
+        return all(pd.Series(self[name]).equals(pd.Series(other[name])) for name in self)
+
 
 @dataclass(frozen=True)
 class Design(_Record):

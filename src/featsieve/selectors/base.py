@@ -1,24 +1,34 @@
-"""The base of every selector: shared parameters, `fit`, and the rules for size and no signal."""
+"""The base class of the selectors that use a target. Every such fit goes this one way:
+
+1. `fit` checks the options, and codes the table into bins and counts (`TableEstimator._coded`).
+2. `_choose` asks the method for its picks (`_select`), and applies the options for size to them.
+3. `_fit` sets the fitted attributes, and checks the result for leaks, drift and the like.
+4. The validation, the reasons and the breakdown are computed when they are first asked for.
+"""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from featsieve import diagnostics
 from featsieve.errors import Message
-from featsieve.explanation.breakdown import Breakdown
-from featsieve.explanation.results import Design
+from featsieve.explanation.deferred import DeferredResults
+from featsieve.explanation.fitted import FittedState
+from featsieve.explanation.results import Design, Validation
 from featsieve.information.statistics import Statistics
 from featsieve.kernels.mdl import MAX_CUTS
 from featsieve.picks import Picks, Request, Selection
+from featsieve.preparation import CodedTable
 from featsieve.report import notebook_html
 from featsieve.selectors.columns import ColumnSelector
 from featsieve.selectors.estimator import TableEstimator, as_dataset, issue
-from featsieve.selectors.explanation import Explanation
 from featsieve.selectors.options import (
     Binning,
     Categorical,
@@ -30,14 +40,15 @@ from featsieve.selectors.options import (
     check_number,
 )
 from featsieve.selectors.sizing import SizeRules, check_sizes
+from featsieve.table import Dataset
 from featsieve.table.scheme import Scheme
 
 
 class Selector(ColumnSelector, TableEstimator, ABC):
     """The base class of every selector. A subclass adds its parameters and implements `_select`."""
 
-    criterion: ClassVar[str]
-    weighs_redundancy: ClassVar[bool] = True
+    criterion: ClassVar[str]  # what `path_` holds, for reports
+    weighs_redundancy: ClassVar[bool] = True  # or does it judge each column by itself?
     may_keep_nothing: ClassVar[bool] = False
     nested = False  # are the picks at a smaller `n_features` the first ones at a larger?
 
@@ -70,18 +81,24 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    # What a method implements or overrides.
+
     @abstractmethod
     def _select(self, stats: Statistics, request: Request) -> Picks:
-        """Pick columns; too many are cut off, and too few are topped up."""
+        """Pick columns. Too many are cut off afterwards, and too few are topped up."""
 
     def _check(self) -> None:
-        """Check the method's own parameters."""
+        """Raise OptionError for a bad value of one of the method's own parameters."""
 
     def _relevance(self, stats: Statistics) -> np.ndarray:
+        """Each column's score by itself, for `scores_`."""
         return stats.relevance
 
     def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
+        """Is any column related to the target beyond chance?"""
         return stats.any_signal if picks.found_signal is None else picks.found_signal
+
+    # The fit.
 
     def fit(
         self,
@@ -116,86 +133,56 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         check_choice("binning", self.binning, Binning)
         check_choice("missing", self.missing, Missing)
         self._check()
-        self.warnings_: list[Message] = []
-        n_bins = int(self.n_bins) if self.binning == "quantile" else 0
+
         data = as_dataset(X, y, sample_weight, groups, order)
-        with self._coded(data, n_bins, self.verbose, self.adjust) as table:
+        with self._coded(data, self._n_quantile_bins, self.verbose, self.adjust) as table:
+            self.warnings_: list[Message] = list(table.warnings)
             self._design = Design.of(data, table.scheme)
-            stats = table.statistics(self.missing)
-            self.warnings_ += table.warnings
-            self._fit(stats)
+            self._fit(self._statistics(table))
+        self._deferred.guard(table.provider, data.X)
         issue(self.warnings_)
         return self
 
     @property
-    def explained_(self) -> float:
-        """The share of the target's entropy that the gains of the kept columns add up to."""
-        check_is_fitted(self, "selected_")
-        return self._explanation.settled().explained
+    def _n_quantile_bins(self) -> int:
+        """0 where numbers are cut by MDL."""
+        return int(self.n_bins) if self.binning == "quantile" else 0
 
-    @property
-    def design_(self) -> Design:
-        """The target, groups, order, adjusted columns, weights and rows of the fit."""
-        check_is_fitted(self, "selected_")
-        return self._design
-
-    def explain(self) -> pd.DataFrame:
-        """Say why each column was kept or dropped.
-
-        Returns
-        -------
-        DataFrame
-            One row for each column of the table, with `column`, `kept`, `rank`, `score`,
-            `relevance`, `missing_share`, `reason`, `related_to`, `gain`, `q_value`, `direction`
-            and `remark`.
-        """
-        check_is_fitted(self, "selected_")
-        return self._explanation.frame(self.selected_, self.path_, self.scores_)
-
-    def breakdown(self) -> pd.DataFrame:
-        """The target within a few ranges or levels of each kept column, as the report draws it.
-
-        Returns
-        -------
-        DataFrame
-            A row for each `column`, `bin`, `target` and `measure`, with its `value` in that bin
-            and `overall`. `rows` is the size of the bin, and `view` says if the bins are those of
-            a date's hour, say. It covers 100 columns, and on a long table `is_estimate` is true.
-        """
-        check_is_fitted(self, "selected_")
-        return self._breakdown.frame()
-
-    def _repr_html_inner(self) -> str:
-        return notebook_html(self) if hasattr(self, "selected_") else super()._repr_html_inner()
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        """In a notebook, a fitted selector shows its result in place of scikit-learn's diagram."""
-        html = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
-        return {"text/plain": repr(self), **html}
+    def _statistics(self, table: CodedTable) -> Statistics:
+        return table.statistics(self.missing, by_counts=not self.takes_any_target)
 
     def _fit(self, stats: Statistics) -> None:
         """Set the fitted attributes from the statistics of the coded table."""
-        picks, selection = self._choose(stats)
-        diagnosis = diagnostics.check(stats, np.array(selection.columns, int))
-        leaks = diagnosis.leaks
-        self.leaks_ = np.array(list(leaks), int)
-        self.warnings_[:0] = diagnosis.leak_warnings
-        self.warnings_ += diagnosis.warnings
+        scheme = stats.scheme
+        rules = self._size_rules(scheme)
+        picks, selection = self._choose(stats, rules)
         self.selected_ = np.array(selection.columns, int)
         self.path_ = np.array(list(selection.scores.values()), float)
         self.scores_ = self._relevance(stats)
         if picks.ranking is not None:
-            self.ranked_ = _ranked(self.selected_, picks.ranking, stats.scheme)
-        self.target_kind_ = picks.target_kind or self.target_kind_
+            self.ranked_ = _full_ranking(self.selected_, picks.ranking, scheme)
         self.target_entropy_ = stats.class_entropy
-        self._explanation = Explanation(stats, selection, picks, leaks, self.weighs_redundancy)
-        self._breakdown = Breakdown(stats, self.selected_)
 
-    def _choose(self, stats: Statistics) -> tuple[Picks, Selection]:
-        """Run the method, and hold its picks to the options. Sets `stop_`, and may warn."""
-        rules = SizeRules.from_options(
-            stats.scheme, self.n_features, self.max_features, self.keep, self.together
+        diagnosis = diagnostics.check(stats, self.selected_)
+        self.leaks_ = np.array(list(diagnosis.leaks), int)
+        self.warnings_ = [*diagnosis.leak_warnings, *self.warnings_, *diagnosis.warnings]
+
+        # A copy, so that `set_params` or another fit cannot change what is validated.
+        as_fitted = copy(self)
+        vars(as_fitted).pop("_deferred", None)
+        refit = partial(as_fitted._choose_again, rules)
+        state = FittedState(
+            stats, picks, selection, self.scores_, diagnosis.leaks, self.weighs_redundancy, refit
         )
+        self._deferred = DeferredResults(state, self.n_jobs)
+
+    def _size_rules(self, scheme: Scheme) -> SizeRules:
+        return SizeRules.from_options(
+            scheme, self.n_features, self.max_features, self.keep, self.together
+        )
+
+    def _choose(self, stats: Statistics, rules: SizeRules) -> tuple[Picks, Selection]:
+        """Run the method, and hold its picks to the rules. Sets `stop_`, and may warn."""
         request = rules.request()
         picks = self._select(stats, request)
         selection = rules.apply(picks)
@@ -219,8 +206,85 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         self.warnings_ += rules.review(selection, picks)
         return picks, selection
 
+    def _choose_again(
+        self, rules: SizeRules, data: Dataset, nominal: list[int], size: int | None
+    ) -> list[int]:
+        """The columns that this fitted selector would keep of the training rows of a fold.
 
-def _ranked(selected: np.ndarray, ranking: np.ndarray, scheme: Scheme) -> np.ndarray:
+        `nominal` lists the columns of `data` that hold labels, and `size` overrides `n_features`.
+        """
+        kind = rules.scheme.target.kind
+        selector = clone(self).set_params(
+            categorical=nominal,
+            target="auto" if kind == "several" else kind,
+            keep=rules.named,
+            together=rules.distinct_sets,
+            **({"n_features": size} if size else {}),
+        )
+        selector.warnings_ = []
+        with selector._coded(data, self._n_quantile_bins, adjust=rules.scheme.adjusted) as table:
+            stats = self._statistics(table)
+            _, selection = selector._choose(stats, selector._size_rules(table.scheme))
+        return list(selection.columns)
+
+    # The results that are computed on request.
+
+    @property
+    def validation_(self) -> Validation:
+        """How well the kept columns, and all columns, predict rows that did not choose them."""
+        check_is_fitted(self, "selected_")
+        return self._deferred.validation()[0]
+
+    @property
+    def explained_(self) -> float:
+        """The share of the target that the kept columns explain on the rows of `validation_`."""
+        check_is_fitted(self, "selected_")
+        return self._deferred.validation()[1]
+
+    @property
+    def design_(self) -> Design:
+        """The target, groups, order, adjusted columns, weights and rows of the fit."""
+        check_is_fitted(self, "selected_")
+        return self._design
+
+    def explain(self) -> pd.DataFrame:
+        """Say why each column was kept or dropped.
+
+        Returns
+        -------
+        DataFrame
+            One row for each column of the table, with `column`, `kept`, `rank`, `score`,
+            `relevance`, `missing_share`, `reason`, `related_to`, `gain`, `q_value`, `direction`,
+            `remark`, `p_value`, `stability`, `effect`, `effect_low`, `effect_high`,
+            `effect_unit`, `information_value` and `shift`.
+        """
+        check_is_fitted(self, "selected_")
+        return self._deferred.explanation()
+
+    def breakdown(self) -> pd.DataFrame:
+        """The target within a few ranges or levels of each kept column, as the report draws it.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `column`, `bin`, `target` and `measure`, with its `value` in that bin
+            and `overall`. `rows` is the size of the bin, and `view` says if the bins are those of
+            a date's hour, say. For two classes, `woe` is the bin's weight of evidence. It covers
+            100 columns, and on a long table `is_estimate` is true.
+        """
+        check_is_fitted(self, "selected_")
+        return self._deferred.breakdown()
+
+    def _repr_html_inner(self) -> str:
+        return notebook_html(self) if hasattr(self, "selected_") else super()._repr_html_inner()
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted selector shows its result in place of scikit-learn's diagram."""
+        html = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self), **html}
+
+
+def _full_ranking(selected: np.ndarray, ranking: np.ndarray, scheme: Scheme) -> np.ndarray:
     """The kept columns, then the rest of the method's ranking, then any other usable columns."""
     ranked = ranking[scheme.usable[ranking]]
     return np.asarray(pd.unique(np.concatenate([selected, ranked, np.flatnonzero(scheme.usable)])))

@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from featsieve.cells.arrays import to_pandas
 from featsieve.errors import InputError
 from featsieve.table.columns import column_names
-from featsieve.table.frames import to_pandas
 from featsieve.table.reading import as_frame, as_matrix, is_dask, is_sparse
 
 

@@ -1,4 +1,4 @@
-"""What every estimator shares: it codes a table in `fit`, and knows its columns afterwards."""
+"""The base of the estimators that code a table into bins against a target."""
 
 import sys
 import warnings
@@ -7,16 +7,16 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, ClassVar
 
 from featsieve import progress, threads
-from featsieve.errors import FeatsieveWarning, InputError, Message, Option, OptionError
+from featsieve.errors import FeatsieveWarning, InputError, Message, OptionError
 from featsieve.preparation import CodedTable, coded_table
 from featsieve.selectors.columns import ColumnEstimator
-from featsieve.selectors.options import Categorical, TargetKind, check_choice, check_number
+from featsieve.selectors.options import Categorical, TargetKind, check_choice, check_n_jobs
 from featsieve.table import Dataset
 from featsieve.table.scheme import Coding
 
 
 def as_dataset(X: Any, *labels: Any) -> Dataset:
-    """The arguments of `fit`, as one."""
+    """The arguments of `fit` as one object. `labels` are y, the weights, groups and order."""
     if not isinstance(X, Dataset):
         return Dataset(X, *labels)
     if any(given is not None for given in labels):
@@ -25,19 +25,24 @@ def as_dataset(X: Any, *labels: Any) -> Dataset:
 
 
 def issue(messages: list[Message]) -> None:
-    """Warn the caller of `fit`."""
+    """Issue warnings from within `fit`, so that they point to the line that called it."""
     for message in messages:
         warnings.warn(FeatsieveWarning(message), stacklevel=3)
 
 
 class TableEstimator(ColumnEstimator):
-    """An estimator that takes tables as they are: text, categories, gaps and all."""
+    """An estimator that takes a target, and a table as it is: text, categories, gaps and all."""
 
     categorical: Categorical
     target: TargetKind
     n_jobs: int | None
-    weighs_redundancy: ClassVar[bool] = False
+    weighs_redundancy: ClassVar[bool] = False  # will it count pairs of columns?
     takes_any_target: ClassVar[bool] = False  # or only one for which classes can stand
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
 
     def _reads_values(self) -> bool:
         """Does it need the columns' values, and not only their codes?"""
@@ -47,40 +52,40 @@ class TableEstimator(ColumnEstimator):
     def _coded(
         self, data: Dataset, n_bins: int = 0, verbose: bool = False, adjust: Any = None
     ) -> Iterator[CodedTable]:
-        """Code the table, note its columns as scikit-learn does, and set the threads."""
+        """Code the table into `n_bins` quantile bins, or by MDL if that is 0.
+
+        Inside the block, `n_jobs` and `verbose` are in force. If it ends without an error, the
+        table's columns are recorded as the fitted ones.
+        """
         check_choice("target", self.target, TargetKind)
-        check_number("n_jobs", self.n_jobs, -1024, 1024, whole=True, optional=True)
-        if self.n_jobs == 0:
-            raise OptionError(
-                Option("n_jobs"), " cannot be 0. Use 1 for one thread, or -1 for all cores."
-            )
+        check_n_jobs(self.n_jobs)
+        coding = Coding(
+            categorical=self.categorical,
+            n_bins=n_bins,
+            target=self.target,
+            with_values=self._reads_values(),
+            adjust=adjust,
+            counts_pairs=self.weighs_redundancy,
+        )
         with ExitStack() as stack:
             stack.enter_context(threads.limit(self.n_jobs))
             if verbose:
                 stack.enter_context(progress.listening(self._print_progress))
-            coding = Coding(
-                self.categorical,
-                n_bins,
-                self.target,
-                self._reads_values(),
-                adjust,
-                self.weighs_redundancy,
-            )
             table = coded_table(data, coding)
-            if not (table.scheme.target.faithful or self.takes_any_target):
+            target = table.scheme.target
+            if not (target.faithful or self.takes_any_target):
                 raise InputError(
-                    f"{type(self).__name__} cannot take {table.scheme.target.description}, as it "
-                    "only counts classes. Sieve and AllRelevant can."
+                    f"{type(self).__name__} cannot take {target.description}, as it only counts "
+                    "classes. Sieve and AllRelevant can."
                 )
-            self.target_kind_ = table.scheme.target.kind
+            self.target_kind_ = target.kind
             yield table
         self._record_columns(table.scheme.header, len(table.scheme))
 
     def _print_progress(self, stage: str, done: int, total: int | None) -> None:
-        count = f" {done}/{total}" if total else f" {done}" * bool(done)
-        print(f"[{type(self).__name__}] {stage}{count}", file=sys.stderr)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
+        line = f"[{type(self).__name__}] {stage}"
+        if total:
+            line += f" {done}/{total}"
+        elif done:
+            line += f" {done}"
+        print(line, file=sys.stderr)

@@ -11,6 +11,8 @@ from featsieve.errors import Option, OptionError, suggestion
 
 
 class _Array(Protocol):
+    """Anything that NumPy can convert, such as a pandas Index."""
+
     def __array__(self) -> Any: ...
 
 
@@ -25,8 +27,9 @@ Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 
 def check_choice(name: str, value: Any, choices: Any) -> None:
-    """`choices` is a `Literal` type or a sequence."""
+    """Raise OptionError unless `value` is among `choices`, a `Literal` type or a sequence."""
     choices = get_args(choices) or choices
+    # The type is checked first because `in` would compare an array element by element.
     if not isinstance(value, str | Integral | np.bool_) or value not in choices:
         raise OptionError(
             Option(name),
@@ -35,16 +38,8 @@ def check_choice(name: str, value: Any, choices: Any) -> None:
 
 
 def check_flag(name: str, value: Any) -> None:
+    """Raise OptionError unless `value` is True or False."""
     check_choice(name, value, (False, True))
-
-
-def generator(random_state: Any) -> np.random.Generator:
-    """The generator of random numbers that `random_state` stands for."""
-    if isinstance(random_state, np.random.RandomState):  # NumPy 1 makes no Generator of these
-        return np.random.default_rng(random_state.randint(1 << 31, size=4))
-    if not isinstance(random_state, np.random.Generator):
-        check_number("random_state", random_state, 0, whole=True, optional=True)
-    return np.random.default_rng(random_state)
 
 
 def check_number(
@@ -56,12 +51,34 @@ def check_number(
     whole: bool = False,
     optional: bool = False,
 ) -> None:
+    """Raise OptionError unless `value` is a finite number from `low` to `high`, both included.
+
+    `whole` asks for an integer, and `optional` also allows None.
+    """
     if value is None and optional:
         return
-    number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if not (number and low <= value <= high and value != inf):
-        span = f"of at least {low}" if high == inf else f"from {low} to {high}"
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if is_number and low <= value <= high and value != inf:
+        return
+    kind = "whole number" if whole else "number"
+    bounds = f"of at least {low}" if high == inf else f"from {low} to {high}"
+    or_none = ", or None" if optional else ""
+    raise OptionError(Option(name), f" must be a {kind} {bounds}{or_none}, not {value!r}.")
+
+
+def check_n_jobs(n_jobs: Any) -> None:
+    """Raise OptionError unless `n_jobs` is a number of threads, negative as in joblib, or None."""
+    check_number("n_jobs", n_jobs, -1024, 1024, whole=True, optional=True)
+    if n_jobs == 0:
         raise OptionError(
-            Option(name),
-            f" must be a {'whole ' * whole}number {span}{', or None' * optional}, not {value!r}.",
+            Option("n_jobs"), " cannot be 0. Use 1 for one thread, or -1 for all cores."
         )
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """The generator of random numbers that `random_state` stands for."""
+    if isinstance(random_state, np.random.RandomState):  # NumPy 1 makes no Generator of these
+        return np.random.default_rng(random_state.randint(1 << 31, size=4))
+    if not isinstance(random_state, np.random.Generator):
+        check_number("random_state", random_state, 0, whole=True, optional=True)
+    return np.random.default_rng(random_state)

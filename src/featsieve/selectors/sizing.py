@@ -125,7 +125,7 @@ class SizeRules:
         is_left = self.scheme.usable.copy()
         is_left[selection.columns] = False
         n_tried = size - len(selection) + len(self.sets)  # a set may not fit
-        for column in ranking(_merit(stats), np.flatnonzero(is_left), n_tried).tolist():
+        for column in ranking(_merit(stats, size), np.flatnonzero(is_left), n_tried).tolist():
             if len(selection) >= size:
                 break
             if column not in selection.scores and self._add(selection, column, {}):
@@ -133,7 +133,7 @@ class SizeRules:
 
     def describe_stop(self, picks: Picks) -> str:
         """Say what decided the size: one of the options, or the method's own rule."""
-        if self.size is not None and picks.shortfall:
+        if self.size is not None and picks.shortfall and len(picks) < self.size:
             return picks.shortfall
         if self.size is not None and not self._is_capped:
             return Message("The size was set by ", Option("n_features", self.n_features), ".")
@@ -194,7 +194,7 @@ class SizeRules:
         return Message(Option("n_features"), share)
 
 
-def _merit(stats: Statistics) -> np.ndarray:
+def _merit(stats: Statistics, size: int) -> np.ndarray:
     """For each column, a score by which to fill the places that a method has left empty.
 
     First come columns that have a signal but no cut, since the methods cannot see those; then the
@@ -202,8 +202,9 @@ def _merit(stats: Statistics) -> np.ndarray:
     """
     tier = 64  # more bits than any column has, so that the three kinds never mix
     merit = np.where(stats.relevance > 0, tier + stats.relevance, stats.scheme.split_gain)
-    is_unseen = stats.has_signal & (stats.relevance <= 0)
-    merit[is_unseen] = 2 * tier - stats.log_p[is_unseen]
+    log_p = stats.leading_signals(max(2 * size, 128))  # to test all of a wide table is slow
+    is_unseen = (log_p < 0) & (stats.relevance <= 0)
+    merit[is_unseen] = 2 * tier - log_p[is_unseen]
     return merit
 
 

@@ -91,6 +91,8 @@ def forward_selection(
 
 def inverse_cholesky(gram: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     """The inverse of L, where L L' = gram + diag(penalties) and L is lower triangular."""
+    if not len(gram):  # LAPACK would print an error
+        return gram
     floor = 1e-6 * np.diag(gram).max(initial=1)  # above the rounding of float32 products
     while True:
         factor, failed = lapack.dpotrf(gram + np.diag(penalties + floor), lower=True)

@@ -1,0 +1,63 @@
+"""The frame that `explain` returns."""
+
+import numpy as np
+import pandas as pd
+
+from featsieve.explanation.breakdown import information_values
+from featsieve.explanation.fitted import FittedState
+from featsieve.explanation.gains import measure_gains
+from featsieve.explanation.reasons import find_reasons
+from featsieve.inference.effects import effects
+from featsieve.picks import ranking
+from featsieve.table.columns import column_names
+
+DIRECTION_NAMES = np.array(["", "rises", "falls"], object)  # at the indices 0, 1 and -1
+
+
+def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame:
+    """A row for each column of the table. `stability` has an entry for each kept column."""
+    scheme = state.scheme
+    selected = np.array(state.selection.columns, int)
+    names = pd.Series(column_names(scheme.header, len(scheme)), dtype=object).to_numpy()
+    gains = measure_gains(state)
+    reasons = find_reasons(state, gains)
+    ranks = np.zeros(len(scheme), int)
+    ranks[selected] = np.arange(1, len(selected) + 1)
+
+    def spread(columns: np.ndarray, values: object) -> np.ndarray:
+        """The values of some columns, as an array over all columns with NaN elsewhere."""
+        everywhere = np.full(len(scheme), np.nan)
+        everywhere[columns] = values
+        return everywhere
+
+    sample = state.large_sample
+    effect = effects(sample, state.kept.tolist(), scheme.adjusted)
+    units = np.full(len(scheme), "", object)
+    units[state.kept] = effect["effect_unit"]
+    dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped))
+    best_first = np.concatenate([state.kept, dropped])
+    related = np.where(reasons.related >= 0, names[reasons.related], None)
+    return pd.DataFrame(
+        {
+            "column": names,
+            "kept": ranks > 0,
+            "rank": pd.arrays.IntegerArray(ranks, ranks == 0),
+            "score": spread(selected, list(state.selection.scores.values())),
+            "relevance": state.scores,
+            "missing_share": scheme.missing_share,
+            "reason": reasons.texts,
+            "related_to": pd.Series(related, dtype=object),
+            "gain": gains.bits,
+            "q_value": state.tests.q_values,
+            "direction": DIRECTION_NAMES[state.tests.directions.astype(int)],
+            "remark": reasons.remarks,
+            "p_value": np.where(scheme.usable, state.tests.p_values, np.nan),
+            "stability": spread(selected, stability),
+            "effect": spread(state.kept, effect["effect"]),
+            "effect_low": spread(state.kept, effect["effect_low"]),
+            "effect_high": spread(state.kept, effect["effect_high"]),
+            "effect_unit": units,
+            "information_value": spread(best_first, information_values(sample, best_first)),
+            "shift": state.shift,
+        }
+    )

@@ -1,0 +1,138 @@
+"""Scores of held-out predictions, with their standard errors.
+
+Every score is a ratio of two sums over the test rows, such as correct rows over all rows. That
+gives one way to pool folds, which is to join their rows, and one formula for the error.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from featsieve.sample import Sample
+
+TIME_BLOCKS = 20  # stretches of time that count as independent of each other
+# Closer predictions are tied. The models work in single precision on residuals, so the rounding
+# of a prediction depends on the row's own target, and must not decide anything.
+TIED_CHANCES = 1e-5
+TIED_RISKS = 1e-3
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """A score as sum(numerators) / sum(denominators). Each array has an entry for each test row."""
+
+    rows: np.ndarray  # positions in the sample
+    numerators: np.ndarray
+    denominators: np.ndarray
+    rows_per_term: int = 1  # 2 for a score over pairs, where each pair is entered at both its rows
+
+    @classmethod
+    def pooled(cls, folds: Sequence[Self]) -> Self:
+        return cls(
+            np.concatenate([fold.rows for fold in folds]),
+            np.concatenate([fold.numerators for fold in folds]),
+            np.concatenate([fold.denominators for fold in folds]),
+            folds[0].rows_per_term,
+        )
+
+    @property
+    def value(self) -> float:
+        total = self.denominators.sum()
+        return float(self.numerators.sum() / total) if total > 0 else np.nan
+
+    def standard_error(self, clusters: np.ndarray) -> float:
+        """The error by the delta method, if the rows of each cluster depend on each other.
+
+        `clusters` numbers all rows of the sample. With e the sum of (numerator - value *
+        denominator) in a cluster, the variance is G / (G - 1) sum(e^2) / sum(denominators)^2
+        over G clusters. For a score over pairs this is DeLong's variance.
+        """
+        clusters = clusters[self.rows]
+        n_clusters = np.count_nonzero(np.bincount(clusters))
+        if n_clusters < 2 or np.isnan(self.value):
+            return np.nan
+        deviations = np.bincount(clusters, self.numerators - self.value * self.denominators)
+        variance = deviations @ deviations * n_clusters / (n_clusters - 1)
+        return float(self.rows_per_term * np.sqrt(variance) / self.denominators.sum())
+
+
+def clusterings(sample: Sample) -> list[np.ndarray]:
+    """Each way in which rows may depend on each other, as a cluster number for each row."""
+    found = [np.arange(len(sample))]
+    if sample.groups is not None:
+        found.append(sample.groups)
+    if sample.times is not None:
+        n_earlier = np.searchsorted(np.sort(sample.times), sample.times)
+        found.append(n_earlier * TIME_BLOCKS // len(sample))
+    return found
+
+
+def metric_name(sample: Sample) -> str:
+    """The measure that users know for this kind of target."""
+    target = sample.scheme.target
+    if target.kind == "classes":
+        return "ROC AUC" if target.n_classes == 2 else "accuracy"
+    return "concordance" if target.kind == "survival" else "R squared"
+
+
+def accuracy(sample: Sample, rows: np.ndarray, probabilities: np.ndarray) -> Ratio:
+    """The share of `rows` whose class is the likeliest of `probabilities` (rows, classes).
+
+    Where k classes tie, each counts 1 / k.
+    """
+    weights = sample.weights[rows]
+    is_likeliest = probabilities >= probabilities.max(axis=1, keepdims=True) - TIED_CHANCES
+    is_right = is_likeliest[np.arange(len(rows)), sample.classes[rows]]
+    return Ratio(rows, weights * is_right / is_likeliest.sum(axis=1), weights)
+
+
+def r_squared(
+    sample: Sample, rows: np.ndarray, deviations: np.ndarray, residuals: np.ndarray
+) -> Ratio:
+    """One less the residuals' sum of squares over the deviations'. Both are (rows, outputs)."""
+    weights = sample.weights[rows]
+    total = weights * np.square(deviations).sum(axis=1)
+    return Ratio(rows, total - weights * np.square(residuals).sum(axis=1), total)
+
+
+def roc_auc(sample: Sample, rows: np.ndarray, probabilities: np.ndarray) -> Ratio:
+    """The share of pairs from different classes that `probabilities` (rows, 2) put in order."""
+    is_positive = sample.classes[rows] == 1
+    scores = probabilities[:, 1] / TIED_CHANCES
+    return _pairs_in_order(sample, rows, scores, is_positive, ~is_positive[None])
+
+
+def concordance(sample: Sample, rows: np.ndarray, risks: np.ndarray) -> Ratio:
+    """Harrell's C: the share of pairs whose first event has the higher of `risks` (rows, 1)."""
+    time, event = sample.outcomes[rows].T
+    has_event = event == 1
+    event_times = time[has_event, None]
+    outlasts = (time > event_times) | ((time == event_times) & ~has_event)
+    return _pairs_in_order(sample, rows, risks[:, 0] / TIED_RISKS, has_event, outlasts)
+
+
+def _pairs_in_order(
+    sample: Sample,
+    rows: np.ndarray,
+    scores: np.ndarray,
+    is_case: np.ndarray,
+    is_control: np.ndarray,
+) -> Ratio:
+    """The weighted share of pairs in which the case outscores its control.
+
+    `scores` that differ by less than 1 are tied, and count half. `is_case` is (rows,), and
+    `is_control` is (cases, rows) or broadcasts to that.
+    """
+    weights = sample.weights[rows]
+    pair_weights = weights[is_case, None] * weights * is_control
+    leads = np.trunc(scores[is_case, None] - scores)
+    in_order = pair_weights * (np.sign(leads) + 1) / 2
+
+    def by_row(pairs: np.ndarray) -> np.ndarray:
+        sums = pairs.sum(axis=0)
+        sums[is_case] += pairs.sum(axis=1)
+        return np.asarray(sums)
+
+    return Ratio(rows, by_row(in_order), by_row(pair_weights), rows_per_term=2)

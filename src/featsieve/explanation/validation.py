@@ -1,0 +1,90 @@
+"""Score a selection on rows that took no part in choosing it, by cross-validation.
+
+The columns are chosen again in each fold. To score the final columns on folds of the rows that
+chose them would flatter any selection from a wide table (Ambroise and McLachlan, PNAS 99, 2002).
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from featsieve import progress
+from featsieve.errors import FeatsieveError
+from featsieve.explanation import metrics
+from featsieve.explanation.fitted import FittedState
+from featsieve.explanation.metrics import Ratio
+from featsieve.explanation.results import Validation
+from featsieve.explanation.scoring import Scorer, Split, train_test_splits
+from featsieve.explanation.training_table import TrainingTables
+from featsieve.sample import Sample
+from featsieve.table.columns import column_names
+
+
+def validate(state: FittedState) -> tuple[Validation, float]:
+    """The validation of a fit, and the share of the target that is explained on the same rows."""
+    sample = state.small_sample
+    scheme = state.scheme
+    selected = state.selection.columns
+    splits = train_test_splits(sample)
+    names = column_names(scheme.header, len(scheme))
+    stability = pd.Series(
+        np.nan, pd.Index([names[j] for j in selected], dtype=object), name="stability"
+    )
+    metric = metrics.metric_name(sample)
+    split = "rows" if sample.groups is None else "groups"
+    if sample.times is not None:
+        split = "later rows"
+    if not splits:
+        return Validation(metric, np.nan, np.nan, np.nan, stability, np.nan, 0, 0, split), np.nan
+
+    choices = _choose_in_folds(state, splits)
+    stability[:] = np.mean([np.isin(selected, chosen) for chosen in choices], axis=0)
+    scorer = Scorer(sample, state.sampled_columns)
+    usable = np.flatnonzero(scheme.usable).tolist()
+    kept = scorer.score(choices, splits)
+    everything = scorer.score([usable] * len(splits), splits)
+    nothing = scorer.score([[]] * len(splits), splits)
+    validation = Validation(
+        metric=metric,
+        kept=kept.metric.value,
+        all=everything.metric.value,
+        error=standard_error(kept.metric, sample),
+        stability=stability,
+        baseline=nothing.metric.value,
+        n_folds=len(splits),
+        n_rows=len(kept.metric.rows),
+        split=split,
+    )
+    return validation, scorer.explained(kept, nothing)
+
+
+def _choose_in_folds(state: FittedState, splits: list[Split]) -> list[list[int]]:
+    """For each split, the columns that the selector keeps of its training rows."""
+    sample = state.small_sample
+    tables = TrainingTables(sample, state.sampled_columns)
+    # A part of a long table would support fewer columns than the fit has kept.
+    size = None if sample.is_complete else len(state.selection)
+    choices = []
+    for train, _ in splits:
+        progress.report("validating", len(choices), len(splits))
+        try:
+            with progress.listening(None):
+                choices.append(state.refit(tables.dataset(train), tables.nominal, size))
+        except FeatsieveError:  # so few rows may have only constant columns, or no event
+            choices.append(state.selection.named)
+    return choices
+
+
+def standard_error(score: Ratio, sample: Sample) -> float:
+    """The largest of the errors by rows, by groups, by stretches of time and by folds.
+
+    Only the folds show how much the choice of columns varies. A perfect score has no variance,
+    so the error is at least what one more row could change.
+    """
+    if np.isnan(score.value):
+        return np.nan
+    errors = [score.standard_error(clusters) for clusters in metrics.clusterings(sample)]
+    # Both rows of a pair are in one fold, so a fold's sums hold each of its pairs in full.
+    errors.append(replace(score, rows_per_term=1).standard_error(sample.folds))
+    return float(np.nanmax([*errors, 1 / len(score.rows)]))
