@@ -8,7 +8,7 @@ from scipy import sparse
 
 from featsieve import MDLDiscretizer
 from featsieve.kernels.search import locate
-from featsieve.kernels.sorting import sort_lines, sort_with_classes
+from featsieve.kernels.sorting import sort_with_order, sort_with_classes
 from featsieve.preparation import coded_table
 from featsieve.table import Dataset
 from featsieve.table.coding import numbers as number_coding
@@ -137,7 +137,7 @@ def test_quantile_cuts(shape, n_bins):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_fast_argsort_sorts(shape, rows):
     lines = np.ascontiguousarray(SHAPES[shape](numbers(4, rows, 3)[0]).T, float)
-    values, order, labels = sort_lines(lines, np.arange(rows, dtype=np.int16))
+    values, order, labels = sort_with_order(lines, np.arange(rows, dtype=np.int16))
     np.testing.assert_array_equal(values, np.sort(lines))
     np.testing.assert_array_equal(labels, order)
     assert (np.sort(order) == np.arange(rows)).all()

@@ -12,6 +12,7 @@ from featsieve.table.series import as_columns
 
 
 def table_partitions(X: Any) -> list[Any]:
+    """A task for each partition of a Dask frame or array, with all its columns."""
     if X.ndim != 2:
         raise InputError(f"X must be a table of rows and columns, but has {X.ndim} dimension(s).")
     return _delayed(X)
@@ -25,15 +26,20 @@ def _delayed(collection: Any) -> list[Any]:
     return list(found.ravel() if isinstance(found, np.ndarray) else found)
 
 
+def _known_lengths(collection: Any) -> Any:
+    """The rows in each chunk of a Dask array. A frame does not know them, and gives one NaN."""
+    return getattr(collection, "chunks", [[np.nan]])[0]
+
+
 def aligned(values: Any, name: str, X: Any, tables: list[Any]) -> list[Any]:
-    """`values`, lazy or in memory, cut like the rows of X."""
+    """The argument `name` of a fit, lazy or in memory, cut like the partitions `tables` of X."""
     if values is None and name != "y":
         return [None] * len(tables)
     if is_dask(values):
-        sizes = [getattr(item, "chunks", [[np.nan]])[0] for item in (X, values)]
-        if sum(sizes[0]) == sum(sizes[1]):
-            values = values.rechunk({0: sizes[0]})
-        if len(found := _delayed(values)) != len(tables):
+        if sum(_known_lengths(X)) == sum(_known_lengths(values)):
+            values = values.rechunk({0: _known_lengths(X)})
+        found = _delayed(values)
+        if len(found) != len(tables):
             raise InputError(
                 f"X has {len(tables)} partitions but {name} has {len(found)}. Take both from one "
                 "Dask frame, or repartition them alike."
@@ -41,10 +47,9 @@ def aligned(values: Any, name: str, X: Any, tables: list[Any]) -> list[Any]:
         return found
     if not isinstance(values, np.ndarray):
         values = pd.concat(as_columns(values), axis=1)
-    known = getattr(X, "chunks", [[np.nan]])[0]
-    lengths = (
-        task(list, [task(len, t) for t in tables]).compute() if np.isnan(sum(known)) else known
-    )
+    lengths = _known_lengths(X)
+    if np.isnan(sum(lengths)):
+        lengths = task(list, [task(len, table) for table in tables]).compute()
     if sum(lengths) != len(values):
         raise InputError(f"X has {sum(lengths)} rows but {name} has {len(values)} values.")
     ends = np.cumsum(lengths)

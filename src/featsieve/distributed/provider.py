@@ -24,6 +24,8 @@ def constant(value: Any) -> Any:
 
 
 class _Sealed:
+    """Hides a value from Dask, which would search it for tasks."""
+
     def __init__(self, value: Any) -> None:
         self.value = value
 
@@ -32,6 +34,7 @@ class _Sealed:
 
 
 def task(work: Work, *arguments: Any) -> Any:
+    """`work(*arguments)` as a Dask task."""
     return dask.delayed(work, pure=False)(*arguments)
 
 
@@ -47,18 +50,20 @@ def _merge_all(merge: Work, *results: Any) -> Any:
     return reduce(merge, results)
 
 
-class _Held:
-    """A value for each part. It travels as its number, in place of the values."""
+class _PerPart:
+    """A value for each part, held on the cluster."""
 
     def __init__(self, values: Sequence[Any]) -> None:
         self.values = values
 
 
-class _Slot(int):
-    pass
+class _Placeholder(int):
+    """Stands in a job for a _PerPart, by its number, so that each task gets only its own value."""
 
 
 class ClusterProvider:
+    """The Provider of a table whose coded `parts` are Dask tasks."""
+
     remote = True
 
     def __init__(self, parts: Sequence[Any], valued_parts: Sequence[Any] = ()) -> None:
@@ -84,21 +89,29 @@ class ClusterProvider:
         return results
 
     def each(self, work: Work, *arguments: Any) -> Any:
-        return _Held(dask.persist(*(results[0] for results in self._tasks(work, [arguments]))))
+        return _PerPart(dask.persist(*(results[0] for results in self._tasks(work, [arguments]))))
 
     def _tasks(self, work: Work, jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
-        held = list(dict.fromkeys(item for job in jobs for item in job if isinstance(item, _Held)))
-        plain = [[_Slot(held.index(a)) if isinstance(a, _Held) else a for a in job] for job in jobs]
-        order = constant((work, plain))
+        """For each part, a task that gives the list of its results for all jobs."""
+        arguments = (argument for job in jobs for argument in job)
+        held = list(dict.fromkeys(item for item in arguments if isinstance(item, _PerPart)))
+        sent_jobs = [
+            [_Placeholder(held.index(item)) if isinstance(item, _PerPart) else item for item in job]
+            for job in jobs
+        ]
+        request = constant((work, sent_jobs))
         return [
-            task(_run, order, part, *(item.values[number] for item in held))
+            task(_run, request, part, *(item.values[number] for item in held))
             for number, part in enumerate(self.parts)
         ]
 
 
-def _run(order: tuple[Work, list[list[Any]]], part: Any, *held: Any) -> list[Any]:
-    work, jobs = order
-    return [work(part, *(held[a] if isinstance(a, _Slot) else a for a in job)) for job in jobs]
+def _run(request: tuple[Work, list[list[Any]]], part: Any, *held: Any) -> list[Any]:
+    work, jobs = request
+    return [
+        work(part, *(held[item] if isinstance(item, _Placeholder) else item for item in job))
+        for job in jobs
+    ]
 
 
 def _merge_each(merge: Work, left: list[Any], right: list[Any]) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from featsieve import threads
-from featsieve.table.columns import Block, Columns, float_lines
+from featsieve.table.columns import Block, Columns, transposed_floats
 from featsieve.table.reading import read_columns
 from featsieve.table.row_keys import RawPart
 from featsieve.table.rows import Rows
@@ -61,7 +61,7 @@ def each_column(
             if is_wanted is not None and not is_wanted[block.positions[span]].any():
                 continue
             if keys is None:
-                values = float_lines(block.values[:, span], rows, buffer)
+                values = transposed_floats(block.values[:, span], rows, buffer)
             else:
                 values = keys[np.nan_to_num(block.floats(span, rows).T, nan=-1).astype(int)]
             yield from zip(block.positions[span].tolist(), values, strict=True)

@@ -28,6 +28,8 @@ def detached_labels(*given: Any) -> Labels:
 
 @dataclass
 class ClusterLabels:
+    """The AllLabels of a partitioned table. `parts` are the tasks of each partition's Labels."""
+
     parts: list[Any]
 
     def total(self, work: Work, *arguments: Any, merge: Work = operator.add) -> Any:
@@ -45,41 +47,46 @@ class ClusterLabels:
 
 
 @dataclass
-class _Tally:
+class _PartialTally:
+    """The distinct values of an outcome in some partitions, or a sketch if they are too many."""
+
     values: pd.Index | None  # None once there are too many to list
     counts: np.ndarray
     sketch: Sketch | None  # None unless the outcome is ordered
 
 
-def _tally(labels: Labels, position: int) -> _Tally:
-    outcome, own = labels.outcomes[position], labels.tally(position)
+def _tally(labels: Labels, position: int) -> _PartialTally:
+    outcome = labels.outcomes[position]
+    own = labels.tally(position)
     sketch = None
     if not labels.counted.any():
         sketch = Sketch.of(np.zeros(0), EXACT_LEVELS)
     elif typed.kind_of(outcome.values) < BOOLEAN:
         sketch = Sketch.of(outcome.numbers()[labels.counted], EXACT_LEVELS)
-    return _limited(_Tally(own.values, own.counts, sketch))
+    return _limited(_PartialTally(own.values, own.counts, sketch))
 
 
-def _join(left: _Tally, right: _Tally) -> _Tally:
+def _join(left: _PartialTally, right: _PartialTally) -> _PartialTally:
+    """The tally of the rows of both."""
     values = None
     counts: np.ndarray = np.zeros(0)
     if left.values is not None and right.values is not None:
         filled = [side for side in (left.values, right.values) if len(side)] or [left.values]
-        places, values = filled[0].append(filled[1:]).factorize()
+        numbers, values = filled[0].append(filled[1:]).factorize()
         if any(isinstance(side, pd.CategoricalIndex) for side in filled):
             values = pd.CategoricalIndex(values)
-        counts = np.bincount(places, np.append(left.counts, right.counts))
+        counts = np.bincount(numbers, np.append(left.counts, right.counts))
     sketch = left.sketch + right.sketch if left.sketch and right.sketch else None
-    return _limited(_Tally(values, counts, sketch))
+    return _limited(_PartialTally(values, counts, sketch))
 
 
-def _limited(tally: _Tally) -> _Tally:
+def _limited(tally: _PartialTally) -> _PartialTally:
     if len(tally.counts) > EXACT_LEVELS:
-        tally.values, tally.counts = None, np.zeros(0)
+        return _PartialTally(None, np.zeros(0), tally.sketch)
     return tally
 
 
 def _histogram(labels: Labels, position: int, grid: np.ndarray) -> np.ndarray:
+    """The weight up to each value of the grid. The last cell also holds what lies beyond."""
     cells = np.searchsorted(grid[:-1], labels.outcomes[position].numbers())
     return np.bincount(cells, labels.full_weights, len(grid))

@@ -4,6 +4,7 @@ A method never touches rows. It hands the provider a function of one `Part`, who
 be merged across parts, so the same method runs in memory and on a cluster.
 """
 
+import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -13,8 +14,14 @@ from featsieve.table.coded import Part
 
 Work = Callable[..., Any]
 
+REMOTE_JOB_CELLS = 1 << 21  # of results that one task sends
+LOCAL_JOB_CELLS = 1 << 17  # of results that stay in the cache
+MIN_JOB_STEPS = 1 << 19  # of work that is worth a thread
+
 
 class Provider(Protocol):
+    """Runs work on all parts of a coded table. One such run is a round."""
+
     remote: bool  # is a round so slow that it pays to ask for more than may be needed?
 
     @property
@@ -38,6 +45,8 @@ class Provider(Protocol):
 
 
 class LocalProvider:
+    """The Provider of a table in memory, which is one part. Jobs run in threads."""
+
     remote = False
 
     def __init__(self, part: Part) -> None:
@@ -70,9 +79,9 @@ def total(provider: Provider, work: Work, *arguments: Any, merge: Work = operato
 
 
 def batches(provider: Provider, count: int, cells: float, steps: float) -> list[slice]:
-    """Split `count` items, whose results hold `cells` numbers and take `steps`, into jobs."""
+    """Split `count` items into jobs, given their results' total `cells` and their `steps`."""
     if provider.remote:
-        jobs = cells / (1 << 21)
-    else:  # results that stay in the cache, and enough work to be worth a thread
-        jobs = max(cells / (1 << 17), min(steps / (1 << 19), 2 * threads.count()))
-    return threads.spans(count, -(-count // (int(jobs) + 1)))
+        n_jobs = cells / REMOTE_JOB_CELLS
+    else:
+        n_jobs = max(cells / LOCAL_JOB_CELLS, min(steps / MIN_JOB_STEPS, 2 * threads.count()))
+    return threads.spans(count, math.ceil(count / (int(n_jobs) + 1)))

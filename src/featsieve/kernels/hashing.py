@@ -6,13 +6,25 @@ from featsieve.kernels.jit import inlined, kernel
 
 
 @inlined
-def _hash(value: float) -> np.uint64:
-    """The finaliser of SplitMix64, on the value's bits. Zero hashes to 0, and all NaNs alike."""
-    value = value + 0.0 if value == value else np.nan  # adding 0 makes -0 the same as 0
-    bits = np.float64(value).view(np.uint64)
+def _scramble(bits: np.uint64) -> np.uint64:
+    """The finaliser of SplitMix64. It is one to one, and leaves 0 as it is."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.uint64(bits ^ (bits >> np.uint64(31)))
+
+
+@inlined
+def _hash(value: float) -> np.uint64:
+    """Zero hashes to 0, and all NaNs hash alike."""
+    value = value + 0.0 if value == value else np.nan  # adding 0 makes -0 the same as 0
+    return _scramble(np.float64(value).view(np.uint64))
+
+
+@kernel
+def mix_keys(keys: np.ndarray) -> None:
+    """Replace each uint64 by the random number that SplitMix64 gives with it as the seed."""
+    for i in range(len(keys)):
+        keys[i] = _scramble(keys[i] + np.uint64(0x9E3779B97F4A7C15))
 
 
 @kernel
@@ -51,6 +63,7 @@ def keep_low_hashes(values: np.ndarray, limit: np.uint64, out: np.ndarray) -> in
     """
     count = 0
     for value in values:
-        out[min(count, len(out) - 1)] = value
-        count += (_hash(value) < limit) & (value == value)
+        if _hash(value) < limit and value == value and count < len(out):
+            out[count] = value
+            count += 1
     return count

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from featsieve.kernels.jit import inlined, kernel, read_only, unsigned
+from featsieve.kernels.jit import inlined, kernel, read_only, signed, unsigned
 
 COMPARED_AT_ONCE = 2_048  # values, which stay in the nearest cache while they meet each cut
-SEARCHED_AT_ONCE = 256
+MAX_GUIDE_CELLS = 1 << 16
 
 
 @kernel
@@ -35,13 +35,11 @@ def write_bins(
 def locate(values: np.ndarray, edges: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """How many of the rising `edges` lie below each value; `len(edges) + 1` for a NaN.
 
-    This is `np.searchsorted`, but several times as quick, for any number of edges.
+    This is `np.searchsorted`, but many times as quick.
     """
-    padded = np.full(3 * len(edges) + 1, np.inf)  # so that a bisection may step past the end
-    padded[: len(edges)] = edges
     out = np.empty(len(values), np.int64) if out is None else out
-    guide = np.zeros(4 * len(edges) + 2, np.int32)
-    _locate(read_only(np.ascontiguousarray(values)), padded, len(edges), guide, out)
+    guide = np.zeros(min(len(values) // 4, MAX_GUIDE_CELLS) + 3, np.int32)
+    _locate(read_only(np.ascontiguousarray(values)), np.append(edges, np.inf), guide, out)
     return out
 
 
@@ -52,35 +50,31 @@ def _guide_cell(value: float, origin: float, scale: float, last_cell: int) -> in
 
 
 @kernel
-def _locate(
-    values: np.ndarray, edges: np.ndarray, n_edges: int, guide: np.ndarray, out: np.ndarray
-) -> None:
-    """The range of the edges is divided into equal cells, and the zeroed `guide` learns how many
-    edges lie below each. A search starts there, and a short bisection does the rest."""
+def _locate(values: np.ndarray, edges: np.ndarray, guide: np.ndarray, out: np.ndarray) -> None:
+    """The range of the `edges`, which end in inf, is divided into equal cells, and the zeroed
+    `guide` learns how many edges lie below each. Few cells hold enough to need a bisection."""
     # The cells cover the inner edges and a margin, so that outliers do not stretch them.
+    n_edges = len(edges) - 1
     last_cell = len(guide) - 2
-    low = edges[n_edges // 64]
-    high = edges[max(n_edges - 1 - n_edges // 64, 0)]
-    scale = 0.75 * last_cell / (high - low)
-    origin = low - last_cell / 8 / scale
+    inner_low = edges[n_edges // 64]
+    inner_high = edges[max(n_edges - 1 - n_edges // 64, 0)]
+    scale = 0.6 * last_cell / (inner_high - inner_low)
+    origin = inner_low - 0.2 * last_cell / scale
+    one = unsigned(1)
     for i in range(n_edges):
-        guide[_guide_cell(edges[i], origin, scale, last_cell) + unsigned(1)] += 1
-    reach = 0  # one less than a power of two, and at least the number of edges in any cell
+        guide[_guide_cell(edges[i], origin, scale, last_cell) + one] += 1
     for cell in range(last_cell + 1):
-        while reach < guide[cell + 1]:
-            reach = 2 * reach + 1
         guide[cell + 1] += guide[cell]
 
-    # Many searches advance together, without branches.
-    for start in range(0, len(values), SEARCHED_AT_ONCE):
-        block = values[start : start + SEARCHED_AT_ONCE]
-        found = out[start : start + SEARCHED_AT_ONCE]
-        for i in range(len(block)):
-            found[i] = guide[_guide_cell(block[i], origin, scale, last_cell)]
-        step = (reach + 1) >> 1
-        while step:
-            for i in range(len(block)):
-                found[i] += step * (edges[unsigned(found[i] + step - 1)] < block[i])
-            step >>= 1
-        for i in range(len(block)):
-            found[i] = found[i] if block[i] == block[i] else n_edges + 1
+    for i in range(len(values)):
+        value = values[i]
+        own_cell = _guide_cell(value, origin, scale, last_cell)
+        low = unsigned(guide[own_cell])
+        high = unsigned(guide[own_cell + one])
+        while high > low + one:
+            middle = (low + high) >> one
+            if edges[middle] < value:
+                low = middle
+            else:
+                high = middle
+        out[i] = signed(low) + (edges[low] < value) if value == value else n_edges + 1

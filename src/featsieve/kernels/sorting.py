@@ -30,7 +30,7 @@ def sort_with_classes(
     keys = out.view(np.int64)
     bases = np.empty(len(values), np.int64)
     if not _pack_classes(values.view(np.int64), classes, n_bits, bases, keys):
-        out[:], _, sorted_classes = sort_lines(values, classes)
+        out[:], _, sorted_classes = sort_with_order(values, classes)
         return sorted_classes
     out.sort(axis=1)
     sorted_classes = np.empty(values.shape, np.int16)
@@ -82,7 +82,9 @@ def _unpack_classes(keys: np.ndarray, n_bits: int, bases: np.ndarray, classes: n
             column[i] = value if key != INFINITY else NAN
 
 
-def sort_lines(values: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def sort_with_order(
+    values: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For any C-ordered float64 (columns, rows): the sorted columns with NaNs last, their argsort,
     and `labels` (rows,) in that order.
 

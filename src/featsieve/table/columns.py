@@ -11,20 +11,20 @@ from featsieve.errors import Message, Option, OptionError, suggestion
 from featsieve.kernels.jit import read_only
 from featsieve.kernels.layout import GAP, gather_floats
 
-NUMBER, DATE, DURATION, BOOLEAN, CATEGORY, TEXT = range(6)
+NUMBER, DATE, DURATION, BOOLEAN, CATEGORY, TEXT = range(6)  # the last three are nominal
 KIND_NAMES = np.array(["number", "date", "duration", "boolean", "category", "text"])
-NARROW = 64  # so few neighbouring columns are quickest to take as a slice
+MAX_SLICED = 64  # so few neighbouring columns are quickest to take as a slice
 
 
 @dataclass
 class Block:
-    """Columns that share one rows x columns array, often a view of the caller's.
+    """Columns that share one (rows, columns) array, which is often a view of the caller's.
 
     A nominal block holds level numbers: bytes with GAP for a gap, or int32 with -1.
     `labels[level]` is the value that a level stands for.
     """
 
-    positions: np.ndarray
+    positions: np.ndarray  # of its columns in the table
     values: np.ndarray
     labels: Any = None
 
@@ -33,20 +33,8 @@ class Block:
         return self.labels is not None
 
     def floats(self, columns: Any, rows: Any = slice(None)) -> np.ndarray:
-        if isinstance(rows, slice) or isinstance(columns, slice):
-            values = self.values[rows, columns]
-        elif len(columns) and len(columns) <= NARROW and (np.diff(columns) == 1).all():
-            values = self.values[rows, columns[0] : columns[-1] + 1]
-        elif 4 * len(columns) > self.values.shape[1]:  # two plain copies beat one indexed by both
-            values = self.values[rows]
-            if not np.array_equal(columns, np.arange(values.shape[1])):
-                values = values.take(columns, axis=1)
-        elif self.values.flags.forc:  # one index is several times quicker than two
-            down, across = (stride // self.values.itemsize for stride in self.values.strides)
-            values = self.values.ravel("K").take(rows[:, None] * down + columns * across)
-        else:
-            values = self.values[np.ix_(rows, columns)]
-        floats = self.as_floats(values)
+        """A new (rows, columns) float64 matrix, with NaN for a gap. `columns` index the block."""
+        floats = self.as_floats(self._take(columns, rows))
         return floats.copy("K") if np.may_share_memory(floats, self.values) else floats
 
     def as_floats(self, values: np.ndarray) -> np.ndarray:
@@ -56,19 +44,37 @@ class Block:
             floats[values == (GAP if values.dtype == np.uint8 else -1)] = np.nan
         return floats
 
+    def _take(self, columns: Any, rows: Any) -> np.ndarray:
+        """`values[np.ix_(rows, columns)]`, by the quickest route for the shape that is wanted."""
+        values = self.values
+        if isinstance(rows, slice) or isinstance(columns, slice):
+            return np.asarray(values[rows, columns])
+        if 0 < len(columns) <= MAX_SLICED and _are_neighbours(columns):
+            return np.asarray(values[rows, columns[0] : columns[-1] + 1])
+        if 4 * len(columns) > values.shape[1]:  # two plain copies beat one indexed by both
+            is_whole = np.array_equal(columns, np.arange(values.shape[1]))
+            return np.asarray(values[rows] if is_whole else values[rows].take(columns, axis=1))
+        if values.flags.forc:  # one flat index is several times quicker than two
+            row_step, column_step = (stride // values.itemsize for stride in values.strides)
+            return values.ravel("K").take(rows[:, None] * row_step + columns * column_step)
+        return np.asarray(values[np.ix_(rows, columns)])
+
 
 @dataclass
 class Columns:
-    """Dense blocks or one CSC matrix. `origins` were subtracted from numbers too big for floats."""
+    """A table's values, as dense `blocks` or as one `sparse` CSC matrix.
+
+    Each dict is by the position of a column.
+    """
 
     n_rows: int
     header: Any  # the frame's column labels, or None
-    kinds: np.ndarray
+    kinds: np.ndarray  # of each column: NUMBER, DATE and so on
     blocks: list[Block] = field(default_factory=list)
     sparse: Any = None
-    sparse_labels: dict[int, Any] = field(default_factory=dict)
-    origins: dict[int, int] = field(default_factory=dict)
-    integers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # by dtype
+    sparse_labels: dict[int, Any] = field(default_factory=dict)  # as `Block.labels`
+    origins: dict[int, int] = field(default_factory=dict)  # taken off integers too big for floats
+    integers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # positions, by dtype
     time_zones: dict[int, Any] = field(default_factory=dict)  # of dates that have one
     parsers: dict[int, Any] = field(default_factory=dict)  # of text that holds numbers or dates
     warnings: dict[int, Message] = field(default_factory=dict)  # about a column's text
@@ -82,68 +88,87 @@ class Columns:
 
     @cached_property
     def nominal(self) -> np.ndarray:
+        """Marks the columns whose values have no order."""
         return self.kinds >= BOOLEAN
-
-    @cached_property
-    def _places(self) -> np.ndarray:
-        places = np.zeros((2, len(self)), int)
-        for number, block in enumerate(self.blocks):
-            places[0, block.positions] = number
-            places[1, block.positions] = np.arange(len(block.positions))
-        return places
-
-    def _locate(self, positions: np.ndarray) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
-        if len(self.blocks) == 1:
-            yield self.blocks[0], self._places[1].take(positions), np.arange(len(positions))
-            return
-        blocks, offsets = self._places[:, positions]
-        order = np.argsort(blocks, kind="stable")
-        for wanted in np.split(order, np.flatnonzero(np.diff(blocks[order])) + 1):
-            if len(wanted):
-                yield self.blocks[blocks[wanted[0]]], offsets[wanted], wanted
 
     def labels(self, position: int) -> Any:
         """The values that a nominal column's levels stand for; None if they are the values."""
         if self.sparse is not None:
             return self.sparse_labels.get(position)
-        return self.blocks[self._places[0, position]].labels
+        return self.blocks[self._addresses[0, position]].labels
 
     def floats(self, positions: Any, rows: Any = slice(None)) -> np.ndarray:
-        """A new rows x positions matrix, with level numbers for nominal values and NaN for gaps."""
+        """A new (rows, positions) matrix, with level numbers for labels and NaN for gaps."""
         positions = np.asarray(positions, int)
         if self.sparse is not None:
             return np.asarray(self.sparse[:, positions][rows].toarray())
-        found = [(block.floats(own, rows), at) for block, own, at in self._locate(positions)]
-        if len(found) == 1:
-            return found[0][0]
-        height = len(found[0][0] if found else np.arange(self.n_rows)[rows])
-        out = np.empty((height, len(positions)), order="F")
-        for floats, at in found:
-            out[:, at] = floats
-        return out
+        pieces = [
+            (block.floats(in_block, rows), in_result)
+            for block, in_block, in_result in self._by_block(positions)
+        ]
+        if len(pieces) == 1:
+            return pieces[0][0]
+        n_rows = len(pieces[0][0] if pieces else np.arange(self.n_rows)[rows])
+        result = np.empty((n_rows, len(positions)), order="F")
+        for floats, in_result in pieces:
+            result[:, in_result] = floats
+        return result
 
     def lines(self, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The same as a line a column, which is quicker where neighbouring columns are wanted."""
+        """The same as a C-ordered (positions, rows) matrix. It is quickest for neighbours."""
         if self.sparse is not None:
             return np.ascontiguousarray(self.floats(positions, rows).T)
-        out = np.empty((len(positions), len(rows)))
-        for block, own, at in self._locate(positions):
-            if block.nominal or (np.diff(own) != 1).any():
-                out[at] = block.floats(own, rows).T
-            else:
-                out[at] = float_lines(block.values[:, own[0] : own[-1] + 1], rows)
-        return out
+        result = np.empty((len(positions), len(rows)))
+        for block, in_block, in_result in self._by_block(positions):
+            if not len(in_block):
+                continue
+            if block.nominal or not _are_neighbours(in_block):
+                result[in_result] = block.floats(in_block, rows).T
+                continue
+            values = block.values[:, in_block[0] : in_block[-1] + 1]
+            if len(in_result) == len(result):
+                return transposed_floats(values, rows, result)
+            result[in_result] = transposed_floats(values, rows)
+        return result
+
+    @cached_property
+    def _addresses(self) -> np.ndarray:
+        """(2, columns) The number of each column's block, and its index within that."""
+        addresses = np.zeros((2, len(self)), int)
+        for number, block in enumerate(self.blocks):
+            addresses[0, block.positions] = number
+            addresses[1, block.positions] = np.arange(len(block.positions))
+        return addresses
+
+    def _by_block(self, positions: np.ndarray) -> Iterator[tuple[Block, np.ndarray, np.ndarray]]:
+        """Each block with some of these columns, and their indices in it and in `positions`."""
+        block_numbers, indices = self._addresses[:, positions]
+        if len(self.blocks) == 1:
+            yield self.blocks[0], indices, np.arange(len(positions))
+            return
+        order = np.argsort(block_numbers, kind="stable")
+        for wanted in np.split(order, np.flatnonzero(np.diff(block_numbers[order])) + 1):
+            if len(wanted):
+                yield self.blocks[block_numbers[wanted[0]]], indices[wanted], wanted
 
 
-def float_lines(
-    values: np.ndarray, order: np.ndarray, room: np.ndarray | None = None
+def _are_neighbours(indices: np.ndarray) -> bool:
+    return bool((indices[1:] - indices[:-1] == 1).all())
+
+
+def transposed_floats(
+    values: np.ndarray, rows: np.ndarray, buffer: np.ndarray | None = None
 ) -> np.ndarray:
-    """A rows x columns matrix of numbers as float64 lines, with the rows in `order`."""
+    """`values[rows].T` as C-ordered float64, written to the start of `buffer` if there is one."""
     if values.dtype not in (np.float32, np.float64):
+        if 2 * len(rows) < len(values):
+            values = values[rows]
+            rows = np.arange(len(rows))
         values = values.astype(np.float64)
-    lines = np.empty((values.shape[1], len(order))) if room is None else room[: values.shape[1]]
-    gather_floats(read_only(values), order, lines)
-    return lines
+    n_columns = values.shape[1]
+    result = np.empty((n_columns, len(rows))) if buffer is None else buffer[:n_columns]
+    gather_floats(read_only(values), rows, result)
+    return result
 
 
 def column_names(header: Any, count: int) -> list[Any]:

@@ -52,11 +52,11 @@ def has_duplicates(
     """
     class_sizes = np.diff(rows.bounds)
     wanted = (PROBES_PER_ROOT * np.sqrt(class_sizes)).astype(int)
-    subset = np.arange(len(rows))
+    subset: np.ndarray | slice = slice(None)
     if 2 * wanted.sum() <= len(rows):
         offsets = np.random.default_rng(0).random(wanted.sum()) * class_sizes.repeat(wanted)
-        subset = np.sort(rows.bounds[:-1].repeat(wanted) + offsets.astype(int))
-        subset = subset[np.diff(subset, prepend=-1) > 0]
+        drawn = np.sort(rows.bounds[:-1].repeat(wanted) + offsets.astype(int))
+        subset = drawn[1:][drawn[1:] > drawn[:-1]]  # none twice
     start = target_hashes(rows, subset) if with_target else None
     hashes = _separating_hashes(columns, positions, rows.order[subset], start)
     return bool(is_repeated(hashes).any())

@@ -6,7 +6,7 @@ All sums wrap at 2^64, so they are exact whatever the order of their terms.
 import numpy as np
 
 from featsieve import threads
-from featsieve.kernels.hashing import add_hash_products, write_hashes
+from featsieve.kernels.hashing import add_hash_products, mix_keys, write_hashes
 from featsieve.kernels.jit import read_only
 from featsieve.table.columns import Block, Columns
 
@@ -22,11 +22,10 @@ def hash_floats(values: np.ndarray) -> np.ndarray:
 
 
 def mix(keys: np.ndarray) -> np.ndarray:
-    """Scramble integers, one to one, into keys that look random (one step of SplitMix64)."""
-    keys = keys.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(keys ^ (keys >> np.uint64(31)))
+    """Scramble integers, one to one, into keys that look random."""
+    mixed = keys.astype(np.uint64, order="C")
+    mix_keys(mixed.ravel())
+    return mixed
 
 
 def odd_factors(keys: np.ndarray) -> np.ndarray:

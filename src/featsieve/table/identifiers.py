@@ -55,7 +55,7 @@ class Suspect:
         from scipy.special import chdtrc
 
         target = study.target
-        rows_per_weight = study.evidence.rows / study.evidence.total
+        rows_per_weight = study.evidence.rows_per_weight
         freedom = target.n_classes - 1
         by_ranks = []
         if target.heights is not None:

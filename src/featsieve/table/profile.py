@@ -18,6 +18,7 @@ from featsieve.table.targets import Classes
 def describe(X: Any, categorical: Any = "auto") -> pd.DataFrame:
     """One row a column: its kind, share of gaps, distinct values, and why it is screened out."""
     columns = read_columns(X, categorical)
+    # The columns are coded into one bin each, against a target of one class.
     rows = Rows.group(np.zeros(columns.n_rows), 1, None)
     evidence = Evidence.of_independent_rows(columns.n_rows, 1, len(columns))
     study = Study(Classes(None, 0, pd.Index([0])), evidence, is_blind=True)

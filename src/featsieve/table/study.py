@@ -8,12 +8,9 @@ import numpy as np
 from featsieve.errors import InputError, Option
 from featsieve.table import screening
 from featsieve.table.evidence import Evidence
-from featsieve.table.roles import named_columns, read_labels
 from featsieve.table.rows import Rows
 from featsieve.table.targets import Labels, Target, learn_target
 from featsieve.table.targets.labels import AllLabels
-
-__all__ = ["Study", "named_columns", "read_labels"]
 
 BINS_UNDER_ADJUST = 5
 MAX_STRATA = 250

@@ -77,8 +77,8 @@ class ColumnSummary:
         splits = [np.zeros(0, np.int64)]
         by_mdl = np.flatnonzero(n_bins == 0)
         if len(by_mdl):
-            evidence = self.study.evidence
-            accepted, gains = columns.mdl_splits(by_mdl, evidence.rows / evidence.total, lookup)
+            rows_per_weight = self.study.evidence.rows_per_weight
+            accepted, gains = columns.mdl_splits(by_mdl, rows_per_weight, lookup)
             self.gains[positions[by_mdl]] = gains
             splits.append(accepted)
             # Two values need no cut to be paid for, so that 0/1 numbers score as flags do.

@@ -10,9 +10,9 @@ from featsieve.kernels.counting import count_levels
 from featsieve.kernels.information import XLOGX, xlogx_table
 from featsieve.kernels.jit import read_only
 from featsieve.kernels.search import locate, write_bins
-from featsieve.kernels.sorting import sort_lines, sort_with_classes
+from featsieve.kernels.sorting import sort_with_classes, sort_with_order
 from featsieve.table.binning import Cuts
-from featsieve.table.columns import Block, float_lines
+from featsieve.table.columns import Block, transposed_floats
 from featsieve.table.rows import Rows
 from featsieve.table.sketch import EXACT_NUMBERS, Sketch
 from featsieve.table.sorted_columns import FirstGains, SortedColumns
@@ -31,7 +31,7 @@ class NumberCoder:
         self.rows = rows
         self.summary = summary
         self.codes = codes
-        self.ends = np.full((2, len(codes)), np.nan)  # each column's least and greatest value
+        self.ends = np.full((2, len(codes)), np.nan)  # least and greatest values, if sorted
 
         by_mdl = not summary.n_bins and not summary.study.adjusted
         is_short = len(rows) <= FirstGains.max_rows
@@ -63,7 +63,7 @@ class NumberCoder:
         # One allocation, because malloc would hand two back to the system after every job.
         buffer = np.empty((copy_size + min(self.batch_size, copy_size), len(self.rows)))
         for copied in threads.spans(source.shape[1], copy_size):
-            values = float_lines(source[:, copied], self.rows.order, buffer)
+            values = transposed_floats(source[:, copied], self.rows.order, buffer)
             positions = block.positions[span][copied]
             for batch in threads.spans(len(values), self.batch_size):
                 self._code_batch(values[batch], positions[batch], buffer[copy_size:])
@@ -84,7 +84,7 @@ class NumberCoder:
         """Sort the columns, and note their gaps and their ends."""
         rows = self.rows
         if len(rows.weights):
-            rising, order, classes = sort_lines(values, rows.classes)
+            rising, order, classes = sort_with_order(values, rows.classes)
             weights = rows.weights.take(order.ravel())
         else:
             classes = sort_with_classes(values, rows.classes, rows.n_classes, out)
@@ -119,5 +119,4 @@ class NumberCoder:
         counts = np.zeros((len(sketch.values) + 1, rows.n_classes))  # the last cell is for gaps
         count_levels(cells, rows.classes, rows.weights, counts)
         self.summary.has_gaps[position] = sketch.present < len(rows)
-        self.ends[:, position] = np.fmin.reduce(values), np.fmax.reduce(values)
         return self.summary.cut_histogram(position, sketch, counts[:-1])

@@ -27,9 +27,10 @@ class Evidence:
         ones = np.ones(n_classes)
         return cls(total, total, 1.0, ones, ones, total, np.broadcast_to(1.0, n_columns))
 
-    def worth(self, columns: np.ndarray | int) -> np.ndarray:
-        """How many independent rows a weight of 1 is worth to each of these columns."""
-        return np.asarray(self.rows / self.total / self.inflation[columns])
+    @property
+    def rows_per_weight(self) -> float:
+        """How many independent rows a weight of 1 is worth."""
+        return self.rows / self.total
 
 
 def effective_size(class_weights: np.ndarray, design_effects: np.ndarray) -> float:

@@ -40,12 +40,8 @@ class Target(ABC):
         """(n_rows, n_outcomes) floats, finite where the row counts. Labels have no outcomes."""
 
     @abstractmethod
-    def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
+    def response(self, classes: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Response:
         """What a model fits to some rows. Their classes may be numbered anew."""
-
-    def whole_numbers(self, classes: np.ndarray, outcomes: np.ndarray) -> np.ndarray | None:
-        """Some rows' values, if they are classes that are named by whole numbers."""
-        return None
 
     def rows(self, labels: Labels, weight_scale: float = 1.0, offset: int = 0) -> Rows:
         """The rows that count, stored by class, with their weights times `weight_scale`.

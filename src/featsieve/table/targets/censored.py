@@ -44,9 +44,9 @@ class Censored(Target):
     def outcomes(self, labels: Labels) -> np.ndarray:
         return np.column_stack([labels.outcomes[j].numbers() for j in self.positions])
 
-    def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
+    def response(self, classes: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Response:
         time, event = outcomes.T
-        return Hazards(time, event, self.hazard[_time_index(self.times, time)], masses)
+        return Hazards(time, event, self.hazard[_time_index(self.times, time)], weights)
 
     def classes(self, labels: Labels) -> np.ndarray:
         time, event = self.outcomes(labels).T

@@ -34,7 +34,7 @@ class Outcome:
             integers = y.to_numpy()
             highest = int(integers.max())
             if integers.min() >= 0 and highest < SMALL_INTEGER:
-                return integers, pd.Index(np.arange(highest + 1))
+                return integers, pd.RangeIndex(highest + 1)
         levels, labels = typed.factorize(y)
         is_categorical = isinstance(y.dtype, pd.CategoricalDtype)
         return levels, pd.Index(labels, dtype=y.dtype if is_categorical else None)

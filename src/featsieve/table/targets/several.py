@@ -47,17 +47,15 @@ class Several(Target):
         ]
         return np.column_stack(columns).astype(float)
 
-    def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
+    def response(self, classes: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Response:
         """Each number's normal scores and each label's indicators, or their first axes."""
         blocks = [
-            normal_scores(line, masses)[:, None]
+            normal_scores(values, weights)[:, None]
             if part.ordered
-            else Indicators(np.unique(line, return_inverse=True)[1], masses).columns
-            for part, line in zip(self.parts, outcomes.T, strict=True)
+            else Indicators(np.unique(values, return_inverse=True)[1], weights).columns
+            for part, values in zip(self.parts, outcomes.T, strict=True)
         ]
-        response = Quantities.of_many(np.hstack(blocks), masses)
-        response.kind = self.kind
-        return response
+        return Quantities.of_many(np.hstack(blocks), weights)
 
     def classes(self, labels: Labels) -> np.ndarray:
         return np.searchsorted(self.combinations, _combinations(labels, self.parts, self.loadings))

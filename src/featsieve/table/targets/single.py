@@ -66,11 +66,8 @@ class Classes(Target):
     def outcomes(self, labels: Labels) -> np.ndarray:
         return np.zeros((len(labels), 0))
 
-    def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
-        return Indicators(classes, masses)
-
-    def whole_numbers(self, classes: np.ndarray, outcomes: np.ndarray) -> np.ndarray | None:
-        return None if self.numbers is None else self.numbers[classes]
+    def response(self, classes: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Response:
+        return Indicators(classes, weights)
 
 
 @dataclass(eq=False)
@@ -99,8 +96,8 @@ class Number(Target):
         low, high = self.finite_range
         return np.nan_to_num(numbers, posinf=high, neginf=low)[:, None]
 
-    def response(self, classes: np.ndarray, outcomes: np.ndarray, masses: np.ndarray) -> Response:
-        return Quantities.of_number(outcomes[:, 0], masses)
+    def response(self, classes: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Response:
+        return Quantities.of_number(outcomes[:, 0], weights)
 
 
 def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes | Number:
