@@ -8,7 +8,7 @@ from scipy import sparse
 
 from featsieve import MDLDiscretizer
 from featsieve.kernels.search import locate
-from featsieve.kernels.sorting import sort_with_order, sort_with_classes
+from featsieve.kernels.sorting import sort_with_classes, sort_with_order
 from featsieve.preparation import coded_table
 from featsieve.table import Dataset
 from featsieve.table.coding import numbers as number_coding

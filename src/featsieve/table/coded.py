@@ -1,7 +1,7 @@
 """Rows held as byte codes, dense or sparse, and the counts that can be taken of them."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -145,10 +145,6 @@ class DensePart(Part):
             self.codes, bounds, self.rows.weights, self.starts, self.bit_starts, word_bounds,
             self.bits, margins,
         )  # fmt: skip
-
-    @property
-    def _counters(self) -> dict[bool, Any]:
-        return {own: partial(print, *self.counting_arrays(own)) for own in (False, True)}
 
     def count(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
         tables = self._zeroed_tables(first, second, by_class)
