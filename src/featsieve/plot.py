@@ -1,4 +1,4 @@
-"""The pictures of the reports, as matplotlib figures.
+"""The figures of the reports, as matplotlib figures.
 
 Each function draws on the axes `ax`, or on a new figure that pyplot does not know of, and returns
 the `matplotlib.figure.Figure`.
@@ -14,8 +14,8 @@ from featsieve.comparison import Comparison
 from featsieve.comparison.results.page import rank_summary, score_summary
 from featsieve.errors import OptionError, suggestion
 from featsieve.report import comparison_plots, selection_plots
-from featsieve.report.pictures import pictures
-from featsieve.report.summaries import SelectionSummary, Spectrum, fitted
+from featsieve.report.bin_charts import bin_charts
+from featsieve.report.summaries import ColumnSummary, SizeCurve, Spectrum, fitted
 
 __all__ = [
     "accuracy_against_size",
@@ -28,44 +28,52 @@ __all__ = [
     "relevance",
     "relevance_profile",
     "score_against_size",
+    "size_curve",
     "spectrum",
 ]
 
 
 def breakdown(selector: Any, column: Any = None, *, ax: Axes | None = None) -> Figure:
     """Plot the target against the ranges or levels of a kept column; by default the first."""
-    cells = SelectionSummary.of(selector).breakdown
+    fitted(selector, "selected_")
+    cells = selector.breakdown()
     known = list(cells["column"].unique())
     if not known or (column is not None and column not in known):
         what = "any column" if column is None else repr(column)
         raise OptionError(f"The selector has no breakdown of {what}.{suggestion(column, known)}")
-    own = cells[cells["column"].isin([known[0] if column is None else column])]
-    return selection_plots.breakdown(pictures(own)[0], ax)
+    wanted = known[0] if column is None else column
+    chart = bin_charts(cells[cells["column"].isin([wanted])])[0]
+    return selection_plots.breakdown(chart, ax)
 
 
 def relevance(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot the relevance of every kept column, and of the most relevant dropped ones."""
-    return selection_plots.relevance(SelectionSummary.of(selector), ax)
+    return selection_plots.relevance(ColumnSummary.of(selector), ax)
 
 
 def relevance_profile(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot the relevance of all columns in falling order, with the kept ones marked."""
-    return selection_plots.relevance_profile(SelectionSummary.of(selector), ax)
+    return selection_plots.relevance_profile(ColumnSummary.of(selector), ax)
 
 
 def path(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot the method's criterion at each pick."""
-    return selection_plots.path(SelectionSummary.of(selector), ax)
+    return selection_plots.path(ColumnSummary.of(selector), ax)
+
+
+def size_curve(selector: Any, *, ax: Axes | None = None) -> Figure:
+    """Plot the cross-validated score of a fitted SieveCV against the number of columns."""
+    return selection_plots.size_curve(SizeCurve.of(selector), ax)
 
 
 def redundancy(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot how many dropped columns each kept column stands for, and name the first of them."""
-    return selection_plots.redundancy(SelectionSummary.of(selector), ax)
+    return selection_plots.redundancy(ColumnSummary.of(selector), ax)
 
 
 def gaps(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot the share of missing values in the columns that have most."""
-    return selection_plots.gaps(SelectionSummary.of(selector), ax)
+    return selection_plots.gaps(ColumnSummary.of(selector), ax)
 
 
 def spectrum(selector: Any, *, ax: Axes | None = None) -> Figure:

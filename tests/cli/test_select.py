@@ -12,7 +12,7 @@ from table_forms import EXAMPLE, FORMS, clean_table
 
 from featsieve import MRMR, Sieve, catalog, progress, read_table, threads
 from featsieve.cli import terminal
-from featsieve.cli.warming import compile_sieve_ahead
+from featsieve.cli.warming import compile_ahead
 
 SELECT = "select patients.csv --target diagnosis"
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -228,8 +228,8 @@ def test_the_second_compiler_runs_by_itself_and_ends_with_its_stack(monkeypatch)
     )
     with threads.limit(2):
         with ExitStack() as stack:
-            compile_sieve_ahead(stack)
+            compile_ahead(stack)
             assert started[0].wait() == 0
         with ExitStack() as stack:
-            compile_sieve_ahead(stack)
+            compile_ahead(stack)
     assert started[1].returncode not in (None, 0)

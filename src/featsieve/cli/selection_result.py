@@ -1,119 +1,164 @@
-"""What `select` found: as data for JSON, and as tables for the terminal."""
+"""What `select` found: as data for JSON, and as text for the terminal."""
 
 from __future__ import annotations
 
+import json
+import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from featsieve.cli.roles import Roles, reading_record
 from featsieve.cli.spelling import in_flags
-from featsieve.cli.terminal import percent, show, show_table
+from featsieve.cli.terminal import show, show_table
 from featsieve.report.text import counted, listing
 from featsieve.saved.format import describe
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # pandas is slow to import, and --help does not need it
     import pandas as pd
 
-MOST_NAMES_SHOWN = 6
-_KINDS = {"numeric": "a number", "survival": "a survival time"}
+    from featsieve.report.summaries import SelectionSummary
+
+MAX_NAMES_SHOWN = 6
+KEPT_KEYS = (
+    "rank", "column", "stability", "q_value", "effect", "direction", "information_value", "shift",
+    "missing_share", "reason", "remark",
+)  # fmt: skip
 
 
-def selection_result(
-    method: str, options: dict[str, Any], selector: Any, explanation: pd.DataFrame, roles: Roles
+def selection_record(
+    selector: Any, selection: SelectionSummary, roles: Roles, method: str, options: dict[str, Any]
 ) -> dict[str, Any]:
-    kept = {roles.features[position] for position in selector.selected_}
+    """The content of `--json` and `--save`. `options` are the parameters that flags have set."""
+    names = roles.features
+    in_output = {*selection.kept["column"], *roles.adjust}
+    ranked = getattr(selector, "ranked_", None)
     return describe(
         selector,
-        explanation,
+        selection.columns,
         in_flags,
         method=method,
         options=options,
         source=Path(roles.table.source).name,
-        **reading_record(roles.table, [*kept, *roles.carried]),
+        reading=_reading_record(roles.table),
         n_rows=roles.table.n_rows,
-        n_candidates=len(roles.features) - len(roles.adjust),
+        n_rows_left_out=selection.design.n_rows_left_out,
+        n_candidates=len(names) - len(roles.adjust),
         target=roles.targets[0] if len(roles.targets) == 1 else roles.targets,
-        **{role: getattr(roles, role) for role in ("event", "weight", "groups", "order")},
+        event=roles.event,
+        weight=roles.weight,
+        groups=roles.groups,
+        order=roles.order,
         adjust=roles.adjust,
         together=roles.together,
-        categorical=[name for name in roles.categorical if name in kept or name in roles.adjust],
-    )
+        categorical=[name for name in roles.categorical if name in in_output],
+        validation=_validation_record(selection.validation),
+    ) | {
+        "ranked": None if ranked is None else [names[position] for position in ranked],
+        "curve": _curve_record(selection),
+        "weight_of_evidence": _weight_of_evidence_record(selection.breakdown),
+    }
 
 
-def show_selection(result: dict[str, Any], explanation: pd.DataFrame) -> None:
-    for warning in result["warnings"]:
+def _reading_record(table: Any) -> dict[str, Any]:
+    """How the file was read, as far as that may help `apply` to read the next."""
+    given = {name: getattr(table.options, name) for name in ("format", "gaps", "stray_words")}
+    choices = ("decimal", "date_order", "encoding")
+    insisted = [name for name in choices if getattr(table.options, name)]
+    habits = table.habits | given | {"names": None, "given": insisted}
+    return {name: value for name, value in habits.items() if value is not None}
+
+
+def _validation_record(validation: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of `validation_` as JSON values. Each column's own record has its stability."""
+    return {name: _nan_as_none(value) for name, value in validation.items() if name != "stability"}
+
+
+def _curve_record(selection: SelectionSummary) -> list[dict[str, Any]] | None:
+    curve = selection.curve
+    if curve is None:
+        return None
+    points = zip(curve.sizes.tolist(), curve.scores.tolist(), curve.errors.tolist(), strict=True)
+    return [
+        {"n_features": size, "score": _nan_as_none(score), "error": _nan_as_none(error)}
+        for size, score, error in points
+    ]
+
+
+def _weight_of_evidence_record(breakdown: pd.DataFrame) -> Any:
+    bins = breakdown.dropna(subset="woe")[["column", "view", "bin", "rows", "target", "woe"]]
+    return json.loads(bins.to_json(orient="records"))
+
+
+def _nan_as_none(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def show_selection(selection: SelectionSummary, method: str) -> None:
+    """Print the warnings, the headline, the kept columns, and the others by reason."""
+    for warning in selection.warnings:
         show(f"Warning: {warning}")
-    if result["warnings"]:
+    if selection.warnings:
         show()
-    _show_summary(result)
-    if kept := result["columns"][: len(result["selected"])]:
+    _show_headline(selection, method)
+    if len(selection.kept):
         show()
-        _show_kept(kept)
-    dropped = explanation[~explanation["kept"]]
-    if len(dropped):
+        _show_kept(selection)
+    if len(selection.kept) < len(selection.columns):
         show()
-        by_reason = dropped.sort_values("relevance", ascending=False, kind="stable").groupby(
-            "reason", sort=False, observed=True
-        )
-        rows = ((f"{len(group):,}", reason, _first_names(group)) for reason, group in by_reason)
-        show_table(("left out", "why", "columns"), rows, right=("left out",))
+        _show_dropped(selection.dropped)
 
 
-def _show_summary(result: dict[str, Any]) -> None:
-    target, kind = result["target"], _KINDS.get(result["target_kind"], result["target_kind"])
-    if isinstance(target, list):
-        target, kind = listing(target), counted(len(target), "target")
-    elif result["event"]:
-        kind += f", with events in {result['event']}"
-    n_kept, candidates = len(result["selected"]), counted(result["n_candidates"], "column")
-    show(f"{result['method']} kept {n_kept:,} of {candidates} for {target} ({kind}).")
-    design = {
-        "The groups are in": result["groups"],
-        "The order is in": result["order"],
-        "The weights are in": result["weight"],
-        "The selection is adjusted for": result["adjust"] and listing(result["adjust"]),
+def _show_headline(selection: SelectionSummary, method: str) -> None:
+    from featsieve.report.selection_text import score_text, target_text
+
+    design = selection.design
+    candidates = counted(selection.n_candidates, "column")
+    show(f"{method} kept {len(selection.kept):,} of {candidates} for {target_text(design)}.")
+    roles = {
+        "The groups are in": design.groups,
+        "The order is in": design.order,
+        "The weights are in": design.weights,
+        "The selection is adjusted for": listing(design.adjusted),
     }
-    if used := [f"{how} {names}." for how, names in design.items() if names]:
-        show(" ".join(used))
-    if n_kept and result["explained"] is not None:
-        they = "The kept column explains" if n_kept == 1 else "The kept columns explain"
-        show(f"{they} {percent(result['explained']) or '0%'} of the uncertainty about the target.")
-    show(result["stop"])
+    design_text = " ".join(f"{words} {names}." for words, names in roles.items() if names)
+    for line in (score_text(selection), design_text, selection.stop):
+        if line:
+            show(line)
 
 
-def _show_kept(kept: list[dict[str, Any]]) -> None:
-    def figures(key: str) -> list[str]:
-        return ["" if row[key] is None else f"{row[key]:z.4f}" for row in kept]
+def _show_kept(selection: SelectionSummary) -> None:
+    """Print the table of the kept columns, and what its headings mean."""
+    from featsieve.report.column_tables import describe_columns
 
-    cells = {
-        "rank": [f"{row['rank']:.0f}" for row in kept],
-        "column": [row["column"] for row in kept],
-        **{key: figures(key) for key in ("gain", "score", "relevance")},
-        "q-value": [_q_value(row["q_value"]) for row in kept],
-        "direction": [row["direction"] or "" for row in kept],
-        "missing": [percent(row["missing_share"]) for row in kept],
-        "why": [_why(row["reason"], row["related_to"]) for row in kept],
-        "remark": [row["remark"] or "" for row in kept],
-    }
-    shown = {heading: own for heading, own in cells.items() if any(own)}
-    right = ("rank", "gain", "score", "relevance", "q-value", "missing")
-    show_table(list(shown), zip(*shown.values(), strict=True), right)
-
-
-def _q_value(q: float | None) -> str:
-    return "" if q is None else "<0.001" if q < 0.001 else f"{q:.3f}"
+    # An effect has a sign, so a direction beside it would say the same again.
+    has_effects = selection.kept["effect"].notna().any()
+    keys = tuple(key for key in KEPT_KEYS if not (key == "direction" and has_effects))
+    fields = describe_columns(selection, selection.kept, keys)
+    show_table(
+        [field.heading for field in fields],
+        zip(*(field.cells for field in fields), strict=True),
+        right=[field.heading for field in fields if field.is_number],
+    )
+    show()
+    for field in fields:
+        if field.meaning:
+            show(f"{field.heading}: {field.meaning}")
 
 
-def _why(reason: str, related: str | None) -> str:
-    if related is None:
-        return reason
-    return f"{reason} {related}" if reason.endswith(" with") else f"{reason} (with {related})"
+def _show_dropped(dropped: pd.DataFrame) -> None:
+    by_reason = dropped.groupby("reason", sort=False, observed=True)
+    rows = [(f"{len(group):,}", reason, _first_names(group)) for reason, group in by_reason]
+    show_table(("left out", "why", "columns"), rows, right=("left out",))
 
 
-def _first_names(group: pd.DataFrame) -> str:
-    first = group[:MOST_NAMES_SHOWN]
+def _first_names(columns: pd.DataFrame) -> str:
+    """List the first of some rows of `explain()`, each with the column that it is related to."""
+    first = columns.head(MAX_NAMES_SHOWN)
     names = [
         f"{name} (with {other})" if isinstance(other, str) and other else str(name)
         for name, other in zip(first["column"], first["related_to"], strict=True)
     ]
-    return ", ".join(names) + (", ..." if len(group) > len(first) else "")
+    if len(columns) > len(first):
+        names.append("...")
+    return ", ".join(names)

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from featsieve import threads
 
 
-def compile_sieve_ahead(stack: ExitStack) -> None:
+def compile_ahead(stack: ExitStack) -> None:
     """Start the second process, which ends with `stack` at the latest."""
     if threads.count() > 1:
         # -P keeps files in the working folder from standing in for modules.

@@ -1,8 +1,8 @@
-"""What every figure shares: the style, the axes, the key, and the way into a page."""
+"""What every figure shares: the style, the axes, the legend, and the conversion to SVG."""
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -17,7 +17,7 @@ from featsieve.report.palette import DROPPED, FAINT, INK
 from featsieve.report.text import label
 
 WIDTH = 8.6  # inches
-ROW_HEIGHT = 0.23
+ROW_HEIGHT = 0.23  # inches
 _CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "SimHei")
 _STYLE = {
     "text.parse_math": False,  # a column may be named cost_$_a_$
@@ -48,19 +48,20 @@ def styled() -> Iterator[None]:
 
 @cache
 def _fonts() -> list[str]:
+    """The font families to try in turn, with those for Chinese that are installed."""
     installed = set(font_manager.get_font_names())
     return ["DejaVu Sans", *(name for name in _CJK_FONTS if name in installed), "sans-serif"]
 
 
-def canvas(ax: Axes | None, height: float = 3.2) -> Axes:
+def axes_or_new(ax: Axes | None, height: float = 3.2) -> Axes:
     """Return the user's axes, or those of a new figure."""
     return Figure((WIDTH, height), layout="constrained").add_subplot() if ax is None else ax
 
 
-def rows_canvas(ax: Axes | None, names: Iterable[object], spacing: float = 1) -> Axes:
+def axes_with_rows(ax: Axes | None, names: Iterable[object], spacing: float = 1) -> Axes:
     """Return axes with a row for each name, the first at the top."""
     labels = [label(name) for name in names]
-    axes = canvas(ax, 0.9 + spacing * ROW_HEIGHT * max(len(labels), 2))
+    axes = axes_or_new(ax, 0.9 + spacing * ROW_HEIGHT * max(len(labels), 2))
     # A user's axes have ticks that were made outside our style.
     axes.set_yticks(range(len(labels)), labels, parse_math=False, family=_fonts())
     axes.set_ylim(max(len(labels), 1) - 0.4, -0.6)
@@ -70,7 +71,7 @@ def rows_canvas(ax: Axes | None, names: Iterable[object], spacing: float = 1) ->
     return axes
 
 
-def add_key(axes: Axes, entries: list[tuple[Any, str]], outside: bool) -> None:
+def add_legend(axes: Axes, entries: Sequence[tuple[Any, str]], outside: bool) -> None:
     """Add a legend: beside our own figure, or within a user's axes, which have no room beside."""
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if outside else {}
     legend = axes.legend([handle for handle, _ in entries], [""] * len(entries), **place)
@@ -83,12 +84,16 @@ def figure_of(axes: Axes) -> Figure:
     return axes.figure.figure
 
 
-def count_axis(axes: Axes, least: float, most: float) -> None:
+def set_count_axis(axes: Axes, least: float, most: float) -> None:
     """Make the x axis one of counts, logarithmic if they are far apart."""
     if most > 10 * max(least, 1):
         # A method may keep no column, which a plain logarithm has no place for.
-        axes.set_xscale("log") if least >= 1 else axes.set_xscale("symlog", linthresh=1)
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if most < 200 * least else (1,)))
+        if least < 1:
+            axes.set_xscale("symlog", linthresh=1)
+        else:
+            axes.set_xscale("log")
+        ticks_per_decade = (1, 2, 5) if most < 200 * least else (1,)
+        axes.xaxis.set_major_locator(LogLocator(subs=ticks_per_decade))
         axes.xaxis.set_minor_locator(NullLocator())
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

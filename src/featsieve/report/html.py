@@ -1,4 +1,4 @@
-"""A page's content through the template."""
+"""Turn a `Page` into HTML through the Jinja templates, which escape all text."""
 
 from functools import cache
 

@@ -5,21 +5,21 @@ from typing import Any
 
 import pandas as pd
 
-from featsieve.report.pictures import Picture
+from featsieve.report.bin_charts import BinChart
 
 
 @dataclass(frozen=True)
 class Section:
-    """A heading and a sentence over a figure, a table of text cells, or both."""
+    """A heading and a paragraph, over a figure, a table of text cells, or small charts."""
 
     title: str
     text: str = ""
-    figure: Any = None
+    figure: Any = None  # a matplotlib Figure
     table: pd.DataFrame | None = None
-    shading: pd.DataFrame | None = None
-    """For each cell of the table, how dark its background is, from 0 to 1."""
-    pictures: list[Picture] = field(default_factory=list)
-    folded: bool = False
+    shading: pd.DataFrame | None = None  # how dark each cell's background is, from 0 to 1
+    meanings: dict[str, str] = field(default_factory=dict)  # of the table's headings
+    charts: list[BinChart] = field(default_factory=list)
+    folded: bool = False  # must the reader click to see more than the heading and the text?
     parts: list["Section"] = field(default_factory=list)
 
 
@@ -29,12 +29,14 @@ class Page:
 
     title: str
     warnings: list[str]
-    answer: str
+    answer: str  # one sentence, in large type
     detail: str
     notes: list[str]
     sections: list[Section]
 
 
 def first_rows(table: pd.DataFrame, most: int) -> tuple[pd.DataFrame, str]:
-    """Cut a table to size, and say so if anything was cut."""
-    return table.head(most), f" The first {most} of {len(table):,} are shown." * (len(table) > most)
+    """Return the first `most` rows, and a sentence to append if there were more."""
+    if len(table) <= most:
+        return table, ""
+    return table.head(most), f" The first {most} of {len(table):,} are shown."

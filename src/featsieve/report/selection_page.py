@@ -1,89 +1,111 @@
-"""The content of the report on one selection."""
+"""The sections of the report on one selection."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
+from featsieve.explanation.results import UNNAMED
 from featsieve.report import selection_plots as plots
+from featsieve.report.bin_charts import FEW_ROWS, bin_charts
+from featsieve.report.column_tables import Field, describe_columns
 from featsieve.report.page import Page, Section, first_rows
-from featsieve.report.pictures import FEW_ROWS, pictures
+from featsieve.report.selection_text import design_facts, methods_paragraph, score_text
 from featsieve.report.summaries import SelectionSummary, Spectrum
-from featsieve.report.text import ABSENT, capitalised, counted, figure, label, listing
+from featsieve.report.text import capitalised, counted, label, listing
 
 MAX_ROWS = 500
 MAX_NOTEBOOK_ROWS = 24
-FOLDED_PAST = 60
+MAX_UNFOLDED_ROWS = 60
 NAMES_IN_ANSWER = 5
-LEAST_Q = 0.001
-_MEANINGS = {
-    "gain": "The gain is what a column added, in bits, when it was picked.",
-    "q-value": "The q-value is the false discovery rate at which it shows a signal.",
-    "direction": "The direction says how the target, or the time to an event, moves as the column "
-    "grows.",
-    "relevance": "The relevance is what it says about the target on its own.",
-}
+KEPT_KEYS = (
+    "rank", "column", "stability", "effect", "direction", "p_value", "q_value",
+    "information_value", "shift", "gain", "missing_share", "reason", "remark",
+)  # fmt: skip
+DROPPED_KEYS = (
+    "column", "p_value", "q_value", "information_value", "shift", "gain", "relevance",
+    "missing_share", "reason", "remark",
+)  # fmt: skip
 
 
-def selection_page(selection: SelectionSummary, target: object, source: object) -> Page:
-    title = "Feature selection" + ("" if source is None else f" on {source}")
+def selection_page(selection: SelectionSummary, source: object) -> Page:
+    """The whole report. `source` is the name of the table, or None."""
+    title = "Feature selection" if source is None else f"Feature selection on {source}"
     sections = [
-        *_kept(selection, MAX_ROWS),
-        *_figures(selection),
-        *_dropped(selection.columns[~selection.columns["kept"]]),
-        Section("Method", selection.settings),
+        *_kept_sections(selection, MAX_ROWS),
+        *_figure_sections(selection),
+        *_dropped_sections(selection),
+        _design_section(selection),
     ]
-    return Page(
-        title, selection.warnings, _answer(selection, target), _detail(selection), [], sections
-    )
+    return _page(selection, title, sections)
 
 
 def notebook_page(selection: SelectionSummary) -> Page:
     """The top of the report, short enough for the output of a cell."""
-    sections = list(_kept(selection, MAX_NOTEBOOK_ROWS))
-    answer = _answer(selection, None)
-    return Page(selection.settings, selection.warnings, answer, _detail(selection), [], sections)
+    return _page(selection, selection.settings, list(_kept_sections(selection, MAX_NOTEBOOK_ROWS)))
 
 
-def _answer(selection: SelectionSummary, target: object) -> str:
-    kept = list(selection.kept["column"])
-    names = [*map(label, kept[: NAMES_IN_ANSWER + 1]), *kept[NAMES_IN_ANSWER + 1 :]]
+def _page(selection: SelectionSummary, title: str, sections: list[Section]) -> Page:
+    detail = f"{score_text(selection)} {selection.stop}".strip()
+    return Page(title, selection.warnings, _answer(selection), detail, [], sections)
+
+
+def _answer(selection: SelectionSummary) -> str:
+    """A sentence such as "Sieve keeps 2 of 17 columns to predict diagnosis: age and bmi."."""
+    kept = [label(name) for name in selection.kept["column"]]
     count = f"{len(kept):,}" if kept else "none"
-    answer = f"{selection.method} keeps {count} of {counted(len(selection.columns), 'column')}"
-    if target is not None:
-        targets = target if isinstance(target, list) else [target]
+    answer = f"{selection.method} keeps {count} of {counted(selection.n_candidates, 'column')}"
+
+    design = selection.design
+    targets = design.target[:1] if design.target_kind == "survival" else design.target
+    if UNNAMED not in targets:
         answer += f" to predict {listing([label(name, 60) for name in targets], most=3)}"
-    return f"{answer}: {listing(names, most=NAMES_IN_ANSWER)}." if kept else f"{answer}."
+    return f"{answer}: {listing(kept, most=NAMES_IN_ANSWER)}." if kept else f"{answer}."
 
 
-def _detail(selection: SelectionSummary) -> str:
-    if selection.kept.empty or pd.isna(selection.explained):
-        return selection.stop
-    share = f"{selection.explained:.0%} of the uncertainty about the target"
-    return f"{selection.stop} The selection removes about {share}."
+def _table_section(title: str, text: str, fields: list[Field], folded: bool = False) -> Section:
+    table = pd.DataFrame({field.heading: field.cells for field in fields})
+    meanings = {field.heading: field.meaning for field in fields if field.meaning}
+    return Section(title, text.strip(), table=table, meanings=meanings, folded=folded)
 
 
-def _kept(selection: SelectionSummary, most: int) -> Iterator[Section]:
+def _kept_sections(selection: SelectionSummary, max_rows: int) -> Iterator[Section]:
+    """The table of the kept columns, and a chart of the target against each."""
     if selection.kept.empty:
         return
-    shown, cut = first_rows(selection.kept, most)
-    table = _cells(shown)
-    table.insert(0, "pick", range(1, len(shown) + 1))
-    text = " ".join(meaning for heading, meaning in _MEANINGS.items() if heading in table)
-    yield Section(f"Kept columns ({len(selection.kept):,})", text + cut, table=table)
-    if drawn := pictures(selection.breakdown[selection.breakdown["column"].isin(shown["column"])]):
-        text = "Each line is a range or a level of the column, with the number of rows in it."
-        text += " Bars start at the value for all rows." * any(not own.key for own in drawn)
-        if any(line.is_thin for own in drawn for line in own.lines):
-            text += f" A pale bar has under {FEW_ROWS} rows behind it."
-        if selection.breakdown["is_estimate"].any():
-            text += " The figures are estimated from a sample of the rows."
-        text += f" The first {len(drawn)} are shown." * (len(drawn) < len(selection.kept))
-        yield Section("The target against each kept column", text, pictures=drawn)
+    shown, cut_note = first_rows(selection.kept, max_rows)
+    fields = describe_columns(selection, shown, KEPT_KEYS)
+    yield _table_section(f"Kept columns ({len(selection.kept):,})", cut_note, fields)
+
+    breakdown = selection.breakdown
+    charts = bin_charts(breakdown[breakdown["column"].isin(shown["column"])])
+    if not charts:
+        return
+    sentences = ["Each line is a range or a level of the column, with the number of rows in it."]
+    if any(chart.overall is not None for chart in charts):
+        sentences.append("Bars start at the value for all rows.")
+    if any(chart.has_woe for chart in charts):
+        sentences.append(
+            "WoE, the weight of evidence, is a line's log odds less those of all rows."
+        )
+    if any(row.has_few_rows for chart in charts for row in chart.rows):
+        sentences.append(f"A pale bar has under {FEW_ROWS} rows behind it.")
+    if breakdown["is_estimate"].any():
+        sentences.append("The figures are estimated from a sample of the rows.")
+    if len(charts) < len(selection.kept):
+        sentences.append(f"The first {len(charts)} are shown.")
+    yield Section("The target against each kept column", " ".join(sentences), charts=charts)
 
 
-def _figures(selection: SelectionSummary) -> Iterator[Section]:
+def _figure_sections(selection: SelectionSummary) -> Iterator[Section]:
+    """Each figure that has something to show for this selection."""
     columns = selection.columns
-    if len(selection.kept) > 1:
+    if selection.curve is not None:
+        text = (
+            "The cross-validated score with the first columns of the ranking, and its standard "
+            "error. The size was chosen from this curve, so its score there is a little flattering."
+        )
+        yield Section("Score against size", text, plots.size_curve(selection.curve))
+    if selection.kept["score"].count() > 1:
         text = "The kept columns in the order picked, with the method's criterion at each pick."
         yield Section("Selection path", text, plots.path(selection))
     text = "What each column says about the target on its own."
@@ -95,18 +117,19 @@ def _figures(selection: SelectionSummary) -> Iterator[Section]:
         text = "Each kept column on the left makes the dropped columns on its right redundant."
         yield Section("Which column stands for which", text, plots.redundancy(selection))
     if (columns["missing_share"] > 0).any():
-        text = "No row was dropped for a gap in these columns."
+        text = "The selection dropped no row for a gap in these columns."
         yield Section("Gaps", text, plots.gaps(selection))
-    if spectrum := selection.spectrum:
-        yield Section("Spectrum", _about(spectrum), plots.spectrum(spectrum))
+    if selection.spectrum is not None:
+        text = _spectrum_text(selection.spectrum)
+        yield Section("Spectrum", text, plots.spectrum(selection.spectrum))
     if len(selection.correlations):
         text = "How far the two halves of the columns repeat each other, strongest pair first."
         yield Section("Canonical correlations", text, plots.correlations(selection.correlations))
 
 
-def _about(spectrum: Spectrum) -> str:
+def _spectrum_text(spectrum: Spectrum) -> str:
     above = counted(spectrum.rank, "eigenvalue")
-    if spectrum.published:
+    if spectrum.is_published_method:
         return f"The published method uses the {above} above its edge, which is no test of chance."
     return (
         f"The columns' correlations have {above} above what unrelated columns would give. "
@@ -114,44 +137,24 @@ def _about(spectrum: Spectrum) -> str:
     )
 
 
-def _dropped(dropped: pd.DataFrame) -> Iterator[Section]:
+def _dropped_sections(selection: SelectionSummary) -> Iterator[Section]:
+    dropped = selection.dropped
     if dropped.empty:
         return
-    counts = [f"{reason}: {count:,}" for reason, count in dropped["reason"].value_counts().items()]
-    # Screened columns lead: they have no relevance, and are the ones to check by eye.
-    ordered = dropped.assign(screened=dropped["reason"] == "identifier").sort_values(
-        ["screened", "relevance"], ascending=False, kind="stable"
-    )
-    shown, cut = first_rows(ordered, MAX_ROWS)
-    table = _cells(shown)
-    gain = " The gain is what a column would add to the kept ones." * ("gain" in table)
-    yield Section(
+    counts = dropped["reason"].value_counts()
+    summary = "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
+    # Identifiers lead: they have no relevance, and are the ones to check by eye.
+    is_identifier = dropped["reason"] == "identifier"
+    ordered = pd.concat([dropped[is_identifier], dropped[~is_identifier]])
+    shown, cut_note = first_rows(ordered, MAX_ROWS)
+    yield _table_section(
         f"Dropped columns ({len(dropped):,})",
-        f"{capitalised('; '.join(counts))}.{gain}{cut}",
-        table=table,
-        folded=len(dropped) > FOLDED_PAST,
+        f"{capitalised(summary)}.{cut_note}",
+        describe_columns(selection, shown, DROPPED_KEYS),
+        folded=len(dropped) > MAX_UNFOLDED_ROWS,
     )
 
 
-def _cells(columns: pd.DataFrame) -> pd.DataFrame:
-    """Return rows of `explain` as text, without the headings under which nothing stands."""
-    reasons = [
-        reason if related is None or related is pd.NA else f"{reason} ({related})"
-        for reason, related in zip(columns["reason"], columns["related_to"], strict=True)
-    ]
-    cells = pd.DataFrame(
-        {
-            "gain": columns["gain"].map(lambda value: figure(value, "z.4f")),
-            "q-value": columns["q_value"].map(_q_text),
-            "direction": columns["direction"],
-            "relevance": columns["relevance"].map(lambda value: figure(value, "z.4f")),
-            "gaps": columns["missing_share"].map(lambda share: f"{share:.1%}" if share else ""),
-            "reason": reasons,
-            "remark": columns["remark"],
-        }
-    )
-    return pd.concat([columns["column"], cells.loc[:, ~cells.isin(["", ABSENT]).all()]], axis=1)
-
-
-def _q_text(q: float) -> str:
-    return f"< {LEAST_Q}" if q < LEAST_Q else figure(q, ".3f")
+def _design_section(selection: SelectionSummary) -> Section:
+    facts = pd.DataFrame(list(design_facts(selection).items()), columns=["item", "value"])
+    return Section("Design", table=facts, parts=[Section("Methods", methods_paragraph(selection))])

@@ -1,6 +1,7 @@
-"""What the pages and figures are drawn from: frames, arrays and text, and no estimator."""
+"""What the reports and figures are made from: frames, arrays and text, and no estimator."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,10 +9,14 @@ import numpy as np
 import pandas as pd
 
 from featsieve.errors import Message, Option, OptionError
+from featsieve.explanation.results import Design, Validation
 from featsieve.report.text import Scale
+
+COLUMN_OPTIONS = ("keep", "adjust", "together", "categorical")
 
 
 def fitted(estimator: Any, attribute: str) -> Any:
+    """Return an attribute that `fit` sets, or raise an OptionError that names it."""
     if not hasattr(estimator, attribute):
         raise OptionError(
             f"This needs {attribute}, which this {type(estimator).__name__} does not have. "
@@ -22,12 +27,12 @@ def fitted(estimator: Any, attribute: str) -> Any:
 
 @dataclass(frozen=True)
 class Spectrum:
-    """RMFS's eigenvalues, of which `rank` are above the `edge`."""
+    """RMFS's eigenvalues in falling order, of which `rank` are above the noise `edge`."""
 
     eigenvalues: np.ndarray
     edge: float
     rank: int
-    published: bool
+    is_published_method: bool
 
     @classmethod
     def of(cls, selector: Any) -> Self:
@@ -36,63 +41,128 @@ class Spectrum:
 
 
 @dataclass(frozen=True)
-class SelectionSummary:
-    """One selection. `columns` is what `explain` returns, and `kept` its rows in picking order."""
+class SizeCurve:
+    """The held-out score at each number of columns that a selector tried."""
 
-    method: str
-    settings: str
-    criterion: str
-    stop: str
-    warnings: list[str]
-    columns: pd.DataFrame
-    kept: pd.DataFrame
-    breakdown: pd.DataFrame
-    explained: float
-    spectrum: Spectrum | None
-    correlations: np.ndarray
+    sizes: np.ndarray
+    scores: np.ndarray
+    errors: np.ndarray  # standard errors
+    scale: Scale
+    n_kept: int
 
     @classmethod
-    def of(cls, selector: Any, spell: Callable[[Option], str] = str) -> Self:
+    def of(cls, selector: Any) -> Self:
+        results = fitted(selector, "cv_results_")
+        n_folds = sum(name.endswith("_test_score") and name.startswith("split") for name in results)
+        return cls(
+            sizes=np.asarray(results["n_features"]),
+            scores=np.asarray(results["mean_test_score"]),
+            errors=np.asarray(results["std_test_score"]) / np.sqrt(max(n_folds - 1, 1)),
+            scale=Scale(selector.scoring_),
+            n_kept=len(selector.selected_),
+        )
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """What a selector says of the columns. `columns` is `explain()`."""
+
+    columns: pd.DataFrame
+    kept: pd.DataFrame  # the rows of the kept columns, in the order picked
+    criterion: str  # what the method's `score` is
+
+    @classmethod
+    def of(cls, selector: Any) -> Self:
         selected = fitted(selector, "selected_")
         columns = selector.explain()
-        return cls(
-            method=type(selector).__name__,
-            settings=" ".join(repr(selector).split()),
-            criterion=selector.criterion,
-            stop=Message(selector.stop_).worded(spell),
-            warnings=[Message(text).worded(spell) for text in selector.warnings_],
-            columns=columns,
-            kept=columns.iloc[selected],
-            breakdown=selector.breakdown(),
-            explained=selector.explained_,
-            spectrum=Spectrum.of(selector) if len(getattr(selector, "eigenvalues_", ())) else None,
-            correlations=np.asarray(getattr(selector, "correlations_", ())),
-        )
+        return cls(columns, columns.iloc[selected], selector.criterion)
 
     @property
     def by_relevance(self) -> pd.DataFrame:
         return self.columns.sort_values("relevance", ascending=False, kind="stable")
 
+    @property
+    def dropped(self) -> pd.DataFrame:
+        """The rows of the dropped columns, the most relevant first."""
+        columns = self.by_relevance
+        return columns[~columns["kept"]]
+
+
+@dataclass(frozen=True)
+class SelectionSummary(ColumnSummary):
+    """All that the report on one selection shows."""
+
+    method: str
+    settings: str
+    stop: str
+    warnings: list[str]
+    design: Design
+    validation: Validation
+    breakdown: pd.DataFrame
+    # Only some methods have these.
+    curve: SizeCurve | None
+    spectrum: Spectrum | None
+    correlations: np.ndarray
+
+    @classmethod
+    def of(cls, selector: Any, spell: Callable[[Option], str] = str) -> Self:
+        """Summarise a fitted selector. `spell` words the options that its messages name."""
+        summary = ColumnSummary.of(selector)
+        has_spectrum = len(getattr(selector, "eigenvalues_", ())) > 0
+        return cls(
+            columns=summary.columns,
+            kept=summary.kept,
+            criterion=summary.criterion,
+            method=type(selector).__name__,
+            settings=_settings(selector, summary.columns["column"].tolist()),
+            stop=Message(selector.stop_).worded(spell),
+            warnings=[Message(text).worded(spell) for text in selector.warnings_],
+            design=selector.design_,
+            validation=selector.validation_,
+            breakdown=selector.breakdown(),
+            curve=SizeCurve.of(selector) if hasattr(selector, "cv_results_") else None,
+            spectrum=Spectrum.of(selector) if has_spectrum else None,
+            correlations=np.asarray(getattr(selector, "correlations_", ())),
+        )
+
+    @property
+    def n_candidates(self) -> int:
+        """How many columns there were to choose from: all but those with a role in the design."""
+        roles = {self.design.groups, self.design.order, *self.design.adjusted}
+        return sum(str(name) not in roles for name in self.columns["column"])
+
+
+def _settings(selector: Any, names: list[Any]) -> str:
+    """The selector as it is written in Python, on one line, with names for columns' positions."""
+
+    def with_names(value: Any) -> Any:
+        if isinstance(value, list):
+            return [with_names(item) for item in value]
+        return names[value] if type(value) is int else value
+
+    shown = copy(selector)
+    for option in COLUMN_OPTIONS:
+        setattr(shown, option, with_names(getattr(selector, option, None)))
+    return " ".join(repr(shown).split())
+
 
 @dataclass(frozen=True)
 class ScoreSummary:
-    """The scores on one table: a row for each method and size, with `score` and `std_error`."""
+    """The scores of a comparison on one table."""
 
-    selections: pd.DataFrame
-    baseline: pd.Series
-    """The same row for all columns."""
-    guess: float
+    selections: pd.DataFrame  # a row for each method and size, with `score` and `std_error`
+    baseline: pd.Series  # the same row for all columns
+    guess: float  # the score without any column
     guess_name: str
     scale: Scale
-    recommended: pd.Series | None = None
-    """The row of the recommended size, where several sizes were compared."""
+    recommended: pd.Series | None = None  # the row of the best size, if several were compared
 
 
 @dataclass(frozen=True)
 class RankSummary:
-    """Mean ranks over several tables, best first, and the runs that no test separates."""
+    """The methods' mean ranks over several tables."""
 
-    ranks: dict[str, float]
-    groups: list[list[str]]
+    ranks: dict[str, float]  # best first
+    groups: list[list[str]]  # runs of methods that the test cannot separate
     critical_difference: float
     tables: int
