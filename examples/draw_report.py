@@ -38,9 +38,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder, "report.html")
         page.write_text(html, "utf-8")
-        where = [f"--user-data-dir={folder}", f"--screenshot={ROOT / 'docs' / 'report.png'}"]
-        command = [browser, *FLAGS, *["--no-sandbox"] * as_root, *where, page.as_uri()]
-        subprocess.run(command, check=True, capture_output=True)
+        picture = ROOT / "docs" / "report.png"
+        command = [browser, *FLAGS, f"--user-data-dir={folder}", f"--screenshot={picture}"]
+        if as_root:
+            command.append("--no-sandbox")
+        subprocess.run([*command, page.as_uri()], check=True, capture_output=True)
 
 
 if __name__ == "__main__":

@@ -9,16 +9,20 @@ batch holds sicker patients, and reads p100 to p119 too high.
 import numpy as np
 import pandas as pd
 
-PATIENTS, SAMPLES, PROTEINS = 240, 3, 200
+PATIENTS = 240
+SAMPLES = 3
+PROTEINS = 200
 
 
 def make_biomarkers(seed: int = 0) -> pd.DataFrame:
     rng = np.random.default_rng(seed)
     levels = rng.normal(size=(PATIENTS, PROTEINS))
     levels[:, 4] = 0.9 * levels[:, 0] + 0.4 * levels[:, 4]
-    age, second = rng.integers(45, 85, PATIENTS), rng.random(PATIENTS) < 0.5
+    age = rng.integers(45, 85, PATIENTS)
+    second = rng.random(PATIENTS) < 0.5  # is the patient in the second batch?
     log_hazard = levels[:, :4] @ [0.8, 0.7, -0.7, 0.6] + (age - 65) / 25 + 1.4 * second
-    death, last_seen = rng.exponential(60 / np.exp(log_hazard)), rng.uniform(24, 96, PATIENTS)
+    death = rng.exponential(60 / np.exp(log_hazard))
+    last_seen = rng.uniform(24, 96, PATIENTS)
     levels[:, 100:120] += 2.5 * second[:, None]
     patients = pd.DataFrame(
         {

@@ -1,6 +1,8 @@
-"""Write loans.csv into the current folder: synthetic loans, with a leak and a drift in time.
+"""Write loans.csv into the current folder: synthetic loans, with the traps of a scorecard.
 
 python examples/make_loans.py
+
+It has a leak, a drift in time, two scores that are much alike, and a feed that stops.
 """
 
 import numpy as np
@@ -16,7 +18,11 @@ def make_loans(seed: int = 0) -> pd.DataFrame:
     debt = rng.beta(2, 5, ROWS).round(2)
     late = rng.poisson(0.4, ROWS)
     purpose = rng.choice(["car", "home", "business", "education"], ROWS)
-    log_odds = (680 - score) / 60 + 4 * debt + 0.6 * late + 0.9 * (purpose == "business")
+    log_odds = (680 - score) / 90 + 4 * debt + 0.6 * late + 0.9 * (purpose == "business")
+    # Each of two bureaus sees most of the same history, and a little that the other does not.
+    second_score = (score + rng.normal(0, 25, ROWS)).round()
+    enquiries = rng.poisson(1.5, ROWS)
+    log_odds += (680 - second_score) / 90 + 0.35 * (enquiries - 1.5)
     log_odds += 2 * day / day.max() - 5.4  # defaults grow more common over the years
     defaulted = rng.random(ROWS) < 1 / (1 + np.exp(-log_odds))
     amount = rng.lognormal(9.2, 0.5, ROWS).round(-2)
@@ -27,6 +33,9 @@ def make_loans(seed: int = 0) -> pd.DataFrame:
             "term_months": rng.choice([24, 36, 60], ROWS),
             "purpose": purpose,
             "credit_score": np.where(rng.random(ROWS) < 0.05, np.nan, score),
+            "bureau_score": second_score,
+            # Its feed stopped in the last months.
+            "enquiries": np.where(day > 970, np.nan, enquiries),
             "debt_to_income": debt,
             "late_payments": late,
             "age": rng.integers(21, 70, ROWS),
