@@ -40,7 +40,7 @@ def selection_record(
         method=method,
         options=options,
         source=Path(roles.table.source).name,
-        reading=_reading_record(roles.table),
+        **reading_record(roles.table, [*selection.kept["column"], *roles.carried]),
         n_rows=roles.table.n_rows,
         n_rows_left_out=selection.design.n_rows_left_out,
         n_candidates=len(names) - len(roles.adjust),
@@ -58,15 +58,6 @@ def selection_record(
         "curve": _curve_record(selection),
         "weight_of_evidence": _weight_of_evidence_record(selection.breakdown),
     }
-
-
-def _reading_record(table: Any) -> dict[str, Any]:
-    """How the file was read, as far as that may help `apply` to read the next."""
-    given = {name: getattr(table.options, name) for name in ("format", "gaps", "stray_words")}
-    choices = ("decimal", "date_order", "encoding")
-    insisted = [name for name in choices if getattr(table.options, name)]
-    habits = table.habits | given | {"names": None, "given": insisted}
-    return {name: value for name, value in habits.items() if value is not None}
 
 
 def _validation_record(validation: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ _SAME_NAME = {
     "binning", "fdr", "max_correlation", "max_features", "max_missing", "missing", "tolerance",
     "classifiers", "max_rows", "methods", "repeats", "scoring",
     "date_order", "decimal", "encoding", "format", "gaps", "header", "labels", "max_memory",
-    "separator", "sheet", "skip_lines", "stray_words", "transpose",
+    "labels_key", "quotes", "separator", "sheet", "skip_lines", "stray_words", "transpose",
 }  # fmt: skip
 _DECIMAL_MARKS = {".": "point", ",": "comma"}
 
