@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,7 @@ from featsieve.cli.roles import Roles, reading_record
 from featsieve.cli.spelling import in_flags
 from featsieve.cli.terminal import show, show_table
 from featsieve.report.text import counted, listing
-from featsieve.saved.format import describe
+from featsieve.saved.format import describe, validation_record
 
 if TYPE_CHECKING:  # pandas is slow to import, and --help does not need it
     import pandas as pd
@@ -52,17 +51,12 @@ def selection_record(
         adjust=roles.adjust,
         together=roles.together,
         categorical=[name for name in roles.categorical if name in in_output],
-        validation=_validation_record(selection.validation),
+        validation=validation_record(selection.validation),
     ) | {
         "ranked": None if ranked is None else [names[position] for position in ranked],
         "curve": _curve_record(selection),
         "weight_of_evidence": _weight_of_evidence_record(selection.breakdown),
     }
-
-
-def _validation_record(validation: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of `validation_` as JSON values. Each column's own record has its stability."""
-    return {name: _nan_as_none(value) for name, value in validation.items() if name != "stability"}
 
 
 def _curve_record(selection: SelectionSummary) -> list[dict[str, Any]] | None:
@@ -81,8 +75,8 @@ def _weight_of_evidence_record(breakdown: pd.DataFrame) -> Any:
     return json.loads(bins.to_json(orient="records"))
 
 
-def _nan_as_none(value: Any) -> Any:
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def _nan_as_none(value: float) -> float | None:
+    return value if math.isfinite(value) else None
 
 
 def show_selection(selection: SelectionSummary, method: str) -> None:
@@ -120,7 +114,7 @@ def _show_headline(selection: SelectionSummary, method: str) -> None:
 
 def _show_kept(selection: SelectionSummary) -> None:
     """Print the table of the kept columns, and what its headings mean."""
-    from featsieve.report.column_tables import describe_columns
+    from featsieve.report.column_tables import describe, validation_record_columns
 
     # An effect has a sign, so a direction beside it would say the same again.
     has_effects = selection.kept["effect"].notna().any()
