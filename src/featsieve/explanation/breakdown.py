@@ -141,7 +141,7 @@ def _records(sample: Sample, name: Any, bins: Bins, measures: Measures) -> list[
     """The rows of the breakdown for one column and one target."""
     sums, exposures = measures.totals(bins, sample.weights)
     overall = sums.sum(axis=0) / exposures.sum()
-    n_rows = np.bincount(bins.numbers, _rows_stood_for(sample))
+    n_rows = np.bincount(bins.numbers, sample.n_table_rows)
     woe = np.full(len(exposures), np.nan)
     if measures.has_two_classes:
         woe = _weight_of_evidence(sums[:, 0], exposures - sums[:, 0], sample.weights)
@@ -162,13 +162,6 @@ def _records(sample: Sample, name: Any, bins: Bins, measures: Measures) -> list[
         for number in np.flatnonzero(exposures)
         for place, measure in enumerate(measures.names)
     ]
-
-
-def _rows_stood_for(sample: Sample) -> np.ndarray:
-    """How many rows of the table each row of the sample stands for."""
-    if len(sample) >= sample.scheme.n_rows:
-        return np.ones(len(sample))
-    return sample.weights * sample.scheme.n_rows / len(sample)
 
 
 def _measures(
