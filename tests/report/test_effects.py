@@ -106,6 +106,13 @@ def test_many_adjusted_levels_agree_with_indicators_or_strata(kind, n_rows, n_si
     assert found.tolist() == pytest.approx(expected, rel=1e-5)
 
 
+def test_copied_rows_do_not_narrow_an_interval():
+    X, targets = study()
+    once = effects_of(X, targets["classes"]).loc["dose", ENDS]
+    thrice = effects_of(pd.concat([X] * 3), pd.concat([targets["classes"]] * 3)).loc["dose", ENDS]
+    assert thrice.tolist() == pytest.approx(once.tolist(), rel=0.01)
+
+
 def model_of(measure, outcome, **given):
     n_rows = len(outcome)
     defaults = {

@@ -56,6 +56,7 @@ class EffectModel:
     strata: np.ndarray  # the levels of an adjusted column that has many; otherwise all 0
     durations: np.ndarray | None = None  # for a hazard ratio: the time to the event or to censoring
     clusterings: tuple[np.ndarray, ...] = ()  # each numbers sets of rows that depend on each other
+    weights_are_copies: bool = False  # do they only count the equal rows that were joined?
 
     def take(self, rows: np.ndarray) -> "EffectModel":
         """The same for a mask of rows, with strata and clusters numbered from 0 again."""
@@ -154,7 +155,8 @@ def _margin(fit: Fit, likelihood: Likelihood, model: EffectModel) -> float:
     clusterings = list(model.clusterings)
     if isinstance(likelihood, PairedLogisticLikelihood):
         clusterings.append(model.strata)
-    if not clusterings and np.ptp(model.weights) > 1e-9:
+    is_weighted = np.ptp(model.weights) > 1e-9 and not model.weights_are_copies
+    if is_weighted and not clusterings:
         clusterings.append(np.arange(len(model.weights)))
 
     margins = [sandwich_margin(fit, model.weights, clusters, QUANTILE) for clusters in clusterings]
@@ -166,7 +168,10 @@ def _margin(fit: Fit, likelihood: Likelihood, model: EffectModel) -> float:
 
 def _model_based_margin(fit: Fit, model: EffectModel) -> float:
     """Wald's interval for a ratio, and Student's for a slope."""
-    variance = fit.inverse_information[0, 0]
+    # Kish's design effect, for the rows that bear on this coefficient. Equal weights give 1.
+    row_information = (fit.derivatives.centred @ fit.inverse_information[0]) ** 2
+    design_effect = np.average(model.weights, weights=row_information * fit.derivatives.curvature)
+    variance = fit.inverse_information[0, 0] * design_effect
     if model.measure != SLOPE:
         return float(ndtri(QUANTILE) * np.sqrt(variance))
     n_terms = np.linalg.matrix_rank(fit.derivatives.information) + model.strata.max() + 1
@@ -202,7 +207,10 @@ def _effect_model(sample: Sample, adjusted: Sequence[int]) -> EffectModel | None
         clusterings.append(time_blocks(sample.times))
     # A single group, or a single time, says nothing about the rows.
     useful = tuple(clusters for clusters in clusterings if np.ptp(clusters) > 0)
-    return EffectModel(measure, outcome, sample.weights, confounders, strata, durations, useful)
+    are_copies = np.allclose(sample.weights, sample.n_table_rows / sample.n_table_rows.mean())
+    return EffectModel(
+        measure, outcome, sample.weights, confounders, strata, durations, useful, are_copies
+    )
 
 
 def time_blocks(times: np.ndarray) -> np.ndarray:
