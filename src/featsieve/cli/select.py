@@ -14,7 +14,7 @@ from featsieve.cli import flags
 from featsieve.cli.cluster import Cluster
 from featsieve.cli.method_flags import build_selector, parse_size
 from featsieve.cli.opening import load_roles
-from featsieve.cli.outputs import check_outputs, save_table
+from featsieve.cli.outputs import check_outputs, save_table, writing_together
 from featsieve.cli.roles import Roles
 from featsieve.cli.selection_result import selection_record, show_selection
 from featsieve.cli.spelling import spell
@@ -137,8 +137,7 @@ def _write(
     save: Path | None,
     report: Path | None,
 ) -> None:
-    """Write all of the outputs or none: the texts replace their files once the table is written."""
-    from featsieve.io.atomic import atomic_write
+    """Write all of the outputs that were asked for or, after an error, none."""
     from featsieve.report import selection_html
     from featsieve.saved.format import as_json
 
@@ -148,11 +147,7 @@ def _write(
     if report:
         progress.report("drawing the report")
         texts[report] = selection_html(selector, source=record["source"], spell=spell)
-    with ExitStack() as drafts:
-        for path, text in texts.items():
-            draft = drafts.enter_context(atomic_write(path))
-            draft.write(text.encode(errors="replace"))
-            draft.flush()
+    with writing_together(texts):
         if output:
             names = [*record["selected"], *roles.carried]
             save_table(output, roles.table, names, roles.labels(selector.target_kind_))
