@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from table_forms import EXAMPLE, FORMS, clean_table
 
-from featsieve import MRMR, Sieve, catalog, progress, read_table, threads
+from featsieve import MRMR, FeatsieveWarning, Sieve, catalog, progress, read_table, threads
 from featsieve.cli import terminal
 from featsieve.cli.warming import compile_ahead
 
@@ -23,9 +23,13 @@ def test_the_table_says_what_was_kept_and_why(cli):
     lines = [" ".join(line.split()) for line in run.out.splitlines()]
     assert run.status == 0
     assert lines[0].endswith("of 17 columns for diagnosis (classes).")
-    assert lines[6].startswith("1 glucose ")
+    assert lines[1].startswith("On unseen rows, the kept columns score ")
+    assert lines[6].startswith("1 glucose")
+    assert "bits" not in run.out
+    for heading in set(lines[4].split()) - {"rank", "column", "why", "remark"}:
+        assert any(line.startswith(f"{heading}: ") for line in lines)
     assert {"1 identifier patient_id", "1 constant country"} <= set(lines)
-    assert "1 redundant glucose_mmol (with glucose)" in lines
+    assert any(line.startswith("1 redundant glucose") and "(with glucose" in line for line in lines)
     assert (
         "Read patients.csv: 600 rows, 18 columns "
         "(comma-separated; UTF-8; names on line 1; decimal point; gaps: empty)\n"
@@ -94,6 +98,44 @@ def test_flags_reach_the_method(cli):
     assert [row["score"] for row in result["columns"][:4]] == pytest.approx(selector.path_)
 
 
+def test_the_size_may_be_a_share_or_a_cap(cli):
+    shared = cli(SELECT, "-m", "mrmr", "-k", "20%")
+    assert shared.out.startswith("mrmr kept 3 of 17 columns")  # 15 are usable
+    assert "-k 20%" in shared.out
+    assert len(cli(SELECT, "--json", "--max-features", 2).json["selected"]) == 2
+
+
+def test_flags_for_tolerance_and_likeness_reach_sieve(cli):
+    usual = cli(SELECT, "--json").json["selected"]
+    assert len(cli(SELECT, "--json", "--tolerance", 0.5).json["selected"]) < len(usual)
+    unlike = cli(SELECT, "--json", "-k", 14, "--max-correlation", 0.9).json["selected"]
+    assert len({"glucose", "glucose_mmol"} & set(unlike)) == 1
+
+
+def test_json_holds_what_a_reviewer_asks_for(cli):
+    table = read_table(EXAMPLE)
+    y = table.pop("smoker")
+    with pytest.warns(FeatsieveWarning, match="missing target"):
+        selector = Sieve(keep=["age"]).fit(table, y, order=table.pop("visit_date"))
+    expected = selector.explain().set_index("column").loc["age"]
+    result = cli("select patients.csv -t smoker --keep age --order visit_date --json").json
+
+    assert result["ranked"] == list(table.columns[selector.ranked_])
+    assert result["n_rows_left_out"] == y.isna().sum()
+    assert result["validation"]["kept"] == pytest.approx(selector.validation_.kept)
+    for key in ("p_value", "effect", "effect_low", "effect_high", "information_value", "shift"):
+        assert result["columns"][0][key] == pytest.approx(expected[key])
+    woe = [row["woe"] for row in result["weight_of_evidence"]]
+    assert woe == pytest.approx(selector.breakdown()["woe"].tolist())
+
+
+def test_a_model_chooses_the_size_and_its_curve_is_reported(cli):
+    result = cli(SELECT, "--model", "nb", "--folds", 3, "--json", "--report", "r.html").json
+    assert result["options"] == {"model": "nb", "cv": 3}
+    assert len(result["selected"]) in [point["n_features"] for point in result["curve"]]
+    assert "Score against size" in Path("r.html").read_text(encoding="utf-8")
+
+
 def test_a_method_takes_its_own_options(cli):
     refined = cli(SELECT, "--json", "-m", "rmfs", "--set", "refine=true").json
     assert refined["options"] == {"refine": True}
@@ -143,6 +185,21 @@ def test_a_sparse_file_keeps_its_names(cli):
         (f"{SELECT} -m mrnr", "Did you mean 'mrmr'"),
         (f"{SELECT} --set colour=red", "no option 'colour'"),
         (f"{SELECT} --set refine", "NAME=VALUE"),
+        (f"{SELECT} -k 0", "-k takes a number of columns"),
+        (f"{SELECT} -k 0.5", "such as 25%"),
+        (f"{SELECT} -k 120%", "up to 100%"),
+        (f"{SELECT} -k 3 --tolerance 0.1", "--tolerance would have no effect"),
+        (f"{SELECT} --tolerance -1", "--tolerance must be"),
+        (f"{SELECT} --max-features 0", "--max-features must be"),
+        (
+            f"{SELECT} -m mrmr --max-correlation 0.7",
+            "not apply to mrmr. It goes with --method sieve",
+        ),
+        (f"{SELECT} --fdr 0.1", "It goes with --method all-relevant"),
+        (f"{SELECT} --scoring f1", "It goes with --model"),
+        (f"{SELECT} --model linear -k 3", "-k does not apply to --model"),
+        (f"{SELECT} --model linear -m mrmr", "not for mrmr"),
+        (f"{SELECT} --model linaer", "'linear'"),
         (f"{SELECT} --bins 1", "--bins must be"),
         (f"{SELECT} --missing guess", "missing must be"),
         (f"{SELECT} -k 1 --keep age,sex", "-k is 1, but --keep names 2"),

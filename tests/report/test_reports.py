@@ -102,9 +102,39 @@ def test_a_report_opens_with_the_leak_then_the_kept_columns_and_a_picture_of_eac
     page, kept = Parsed(html), selector.explain().iloc[selector.selected_]
     assert "paid" in page.texts["li"][0]
     assert html.index("<li>") < html.index("<h1>") < html.index("<table") < html.index("<svg")
-    assert page.texts["th"][:5] == ["pick", "column", "gain", "q-value", "direction"]
+    assert page.texts["th"][:4] == ["rank", "column", "stability", "odds ratio"]
+    unexplained = {*page.texts["th"]} - {*page.texts["dt"]}
+    assert unexplained == {"rank", "column", "why", "remark", "item", "value"}
+    assert (
+        f"{selector.validation_.kept:.3f} ± {selector.validation_.error:.3f}" in page.texts["p"][1]
+    )
     assert {f"{kept['gain'].iloc[0]:.4f}", kept["remark"].iloc[0]} <= {*page.texts["td"]}
     assert page.texts["b"][::2] == [label(name.strip(), 60) for name in kept["column"]]
+
+
+def test_a_report_records_the_design(table):
+    X, y = table
+    X = X.iloc[:, :8].assign(clinic=np.arange(400) // 4, age=np.arange(400) % 50)
+    y = pd.Series(y, name="sick").mask(np.arange(400) < 7)
+    weights = pd.Series(1 + np.arange(400) % 3 / 2, name="survey")
+    selector = featsieve.InfoGain(2, adjust=[9]).fit(X, y, weights, groups="clinic")
+    page = Parsed(selection_html(selector))
+    cells = page.texts["td"][-20:]
+    assert dict(zip(cells[::2], cells[1::2], strict=True)) == {
+        "target": "sick (classes)",
+        "groups": "clinic",
+        "order": "none",
+        "adjusted for": "age",
+        "weights": "survey",
+        "rows used": "393",
+        "rows left out for a missing target": "7",
+        "candidate columns": "8",
+        "selector": "InfoGain(adjust=['age'], n_features=2)",
+        "version": f"featsieve {featsieve.__version__}",
+    }
+    methods = page.texts["p"][-1]
+    for words in ("grouped by clinic", "adjusted for age", "unseen groups", "clustered by group"):
+        assert words in methods
 
 
 def test_the_relevance_figure_holds_every_kept_column(table):
@@ -191,6 +221,7 @@ def subject_of(name, table, several):
     subjects = {
         "accuracy_against_size": lambda: (several, AWKWARD[0]),
         "score_against_size": lambda: (several, AWKWARD[1]),
+        "size_curve": lambda: (featsieve.SieveCV("nb", cv=2).fit(*table),),
         "critical_difference": lambda: (several,),
         "correlations": lambda: (featsieve.CCAFusion().fit(*table),),
     }
