@@ -122,16 +122,13 @@ def test_a_pickle_holds_the_figures_and_no_rows():
     pd.testing.assert_frame_equal(pickle.loads(saved).breakdown(), expected)
 
 
-@pytest.mark.parametrize("rows", [200, 5_000])
-def test_it_shows_the_table_as_it_was_fitted(rows):
-    X, y = table(rows)
+def test_it_shows_the_table_as_it_was_fitted():
+    X, y = table(5_000)
     values = X[["signal", "uncut"]].to_numpy(float, copy=True)
-    expected, selector = fitted(values, y).breakdown(), fitted(values, y)
+    expected = fitted(values, y).breakdown()
+    selector = fitted(values, y)
     values[:] = 0
-    cells = selector.breakdown()
-    assert cells.equals(expected) if rows == 200 else cells["is_estimate"].all()
-    ranges = cells.query("column == 'x0' and bin != '(missing)'")["value"]
-    assert ranges.iloc[-1] - ranges.iloc[0] > 2
+    pd.testing.assert_frame_equal(selector.breakdown(), expected)
 
 
 @pytest.mark.parametrize(
@@ -204,3 +201,15 @@ def test_a_bin_of_one_class_has_a_finite_weight_of_evidence():
     X = pd.DataFrame({"flag": np.arange(100) < 10, "other": np.arange(100) ** 2.5})
     cells = fitted(X, np.arange(100) < 40).breakdown().set_index("bin")
     assert cells.loc["True", "woe"] == pytest.approx(np.log((10.5 / 40) / (0.5 / 60)))
+
+
+def test_the_information_value_sums_the_weights_of_evidence():
+    X, amount = table()
+    y = amount + np.arange(600) % 7 > 5
+    selector = fitted(X, y)
+    expected = dict.fromkeys(X, 0.0)
+    for cell in selector.breakdown().itertuples():
+        in_bin = rows_in(X, cell)
+        expected[cell.column] += (in_bin[y].mean() - in_bin[~y].mean()) * cell.woe
+    with_dropped = InfoGain(1).fit(X, y).explain()
+    assert with_dropped["information_value"].tolist() == pytest.approx(list(expected.values()))

@@ -115,7 +115,6 @@ def select(
         progress.report("selecting")
         with holding_back_warnings() as in_result:
             roles.fit(selector)
-            progress.report("scoring on unseen rows")
             selection = SelectionSummary.of(selector, spell)
             in_result += selection.warnings
         record = selection_record(selector, selection, roles, method, options)
