@@ -114,7 +114,7 @@ def _show_headline(selection: SelectionSummary, method: str) -> None:
 
 def _show_kept(selection: SelectionSummary) -> None:
     """Print the table of the kept columns, and what its headings mean."""
-    from featsieve.report.column_tables import describe, validation_record_columns
+    from featsieve.report.column_tables import describe_columns
 
     # An effect has a sign, so a direction beside it would say the same again.
     has_effects = selection.kept["effect"].notna().any()
