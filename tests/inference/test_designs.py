@@ -135,6 +135,15 @@ def test_shared_drift_is_no_signal_but_a_season_and_shared_steps_are(rng):
     assert found(X, y, order=np.arange(600)) == ["n0", "month"]
 
 
+def test_lags_of_the_target_are_a_signal_only_if_it_has_a_memory(rng):
+    for memory, expected in (0, []), (1, ["last", "week", "mean"]):
+        steps = pd.Series(rng.normal(size=900))
+        y = steps + memory * steps.cumsum()
+        lags = {"last": y.shift(1), "week": y.shift(7), "mean": y.shift(1).rolling(8).mean()}
+        X = noise(rng, 900).cumsum().assign(**lags)
+        assert found(X, y, order=np.arange(900)) == expected
+
+
 def test_a_panel(rng):
     shop, week = np.divmod(np.arange(1_500), 75)
     walks = rng.normal(size=(20, 75, 7)).cumsum(axis=1) + rng.normal(size=(75, 7)).cumsum(axis=0)

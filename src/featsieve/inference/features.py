@@ -126,6 +126,7 @@ def _test(
 
     shapes = ShapeTests(features, tests)
     results.log_p[aspects] = shapes.log_p
+    results.log_p[Aspect.PAST, Shape.RANK :] = np.inf  # a lag follows the past in a straight line
     results.signs[aspects] = shapes.signs
     results.directions = directions(shapes)
 

@@ -16,13 +16,13 @@ MAX_RESPONSE_COLUMNS = 8
 def rare_label_log_p(
     sample: Sample, features: Features, test: ScoreTest, bins_log_p: np.ndarray
 ) -> np.ndarray:
-    """(f,) The log p of each feature whose values were pooled; infinite for the others.
+    """(f,) The log p of each feature when every value is a label; infinite where that is no news.
 
-    Whole numbers that repeat may be codes. Of those, only the few whose bins differ most, by
-    `bins_log_p` (f,), are tested.
+    Whole numbers that repeat may be codes. Where each has a bin, their test is that of the bins,
+    `bins_log_p` (f,). Of the others, only the few whose bins differ most are tested.
     """
-    log_p = np.full(len(features), np.inf)
     is_pooled = features.n_distinct > features.n_levels - features.has_gaps
+    log_p = np.where(is_pooled, np.inf, bins_log_p)
     is_pooled &= features.encoding == ""
     repeats = 2 * features.n_distinct <= len(sample)
     numbers = np.flatnonzero(is_pooled & ~features.nominal & repeats)

@@ -20,6 +20,7 @@ ASPECT_REMARKS = {
     Aspect.VALUE: "in the target's extremes",
     Aspect.SPREAD: "in the target's spread",
     Aspect.INTERACTION: "together with an adjusted column",
+    Aspect.PAST: "through the target's past",
 }
 
 

@@ -27,6 +27,7 @@ class Aspect(IntEnum):
     LABELS = 2  # whole numbers as classes
     SPREAD = 3  # the size of a number's residual
     INTERACTION = 4  # the residual times each adjusted column
+    PAST = 5  # earlier values that predict the target, which a lag or a rolling mean follows
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,9 @@ def target_responses(
     if modifiers.size:
         modifiers = design.to_units(modifiers - modifiers.mean(axis=0))
         by_aspect[Aspect.INTERACTION] = products(design.residuals(main), modifiers)
+
+    if design.timeline is not None:
+        by_aspect[Aspect.PAST] = design.timeline.sum_of_lags(main[:, 0], sample.groups)[:, None]
 
     has_many_values = len(pd.unique(main[:, 0])) >= min(MANY_VALUES, len(sample))
     responses = []

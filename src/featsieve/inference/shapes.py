@@ -20,6 +20,8 @@ from featsieve.sample import Features
 TAIL_SHARE = 0.05
 MANY_BINS = 8  # for a score to count as continuous
 SCREEN_LOG_P = np.log(0.01)  # the shapes that are screened weigh too little to pass above this
+CERTAIN_LOG_P = np.log(1e-12)
+SEASON_VALUES = 53  # a number with no more values may be an hour, a month or a week
 MAX_BINS_IN_FULL = 16  # numeric features whose bins get the full test, which is slow
 BATCH_CELLS = 1 << 18  # of scores that are tested at once, so that they stay in the cache
 MIN_BATCH = 32  # scores; fewer make products of matrices slow
@@ -121,7 +123,9 @@ class ShapeTests:
             log_p[Shape.ALL_LABELS, nominal] = together[nominal]
             log_p[Shape.ONE_LABEL, nominal] = alone[nominal]
         if self._needs_full_tests:
-            numbers = self._screen([Shape.ALL_BINS, Shape.ONE_BIN])[:MAX_BINS_IN_FULL]
+            numbers = self._screen([Shape.ALL_BINS, Shape.ONE_BIN])
+            is_open = self.log_p[:, :, numbers].min(axis=(0, 1)) > CERTAIN_LOG_P
+            numbers = numbers[is_open][:MAX_BINS_IN_FULL]
             threads.run(self._test_indicators_in_full, [*np.flatnonzero(nominal), *numbers])
 
     def _screen(self, shapes: list[Shape]) -> np.ndarray:
@@ -133,6 +137,9 @@ class ShapeTests:
         self.log_p[:, shapes] = np.where(log_p < np.inf, 0, np.inf)
         least = log_p.min(axis=(0, 1))
         known = self.log_p[:, : shapes[0]].min(axis=(0, 1))  # a weaker shape would add nothing
+        if self.design.timeline is not None:
+            # The screen does not remove drift from the scores, and so may miss a season.
+            least[(least < np.inf) & (self.features.n_distinct <= SEASON_VALUES)] = -np.inf
         passed = np.flatnonzero(least < np.minimum(known, SCREEN_LOG_P))
         return np.asarray(passed[np.argsort(least[passed], kind="stable")])
 

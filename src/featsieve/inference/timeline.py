@@ -12,6 +12,8 @@ from featsieve.kernels.smoothing import subtract_forecasts
 FEW_TIMES = 12  # up to this many, each time gets a mean of its own
 MAX_BLOCKS = 64
 AUTOCORRELATION_LOG_P = np.log(0.1)
+LAGS = 1, 2, 3, 4, 7, 12, 14, 24, 28, 52  # those of which forecasters make columns
+MIN_AUTOCORRELATION = 0.15
 SMOOTHING_RATES = 0.0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0
 
 
@@ -78,6 +80,18 @@ class Timeline:
             filters.append(Smoother(self.periods, series).best_filter(apply(target)))
         return apply
 
+    def sum_of_lags(self, target: np.ndarray, series: np.ndarray | None) -> np.ndarray:
+        """(n,) The sum of those earlier values of `target` (n,) in a series that predict it."""
+        steps = Smoother(self.periods, np.zeros(len(target), int) if series is None else series)
+        centred = target - target.mean()
+        total = np.zeros(len(target))
+        for lag in LAGS:
+            earlier, exists = steps.lagged(centred, lag)
+            products = (earlier * centred)[exists]
+            if exists.mean() >= 0.5 and products.mean() > MIN_AUTOCORRELATION * centred.var():
+                total += earlier
+        return total
+
     def _shock_filter(self, target: np.ndarray) -> Filter:
         """Subtract the share of each period's mean that a model of random effects would."""
         shared = shared_variance(target, self.periods).sum()
@@ -126,6 +140,18 @@ class Smoother:
         scales = np.empty((len(self._rows), 1), np.float32)
         scales[self._rows, 0] = ((1 + last_gains / sizes) ** -0.5).repeat(sizes)
         return lambda matrix: self.forecast_errors(matrix, rate) * scales
+
+    def lagged(self, values: np.ndarray, lag: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, the mean of `values` (n,) so many steps earlier, and whether there was one.
+
+        Where there was none, it is the mean at the series' first step.
+        """
+        sizes = np.diff(self._bounds)
+        means = np.add.reduceat(values[self._rows], self._bounds[:-1]) / sizes
+        step_of_row = np.empty(len(values), int)
+        step_of_row[self._rows] = np.arange(len(sizes)).repeat(sizes)
+        n_earlier = self._n_earlier[step_of_row]
+        return means[step_of_row - np.minimum(lag, n_earlier)], n_earlier >= lag
 
     def forecast_errors(self, matrix: np.ndarray, rate: float) -> np.ndarray:
         """`matrix` (n, m), less its forecasts from the earlier steps of each series.

@@ -32,6 +32,7 @@ ASPECT_PRIOR = {
     Aspect.LABELS: 0.4,
     Aspect.SPREAD: 0.08,
     Aspect.INTERACTION: 0.05,
+    Aspect.PAST: 0.05,
 }
 PRIOR_DISCOVERIES = 2  # the prior counts as this many discoveries
 PRIOR_SHARE = 0.15  # and as this share of the real ones, so that no shape is ever ignored
