@@ -20,8 +20,9 @@ from featsieve.selectors.options import (
 class AllRelevant(Selector):
     """Every column that is related to the target, with the false discovery rate held.
 
-    A column may show by a trend, a curve, a tail, a special value, its gaps or a partner. Copies
-    of a related column are kept too, and on a table with no signal nothing is.
+    A column may show by a trend, a curve, a tail, a special value, its gaps, a change in the
+    target's spread, or a partner. Copies of a related column are kept too, and on a table with no
+    signal nothing is.
 
     Parameters
     ----------
@@ -65,8 +66,12 @@ class AllRelevant(Selector):
         The q-value of each kept column.
     stop_ : str
         Why this many columns were kept.
+    validation_ : Validation
+        How the kept columns score on rows that did not choose them. Computed when first read.
     explained_ : float
-        The share of the target's entropy that the kept columns explain.
+        The share of the target that the kept columns explain on those rows.
+    design_ : Design
+        The target, groups, order, adjusted columns, weights and rows of the fit.
     warnings_ : list of str
         What `fit` warned of, probable leaks first.
     leaks_ : ndarray of int
