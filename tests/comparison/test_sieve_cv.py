@@ -102,18 +102,21 @@ def test_the_search_finds_the_size_from_any_start_in_few_steps(start, needed, de
 
     def score_of(size):
         tried.append(size)
-        return min(size / needed, 1) - decline * max(np.log(size / needed), 0) ** 2 / 50
+        overfit = decline * max(np.log(size / needed), 0) ** 2 / 50
+        return min(size / needed, 1) - overfit
 
     size = SizeSearch(1, 1_000, 0.01, 0.0).run(score_of, start)
-    assert len(tried) == len(set(tried)) <= 12
+    assert len(tried) == len(set(tried)) <= 14
     assert 0.98 * needed <= size <= 1.5 * needed
 
 
 def test_the_tolerance_is_a_share_of_what_the_score_gains_over_guessing():
-    scores = {1: 0.793, 2: 0.798, 4: 0.8}
-    assert SizeSearch(1, 4, 0.01, 0.5).choose(scores) == 2
-    assert SizeSearch(1, 4, 0.01, np.nan).choose(scores) == 1
-    assert SizeSearch(1, 4, 0.01, -50).choose({1: -10.2, 2: -10.05, 4: -10}) == 2
+    def smallest(guess, *scores):
+        return SizeSearch(1, 3, 0.01, guess).passing(dict(enumerate(scores, 1)))[0]
+
+    assert smallest(0.5, 0.793, 0.798, 0.8) == 2
+    assert smallest(np.nan, 0.793, 0.798, 0.8) == 1
+    assert smallest(-50, -10.2, -10.05, -10) == 2
 
 
 @pytest.mark.parametrize(
@@ -247,6 +250,7 @@ def test_it_explains_saves_and_reports_as_any_selector(tmp_path):
         ({"estimator": None}, OptionError, "Give a scikit-learn estimator"),
         ({"estimator": Ridge(alpha=-1)}, InputError, "Ridge could not be fitted.*'alpha'"),
         ({"estimator": GaussianNB()}, InputError, "GaussianNB is a classifier.*continuous"),
+        ({"target": "classes"}, InputError, "identifier"),
         ({"scoring": "r3"}, OptionError, "no scorer 'r3'"),
         ({"cv": 1}, OptionError, "number of folds"),
         ({"cv": GroupKFold(2)}, OptionError, "groups"),

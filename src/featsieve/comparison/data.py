@@ -205,7 +205,8 @@ def _copies(data: Dataset, coding: Coding, columns: Columns, rows: np.ndarray) -
 
 def _can_be_read_as(kind: str, labels: Labels) -> bool:
     """Whether a target of numbers would be read otherwise by itself, but can be of this kind."""
-    if any(outcome.values.dtype.kind not in "iuf" for outcome in labels.outcomes):
+    outcomes = [outcome.values.infer_objects() for outcome in labels.outcomes]
+    if any(outcome.dtype.kind not in "iuf" for outcome in outcomes):
         return False
     target = learn_target(labels, "auto")
     if isinstance(target, Censored):
@@ -213,7 +214,7 @@ def _can_be_read_as(kind: str, labels: Labels) -> bool:
     if kind == Number.kind:
         return True
     parts = target.parts if isinstance(target, Several) else [target]
-    are_whole = all(outcome.values.dropna().mod(1).eq(0).all() for outcome in labels.outcomes)
+    are_whole = all(outcome.dropna().mod(1).eq(0).all() for outcome in outcomes)
     return are_whole and any(part.kind != kind for part in parts)
 
 

@@ -73,6 +73,7 @@ class ScoreCurve:
         raise InputError(f"{name} could not be fitted and scored. {cause}") from first
 
     def mean_score(self, size: int) -> float:
+        """Return the mean score over the folds, with the first `size` columns of each ranking."""
         if size not in self.scores:
             jobs = [
                 FoldJob(partial(self._score_fold, scorer, ranking, size))

@@ -1,5 +1,6 @@
 """The scikit-learn estimator `SieveCV`."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from copy import deepcopy
@@ -7,7 +8,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import MetaEstimatorMixin, clone, is_classifier
+from sklearn.base import MetaEstimatorMixin, clone, is_classifier, is_regressor
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -21,7 +22,7 @@ from featsieve.comparison.sieve_cv.column_subsets import unread_columns, with_co
 from featsieve.comparison.sieve_cv.curve import ScoreCurve
 from featsieve.comparison.sieve_cv.ranking import ColumnRanking, rank_each_fold
 from featsieve.comparison.splits import FoldOptions
-from featsieve.errors import InputError, Message, Option
+from featsieve.errors import FeatsieveWarning, InputError, Message, Option
 from featsieve.report.text import Scale, counted
 from featsieve.selectors.estimator import as_dataset, issue
 from featsieve.selectors.options import (
@@ -34,8 +35,8 @@ from featsieve.selectors.options import (
     generator,
 )
 from featsieve.selectors.sieve import Sieve
+from featsieve.selectors.sizing import SizeRules
 from featsieve.table import Dataset
-from featsieve.table.columns import column_positions
 from featsieve.table.scheme import Coding
 from featsieve.table.targets import Classes
 
@@ -201,6 +202,7 @@ class SieveCV(MetaEstimatorMixin, Sieve):
             kind = required_target_kind([self.estimator], None)
             kind = kind or required_target_kind([], self.scoring)
             self._fit_table(data, split_table(data, coding, fold_options, kind), fold_options)
+        issue(self.warnings_)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -246,25 +248,27 @@ class SieveCV(MetaEstimatorMixin, Sieve):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
         if hasattr(self.estimator, "__sklearn_tags__") and not isinstance(self.estimator, type):
             model = get_tags(self.estimator)
             tags.estimator_type = model.estimator_type
             tags.classifier_tags = deepcopy(model.classifier_tags)
             tags.regressor_tags = deepcopy(model.regressor_tags)
-            tags.input_tags.sparse = model.input_tags.sparse
         return tags
 
     def _fit_table(self, data: Dataset, table: SplitTable, fold_options: FoldOptions) -> None:
         """Search for the size, select that many columns from all rows, and fit the model."""
         resolve_model(self.estimator, table.values, raw=True)  # refuses what is no model
         self._check_kind(table)
+        forced = SizeRules.from_options(
+            table.coded.scheme, None, self.max_features, self.keep, self.together
+        ).forced
         metric = self._metric(table)
         folds = scorable_folds(table, fold_options, metric)
         sieve = Sieve(**{name: getattr(self, name) for name in _SIEVE_OPTIONS})
         sieve.set_params(random_state=fold_options.random_state, target=table.coding.target)
 
         # Held constant, the columns that the model never reads cannot take the place of others.
-        forced = column_positions(self.keep, table.columns.header, len(table.columns), "keep")
         self._unread = np.setdiff1d(unread_columns(self.estimator, table), forced)
         table_to_rank = table
         if len(self._unread):
@@ -275,7 +279,8 @@ class SieveCV(MetaEstimatorMixin, Sieve):
         curve = ScoreCurve(self.estimator, table, folds, rankings, metric)
         size = curve.search(self.tolerance, self.max_features)
 
-        self._select_from_all_rows(sieve, data, table, size)
+        with warnings.catch_warnings(action="ignore", category=FeatsieveWarning):  # `fit` warns
+            self._select_from_all_rows(sieve, data, table, size)
         self.n_features_ = len(self.selected_)
         self.cv_results_ = curve.results()
         self.scoring_ = metric.name
@@ -284,9 +289,7 @@ class SieveCV(MetaEstimatorMixin, Sieve):
         progress.report("fitting the model")
         self._model_columns = np.union1d(self.selected_, table.adjusted)
         self.estimator_ = curve.refit(self._model_columns)
-        new_warnings = [*table.warnings, *curve.warnings()]
-        self.warnings_ = [*self.warnings_, *new_warnings]
-        issue(new_warnings)
+        self.warnings_ = [*self.warnings_, *table.warnings, *curve.warnings()]
 
     def _select_from_all_rows(
         self, sieve: Sieve, data: Dataset, table: SplitTable, size: int
@@ -310,6 +313,10 @@ class SieveCV(MetaEstimatorMixin, Sieve):
         if is_classifier(self.estimator) and kinds != {Classes.kind}:
             raise InputError(
                 f"{name} is a classifier, but the target is continuous. Give a regressor."
+            )
+        if is_regressor(self.estimator) and Classes.kind in kinds:
+            raise InputError(
+                f"{name} is a regressor, but the target holds classes. Give a classifier."
             )
 
     def _metric(self, table: SplitTable) -> Metric:

@@ -11,8 +11,8 @@ from featsieve.comparison.data import SplitTable
 from featsieve.comparison.running.parallel import FoldJob, run_jobs, step
 from featsieve.comparison.splits import Fold
 from featsieve.selectors.sieve import Sieve
+from featsieve.selectors.sizing import SizeRules
 from featsieve.table import Dataset
-from featsieve.table.columns import column_positions
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ColumnRanking:
     columns : the positions that may be kept, best first. Those of `keep` lead.
     usable : all usable columns, which are more if `max_correlation` has ruled some out.
     sets : for each member of a set of `together`, the whole set.
-    n_forced : how many columns `keep` names.
+    n_forced : how many columns `keep` names, with their sets.
     own_size : the size that Sieve chose by its own models, if it was left to choose.
     """
 
@@ -37,26 +37,21 @@ class ColumnRanking:
     @classmethod
     def fit(cls, sieve: Sieve, data: Dataset, table: SplitTable, choose_size: bool = False) -> Self:
         """Rank the columns of `data`, which holds some or all of the table's rows."""
-
-        def positions(columns: object, option: str) -> list[int]:
-            header = table.columns.header
-            return column_positions(columns, header, len(table.columns), option).tolist()
-
+        rules = SizeRules.from_options(table.coded.scheme, None, None, sieve.keep, sieve.together)
         # Only the selection obeys a limit on correlation, so under one it must go on to the end.
         is_limited = sieve.max_correlation is not None
         choose_size = choose_size and not is_limited
-        n_forced = len(positions(sieve.keep, "keep"))
+        n_forced = len(rules.forced)
         n_features: int | float | None = max(n_forced, 1)  # the quickest fit that ranks them all
         if choose_size:
             n_features = None
         elif is_limited or sieve.together is not None:  # a set may not fit in a small size
             n_features = 1.0
         fitted = clone(sieve).set_params(n_features=n_features).fit(data)
-        sets = [positions(members, "together") for members in sieve.together or []]
         return cls(
             columns=fitted.selected_ if is_limited else fitted.ranked_,
             usable=fitted.ranked_,
-            sets={member: members for members in sets for member in members},
+            sets=rules.sets,
             n_forced=n_forced,
             own_size=len(fitted.selected_) if choose_size else None,
         )
@@ -65,7 +60,7 @@ class ColumnRanking:
         """Return the best `size` columns, and more if that is needed to complete a set."""
         kept: set[int] = set()
         for column in self.columns.tolist():
-            if len(kept) >= size and column not in self.columns[: self.n_forced]:
+            if len(kept) >= size:
                 break
             kept.update(self.sets.get(column, [column]))
         return np.array(sorted(kept), int)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 SIZE_RATIO = 2**0.5  # between neighbouring sizes
-FIRST_STRIDE = 2  # places in the series, so the first step halves or doubles the size
+
+MeanScores = dict[int, float]  # by size, or by its place in a series
 
 
 @dataclass(frozen=True)
@@ -25,49 +26,51 @@ class SizeSearch:
     tolerance: float
     guess: float
 
-    def allowance(self, best: float) -> float:
-        """Return how far below the best score a size may fall.
+    def passing(self, scores: MeanScores) -> list[int]:
+        """Return the sizes that keep the best score, in rising order.
 
-        A score counts only as far as it beats guessing: 1% of a ROC AUC of 0.8 is 0.003.
+        A size may lose `tolerance` of that score, as far as it beats guessing: 1% of a ROC AUC of
+        0.8 is 0.003.
         """
-        return self.tolerance * float(np.fmin(abs(best), max(best - self.guess, 0)))
-
-    def choose(self, scores: dict[int, float]) -> int:
-        """Return the smallest size whose score is within the allowance of the best one."""
         best = max(scores.values())
-        return min(size for size, score in scores.items() if score >= best - self.allowance(best))
+        allowed_loss = self.tolerance * np.fmin(abs(best), max(best - self.guess, 0))
+        return [size for size in sorted(scores) if best - scores[size] <= allowed_loss]
 
-    def run(self, score_of: Callable[[int], float], start: int) -> int:
-        """Return the chosen size. `start` is a guess of it, and `score_of(size)` a mean score.
+    def run(self, mean_score: Callable[[int], float], start: int) -> int:
+        """Return the chosen size. `start` is a guess of it.
 
-        The sizes form a geometric series. The search scores the largest and the one nearest to
-        `start`, and then bisects the series until the size below the chosen one is known to fail.
+        The sizes form a geometric series through `start`. The search scores the largest and
+        `start`, and goes on until the size below the smallest that passes is known to fail.
         """
-        count = np.log(self.largest / self.smallest) / np.log(SIZE_RATIO)
-        series = np.geomspace(self.smallest, self.largest, round(count) + 1 + (count > 0))
-        sizes = np.unique(series.round().astype(int)).tolist()
-        scores = {len(sizes) - 1: score_of(self.largest)}  # by place in the series
-        place: int | None = int(np.abs(np.log(np.divide(sizes, start))).argmin())
+        start = int(np.clip(start, self.smallest, self.largest))
+        reach = np.ceil(np.log(self.largest) / np.log(SIZE_RATIO))
+        series = start * SIZE_RATIO ** np.arange(-reach, reach + 1)
+        sizes = np.unique(series.round().clip(self.smallest, self.largest)).astype(int).tolist()
+        scores = {len(sizes) - 1: mean_score(self.largest)}
+        origin = sizes.index(start)
+        place: int | None = origin
         while place is not None:
             if place not in scores:
-                scores[place] = score_of(sizes[place])
-            place = self._next_place(scores)
-        return int(sizes[self.choose(scores)])
+                scores[place] = mean_score(sizes[place])
+            place = self._next_place(scores, origin)
+        return int(sizes[self.passing(scores)[0]])
 
-    def _next_place(self, scores: dict[int, float]) -> int | None:
-        """Return the place in the series to score next, or None if the search is done."""
-        last = max(scores)
-        best = max(scores, key=lambda place: (scores[place], -place))
-        overfits = scores[last] < scores[best] - self.allowance(scores[best])
-        if overfits and min(place for place in scores if place > best) > best + FIRST_STRIDE:
-            return best + FIRST_STRIDE  # the curve has a peak, which may lie further up
+    def _next_place(self, scores: MeanScores, origin: int) -> int | None:
+        """Return the place in the series to score next, or None if the search is done.
 
-        chosen = self.choose(scores)
-        failed = [place for place in scores if place < chosen]
-        if chosen == 0 or chosen - 1 in failed:
+        This is exponential search: the distance from `origin` doubles until the answer is
+        bracketed, and the bracket is then bisected.
+        """
+        passing = self.passing(scores)
+        best = max(scores, key=lambda place: scores[place])
+        if max(scores) not in passing and best + 1 not in scores:
+            return best + 1  # the model overfits all columns, and its peak may lie further up
+
+        chosen = passing[0]
+        if chosen == 0 or chosen - 1 in scores:
             return None
-        if failed:
-            return (max(failed) + chosen) // 2
-        # Nothing smaller has failed yet, so go down by strides that double.
-        passed_above = [place for place in scores if chosen < place < min(last, best + 1)]
-        return max(chosen - FIRST_STRIDE * 2 ** len(passed_above), 0)
+        failed = max((place for place in scores if place < chosen), default=None)
+        if failed is None:
+            return max(chosen - (origin - chosen) - 1, 0)
+        middle = (failed + chosen) // 2
+        return middle if failed < origin else min(failed + (failed - origin) + 1, middle)
