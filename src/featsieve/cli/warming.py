@@ -1,7 +1,7 @@
 """Share the first run's compiling with a second process, since numba compiles on one thread.
 
-While this process compiles the binning, the other fits Sieve to a table that needs none, and so
-leaves the later kernels in numba's cache.
+While this process compiles the MDL binning, which takes longest, the other selects from a small
+table without it, and so leaves the routines that are needed later in numba's cache.
 """
 
 import subprocess
@@ -13,14 +13,18 @@ from featsieve import threads
 
 def compile_ahead(stack: ExitStack) -> None:
     """Start the second process, which ends with `stack` at the latest."""
-    if threads.count() > 1:
-        # -P keeps files in the working folder from standing in for modules.
-        command, quiet = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
-        helper = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
-        stack.callback(stack.enter_context(helper).kill)
+    if threads.count() == 1:
+        return
+    # -P keeps files in the working folder from standing in for modules.
+    command = [sys.executable, "-P", "-m", __name__]
+    nowhere = subprocess.DEVNULL
+    process = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
+    stack.enter_context(process)
+    stack.callback(process.kill)
 
 
-if __name__ == "__main__":
+def _select_from_a_small_table() -> None:
+    """Run what `select` runs. A numeric target needs all of Sieve's models."""
     import gc
 
     import numpy as np
@@ -28,5 +32,9 @@ if __name__ == "__main__":
     from featsieve.selectors.sieve import Sieve
 
     gc.disable()
-    table = np.random.default_rng(0).integers(3, size=(100, 3))
-    Sieve(categorical="all").fit(table, table[:, 0])
+    table = np.random.default_rng(0).normal(size=(300, 4))
+    Sieve(binning="quantile", n_jobs=1).fit(table[:, 1:], table.sum(axis=1)).explain()
+
+
+if __name__ == "__main__":
+    _select_from_a_small_table()
