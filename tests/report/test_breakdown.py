@@ -200,7 +200,7 @@ def test_the_weight_of_evidence_compares_each_bin_s_shares_of_the_classes():
 def test_a_bin_of_one_class_has_a_finite_weight_of_evidence():
     X = pd.DataFrame({"flag": np.arange(100) < 10, "other": np.arange(100) ** 2.5})
     cells = fitted(X, np.arange(100) < 40).breakdown().set_index("bin")
-    assert cells.loc["True", "woe"] == pytest.approx(np.log((10.5 / 40) / (0.5 / 60)))
+    assert cells.loc["True", "woe"] == pytest.approx(np.log((10 / 40 + 0.5 / 60) / (0.5 / 60)))
 
 
 def test_the_information_value_sums_the_weights_of_evidence():

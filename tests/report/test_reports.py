@@ -102,7 +102,8 @@ def test_a_report_opens_with_the_leak_then_the_kept_columns_and_a_picture_of_eac
     page, kept = Parsed(html), selector.explain().iloc[selector.selected_]
     assert "paid" in page.texts["li"][0]
     assert html.index("<li>") < html.index("<h1>") < html.index("<table") < html.index("<svg")
-    assert page.texts["th"][:4] == ["rank", "column", "stability", "odds ratio"]
+    assert page.texts["th"][:4] == ["rank", "column", "stability", "gain"]
+    assert {"odds ratio", "p-value", "IV"} <= {*page.texts["th"]}
     unexplained = {*page.texts["th"]} - {*page.texts["dt"]}
     assert unexplained == {"rank", "column", "why", "remark", "item", "value"}
     assert (

@@ -105,11 +105,14 @@ def information_values(sample: Sample, columns: Sequence[int]) -> np.ndarray:
 def _weight_of_evidence(events: np.ndarray, others: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each bin, ln(its share of the events / its share of the others).
 
-    A bin that lacks one of the two gets half a row of each, so that the result is finite.
+    Where a bin lacks a class, half a row's share of that class is added to both of its shares.
+    The result is then finite, and keeps its sign. `weights` are those of the rows.
     """
-    lacks_a_class = np.minimum(events, others) < weights.min() / 2
-    extra = np.where(lacks_a_class, 0.5, 0)
-    return np.asarray(np.log((events + extra) / events.sum() * others.sum() / (others + extra)))
+    rounding = weights.min() / 2
+    extra = np.zeros(len(events))
+    extra[events < rounding] = 0.5 / events.sum()
+    extra[others < rounding] = 0.5 / others.sum()
+    return np.asarray(np.log((events / events.sum() + extra) / (others / others.sum() + extra)))
 
 
 def _best_bins(sample: Sample, column: int, targets: list[Measures]) -> tuple[Bins, list[Measures]]:

@@ -41,7 +41,7 @@ def _fields(selection: SelectionSummary, rows: pd.DataFrame) -> Iterator[Field]:
         return Field(key, heading, meaning, [str(cell) for cell in cells], is_number=False)
 
     design = selection.design
-    alone = "by itself, given the adjusted columns" if design.adjusted else "by itself"
+    beside = "given the adjusted columns" if design.adjusted else "from this column alone"
     target = "the time to the event" if design.target_kind == "survival" else "the target"
 
     yield number("rank", "rank", "{:,.0f}".format)
@@ -52,7 +52,7 @@ def _fields(selection: SelectionSummary, rows: pd.DataFrame) -> Iterator[Field]:
     )  # fmt: skip
     yield number(
         "p_value", "p-value", _probability,
-        f"the chance that an unrelated column would look as related to the target, {alone}",
+        "the chance that an unrelated column would look as related to the target",
     )  # fmt: skip
     yield number(
         "q_value", "q-value", _probability,
@@ -64,8 +64,7 @@ def _fields(selection: SelectionSummary, rows: pd.DataFrame) -> Iterator[Field]:
     measure = EFFECT_MEASURES.get(design.target_kind, "effect")
     yield text(
         "effect", measure, [_effect(row, measure) for row in rows.itertuples()],
-        f"{_effect_subject(selection)}, for the column {alone}, with its 95% interval; "
-        "SD is one standard deviation",
+        f"{_effect_subject(selection)} {beside} (95% interval); SD is a standard deviation",
     )  # fmt: skip
     yield number(
         "information_value", "IV", "{:.3f}".format,
@@ -77,7 +76,7 @@ def _fields(selection: SelectionSummary, rows: pd.DataFrame) -> Iterator[Field]:
     )  # fmt: skip
     yield number(
         "gain", "gain", "{:z.4f}".format,
-        "the bits that it adds to the columns kept before it; a bit is a yes-or-no answer",
+        "the information, in bits, that it adds to the columns that are ranked above it",
     )  # fmt: skip
     yield number(
         "relevance", "relevance", "{:z.4f}".format,
@@ -104,8 +103,9 @@ def _effect(row: Any, measure: str) -> str:
     if pd.isna(row.effect):
         return ""
     precision = row.effect_high - row.effect_low
-    if measure.endswith("ratio"):  # its lower end must not be rounded to 0
-        precision = min(precision, row.effect_low)
+    if measure.endswith("ratio"):
+        # Two decimals are usual. A narrow interval, or a lower end near 0, needs more.
+        precision = min(5 * precision, 5 * row.effect_low, 0.5)
     values = (row.effect, row.effect_low, row.effect_high)
     estimate, low, high = (rounded(value, precision, digits=2) for value in values)
     return f"{estimate} ({low} to {high}){row.effect_unit.removeprefix(measure)}"

@@ -17,10 +17,8 @@ MAX_ROWS = 500
 MAX_NOTEBOOK_ROWS = 24
 MAX_UNFOLDED_ROWS = 60
 NAMES_IN_ANSWER = 5
-KEPT_KEYS = (
-    "rank", "column", "stability", "effect", "direction", "p_value", "q_value",
-    "information_value", "shift", "gain", "missing_share", "reason", "remark",
-)  # fmt: skip
+KEPT_KEYS = ("rank", "column", "stability", "gain", "shift", "missing_share", "reason", "remark")
+EVIDENCE_KEYS = ("column", "effect", "direction", "p_value", "q_value", "information_value")
 DROPPED_KEYS = (
     "column", "p_value", "q_value", "information_value", "shift", "gain", "relevance",
     "missing_share", "reason", "remark",
@@ -69,13 +67,19 @@ def _table_section(title: str, text: str, fields: list[Field], folded: bool = Fa
 
 
 def _kept_sections(selection: SelectionSummary, max_rows: int) -> Iterator[Section]:
-    """The table of the kept columns, and a chart of the target against each."""
+    """Why the columns were kept, and what each says of the target by itself."""
     if selection.kept.empty:
         return
     shown, cut_note = first_rows(selection.kept, max_rows)
     fields = describe_columns(selection, shown, KEPT_KEYS)
     yield _table_section(f"Kept columns ({len(selection.kept):,})", cut_note, fields)
+    fields = describe_columns(selection, shown, EVIDENCE_KEYS)
+    yield _table_section("Each kept column by itself", "", fields)
+    yield from _chart_sections(selection, shown)
 
+
+def _chart_sections(selection: SelectionSummary, shown: pd.DataFrame) -> Iterator[Section]:
+    """A chart of the target against each of the kept columns that are `shown`."""
     breakdown = selection.breakdown
     charts = bin_charts(breakdown[breakdown["column"].isin(shown["column"])])
     if not charts:
