@@ -53,13 +53,13 @@ class ClusterSource:
 
         all_labels = ClusterLabels(held_labels)
         aside = roles(named, coding.adjust, header, n_columns)
-        self.study = Study.learn(all_labels, coding.target, aside, n_columns)
+        self.study = Study.learn(all_labels, coding.target, aside)
         progress.report("reading partitions", 1, 3)
         if isinstance(self.study.target, Censored):
             self._set_random_shares()
         self._count()
         if self.study.target.may_be_labels and self._target_is_labels():
-            self.study = Study.learn(all_labels, "classes", aside, n_columns)
+            self.study = Study.learn(all_labels, "classes", aside)
             self._count()
         self._measure_evidence(all_labels)
 
@@ -68,7 +68,7 @@ class ClusterSource:
         survey = constant(self.survey)
         lookup = task(choose_codes, survey, constant(study), self.counts, n_bins).compute()
         progress.report("reading partitions", 2, 3)
-        with_values = self.coding.with_values and not study.is_blind
+        with_values = self.coding.with_values
         parts = self._each_partition(code_partition, study, constant(lookup), with_values)
         provider = ClusterProvider(dask.persist(*parts), self._each_partition(read_raw_part, study))
         margins = total(provider, operator.attrgetter("margins"))
@@ -107,7 +107,7 @@ class ClusterSource:
         """Take weights and repeated rows into account. See `Study.with_evidence` for `labels`."""
         if not len(self.study.compared(self.survey.is_identifier)):
             return
-        evidence = evidence_of_repeats(self.distinct_rows.compute(), len(self.survey.columns))
+        evidence = evidence_of_repeats(self.distinct_rows.compute())
         target = self.study.target
         self.study = self.study.with_evidence(evidence, labels)
         if self.study.target is not target:

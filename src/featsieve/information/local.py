@@ -53,11 +53,11 @@ class LocalSource:
             size_before = self.study.evidence.rows
             self._measure_evidence(scheme.tells_rows_apart)
             if self.study.evidence.rows != size_before or self.study.target is not study.target:
-                return self.code(replace(self.study, is_blind=study.is_blind), n_bins)
+                return self.code(self.study, n_bins)
         return scheme, LocalProvider(part)
 
     def _learn_target(self, kind: str, aside: dict[int, int]) -> None:
-        self.study = Study.learn(self.labels, kind, aside, len(self.columns))
+        self.study = Study.learn(self.labels, kind, aside)
         self.rows = self.study.rows(self.labels)
 
     def _keyed_rows(self) -> KeyedRows:
@@ -70,7 +70,7 @@ class LocalSource:
         if len(rows) > ORDER_ROWS:
             priorities = self._keyed_rows().priorities(0)
             rows = rows.take(draw_rows(priorities, rows.classes, ORDER_ROWS, evenly=False)[0])
-        blind = replace(self.study, is_blind=True)
+        blind = replace(self.study, is_blind=True, counts_pairs=False)
         scheme = code_table(self.columns, rows, blind, ORDER_BINS)[0]
         counts = scheme.margins * len(rows) / scheme.total
         return contradicts_order(counts, scheme.levels, scheme.nominal)
@@ -85,10 +85,10 @@ class LocalSource:
             return
         is_long = len(rows) > MAX_FREQUENCY_ROWS
         if is_weighted and is_long and not has_duplicates(columns, compared, rows, False):
-            evidence = evidence_of_weights(rows, len(columns))
+            evidence = evidence_of_weights(rows)
         else:
             listed = DistinctRows.in_memory(columns, compared, rows)
-            evidence = evidence_of_repeats(listed, len(columns))
+            evidence = evidence_of_repeats(listed)
         target = self.study.target
         self.study = self.study.with_evidence(evidence, self.labels if may_rebin else None)
         if self.study.target is not target:

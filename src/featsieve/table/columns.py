@@ -180,9 +180,8 @@ def column_positions(wanted: Any, header: Any, count: int, option: str) -> np.nd
     """The positions of the columns that an option gives by name, by position or as a mask."""
     if wanted is None:
         return np.zeros(0, int)
-    items: Sequence[Any] = list(wanted) if np.iterable(wanted) else [wanted]
-    if isinstance(wanted, str):
-        items = [wanted]
+    is_list = np.iterable(wanted) and not isinstance(wanted, str)
+    items: Sequence[Any] = list(wanted) if is_list else [wanted]
     if any(isinstance(item, bool | np.bool_) for item in items):
         if len(items) != count:
             raise OptionError(

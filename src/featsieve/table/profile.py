@@ -20,8 +20,8 @@ def describe(X: Any, categorical: Any = "auto") -> pd.DataFrame:
     columns = read_columns(X, categorical)
     # The columns are coded into one bin each, against a target of one class.
     rows = Rows.group(np.zeros(columns.n_rows), 1, None)
-    evidence = Evidence.of_independent_rows(columns.n_rows, 1, len(columns))
-    study = Study(Classes(None, 0, pd.Index([0])), evidence, is_blind=True)
+    evidence = Evidence.of_independent_rows(columns.n_rows, 1)
+    study = Study(Classes(None, 0, pd.Index([0])), evidence, counts_pairs=False, is_blind=True)
     scheme = code_table(columns, rows, study, 1)[0]
     return pd.DataFrame(
         {

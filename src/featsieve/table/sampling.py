@@ -63,10 +63,3 @@ def draw_groups(
     if not np.bincount(classes[rows], minlength=len(class_sizes))[class_sizes > 0].all():
         return draw_rows(priorities, classes, size)  # a rare class was missed
     return rows, chances[groups[rows]]
-
-
-def some_rows(count: int, wanted: float) -> slice | np.ndarray:
-    """All of `count` rows, or `wanted` of them at random."""
-    if wanted >= count:
-        return slice(None)
-    return np.sort(np.random.default_rng(0).choice(count, round(wanted), replace=False))

@@ -31,7 +31,7 @@ class Study:
     is_blind: bool = False  # must the codes owe nothing to the target?
 
     @classmethod
-    def learn(cls, labels: AllLabels, kind: str, aside: dict[int, int], n_columns: int) -> "Study":
+    def learn(cls, labels: AllLabels, kind: str, aside: dict[int, int]) -> "Study":
         """Learn the target, and take all rows to be independent. `kind` is the option `target`."""
         n_rows, total, squares, n_gaps = labels.total(_weight_sums)
         if n_rows and not 0 < squares < np.inf:
@@ -40,7 +40,7 @@ class Study:
             )
         scale = n_rows / total if total < n_rows else 1.0  # a row that counts is at least a row
         target = learn_target(labels, kind, scale)
-        evidence = Evidence.of_independent_rows(total * scale, target.n_classes, n_columns)
+        evidence = Evidence.of_independent_rows(total * scale, target.n_classes)
         has_groups, has_order = (len(seen) > 1 for seen in labels.total(_two_values, merge=_unite))
         # A column that names one group, or one time, is screened as any constant is.
         is_used = {screening.GROUPS: has_groups, screening.ORDER: has_order}

@@ -31,7 +31,6 @@ def _code_dense(columns: Columns, rows: Rows, summary: ColumnSummary) -> Part:
         jobs += number_coder.jobs(number_blocks)
         ends = number_coder.ends
     threads.run(lambda job: job(), jobs, "coding columns")
-    counts_pairs = summary.study.counts_pairs and not summary.study.is_blind
-    part = DensePart(codes, rows, summary.levels, columns, at_once=counts_pairs)
+    part = DensePart(codes, rows, summary.levels, columns, at_once=summary.study.counts_pairs)
     part.ends = ends
     return part

@@ -18,7 +18,7 @@ from featsieve.table.sketch import EXACT_NUMBERS, Sketch
 from featsieve.table.sorted_columns import FirstGains, SortedColumns
 from featsieve.table.summary import ColumnSummary
 
-BATCH_CELLS = 1 << 17  # are sorted and cut at once, so that they stay in the cache
+BATCH_CELLS = 1 << 18  # are sorted and cut at once, so that they stay in the cache
 JOB_BATCHES = 8  # the most that one job takes, with the same buffers
 ROW_MAJOR_COLUMNS = 16  # are copied at once even from a long table, as they share cache lines
 MIN_HISTOGRAM_ROWS = 500_000  # from here on, MDL cuts a column on a fine grid, without sorting it

@@ -19,13 +19,12 @@ class Evidence:
     lumps: np.ndarray  # (n_classes,) each class's design effect
     copies: np.ndarray  # (n_classes,) the mean weight of a unit
     independent: float  # the number of units, whatever their weights
-    inflation: np.ndarray  # of each column's chi-squared statistic with the target; at least 1
     weight_scale: float = 1.0  # the rows' weights are the user's times this
 
     @classmethod
-    def of_independent_rows(cls, total: float, n_classes: int, n_columns: int) -> "Evidence":
+    def of_independent_rows(cls, total: float, n_classes: int) -> "Evidence":
         ones = np.ones(n_classes)
-        return cls(total, total, 1.0, ones, ones, total, np.broadcast_to(1.0, n_columns))
+        return cls(total, total, 1.0, ones, ones, total)
 
     @property
     def rows_per_weight(self) -> float:

@@ -27,7 +27,7 @@ FEW_ROWS = 16  # distinct ones
 FEW_LEVELS = 8  # that occur once, which a column of labels may well have
 
 
-def evidence_of_repeats(listed: DistinctRows, n_columns: int) -> Evidence:
+def evidence_of_repeats(listed: DistinctRows) -> Evidence:
     """The evidence in a table whose distinct rows are `listed`."""
     model = _ChanceModel(listed)
     totals = listed.totals
@@ -54,11 +54,10 @@ def evidence_of_repeats(listed: DistinctRows, n_columns: int) -> Evidence:
         design_effects,
         unit_weights,
         float(n_units.sum()),
-        np.broadcast_to(1.0, n_columns),
     )
 
 
-def evidence_of_weights(rows: Rows, n_columns: int) -> Evidence:
+def evidence_of_weights(rows: Rows) -> Evidence:
     """The evidence where each row is one unit: none repeats, and chance would repeat none."""
     class_weights = rows.class_weights
     design_effects = np.bincount(rows.classes, rows.weights**2) / class_weights
@@ -69,7 +68,6 @@ def evidence_of_weights(rows: Rows, n_columns: int) -> Evidence:
         design_effects,
         class_weights / np.diff(rows.bounds),
         len(rows),
-        np.broadcast_to(1.0, n_columns),
     )
 
 
