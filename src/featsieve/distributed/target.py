@@ -17,9 +17,10 @@ from featsieve.table.targets.labels import Tally
 from featsieve.table.targets.single import too_many_classes
 
 
-def detached_labels(*given: Any) -> Labels:
+def detached_labels(y: Any, sample_weight: Any, groups: Any, order: Any) -> Labels:
     """Labels that may stay on a worker: a view would keep the whole partition in memory."""
-    labels = Labels(*given, parses_text=False)  # each partition might decide otherwise
+    # Text stays text, since each partition might parse it differently.
+    labels = Labels(y, sample_weight, groups, order, parses_text=False)
     for outcome in labels.outcomes:
         outcome.values = outcome.values.reset_index(drop=True).copy()
         outcome.levels = outcome.levels[0].copy(), outcome.levels[1]

@@ -14,6 +14,7 @@ from featsieve.table.evidence.repeats import evidence_of_repeats, evidence_of_we
 from featsieve.table.reading import read_columns
 from featsieve.table.roles import named_columns, read_labels, roles
 from featsieve.table.row_keys import KeyedRows, RawPart, key_rows
+from featsieve.table.rows import Rows
 from featsieve.table.sampling import draw_rows
 from featsieve.table.scheme import Coding, Scheme
 from featsieve.table.study import Study
@@ -27,6 +28,9 @@ ORDER_BINS = 8  # of each column, where the columns are asked whether a target's
 
 class LocalSource:
     """Reads a table and learns its `study`: the target, and what the rows are worth."""
+
+    study: Study
+    rows: Rows
 
     def __init__(self, data: Dataset, coding: Coding) -> None:
         progress.report("coding columns")

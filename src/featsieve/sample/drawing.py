@@ -127,8 +127,8 @@ def _independent_rows(
     For each new row, returns the index of an old one, its weight, how many old rows it stands for,
     and its number among its equals.
     """
-    first = np.arange(len(keys))
-    n_equal = np.ones(len(keys))
+    first: np.ndarray = np.arange(len(keys))
+    n_equal: np.ndarray = np.ones(len(keys))
     if is_repeated(keys).any():
         _, first, distinct = np.unique(keys, return_index=True, return_inverse=True)
         weights = np.bincount(distinct, weights)

@@ -133,7 +133,7 @@ class DensePart(Part):
         bits[last_words[n_spare > 0]] >>= n_spare[n_spare > 0].astype(np.uint64)
         return bits
 
-    def counting_arrays(self, by_class: bool) -> tuple[np.ndarray, ...]:
+    def counting_arrays(self, by_class: bool) -> Any:
         """The first arguments of `counting.count_pairs`. Unless `by_class`, there is one class."""
         bounds = self.rows.bounds
         word_bounds = self.word_bounds

@@ -83,9 +83,9 @@ def code_many_levels(
     n_cells = (int(shifted.max()) + 1) * n_classes
     cell_of_row = shifted * n_classes + rows.classes
     if n_cells <= 4 * len(levels):
-        table = np.zeros(n_cells)
+        table: np.ndarray = np.zeros(n_cells)
         count_levels(shifted, rows.classes, rows.weights, table.reshape(-1, n_classes))
-        listed = np.arange(n_cells)
+        listed: np.ndarray = np.arange(n_cells)
     else:  # a full table would dwarf the column, so list only the cells that occur
         listed, cell_of_row = np.unique(cell_of_row, return_inverse=True)
         table = np.bincount(cell_of_row, rows.masses)

@@ -134,7 +134,7 @@ class _ChanceModel:
             is_segment = index > 0
             # Good and Turing: levels that occur once show how much is still unseen.
             n_singletons = np.count_nonzero(np.bincount(levels) == 1)
-            seen = 1 - n_singletons / len(levels)
+            seen = float(1 - n_singletons / len(levels))
             if n_singletons <= FEW_LEVELS or (is_segment and (listed.is_discrete or self.is_mixed)):
                 seen = 1
             in_class = _level_sums(_numbered(levels * len(class_weights) + classes), weights)

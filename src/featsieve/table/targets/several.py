@@ -80,7 +80,7 @@ def _principal_components(cross_products: np.ndarray, n_rows: float) -> np.ndarr
     covariances = moments[:-1, :-1] - np.outer(means, means)
     deviations = np.sqrt(np.diag(covariances)).clip(1e-9)
     variances, axes = np.linalg.eigh(covariances / np.outer(deviations, deviations))
-    most = min(MAX_COMPONENTS, np.count_nonzero(variances > 1e-9))
+    most = min(MAX_COMPONENTS, int(np.count_nonzero(variances > 1e-9)))
     n_components = int(np.clip(np.log2(n_rows / ROWS_PER_CLASS), 1, most))
     loadings = axes[:, ::-1][:, :n_components] / deviations[:, None]
     return np.vstack([loadings, -means @ loadings])  # the column of ones centres them
