@@ -4,7 +4,6 @@ What the terms miss of both the target and another column would look like a rela
 two. So the regression starts flexible, and then gains whatever the target still clearly follows.
 """
 
-from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import combinations
 
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.inference.pvalues import chi2_log_p
-from featsieve.inference.regression import StratifiedRegression
+from featsieve.inference.regression import Filter, StratifiedRegression
 from featsieve.inference.terms import (
     affordable_terms,
     indicators,
@@ -25,8 +24,9 @@ from featsieve.sample import Sample
 
 FEW_LEVELS = 8  # the indicators of a column with more labels are multiplied only if need be
 FEW_CODES = 40  # a number with so few values is also multiplied as labels
-ROWS_PER_CHEAP_CODE = 20
-MAX_CODE_INDICATORS = 512
+ROWS_PER_CHEAP_CODE = 20  # with so many, a mean for each value costs next to no power
+ROWS_PER_LIKELY_CODE = 5
+MAX_CODE_INDICATORS = 512  # where the strata are taken
 MAX_CELLS = 1 << 24  # in one block of terms
 MAX_ROUNDS = 6  # of adding terms
 CLEAR_STEP = 4.0  # standard errors, for the best of all thresholds
@@ -52,9 +52,8 @@ class Adjustment:
     @cached_property
     def modifiers(self) -> np.ndarray:
         """(n, m) Each number's normal score, and the indicators of each column of few labels."""
-        return self._joined(
-            [self._linear_terms(j) for j in np.flatnonzero(~self._is_large).tolist()]
-        )
+        small = np.flatnonzero(~self._is_large).tolist()
+        return self._joined([self._linear_terms(j) for j in small])
 
     def first_terms(self, n_units: int, strata: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """Strata (n,) and covariates (n, d): splines, indicators, and products of two columns.
@@ -83,16 +82,14 @@ class Adjustment:
         return np.zeros(self._n_rows, int) if strata is None else strata, self._joined(blocks)
 
     def refine(
-        self,
-        regression: StratifiedRegression,
-        target: np.ndarray,
-        to_units: Callable[[np.ndarray], np.ndarray],
+        self, regression: StratifiedRegression, target: np.ndarray, to_units: Filter
     ) -> StratifiedRegression:
         """The `regression` on u units, with the further terms that `target` (u, k) calls for.
 
         Those are a mean for each value of a number that is really a code, jumps at thresholds,
         which no spline can follow, and products for which there was no room. The joint effect of
         several columns may also bend, as the chance of a class does, so the fit gets a spline too.
+        `to_units` takes a matrix from the n rows to the u units.
         """
         if not self._columns:
             return regression
@@ -100,7 +97,8 @@ class Adjustment:
             regression = self._with_codes(regression, target)
         for _ in range(MAX_ROUNDS):
             residuals = regression.residuals(target)
-            blocks = list(self._clear_blocks(regression, residuals, to_units))
+            blocks = self._clear_products(residuals * regression.weights[:, None], to_units)
+            blocks = blocks or self._clear_jumps(regression, residuals, to_units)
             if not blocks:
                 break
             regression = regression.extended(blocks)
@@ -124,44 +122,41 @@ class Adjustment:
         for j in repeating[np.argsort(rows_per_value[repeating], kind="stable")]:
             labels = self._labels(j)
             log_p = _log_p_of_labels(regression, target, labels)
-            differs = log_p < (LIKELY_LOG_P if rows_per_value[j] >= 5 else CLEAR_LOG_P)
+            is_likely = rows_per_value[j] >= ROWS_PER_LIKELY_CODE
+            differs = log_p < (LIKELY_LOG_P if is_likely else CLEAR_LOG_P)
             is_cheap = self._n_distinct[j] > FEW_LEVELS and rows_per_value[j] >= ROWS_PER_CHEAP_CODE
             if not regression.strata.any():
                 if differs or is_cheap:
-                    regression = StratifiedRegression(
-                        labels, regression.covariates, regression.weights
-                    )
+                    covariates = regression.covariates
+                    regression = StratifiedRegression(labels, covariates, regression.weights)
             elif differs and self._n_distinct[j] <= MAX_CODE_INDICATORS:
                 regression = regression.extended([self._indicators(j)])
         return regression
 
-    def _clear_blocks(
-        self,
-        regression: StratifiedRegression,
-        residuals: np.ndarray,
-        to_units: Callable[[np.ndarray], np.ndarray],
-    ) -> Iterator[np.ndarray]:
-        """The products that clearly fit `residuals` (u, k), or if there is none, the jumps."""
-        weighted = residuals * regression.weights[:, None]
-        has_products = False
-        for (i, a), (j, b) in combinations(self._factors, 2):
-            if i != j and 0 < a.shape[1] * b.shape[1] <= min(
-                len(residuals) / 4, MAX_CELLS / self._n_rows
-            ):
-                block = to_units(products(a, b))
-                if (
-                    _log_p(block.T @ weighted, np.square(block).T @ np.square(weighted))
-                    < CLEAR_LOG_P
-                ):
-                    has_products = True
-                    yield block
-        if has_products:
-            return
+    def _clear_products(self, residuals: np.ndarray, to_units: Filter) -> list[np.ndarray]:
+        """The blocks of products of two columns that clearly fit weighted `residuals` (u, k)."""
+        max_width = min(len(residuals) / 4, MAX_CELLS / self._n_rows)
+        blocks = []
+        for (i, first), (j, second) in combinations(self._factors, 2):
+            if i == j or not 0 < first.shape[1] * second.shape[1] <= max_width:
+                continue
+            block = to_units(products(first, second))
+            variances = np.square(block).T @ np.square(residuals)
+            if _log_p(block.T @ residuals, variances) < CLEAR_LOG_P:
+                blocks.append(block)
+        return blocks
+
+    def _clear_jumps(
+        self, regression: StratifiedRegression, residuals: np.ndarray, to_units: Filter
+    ) -> list[np.ndarray]:
+        """An indicator (u, 1) for each number along which `residuals` (u, k) clearly jump."""
+        blocks = []
         for j in np.flatnonzero(~self._nominal & (self._n_distinct > 2)).tolist():
-            values = to_units(self._linear_terms(j))[:, 0]
-            threshold, z = regression.best_step(values, residuals)
+            values = to_units(self._linear_terms(j))
+            threshold, z = regression.best_step(values[:, 0], residuals)
             if z > CLEAR_STEP:
-                yield (values > threshold)[:, None]
+                blocks.append(values > threshold)
+        return blocks
 
     @cached_property
     def _factors(self) -> list[tuple[int, np.ndarray]]:

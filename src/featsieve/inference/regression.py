@@ -7,7 +7,7 @@ from scipy import sparse
 
 MIN_STEP_ROWS = 2  # what the fit must leave of a jump's indicator
 
-Filter = Callable[[np.ndarray], np.ndarray]  # a linear map from (n, m) to (n, m)
+Filter = Callable[[np.ndarray], np.ndarray]  # a linear map of the rows of a matrix
 
 
 class StratifiedRegression:

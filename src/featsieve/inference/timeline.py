@@ -1,6 +1,6 @@
 """Rows in time order: the removal of drift, and blocks of time that are nearly independent."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -42,9 +42,8 @@ class Timeline:
         """Box and Pierce's test of the periods' sums of `residuals` (n, k), over a block's lags."""
         if self.blocks is None:
             return False
-        sums = (
-            summing_matrix(self.periods) @ residuals / np.sqrt(np.bincount(self.periods))[:, None]
-        )
+        sizes = np.bincount(self.periods)[:, None]
+        sums = summing_matrix(self.periods) @ residuals / np.sqrt(sizes)
         spectrum = np.abs(np.fft.rfft(sums, 2 * self.n_periods, axis=0)) ** 2
         covariances = np.fft.irfft(spectrum, axis=0)
         n_lags = max(self.n_periods // (self.blocks.max() + 1), 2)
@@ -68,12 +67,10 @@ class Timeline:
                 matrix = step(matrix)
             return matrix
 
-        if series is not None:  # they are seen at different times, so compare them within blocks
+        if series is not None:
             blocks = self.periods if self.blocks is None else self.blocks
-            filters.append(lambda m: m - _group_means(m - _group_means(m, blocks), series))
-        filters.append(
-            Smoother(self.periods, np.zeros(len(target), int)).best_filter(apply(target))
-        )
+            filters.append(partial(_less_series_means, series=series, blocks=blocks))
+        filters.append(Smoother(self.periods, None).best_filter(apply(target)))
         if self.n_periods < len(target):
             filters.append(self._shock_filter(apply(target)))
         if series is not None:
@@ -82,7 +79,7 @@ class Timeline:
 
     def sum_of_lags(self, target: np.ndarray, series: np.ndarray | None) -> np.ndarray:
         """(n,) The sum of those earlier values of `target` (n,) in a series that predict it."""
-        steps = Smoother(self.periods, np.zeros(len(target), int) if series is None else series)
+        steps = Smoother(self.periods, series)
         centred = target - target.mean()
         total = np.zeros(len(target))
         for lag in LAGS:
@@ -109,6 +106,12 @@ def shared_variance(residuals: np.ndarray, periods: np.ndarray) -> np.ndarray:
     return np.asarray(products.clip(0) / (sizes @ (sizes - 1)))
 
 
+def _less_series_means(matrix: np.ndarray, series: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+    """Series may be seen at different times, so their means are measured within blocks of time."""
+    within_blocks = matrix - _group_means(matrix, blocks)
+    return np.asarray(matrix - _group_means(within_blocks, series))
+
+
 def _group_means(matrix: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """For each row of `matrix`, the mean of the rows in its group."""
     shares = (1 / np.bincount(groups)[groups]).astype(np.float32)
@@ -118,15 +121,16 @@ def _group_means(matrix: np.ndarray, groups: np.ndarray) -> np.ndarray:
 class Smoother:
     """Simple exponential smoothing of rows that have `periods` (n,) in some `series` (n,).
 
-    A step is the rows of one series in one period.
+    Without `series`, all rows are of one. A step is the rows of one series in one period.
     """
 
-    def __init__(self, periods: np.ndarray, series: np.ndarray) -> None:
+    def __init__(self, periods: np.ndarray, series: np.ndarray | None) -> None:
+        series = np.zeros(len(periods), int) if series is None else series
         self._rows = np.lexsort((periods, series))
         starts_series = np.diff(series[self._rows], prepend=-1) != 0
         starts_step = starts_series | (np.diff(periods[self._rows], prepend=-1) != 0)
         self._bounds = np.append(np.flatnonzero(starts_step), len(periods))
-        self._is_first = starts_series[starts_step]
+        self._is_first = starts_series[starts_step]  # this and the next are for each step
         steps = np.arange(len(self._is_first))
         self._n_earlier = steps - np.maximum.accumulate(steps * self._is_first)
 
