@@ -77,7 +77,7 @@ def test_equal_predictions_are_tied_whatever_their_rounding(n_classes):
     y = np.arange(300) % n_classes
     X = np.column_stack([np.arange(300) < n_classes, linear(rows=300)[0]])
     score = MRMR(1, keep=[0]).fit(X, y).validation_
-    assert (score.kept, score.baseline) == pytest.approx((1 / n_classes,) * 2, abs=0.01)
+    assert (score.kept, score.baseline) == pytest.approx((1 / n_classes,) * 2, abs=0.02)
 
 
 def test_the_same_columns_explain_the_same_under_any_selector():

@@ -33,6 +33,8 @@ def measure_gains(state: FittedState) -> Gains:
     sample = state.sample(MAX_ROWS)
     splits = train_test_splits(sample)
     has_signal = state.tests.has_signal
+    usable = state.scheme.usable
+    is_sure = usable & (state.tests.p_values <= SIGNIFICANCE / max(np.count_nonzero(usable), 1))
     kept = state.kept.tolist()
     dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped & has_signal), MAX_DROPPED)
     if not splits or not (kept or len(dropped)):
@@ -43,8 +45,9 @@ def measure_gains(state: FittedState) -> Gains:
         return scorer.score([columns] * len(splits), splits)
 
     def is_beyond_chance(column: int, gain: Ratio) -> bool:
-        # A column with a signal was the best of those, and any other was the best of all.
-        rivals = has_signal if has_signal[column] else state.scheme.usable
+        # A column that is surely related was the best of those. Any other may be the best of all
+        # the noise, even with a signal, since q-values let a share of noise through.
+        rivals = is_sure if is_sure[column] else usable
         return is_significant(gain, sample, np.count_nonzero(rivals))
 
     def record(column: int, gain: Ratio) -> None:
