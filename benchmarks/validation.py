@@ -55,15 +55,13 @@ def main():
     parser = harness.parser(__doc__, ["Sieve", "MRMR"])
     parser.add_argument("--splits", type=int, default=20)
     args = parser.parse_args()
-    means = {}
     with harness.one_quiet_thread():
         for path in accuracy.tables(args.tables, args.only or TABLES):
             X, y = accuracy.load(path)
             for selector in args.selectors:
-                means[path.stem, selector] = pd.DataFrame(
-                    measure(X, y, selector, args.splits)
-                ).mean()
-    print(pd.DataFrame(means).T.round(3).to_string())
+                means = pd.DataFrame(measure(X, y, selector, args.splits)).mean()
+                figures = ", ".join(f"{name} {mean:.3f}" for name, mean in means.items())
+                print(f"{path.stem}, {selector}: {figures}", flush=True)
 
 
 if __name__ == "__main__":
