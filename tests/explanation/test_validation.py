@@ -10,7 +10,7 @@ from scipy.special import expit
 from sklearn.metrics import log_loss, roc_auc_score
 
 from featsieve import CMIM, MRMR, AllRelevant, InfoGain, InputError, Sieve
-from featsieve.explanation import deferred, fitted
+from featsieve.explanation import deferred, fitted, validation
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
 
@@ -163,6 +163,23 @@ def test_tiny_tables(selector, rows):
         selector.fit(X, y, **design)
         assert len(selector.explain()) == 3
         assert (selector.validation_.n_folds == 0) == (rows < 10) == np.isnan(selector.explained_)
+
+
+def test_columns_that_only_keep_brings_in():
+    X = pd.DataFrame({"row": range(40), "constant": 1})
+    y = X["row"] > 19
+    assert MRMR(keep=["row"]).fit(X, y).validation_.kept > 0.9
+    found = MRMR(keep=["constant"]).fit(X, y)
+    assert found.explain()["reason"].tolist() == ["identifier", "named in keep"]
+    assert found.validation_.n_folds == 0
+
+
+def test_a_very_wide_sparse_table_is_modelled_by_its_fullest_columns(monkeypatch):
+    monkeypatch.setattr(validation, "MAX_CELLS", 300)
+    X, signal, _ = linear(rows=300)
+    X[:, 2:][np.abs(X[:, 2:]) < 1] = 0
+    score = MRMR(1, keep=[5]).fit(sparse.csr_array(X), signal).validation_
+    assert score.kept < 0.05 < 0.9 < score.all
 
 
 def test_fit_and_transform_compute_nothing_and_a_pickle_holds_the_result(monkeypatch):

@@ -9,15 +9,19 @@ import numpy as np
 from featsieve.diagnostics import population_shift
 from featsieve.explanation.breakdown import affordable_rows
 from featsieve.inference.pvalues import FALSE_DISCOVERY_RATE
+from featsieve.information.provider import LocalProvider
 from featsieve.information.statistics import Statistics
 from featsieve.picks import Picks, Selection
 from featsieve.sample import Sample, draw_sample
 from featsieve.table import Dataset
 from featsieve.table.scheme import Scheme
+from featsieve.table.screening import IDENTIFIER, USABLE
 
 # Validation fits the selector again in each fold, so its sample is small.
 VALIDATION_CELLS = 1 << 19
 VALIDATION_ROWS = 2_000, 6_000  # the bounds on its rows
+MAX_CELLS = 1 << 24  # for memory's sake, a very wide table gives fewer rows, down to FEWEST_ROWS
+FEWEST_ROWS = 500
 SEED = 0  # not the selector's own, so that all selectors are scored on the same rows and folds
 
 # Fits the selector again. It takes a table, the positions of its nominal columns, and a size that
@@ -84,9 +88,10 @@ class FittedState:
 
     @cached_property
     def kept(self) -> np.ndarray:
-        """The kept columns in order, less any that `keep` named although they are not usable."""
+        """The kept columns in order, less those that no model could use, such as a constant."""
         columns = np.array(self.selection.columns, int)
-        return np.asarray(columns[self.scheme.usable[columns]])
+        screened = self.scheme.screened[columns]
+        return np.asarray(columns[(screened == USABLE) | (screened == IDENTIFIER)])
 
     @cached_property
     def is_dropped(self) -> np.ndarray:
@@ -97,8 +102,11 @@ class FittedState:
 
     @cached_property
     def sampled_columns(self) -> np.ndarray:
-        """The candidates and the adjusted columns, in rising order."""
-        return np.union1d(np.flatnonzero(self.scheme.usable), self.scheme.adjusted).astype(int)
+        """The candidates, the kept and the adjusted columns, in rising order."""
+        is_sampled = self.scheme.usable.copy()
+        is_sampled[self.kept] = True
+        is_sampled[self.scheme.adjusted] = True
+        return np.flatnonzero(is_sampled)
 
     @cached_property
     def tests(self) -> ColumnTests:
@@ -126,8 +134,11 @@ class FittedState:
     @cached_property
     def small_sample(self) -> Sample:
         """The rows for work that reads every column."""
-        n_rows = np.clip(VALIDATION_CELLS // max(len(self.sampled_columns), 1), *VALIDATION_ROWS)
-        return self._draw(int(n_rows))
+        n_columns = max(len(self.sampled_columns), 1)
+        n_rows = int(np.clip(VALIDATION_CELLS // n_columns, *VALIDATION_ROWS))
+        if not _is_sparse(self._stats):
+            n_rows = min(n_rows, max(MAX_CELLS // n_columns, FEWEST_ROWS))
+        return self._draw(n_rows)
 
     @cached_property
     def large_sample(self) -> Sample:
@@ -153,3 +164,8 @@ class FittedState:
         for name in ("tests", "remarks", "shift", "small_sample"):
             getattr(self, name)
         del self._stats
+
+
+def _is_sparse(stats: Statistics) -> bool:
+    raw = stats.provider.part.raw if isinstance(stats.provider, LocalProvider) else None
+    return raw is not None and raw.sparse is not None

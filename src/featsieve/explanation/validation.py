@@ -12,11 +12,12 @@ import pandas as pd
 from featsieve import progress
 from featsieve.errors import FeatsieveError
 from featsieve.explanation import metrics
-from featsieve.explanation.fitted import FittedState
+from featsieve.explanation.fitted import MAX_CELLS, FittedState
 from featsieve.explanation.metrics import Ratio
 from featsieve.explanation.results import Validation
 from featsieve.explanation.scoring import Scorer, Split, train_test_splits
 from featsieve.explanation.training_table import TrainingTables
+from featsieve.picks import ranking
 from featsieve.sample import Sample
 from featsieve.table.columns import column_names
 
@@ -35,15 +36,16 @@ def validate(state: FittedState) -> tuple[Validation, float]:
     split = "rows" if sample.groups is None else "groups"
     if sample.times is not None:
         split = "later rows"
-    if not splits:
+    if not (splits and len(state.sampled_columns)):
         return Validation(metric, np.nan, np.nan, np.nan, stability, np.nan, 0, 0, split), np.nan
 
     choices = _choose_in_folds(state, splits)
     stability[:] = np.mean([np.isin(selected, chosen) for chosen in choices], axis=0)
-    scorer = Scorer(sample, state.sampled_columns)
-    usable = np.flatnonzero(scheme.usable).tolist()
+    columns = _modelled_columns(state, choices)
+    scorer = Scorer(sample, columns)
+    candidates = np.setdiff1d(columns, scheme.adjusted).tolist()
     kept = scorer.score(choices, splits)
-    everything = scorer.score([usable] * len(splits), splits)
+    everything = scorer.score([candidates] * len(splits), splits)
     nothing = scorer.score([[]] * len(splits), splits)
     validation = Validation(
         metric=metric,
@@ -74,6 +76,25 @@ def _choose_in_folds(state: FittedState, splits: list[Split]) -> list[list[int]]
         except FeatsieveError:  # so few rows may have only constant columns, or no event
             choices.append(state.selection.named)
     return choices
+
+
+def _modelled_columns(state: FittedState, choices: list[list[int]]) -> np.ndarray:
+    """The rising columns that the models may use.
+
+    The models hold their columns densely. So of a very wide sparse table they get the columns
+    with the most entries, and those that were chosen or are adjusted for.
+    """
+    sample = state.small_sample
+    columns = state.sampled_columns
+    if sample.raw.sparse is None:
+        return columns
+    n_entries = np.bincount(
+        sample.raw.sparse[sample.rows].nonzero()[1], minlength=len(state.scheme)
+    )
+    fullest = ranking(n_entries, columns, 2 * MAX_CELLS // len(sample))
+    return np.intersect1d(
+        columns, np.concatenate([fullest, state.scheme.adjusted, *choices])
+    ).astype(int)
 
 
 def standard_error(score: Ratio, sample: Sample) -> float:
