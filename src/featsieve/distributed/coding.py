@@ -104,7 +104,7 @@ class ClusterSource:
             self.partitions[index] = X, task(_with_random_shares, labels, study, own_keys), offset
 
     def _measure_evidence(self, labels: ClusterLabels | None) -> None:
-        """Take weights and repeated rows into account. See `Study.with_evidence` for `labels`."""
+        """Take weights and repeated rows into account, and with `labels` rebin a quantity."""
         if not len(self.study.compared(self.survey.is_identifier)):
             return
         evidence = evidence_of_repeats(self.distinct_rows.compute())
