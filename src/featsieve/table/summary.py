@@ -53,13 +53,15 @@ class ColumnSummary:
             self._note_span(positions[j], span, columns, j)
         return splits, cuts
 
-    def cut_histogram(self, position: int, sketch: Sketch, counts: np.ndarray) -> Cuts:
+    def cut_histogram(
+        self, position: int, sketch: Sketch, counts: np.ndarray, lookup: np.ndarray = XLOGX
+    ) -> Cuts:
         """Cut one column from its (values of the sketch, classes) counts.
 
         Each cell counts the numbers up to its own value, and the last also those beyond.
         """
         column = SortedColumns.of_histogram(sketch.values, counts)
-        splits, cuts = self.cut(np.array([position]), column)
+        splits, cuts = self.cut(np.array([position]), column, lookup)
         self.distinct[position] = sketch.distinct
         self._note_span(position, sketch.span(), column, 0)
         if not sketch.exact:

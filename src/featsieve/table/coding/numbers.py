@@ -116,7 +116,8 @@ class NumberCoder:
         if are_whole and not (sketch.exact and sketch.present):
             return None
         locate(values, sketch.values[:-1], cells)
-        counts = np.zeros((len(sketch.values) + 1, rows.n_classes))  # the last cell is for gaps
-        count_levels(cells, rows.classes, rows.weights, counts)
+        # Rows come class by class, so in this layout the counts being added to stay in the cache.
+        counts = np.zeros((rows.n_classes, len(sketch.values) + 1))  # the last cell is for gaps
+        count_levels(rows.classes, cells, rows.weights, counts)
         self.summary.has_gaps[position] = sketch.present < len(rows)
-        return self.summary.cut_histogram(position, sketch, counts[:-1])
+        return self.summary.cut_histogram(position, sketch, counts.T[:-1], self.lookup)
