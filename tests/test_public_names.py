@@ -12,6 +12,7 @@ import jedi
 import pytest
 from sklearn.base import BaseEstimator
 from sklearn.datasets import load_wine
+from sklearn.naive_bayes import GaussianNB
 
 import featsieve
 from featsieve.catalog import METHODS
@@ -38,7 +39,8 @@ def test_the_catalogue_has_every_selector_and_nothing_else():
 @each_estimator
 def test_the_docstring_lists_the_parameters_and_attributes(kind):
     assert entries(kind, "Parameters") == list(inspect.signature(kind).parameters)
-    fitted = kind().fit(*load_wine(return_X_y=True, as_frame=True))
+    required = [GaussianNB()] if "estimator" in inspect.signature(kind).parameters else []
+    fitted = kind(*required).fit(*load_wine(return_X_y=True, as_frame=True))
     learned = {name for name in dir(fitted) if re.fullmatch("[a-z].*_", name)}
     assert set(entries(kind, "Attributes")) == learned
     assert "References\n" in kind.__doc__

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from core.samples import explained, table_t
+from scipy.special import expit
 from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, mutual_info_score
 
-from featsieve import CMIM, FCBF, MRMR, SUP, InfoGain, ReliefF
+from featsieve import CMIM, FCBF, MRMR, SUP, InfoGain, ReliefF, Sieve
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
 
@@ -146,9 +147,9 @@ def test_gains_and_directions_allow_for_the_adjusted_columns():
     assert spearmanr(X.dose, y)[0] > 0.3
     told = MRMR(2, adjust=["batch"]).fit(X, y).explain().set_index("column")
     assert told.loc["dose", "direction"] == "falls"
-    bins = pd.qcut(X.dose, 5, labels=False)
-    within = [mutual_info_score(bins[batch == b], y[batch == b]) for b in (0, 1)]
-    assert told.loc["dose", "gain"] == pytest.approx(np.mean(within) / np.log(2), rel=0.15)
+    by_batch = log_loss(y, np.array([y[batch == b].mean() for b in (0, 1)])[batch])
+    by_both = log_loss(y, expit(5 * batch - 2.5 - own))
+    assert told.loc["dose", "gain"] == pytest.approx((by_batch - by_both) / np.log(2), rel=0.15)
     assert told.loc["echo", "gain"] == 0
 
 
@@ -175,3 +176,22 @@ def test_a_trend_too_weak_for_a_cut_is_kept_by_a_ranker_and_has_its_direction():
     assert told["kept"].tolist() == (told["q_value"] <= 0.05).tolist()
     assert set(told["direction"][1:9][told["kept"]]) == {"falls"}
     assert found.stop_.startswith(f"{told['kept'].sum()} columns show a signal")
+
+
+def test_codes_get_no_slope_and_a_column_with_its_own_gain_is_no_mere_partner():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(1_400, 2)), columns=["a", "b"])
+    X["code"] = rng.integers(30, size=1_400)
+    y = 2 * X.a + X.a * X.b + rng.normal(size=30)[X.code] + rng.normal(size=1_400) / 2
+    told = Sieve(3).fit(X, y).explain().set_index("column")
+    assert told.loc["a", "reason"] == "most relevant"
+    assert told["effect"].notna().tolist() == [True, True, False]
+
+
+def test_the_best_of_many_noise_columns_is_seldom_said_to_add_information():
+    misled = 0
+    for seed in range(6):
+        X = np.random.default_rng(seed).normal(size=(100, 500))
+        y = X[:, 0] + np.random.default_rng(seed + 50).normal(size=100)
+        misled += "adds information" in set(explained(CMIM(4).fit(X, y))[1:])
+    assert misled <= 1

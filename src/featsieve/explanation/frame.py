@@ -9,6 +9,7 @@ from featsieve.explanation.gains import measure_gains
 from featsieve.explanation.reasons import find_reasons
 from featsieve.inference.effects import effects
 from featsieve.picks import ranking
+from featsieve.sieve.encodings import AS_LABELS
 from featsieve.table.columns import column_names
 
 DIRECTION_NAMES = np.array(["", "rises", "falls"], object)  # at the indices 0, 1 and -1
@@ -24,16 +25,18 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
     ranks = np.zeros(len(scheme), int)
     ranks[selected] = np.arange(1, len(selected) + 1)
 
-    def spread(columns: np.ndarray, values: object) -> np.ndarray:
+    def spread(columns: np.ndarray | list[int], values: object) -> np.ndarray:
         """The values of some columns, as an array over all columns with NaN elsewhere."""
         everywhere = np.full(len(scheme), np.nan)
         everywhere[columns] = values
         return everywhere
 
     sample = state.large_sample
-    effect = effects(sample, state.kept.tolist(), scheme.adjusted)
+    # A slope means nothing for numbers that turned out to be codes.
+    with_effect = [j for j in state.kept.tolist() if AS_LABELS not in state.remarks.get(j, "")]
+    effect = effects(sample, with_effect, scheme.adjusted)
     units = np.full(len(scheme), "", object)
-    units[state.kept] = effect["effect_unit"]
+    units[with_effect] = effect["effect_unit"]
     dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped))
     best_first = np.concatenate([state.kept, dropped])
     related = np.where(reasons.related >= 0, names[reasons.related], None)
@@ -53,9 +56,9 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
             "remark": reasons.remarks,
             "p_value": np.where(scheme.usable, state.tests.p_values, np.nan),
             "stability": spread(selected, stability),
-            "effect": spread(state.kept, effect["effect"]),
-            "effect_low": spread(state.kept, effect["effect_low"]),
-            "effect_high": spread(state.kept, effect["effect_high"]),
+            "effect": spread(with_effect, effect["effect"]),
+            "effect_low": spread(with_effect, effect["effect_low"]),
+            "effect_high": spread(with_effect, effect["effect_high"]),
             "effect_unit": units,
             "information_value": spread(best_first, information_values(sample, best_first)),
             "shift": state.shift,

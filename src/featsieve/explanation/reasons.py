@@ -90,7 +90,8 @@ def _explain_picks(reasons: Reasons, state: FittedState, gains: Gains) -> None:
         if state.relevance[kept[0]] >= max(state.relevance.max() - TOLERANCE, TOLERANCE):
             reasons.give(kept[0], "most relevant")
     for column, partner in (gains.partners | state.picks.partners).items():
-        if column in state.selection.scores and partner in state.selection.scores:
+        stands_alone = state.tests.has_signal[column] and gains.is_beyond_chance[column]
+        if {column, partner} <= state.selection.scores.keys() and not stands_alone:
             reasons.give(column, "informative as a pair", partner)
 
 
