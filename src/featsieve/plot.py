@@ -15,7 +15,7 @@ from featsieve.comparison.results.page import rank_summary, score_summary
 from featsieve.errors import OptionError, suggestion
 from featsieve.report import comparison_plots, selection_plots
 from featsieve.report.bin_charts import bin_charts
-from featsieve.report.summaries import ColumnSummary, SizeCurve, Spectrum, fitted
+from featsieve.report.summaries import ExplainedColumns, SizeCurve, SpectrumSummary, fitted
 
 __all__ = [
     "accuracy_against_size",
@@ -48,17 +48,17 @@ def breakdown(selector: Any, column: Any = None, *, ax: Axes | None = None) -> F
 
 def relevance(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot the relevance of every kept column, and of the most relevant dropped ones."""
-    return selection_plots.relevance(ColumnSummary.of(selector), ax)
+    return selection_plots.relevance(ExplainedColumns.of(selector), ax)
 
 
 def relevance_profile(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot the relevance of all columns in falling order, with the kept ones marked."""
-    return selection_plots.relevance_profile(ColumnSummary.of(selector), ax)
+    return selection_plots.relevance_profile(ExplainedColumns.of(selector), ax)
 
 
 def path(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot the method's criterion at each pick."""
-    return selection_plots.path(ColumnSummary.of(selector), ax)
+    return selection_plots.path(ExplainedColumns.of(selector), ax)
 
 
 def size_curve(selector: Any, *, ax: Axes | None = None) -> Figure:
@@ -68,17 +68,17 @@ def size_curve(selector: Any, *, ax: Axes | None = None) -> Figure:
 
 def redundancy(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot how many dropped columns each kept column stands for, and name the first of them."""
-    return selection_plots.redundancy(ColumnSummary.of(selector), ax)
+    return selection_plots.redundancy(ExplainedColumns.of(selector), ax)
 
 
 def gaps(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot the share of missing values in the columns that have most."""
-    return selection_plots.gaps(ColumnSummary.of(selector), ax)
+    return selection_plots.gaps(ExplainedColumns.of(selector), ax)
 
 
 def spectrum(selector: Any, *, ax: Axes | None = None) -> Figure:
     """Plot the eigenvalues of a fitted RMFS, and the edge above which it uses them."""
-    return selection_plots.spectrum(Spectrum.of(selector), ax)
+    return selection_plots.spectrum(SpectrumSummary.of(selector), ax)
 
 
 def correlations(selector: Any, *, ax: Axes | None = None) -> Figure:

@@ -166,7 +166,7 @@ def test_a_report_on_a_bare_array_with_no_signal():
         selector = make_selector(method).fit(rng.normal(size=(50, 1)), rng.normal(size=50))
         page = Parsed(selection_html(selector))
         assert page.texts["h1"][0].endswith("keeps 1 of 1 column: x0.")
-        assert page.texts.get("li", []) == selector.warnings_
+        assert page.texts["li"] == [*selector.warnings_, selector.stop_]
 
 
 def test_comparison_report_opens_with_the_verdict(table, tmp_path):

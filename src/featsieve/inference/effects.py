@@ -118,7 +118,8 @@ def estimate_effect(values: np.ndarray, model: EffectModel) -> Effect | None:
     if model.measure != SLOPE:
         with np.errstate(over="ignore"):
             ends = np.exp(ends)
-    return Effect(*ends.tolist(), is_penalised=fit.is_penalised)
+    estimate, low, high = ends.tolist()
+    return Effect(estimate, low, high, fit.is_penalised)
 
 
 def _informative_rows(values: np.ndarray, model: EffectModel) -> np.ndarray:

@@ -76,7 +76,7 @@ def _fields(selection: SelectionSummary, rows: pd.DataFrame) -> Iterator[Field]:
     )  # fmt: skip
     yield number(
         "gain", "gain", "{:z.4f}".format,
-        "the information, in bits, that it adds to the columns that are ranked above it",
+        "the information, in bits, that it adds to the kept columns that rank above it",
     )  # fmt: skip
     yield number(
         "relevance", "relevance", "{:z.4f}".format,

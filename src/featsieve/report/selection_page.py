@@ -10,7 +10,7 @@ from featsieve.report.bin_charts import FEW_ROWS, bin_charts
 from featsieve.report.column_tables import Field, describe_columns
 from featsieve.report.page import Page, Section, first_rows
 from featsieve.report.selection_text import design_facts, methods_paragraph, score_text
-from featsieve.report.summaries import SelectionSummary, Spectrum
+from featsieve.report.summaries import SelectionSummary, SpectrumSummary
 from featsieve.report.text import capitalised, counted, label, listing
 
 MAX_ROWS = 500
@@ -43,8 +43,9 @@ def notebook_page(selection: SelectionSummary) -> Page:
 
 
 def _page(selection: SelectionSummary, title: str, sections: list[Section]) -> Page:
-    detail = f"{score_text(selection)} {selection.stop}".strip()
-    return Page(title, selection.warnings, _answer(selection), detail, [], sections)
+    answer = _answer(selection)
+    notes = [selection.stop] if selection.stop else []
+    return Page(title, selection.warnings, answer, score_text(selection), notes, sections)
 
 
 def _answer(selection: SelectionSummary) -> str:
@@ -131,7 +132,7 @@ def _figure_sections(selection: SelectionSummary) -> Iterator[Section]:
         yield Section("Canonical correlations", text, plots.correlations(selection.correlations))
 
 
-def _spectrum_text(spectrum: Spectrum) -> str:
+def _spectrum_text(spectrum: SpectrumSummary) -> str:
     above = counted(spectrum.rank, "eigenvalue")
     if spectrum.is_published_method:
         return f"The published method uses the {above} above its edge, which is no test of chance."

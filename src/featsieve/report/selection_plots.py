@@ -22,7 +22,7 @@ from featsieve.report.drawing import (
     styled,
 )
 from featsieve.report.palette import ACCENT, DROPPED, FAINT, INK, KEPT
-from featsieve.report.summaries import ColumnSummary, SizeCurve, Spectrum
+from featsieve.report.summaries import ExplainedColumns, SizeCurve, SpectrumSummary
 from featsieve.report.text import label
 
 MAX_ROWS = 30
@@ -33,7 +33,7 @@ MAX_LIST_WIDTH = 41  # characters, for the names beside a bar
 
 
 @styled()
-def relevance(selection: ColumnSummary, ax: Axes | None = None) -> Figure:
+def relevance(selection: ExplainedColumns, ax: Axes | None = None) -> Figure:
     """A bar for every kept column, however little it says alone, and for the best dropped ones."""
     columns = selection.by_relevance
     is_kept = columns["kept"].to_numpy()
@@ -49,7 +49,7 @@ def relevance(selection: ColumnSummary, ax: Axes | None = None) -> Figure:
 
 
 @styled()
-def relevance_profile(selection: ColumnSummary, ax: Axes | None = None) -> Figure:
+def relevance_profile(selection: ExplainedColumns, ax: Axes | None = None) -> Figure:
     """The relevance of all columns as a falling curve, with a dot for each kept one."""
     columns = selection.by_relevance
     values = columns["relevance"].to_numpy()
@@ -68,7 +68,7 @@ def relevance_profile(selection: ColumnSummary, ax: Axes | None = None) -> Figur
 
 
 @styled()
-def path(selection: ColumnSummary, ax: Axes | None = None) -> Figure:
+def path(selection: ExplainedColumns, ax: Axes | None = None) -> Figure:
     """The method's criterion at each pick, by name if there are few."""
     values = selection.kept["score"].to_numpy(float)
     if len(values) > MAX_ROWS:
@@ -106,7 +106,7 @@ def size_curve(curve: SizeCurve, ax: Axes | None = None) -> Figure:
 
 
 @styled()
-def redundancy(selection: ColumnSummary, ax: Axes | None = None) -> Figure:
+def redundancy(selection: ExplainedColumns, ax: Axes | None = None) -> Figure:
     """A bar for each kept column that makes others redundant, with their names on the right."""
     columns = selection.by_relevance
     redundant = columns[columns["reason"] == "redundant"]
@@ -129,7 +129,7 @@ def redundancy(selection: ColumnSummary, ax: Axes | None = None) -> Figure:
 
 
 @styled()
-def gaps(selection: ColumnSummary, ax: Axes | None = None) -> Figure:
+def gaps(selection: ExplainedColumns, ax: Axes | None = None) -> Figure:
     """A bar for each of the columns with the most missing values."""
     columns = selection.by_relevance.query("missing_share > 0")
     columns = columns.sort_values("missing_share", ascending=False, kind="stable")
@@ -160,7 +160,7 @@ def breakdown(chart: BinChart, ax: Axes | None = None) -> Figure:
 
 
 @styled()
-def spectrum(summary: Spectrum, ax: Axes | None = None) -> Figure:
+def spectrum(summary: SpectrumSummary, ax: Axes | None = None) -> Figure:
     """The eigenvalues above and below the noise edge."""
     values = summary.eigenvalues
     edge = summary.edge

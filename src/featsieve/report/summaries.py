@@ -26,7 +26,7 @@ def fitted(estimator: Any, attribute: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Spectrum:
+class SpectrumSummary:
     """RMFS's eigenvalues in falling order, of which `rank` are above the noise `edge`."""
 
     eigenvalues: np.ndarray
@@ -64,7 +64,7 @@ class SizeCurve:
 
 
 @dataclass(frozen=True)
-class ColumnSummary:
+class ExplainedColumns:
     """What a selector says of the columns. `columns` is `explain()`."""
 
     columns: pd.DataFrame
@@ -89,7 +89,7 @@ class ColumnSummary:
 
 
 @dataclass(frozen=True)
-class SelectionSummary(ColumnSummary):
+class SelectionSummary(ExplainedColumns):
     """All that the report on one selection shows."""
 
     method: str
@@ -101,13 +101,13 @@ class SelectionSummary(ColumnSummary):
     breakdown: pd.DataFrame
     # Only some methods have these.
     curve: SizeCurve | None
-    spectrum: Spectrum | None
+    spectrum: SpectrumSummary | None
     correlations: np.ndarray
 
     @classmethod
     def of(cls, selector: Any, spell: Callable[[Option], str] = str) -> Self:
         """Summarise a fitted selector. `spell` words the options that its messages name."""
-        summary = ColumnSummary.of(selector)
+        summary = ExplainedColumns.of(selector)
         has_spectrum = len(getattr(selector, "eigenvalues_", ())) > 0
         return cls(
             columns=summary.columns,
@@ -121,7 +121,7 @@ class SelectionSummary(ColumnSummary):
             validation=selector.validation_,
             breakdown=selector.breakdown(),
             curve=SizeCurve.of(selector) if hasattr(selector, "cv_results_") else None,
-            spectrum=Spectrum.of(selector) if has_spectrum else None,
+            spectrum=SpectrumSummary.of(selector) if has_spectrum else None,
             correlations=np.asarray(getattr(selector, "correlations_", ())),
         )
 
