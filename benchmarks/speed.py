@@ -3,7 +3,7 @@
     python benchmarks/speed.py --checkout ../featsieve-0.2.0
     python benchmarks/speed.py --python peers/bin/python --rscript peers/bin/Rscript
 
-`--python` is an interpreter that has fast-select, fimdlp and scikit-learn, and `--rscript` an R
+`--python` is an interpreter that has fast-select and fimdlp, and `--rscript` an R
 that has praznik. Each seed draws a wide, a square and a tall table. The two sides fit by turns in
 processes of their own, and the quickest warm fit of each counts.
 """
@@ -117,7 +117,7 @@ class Worker:
 class Result:
     ours: float
     theirs: float
-    same_picks: bool
+    same_picks: bool | None  # None if the method selects nothing
 
     @property
     def ratio(self):
@@ -134,7 +134,7 @@ def time_by_turns(sides, request, use_processor_time):
                 clock, processor, picks[side] = worker.fit(implementation, *request)
                 times[side].append(processor if use_processor_time else clock)
     ours, theirs = (min(seconds[1:]) for seconds in times)  # the first fit warms up
-    return Result(ours, theirs, picks[0] == picks[1])
+    return Result(ours, theirs, picks[0] == picks[1] if picks[0] else None)
 
 
 def report(title, results, shapes):
@@ -143,6 +143,7 @@ def report(title, results, shapes):
     for method, by_shape in results.items():
         every = [result for of_shape in by_shape.values() for result in of_shape]
         ratios = [[result.ratio for result in by_shape.get(shape, [])] for shape in shapes]
+        compared = [result.same_picks for result in every if result.same_picks is not None]
         rows.append(
             [
                 f"{method.name} ({method.kind})",
@@ -150,7 +151,7 @@ def report(title, results, shapes):
                 f"{geometric_mean([result.ratio for result in every]):.2f}",
                 f"{min(result.ratio for result in every):.2f}",
                 f"{1e3 * geometric_mean([result.ours for result in every]):.1f}",
-                f"{sum(result.same_picks for result in every)} of {len(every)}",
+                f"{sum(compared)} of {len(compared)}" if compared else "",
             ]
         )
     print_table([title, *shapes, "mean", "worst", "our ms", "same picks"], rows)

@@ -46,6 +46,9 @@ while (length(line <- readLines(requests, 1))) {
   clock <- Sys.time()
   result <- fit(table$X, table$y, as.integer(request[4]), threads = as.integer(request[5]))
   seconds <- as.numeric(Sys.time()) - as.numeric(clock)
-  cat(seconds, sum((proc.time() - processor)[1:2]), result$selection - 1L, "\n")
+  # R counts processor time in whole milliseconds, so for a very short fit the clock is closer.
+  processor_seconds <- sum((proc.time() - processor)[1:2])
+  if (processor_seconds < 0.005) processor_seconds <- min(seconds, processor_seconds + 0.001)
+  cat(seconds, processor_seconds, result$selection - 1L, "\n")
   flush(stdout())
 }

@@ -30,19 +30,8 @@ def fit_featsieve(name, X, y, n_features, threads):
 def fit_fast_select(name, X, y, n_features, threads):
     import fast_select
 
-    if name == "CFS":
-        return fast_select.CFS(backend="cpu", n_jobs=threads).fit(X, y).selected_indices_
-    if name == "mRMR":
-        return fast_select.mRMR(n_features, method="MID", backend="cpu").fit(X, y).top_features_
     model = fast_select.ReliefF(n_features, n_neighbors=10, backend="cpu", n_jobs=threads)
     return np.argsort(-model.fit(X, y).feature_importances_)[:n_features]
-
-
-def fit_scikit_learn(name, X, y, n_features, threads):
-    from sklearn.feature_selection import mutual_info_classif
-
-    scores = mutual_info_classif(X, y, discrete_features=True, n_jobs=threads)
-    return np.argsort(-scores)[:n_features]
 
 
 def fit_fimdlp(name, X, y, n_features, threads):
@@ -55,7 +44,6 @@ def fit_fimdlp(name, X, y, n_features, threads):
 LIBRARIES = {
     "featsieve": fit_featsieve,
     "fast-select": fit_fast_select,
-    "scikit-learn": fit_scikit_learn,
     "fimdlp": fit_fimdlp,
 }
 
