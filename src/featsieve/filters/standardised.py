@@ -182,7 +182,8 @@ def _read_minima(part: Part, columns: np.ndarray) -> np.ndarray:
             widen_range(np.ascontiguousarray(part.floats(columns, rows)), low, high)
         return np.stack([low, -high])
 
-    blocks = threads.spans(len(part.rows), max((1 << 16) // len(columns), 4))
+    # Each read has a cost for every column, so even a wide table is read many rows at a time.
+    blocks = threads.spans(len(part.rows), max((1 << 16) // len(columns), 32))
     n_jobs = min(threads.count(), len(blocks))
     found = threads.run(minima_of, [blocks[first::n_jobs] for first in range(n_jobs)])
     return reduce(np.minimum, found, np.full((2, len(columns)), np.inf))
