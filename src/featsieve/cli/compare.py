@@ -10,6 +10,7 @@ import typer
 
 from featsieve import catalog, progress
 from featsieve.cli import flags
+from featsieve.cli.method_flags import parse_size
 from featsieve.cli.opening import load_roles
 from featsieve.cli.outputs import check_outputs
 from featsieve.cli.spelling import in_flags, spell
@@ -47,7 +48,7 @@ def compare(
         str | None,
         _flag(
             "N",
-            "Make every method keep N columns. With a list, such as 2,4,8, score each size.",
+            "Keep N columns, or N% of them. With a list, such as 2,4,8, score each size.",
             "-k",
             "--n-features",
         ),
@@ -111,8 +112,9 @@ def compare(
         if output:
             getattr(result, _WRITERS[output.suffix.lower()])(output)
 
+    say = note if as_json else show  # standard output must hold nothing but the JSON
     for warning in result.warnings:
-        (note if as_json else show)(f"Warning: {in_flags(warning)}")
+        say(f"Warning: {in_flags(warning)}")
     if result.warnings and not as_json:
         show()
     if as_json:
@@ -125,12 +127,16 @@ def compare(
 
 
 def _names(listed: str | None) -> list[str] | None:
+    """Split a list at commas of either width, or at spaces."""
     return None if listed is None else listed.lower().replace("，", " ").replace(",", " ").split()
 
 
-def _sizes(listed: str | None) -> int | list[int] | None:
+def _sizes(listed: str | None) -> int | float | list[int] | None:
+    """Read `-k`: one size, a share such as 25%, or a list of sizes."""
     if listed is None:
         return None
+    if listed.strip().endswith("%"):
+        return parse_size(listed)
     try:
         sizes = [int(size) for size in _names(listed) or ()]
     except ValueError:

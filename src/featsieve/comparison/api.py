@@ -32,7 +32,7 @@ def compare(
     y: Any = None,
     *,
     methods: Any = None,
-    n_features: int | Iterable[int] | None = None,
+    n_features: int | float | Iterable[int] | None = None,
     classifiers: Any = None,
     cv: Any = 10,
     repeats: int = 1,
@@ -64,9 +64,9 @@ def compare(
         Names from `featsieve.catalog.METHODS`, or unfitted scikit-learn selectors. A dict gives
         them names of your own. The default is sieve, rmfs, su-p, fcbf, cfs and mrmr, or those
         of them that take this target.
-    n_features : int or list of int, optional
-        How many columns each method keeps. With a list, each is scored at every size, and
-        `Comparison.recommended_size` says how many are needed.
+    n_features : int, float or list of int, optional
+        How many columns, or what share, each method keeps. With a list, each is scored at every
+        size, and `Comparison.recommended_size` says how many are needed.
     classifiers : list or dict, optional
         The models that judge a selection: any of "1nn", "knn", "cart", "nb", "svm", "linear"
         and "boost", or scikit-learn estimators. The default depends on the target.
