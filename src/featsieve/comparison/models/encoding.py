@@ -242,7 +242,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             levels[present, place] = numbers[levels[present, place].astype(int)]
 
 
-def level_labels(columns: Columns, column: int) -> pd.Index:
+def level_labels(columns: Columns, column: Any) -> pd.Index:
     """Return the value that each level number of a nominal column stands for."""
     if columns.sparse is None:
         return pd.Index(columns.labels(column), dtype=object)

@@ -82,7 +82,7 @@ class OnePerTarget(BaseEstimator):
         self.weight_parameter = weight_parameter
 
     def fit(self, X: Any, y: pd.DataFrame, sample_weight: Any = None) -> Self:
-        weights = {} if sample_weight is None else {self.weight_parameter: sample_weight}
+        weights = {} if sample_weight is None else {str(self.weight_parameter): sample_weight}
         for estimator, (_, target) in zip(self.estimators, y.items(), strict=True):
             estimator.fit(X, target.to_numpy(), **weights)
         self.estimators_ = self.estimators

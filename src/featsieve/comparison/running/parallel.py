@@ -138,12 +138,12 @@ def _native_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _record_warning(warning: Warning | str, *_: object, **__: object) -> None:
+def _record_warning(message: Warning | str, *_: object, **__: object) -> None:
     """Stand in for `warnings.showwarning`, and file the warning under this thread's step."""
     recorded = getattr(_current, "warnings", None)
-    if recorded is None or not isinstance(warning, RECORDED_WARNINGS):
+    if recorded is None or not isinstance(message, RECORDED_WARNINGS):
         return
-    if isinstance(warning, FeatsieveWarning):
-        recorded.append(warning.message)
+    if isinstance(message, FeatsieveWarning):
+        recorded.append(message.message)
     else:
-        recorded.append(str(warning).splitlines()[0])
+        recorded.append(str(message).splitlines()[0])

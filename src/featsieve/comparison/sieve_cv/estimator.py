@@ -300,7 +300,8 @@ class SieveCV(MetaEstimatorMixin, Sieve):
             size = len(ColumnRanking.fit(sieve, data, table).first(size))
         sieve.set_params(n_features=min(size, self.max_features or size)).fit(data)
         parameters = sieve.get_params()
-        vars(self).pop("feature_names_in_", None)  # of an earlier fit
+        if hasattr(self, "feature_names_in_"):  # of an earlier fit
+            delattr(self, "feature_names_in_")
         for name, value in vars(sieve).items():
             if name not in parameters:
                 setattr(self, name, value)
