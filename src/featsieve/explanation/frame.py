@@ -38,7 +38,7 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
     units = np.full(len(scheme), "", object)
     units[with_effect] = effect["effect_unit"]
     dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped))
-    best_first = np.concatenate([state.kept, dropped])
+    best_first = [*state.kept.tolist(), *dropped.tolist()]
     related = np.where(reasons.related >= 0, names[reasons.related], None)
     return pd.DataFrame(
         {

@@ -34,7 +34,7 @@ def measure_gains(state: FittedState) -> Gains:
     splits = train_test_splits(sample)
     has_signal = state.tests.has_signal
     usable = state.scheme.usable
-    is_sure = usable & (state.tests.p_values <= SIGNIFICANCE / max(np.count_nonzero(usable), 1))
+    is_sure = usable & (state.tests.p_values <= SIGNIFICANCE / max(int(usable.sum()), 1))
     kept = state.kept.tolist()
     dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped & has_signal), MAX_DROPPED)
     if not splits or not (kept or len(dropped)):
@@ -48,7 +48,7 @@ def measure_gains(state: FittedState) -> Gains:
         # A column that is surely related was the best of those. Any other may be the best of all
         # the noise, even with a signal, since q-values let a share of noise through.
         rivals = is_sure if is_sure[column] else usable
-        return is_significant(gain, sample, np.count_nonzero(rivals))
+        return is_significant(gain, sample, max(int(rivals.sum()), 1))
 
     def record(column: int, gain: Ratio) -> None:
         gains.is_beyond_chance[column] = is_beyond_chance(column, gain)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ UNNAMED = "(given as values)"
 class _Record(Mapping[str, Any]):
     """Lets a dataclass also be read as a dictionary: `record["kept"]`, or `dict(record)`."""
 
-    __dataclass_fields__: Any
+    __dataclass_fields__: ClassVar[dict[str, Any]]
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.__dataclass_fields__:

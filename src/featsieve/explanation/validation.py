@@ -67,7 +67,7 @@ def _choose_in_folds(state: FittedState, splits: list[Split]) -> list[list[int]]
     tables = TrainingTables(sample, state.sampled_columns)
     # A part of a long table would support fewer columns than the fit has kept.
     size = None if sample.is_complete else len(state.selection)
-    choices = []
+    choices: list[list[int]] = []
     for train, _ in splits:
         progress.report("validating", len(choices), len(splits))
         try:

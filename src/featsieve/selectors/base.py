@@ -169,7 +169,7 @@ class Selector(ColumnSelector, TableEstimator, ABC):
 
         # A copy, so that `set_params` or another fit cannot change what is validated.
         as_fitted = copy(self)
-        vars(as_fitted).pop("_deferred", None)
+        as_fitted.__dict__.pop("_deferred", None)
         refit = partial(as_fitted._choose_again, rules)
         state = FittedState(
             stats, picks, selection, self.scores_, diagnosis.leaks, self.weighs_redundancy, refit

@@ -70,7 +70,7 @@ class SizeRules:
 
         size = n_features
         if n_features is not None and not isinstance(n_features, Integral):
-            size = count_of_share(n_features, np.count_nonzero(scheme.usable))
+            size = count_of_share(n_features, int(np.count_nonzero(scheme.usable)))
         if size is not None:
             size = int(min(size, n_available, max_features or size))
         rules = cls(scheme, n_features, max_features, named, sets, forced, size)
