@@ -79,10 +79,10 @@ def test_early_folds_that_hold_one_class_are_left_out(X):
     [
         (False, {"classifiers": "knn"}, "r2"),
         (True, {"classifiers": "knn"}, "accuracy"),
-        (False, {"classifiers": "knn", "target": "classes"}, "accuracy"),
-        (False, {"classifiers": ["knn", "nb"]}, "accuracy"),
+        (False, {"classifiers": "knn", "target": "classes"}, "roc_auc"),
+        (False, {"classifiers": ["knn", "nb"]}, "roc_auc"),
         (False, {"classifiers": "knn", "scoring": "f1_macro"}, "f1_macro"),
-        (False, {"classifiers": LogisticRegression()}, "accuracy"),
+        (False, {"classifiers": LogisticRegression()}, "roc_auc"),
         (True, {"classifiers": LinearRegression()}, "r2"),
     ],
 )
