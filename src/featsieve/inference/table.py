@@ -109,11 +109,13 @@ class TableTests:
         whose counts hold all its values needs no sample.
         """
         columns = self._usable
+        n_cells = SAMPLE_CELLS
         if self._counts is not None and not thorough:
+            n_cells //= 4  # the counts cover all rows, and the sample only adds weaker shapes
             columns = columns[~self._counts.sees_all_values()[columns]]
         if not len(columns):
             return self.extend(None, True)
-        n_rows = int(np.clip(SAMPLE_CELLS // len(columns), MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS))
+        n_rows = int(np.clip(n_cells // len(columns), MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS))
         if self._scheme.adjusted:
             n_rows = min(n_rows, MAX_ADJUSTED_ROWS)
         room = SAMPLE_CELLS // min(self._scheme.n_rows, n_rows)
