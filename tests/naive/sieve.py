@@ -64,66 +64,88 @@ def information(columns, y):
     return (bayes_bits(columns, y) + neighbour_bits(columns, y)) / 2
 
 
-def ridge_residuals(design, penalties, targets, masses, folds):
-    """Each fold's residuals under the penalised least squares of the other folds."""
-    design, residuals = design - np.average(design, axis=0, weights=masses), targets.copy()
+def ridge(design, targets, penalties):
+    """The coefficients and the penalised loss, by least squares with a row for each penalty."""
+    left = np.vstack([design, np.diag(np.sqrt(penalties))])
+    right = np.vstack([targets, np.zeros((len(penalties), targets.shape[1]))])
+    coefficients = np.linalg.lstsq(left, right, rcond=None)[0]
+    return coefficients, np.square(right - left @ coefficients).sum()
+
+
+def ridge_residuals(design, penalties, targets, weights, folds):
+    """Each fold's residuals under a weighted ridge, with an intercept, on the other folds."""
+    design = np.column_stack([np.ones(len(design)), design])
+    residuals = targets.copy()
     for fold in set(folds):
-        train, roots = folds != fold, np.sqrt(masses[folds != fold])[:, None]
-        left = np.vstack([design[train] * roots, np.diag(np.sqrt(penalties))])
-        right = np.vstack([targets[train] * roots, np.zeros((len(penalties), targets.shape[1]))])
-        residuals[~train] -= design[~train] @ np.linalg.lstsq(left, right)[0]
+        train = folds != fold
+        roots = np.sqrt(weights[train])[:, None]
+        fit, _ = ridge(design[train] * roots, targets[train] * roots, np.append(0, penalties))
+        residuals[~train] -= design[~train] @ fit
     return residuals
 
 
-def splits(codes, kind, residuals, masses, noise):
-    """Each way to send rows to the right, with its charge. A gap is the last code."""
+def forward_selection(design, targets, penalty):
+    """All columns, each the one whose addition leaves the least loss."""
+    picks = []
+    while len(picks) < design.shape[1]:
+        losses = {
+            j: ridge(design[:, [*picks, j]], targets, np.full(len(picks) + 1, penalty))[1]
+            for j in range(design.shape[1])
+            if j not in picks
+        }
+        picks.append(min(losses, key=losses.get))
+    return picks
+
+
+def splits(codes, kind, residuals, weights, noise):
+    """Each way to send rows to the left, with its charge. A gap is the last code."""
     last = codes.max()
+    for level in range(last + 1):
+        yield codes == level, 0
     if kind == "nominal":
-        for line in residuals.T:
-            mean = np.average(line, weights=masses) if masses.any() else 0
-            below = [u for u in set(codes) if (masses * (line - mean))[codes == u].sum() < -1e-4]
-            yield ~np.isin(codes, below), max(len(set(codes[masses > 0])) - 2, 0) * noise
+        n_labels = len(set(codes[weights > 0]))
+        for output in residuals.T:
+            excess = weights * (output - np.average(output, weights=weights))
+            above = [level for level in set(codes) if excess[codes == level].sum() > 1e-3]
+            yield np.isin(codes, above), 4 / np.pi * noise * (n_labels - 2)
         return
     for cut in range(last):
-        yield codes > cut, 0
-    for cut in range(last * (kind == "gapped")):
-        yield (codes > cut) & (codes != last), 0
-    for level in range(last + 1):
-        yield codes == level, 8 * noise
+        yield codes <= cut, 0
+        if kind == "gaps":
+            yield (codes <= cut) | (codes == last), 0
 
 
-def boosted_residuals(
-    codes, kinds, residuals, masses, train, depth, trees, rate, least, chance, sure
-):
-    """What boosting on the `train` rows leaves of at most three columns of residuals."""
+def boost(codes, kinds, targets, weights, train, depth, n_trees, rate, min_leaf, chi_squared):
+    """The residuals of boosting on the `train` rows, and each feature's gain beyond chance."""
+    residuals = targets.copy()
+    gains = np.zeros(len(codes))
 
-    def value(rows):
-        return masses[rows & train] @ residuals[rows & train] / (masses[rows & train].sum() + least)
+    def loss(rows):
+        own = weights * (rows & train)
+        mean = np.average(residuals, axis=0, weights=own)
+        return own @ np.square(residuals - mean).sum(axis=1)
 
-    def worth(rows):
-        mass = masses[rows & train].sum()
-        return (value(rows) ** 2).sum() * (mass + least) if mass >= least else -np.inf
-
-    def leaves(rows, depth, loss):
-        best, chosen = chance * loss, None
-        for line, kind in zip(codes, kinds, strict=True) if depth else ():
-            own = masses * (rows & train)
-            for right, charge in splits(line, kind, residuals, own, 0.3 * loss):
-                gain = worth(rows & right) + worth(rows & ~right) - worth(rows) - charge
-                if gain > best * (1 + 1e-6):
-                    best, chosen = gain, right
+    def leaves(rows, depth, least_noise):
+        own = weights * (rows & train)
+        noise = max(np.square(residuals * own[:, None]).mean(axis=1).sum() / own.sum(), least_noise)
+        best, chosen = chi_squared * noise, None
+        for j in range(len(codes)) if depth else ():
+            for left, charge in splits(codes[j], kinds[j], residuals, own, noise):
+                if min(own @ left, own @ ~left) >= min_leaf:
+                    gain = loss(rows) - loss(rows & left) - loss(rows & ~left) - charge
+                    if gain > best * (1 + 1e-5):
+                        best, chosen = gain, (j, left)
         if chosen is None:
             return [rows]
-        gains.append(best)
-        return leaves(rows & chosen, depth - 1, loss) + leaves(rows & ~chosen, depth - 1, loss)
+        gains[chosen[0]] += best - chi_squared * noise
+        sides = rows & chosen[1], rows & ~chosen[1]
+        return [leaf for side in sides for leaf in leaves(side, depth - 1, least_noise or noise)]
 
-    residuals = residuals.copy()
-    for _ in range(trees):
-        loss = ((residuals * masses[:, None]) ** 2).sum() / len(masses)
-        gains = [0]
-        found = leaves(np.ones(len(masses), bool), depth, loss)
-        if max(gains) < sure * loss:
+    for _ in range(n_trees):
+        found = leaves(np.ones(len(weights), bool), depth, 0)
+        if len(found) == 1:
             break
         for rows in found:
-            residuals[rows] -= rate * value(rows)
-    return residuals
+            own = weights * (rows & train)
+            residuals[rows] -= rate * (own @ residuals) / (own.sum() + min_leaf)
+    return residuals, gains

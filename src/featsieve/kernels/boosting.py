@@ -88,7 +88,7 @@ def _best_split(
     If the left side has weight w of W, and its residuals exceed the node's mean by e in all, the
     split saves |e|^2 W / (w (W - w)). A split is a threshold, with the gaps on either side; or
     one level against the rest; or, for labels, those above the mean against those below. That
-    last choice is charged what it would save by chance, 2 / pi times `noise` for each label.
+    last choice saves 2 / pi times `noise` for each label by chance, and is charged twice that.
     The sides of the feature's levels are written to `goes_left`.
     """
     mean_a, mean_b, mean_c, total = _lanes(histogram, starts[-1])
@@ -136,7 +136,7 @@ def _best_split(
                     left_weight += weight
             excess = left_a * left_a + left_b * left_b + left_c * left_c
             balance = left_weight * (total - left_weight)
-            gain = np.float32(excess / balance - 2 / np.pi * noise * (n_labels - 2) / total)
+            gain = np.float32(excess / balance - 4 / np.pi * noise * (n_labels - 2) / total)
             if gain > best_gain and balance >= least:
                 best_feature, best_gain = j, gain
                 for level in range(n_levels):
@@ -174,8 +174,8 @@ def grow_tree(
     rows: np.ndarray,
     n_train: int,
     min_weight: float,
-    noise: float,
-    min_gain: float,
+    min_chi_squared: float,
+    n_lanes: int,
     histograms: np.ndarray,
     stack: np.ndarray,
     goes_left: np.ndarray,
@@ -188,20 +188,25 @@ def grow_tree(
     The other rows are held out: they follow the splits and take no part in them. `rows` is
     reordered so that leaf k has the training rows `leaves[k, 0]` to `leaves[k, 1]`, and the
     held-out rows `leaves[k, 2]` to `leaves[k, 3]`. Each split adds to its feature's `gains` the
-    loss that it saves beyond `min_gain`. The depth is `len(histograms)`. The rest is scratch.
+    loss that it saves beyond `min_chi_squared` times the variance of a lane, of which `n_lanes`
+    hold residuals. The depth is `len(histograms)`. The rest is scratch.
     """
     max_depth = len(histograms)
     _fill_histogram(rows[:n_train], offsets, cells, starts, modes, gradients, histograms[0])
     # The node at `stack[k]` has the histogram k. It holds its bounds as a leaf does, and its depth.
     _put(stack[0], 0, n_train, n_train, len(rows), 0)
     top = n_leaves = 0
+    noise = root_noise = 0.0
     while top >= 0:
         start, stop, held_start, held_stop, depth = _get(stack[top])
         feature, gain = -1, 0.0
         if depth < max_depth:
+            # Where a node's residuals vary more than all do, so do the gains of chance.
+            noise = max(_mean_square(gradients, rows[start:stop]) / n_lanes, root_noise)
+            root_noise = root_noise or noise
             histogram = histograms[top]
             feature, gain = _best_split(
-                histogram, starts, kinds, min_weight, noise, min_gain, goes_left
+                histogram, starts, kinds, min_weight, noise, noise * min_chi_squared, goes_left
             )
         if feature < 0:
             _put(leaves[n_leaves], start, stop, held_start, held_stop, depth)
@@ -209,7 +214,7 @@ def grow_tree(
             top -= 1
             continue
 
-        gains[feature] += gain - min_gain
+        gains[feature] += gain - noise * min_chi_squared
         own_codes = codes[features[feature]]
         middle = start + _partition(rows[start:stop], own_codes, goes_left, spare)
         held_rows = rows[held_start:held_stop]
@@ -276,7 +281,7 @@ def fit_leaves(
 
 
 @summing_kernel
-def mean_square(gradients: np.ndarray, rows: np.ndarray) -> float:
+def _mean_square(gradients: np.ndarray, rows: np.ndarray) -> float:
     """The summed squared gradients of `rows` over their weight: what a split saves by chance."""
     squares = weight = 0.0
     for row in rows:

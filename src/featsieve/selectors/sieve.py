@@ -31,7 +31,7 @@ class Sieve(Selector):
         A float under 1 is a share of the usable columns.
     max_features : int, optional
         Keep no more than this many. A smaller selection is never padded.
-    tolerance : float, default=0.02
+    tolerance : float, default=0.01
         The share of the best held-out score that a smaller set may give up.
     min_gain : float, optional
         In place of `tolerance`: the bits that a column must add beyond chance.
@@ -116,7 +116,7 @@ class Sieve(Selector):
         n_features: int | float | None = None,
         *,
         max_features: int | None = None,
-        tolerance: float = 0.02,
+        tolerance: float = 0.01,
         min_gain: float | None = None,
         max_correlation: float | None = None,
         random_state: Seed = 0,

@@ -22,10 +22,12 @@ class CorrelationLimit:
         if self.limit is None:
             return np.zeros((len(first), len(second)), bool)
         stand_in = self.problem.stand_in
-        members = [np.flatnonzero(np.isin(stand_in, side)) for side in (first, second)]
-        alike = likeness(self.problem.sample.raw, None, *members, self.limit) > self.limit + 1e-9
-        in_first = (stand_in[members[0]] == first[:, None]).astype(np.float32)
-        in_second = (stand_in[members[1]] == second[:, None]).astype(np.float32)
+        first_members = np.flatnonzero(np.isin(stand_in, first))
+        second_members = np.flatnonzero(np.isin(stand_in, second))
+        raw = self.problem.sample.raw
+        alike = likeness(raw, None, first_members, second_members, self.limit) > self.limit + 1e-9
+        in_first = (stand_in[first_members] == first[:, None]).astype(np.float32)
+        in_second = (stand_in[second_members] == second[:, None]).astype(np.float32)
         return np.asarray(in_first @ alike @ in_second.T > 0)
 
     def apply(self, ranked: np.ndarray, n_kept: int, n_wanted: int) -> np.ndarray:

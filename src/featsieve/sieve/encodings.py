@@ -52,7 +52,11 @@ def with_pair_features(
     returns the pairs of columns, the strongest first.
     """
     features = problem.features
-    found = find_pairs(problem.sample, features, residuals, likeliest)
+    # The product with a feature that is nearly constant is too rare to show among so many pairs.
+    mode_counts = features.counts[features.starts[:-1] + features.commonest_levels]
+    varies = mode_counts < settings.MAX_MODE_SHARE * len(residuals)
+    tested = residuals[:, :1] if problem.sample.scheme.target.kind == "numeric" else residuals
+    found = find_pairs(problem.sample, features, tested, likeliest[varies[likeliest]])
     pairs = found.features[found.adjusted_log_p < np.log(settings.SURE)]
     if not len(pairs):
         return problem, []
@@ -89,38 +93,55 @@ def describe_encodings(problem: Problem, columns: list[int]) -> dict[int, str]:
 
 
 def out_of_fold_means(
-    labels: np.ndarray, values: np.ndarray, weights: np.ndarray, folds: np.ndarray
+    labels: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    folds: np.ndarray,
+    only_earlier: bool,
 ) -> np.ndarray:
     """For each row, the shrunken mean of `values` (n, k) among its label's rows in other folds.
 
-    The values have mean 0, and the others are (n,). A mean is shrunk as by the best linear
-    predictor of a random effect: as if the label had (variance within) / (variance between) more
-    rows at 0. Beyond N_AXES values, those directions count in which the labels differ most.
+    The values have mean 0, and the other arrays are (n,). The result has a column for each of the
+    few directions in which the labels' means differ most. A mean is shrunk as a random effect is:
+    as if the label had (variance within labels) / (variance between them) more rows at 0.
     """
+    n_folds = folds.max() + 1
+    cells = labels * n_folds + folds
+
+    def sum_in_other_folds(by_row: np.ndarray) -> np.ndarray:
+        table = np.bincount(cells, by_row, (labels.max() + 1) * n_folds).reshape(-1, n_folds)
+        totals = table.cumsum(axis=1) if only_earlier else table.sum(axis=1, keepdims=True)
+        return np.asarray((totals - table).take(cells))
+
+    # The covariance of two different rows of one label is the variance between the labels.
     weighted = values * weights[:, None]
     sums = np.column_stack([np.bincount(labels, column) for column in weighted.T])
-    totals = np.bincount(labels, weights)
-    # The covariance between two different rows of one label is that between the labels' means.
-    pair_weight = max(totals @ totals - weights @ weights, 1e-9)
+    pair_weight = max(np.square(np.bincount(labels, weights)).sum() - weights @ weights, 1e-9)
     between, axes = np.linalg.eigh((sums.T @ sums - weighted.T @ weighted) / pair_weight)
+    n_axes = np.clip(np.count_nonzero(between > between[-1] / 10), 1, N_AXES)
 
-    cells = labels * (folds.max() + 1) + folds
-    other_weights = totals[labels] - np.bincount(cells, weights)[cells]
+    other_weights = sum_in_other_folds(weights)
     means = []
-    for variance, axis in zip(between[::-1], axes.T[::-1][:N_AXES], strict=False):
+    for variance, axis in zip(between[-n_axes:], axes.T[-n_axes:], strict=True):
         projected = weighted @ axis
         projected *= np.sign(projected[np.argmax(np.abs(projected))])  # an axis has either sign
-        other_sums = np.bincount(labels, projected)[labels] - np.bincount(cells, projected)[cells]
-        prior_rows = max(np.mean(projected**2) / max(variance, 1e-12) - 1, 0) + 1e-3
-        means.append(other_sums * (other_weights > 1e-9) / (other_weights + prior_rows))
-        if variance < between[-1] / 10:
-            return np.column_stack(means[: max(len(means) - 1, 1)])
-    return np.column_stack(means)
+        prior_rows = max(np.mean(projected**2) / max(variance, 1e-12) - 1, 1e-3)
+        mean = sum_in_other_folds(projected) / (other_weights + prior_rows)
+        means.append(np.where(other_weights > 1e-9, mean, 0))
+    return np.column_stack(means[::-1])
+
+
+def _label_means(problem: Problem, labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`out_of_fold_means` on the problem's folds. Rows in time order see only earlier ones."""
+    sample = problem.sample
+    return out_of_fold_means(
+        labels, values, problem.weights, sample.folds, sample.times is not None
+    )
 
 
 def _mean_features(problem: Problem, column: int, encoding: str) -> list[Features]:
     labels = label_codes(problem.sample, column) + 1  # a gap is one more label
-    means = out_of_fold_means(labels, problem.targets, problem.weights, problem.sample.folds)
+    means = _label_means(problem, labels, problem.targets)
     return [from_numbers(column, own.astype(np.float32), encoding) for own in means.T]
 
 
@@ -178,5 +199,5 @@ def _product(problem: Problem, first: int, second: int, residuals: np.ndarray) -
     if not labels.any():
         return product
     slopes = residuals * product[:, None]
-    slopes = out_of_fold_means(labels, slopes, problem.weights, problem.sample.folds)
+    slopes = _label_means(problem, labels, slopes)
     return np.asarray(product * slopes[:, 0])

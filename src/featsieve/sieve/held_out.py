@@ -2,98 +2,119 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from featsieve.sieve import settings
 from featsieve.sieve.models.boosting import Booster
 from featsieve.sieve.models.least_squares import linear_terms, nested_coefficients
-from featsieve.sieve.problem import Columns, Problem
+from featsieve.sieve.problem import Problem
 
 
 @dataclass(frozen=True)
-class Split:
+class RowSplit:
     """Two masks (n,) of rows, which do not overlap."""
 
     is_train: np.ndarray
     is_test: np.ndarray
 
 
-def fold_splits(folds: np.ndarray) -> list[Split]:
+class CrossProducts(NamedTuple):
+    """Weighted sums over some rows, of T terms Z and q outputs Y."""
+
+    gram: np.ndarray  # Z Z', (T, T)
+    moments: np.ndarray  # Z Y, (T, q)
+    terms: np.ndarray  # Z, (T,)
+    targets: np.ndarray  # Y, (q,)
+    weight: np.ndarray  # 1
+
+
+def fold_splits(folds: np.ndarray) -> list[RowSplit]:
     """Each fold as the test rows, and all others as the training rows."""
-    return [Split(folds != fold, folds == fold) for fold in np.unique(folds)]
+    return [RowSplit(folds != fold, folds == fold) for fold in np.unique(folds)]
 
 
 class NestedModels:
-    """The models of the first columns of a list, for each of the rising `sizes`."""
+    """The models of the first columns of a list, for each of the rising `sizes`.
 
-    def __init__(self, problem: Problem, columns: Columns, sizes: Sequence[int]) -> None:
+    Their methods take either one split of the n rows, or the splits of all folds.
+    """
+
+    def __init__(
+        self, problem: Problem, columns: Sequence[int] | np.ndarray, sizes: Sequence[int]
+    ) -> None:
         self.problem = problem
         self.sizes = sizes
+        # `needs` says for each feature how many of the columns a model needs in order to have it.
         self.chosen, self.needs = problem.features_of(columns[: sizes[-1]])
         terms, feature_of_term, penalties = linear_terms(problem.features, self.chosen)
         self.terms = problem.scaled(terms)  # (T, n)
+        self.roots = np.sqrt(problem.weights, dtype=np.float32)
 
         needs_by_feature = np.zeros(len(problem.features), int)
         needs_by_feature[self.chosen] = self.needs
-        self.term_needs = needs_by_feature[feature_of_term]  # (T,) rising, as `needs` is
+        self.term_needs = needs_by_feature[feature_of_term]  # (T,) rising
+        self.lengths = np.searchsorted(self.term_needs, sizes, side="right")  # terms, by size
         # A column is penalised as in the smallest model that has it.
         self.penalties = penalties + problem.penalty_per_column * self.term_needs.clip(1)
 
-    def linear_residuals(self, splits: Sequence[Split]) -> Iterator[np.ndarray]:
-        """For each size, the ridge's residuals (n, q).
-
-        A row that is tested has those of its own split, and any other those of the first split.
-        """
-        problem = self.problem
-        roots = np.sqrt(problem.weights, dtype=np.float32)
-        lengths = np.searchsorted(self.term_needs, self.sizes, side="right")
-        totals = self._sums(slice(None), roots)
-        fits = []
-        for split in splits:
-            left_out = self._sums(_as_slice(~split.is_train), roots)
-            gram, moments, term_sums, target_sums, weight = map(np.subtract, totals, left_out)
-            # Centring on the training rows gives each fit an intercept of its own.
-            term_means = term_sums / weight
-            gram -= np.outer(term_means, term_sums)
-            moments -= np.outer(term_means, target_sums)
-            slopes = nested_coefficients(gram, moments, self.penalties, lengths)
-            fits.append(
-                [(own, target_sums / weight - term_means[: len(own)] @ own) for own in slopes]
-            )
-
-        tested = [_as_slice(split.is_test) for split in splits]
-        tested[0] = (
-            _as_slice(~np.any([split.is_test for split in splits[1:]], axis=0))
-            if len(splits) > 1
-            else slice(None)
-        )
+    def linear_residuals(self, splits: Sequence[RowSplit]) -> Iterator[np.ndarray]:
+        """For each size, the ridge's residuals (n, q): held out, or from the only split's fit."""
+        fits = [self._fit(sums) for sums in self._training_sums(splits)]
+        predicted_rows = [_as_slice(split.is_test | (len(splits) == 1)) for split in splits]
         for by_split in zip(*fits, strict=True):
-            residuals = problem.targets.astype(np.float32)
-            for rows, (slopes, intercept) in zip(tested, by_split, strict=True):
+            residuals = self.problem.targets.astype(np.float32)
+            for rows, (slopes, intercept) in zip(predicted_rows, by_split, strict=True):
                 scaled = self.terms[: len(slopes), rows].T @ slopes.astype(np.float32)
-                residuals[rows] -= scaled / roots[rows, None] + intercept.astype(np.float32)
+                residuals[rows] -= scaled / self.roots[rows, None] + intercept.astype(np.float32)
             yield residuals
 
     def boosted_residuals(
-        self, size: int, linear: np.ndarray, splits: Sequence[Split]
+        self, size: int, linear: np.ndarray, splits: Sequence[RowSplit]
     ) -> np.ndarray:
-        """(n, q) The residuals of trees that start from a share of the ridge's prediction."""
+        """(n, q) The test rows' residuals under trees that start from a share of the ridge's fit.
+
+        `linear` (n, q) are the ridge's residuals for that size. Rows that are not tested keep them.
+        """
         problem = self.problem
-        start = problem.targets + settings.HEAD_START * (linear - problem.targets)
-        booster = Booster(problem.features, self.chosen[self.needs <= size], problem.weights)
         residuals = linear.copy()
+        chosen = self.chosen[self.needs <= size]
+        if not len(chosen):
+            return residuals
+        start = problem.targets - settings.HEAD_START * (problem.targets - linear)
+        booster = Booster(problem.features, chosen, problem.weights)
         for split in splits:
-            residuals[split.is_test] = booster.fit(start, split.is_train).residuals[split.is_test]
+            tested = split.is_test[:, None]
+            np.copyto(residuals, booster.fit(start, split.is_train).residuals, where=tested)
         return residuals
 
-    def _sums(self, rows: slice | np.ndarray, roots: np.ndarray) -> list[np.ndarray]:
-        """Over some rows, the weighted sums of Z Z', Z Y, Z, Y and 1."""
+    def _fit(self, sums: CrossProducts) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each size, the slopes (terms, q) and the intercept (q,)."""
+        term_means = sums.terms / sums.weight
+        target_means = sums.targets / sums.weight
+        gram = sums.gram - np.outer(term_means, sums.terms)
+        moments = sums.moments - np.outer(term_means, sums.targets)
+        by_size = nested_coefficients(gram, moments, self.penalties, self.lengths)
+        return [(slopes, target_means - term_means[: len(slopes)] @ slopes) for slopes in by_size]
+
+    def _training_sums(self, splits: Sequence[RowSplit]) -> Iterator[CrossProducts]:
+        """The sums of each split's training rows. For folds, each row is visited only once."""
+        if len(splits) == 1:
+            yield self._sums(splits[0].is_train)
+            return
+        by_fold = [self._sums(split.is_test) for split in splits]
+        totals = [sum(parts) for parts in zip(*by_fold, strict=True)]
+        for left_out in by_fold:
+            yield CrossProducts(*map(np.subtract, totals, left_out))
+
+    def _sums(self, is_wanted: np.ndarray) -> CrossProducts:
+        rows = _as_slice(is_wanted)
         terms = self.terms[:, rows]
         targets = self.problem.scaled_targets[rows]
-        roots = roots[rows]
+        roots = self.roots[rows]
         sums = terms @ terms.T, terms @ targets, terms @ roots, roots @ targets, roots @ roots
-        return [np.asarray(own, float) for own in sums]
+        return CrossProducts(*(np.asarray(own, float) for own in sums))
 
 
 def _as_slice(is_wanted: np.ndarray) -> slice | np.ndarray:

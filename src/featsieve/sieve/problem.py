@@ -8,15 +8,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from featsieve.inference import StudyDesign
+from featsieve.inference import StudyDesign, pvalues
 from featsieve.inference.regression import StratifiedRegression
 from featsieve.inference.timeline import Timeline
 from featsieve.sample import Features, Sample
-from featsieve.sieve import settings
+from featsieve.sieve import chance, settings
 from featsieve.sieve.models.least_squares import count_terms, noise_to_signal
 from featsieve.table.targets.responses import Response
-
-Columns = Sequence[int] | np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +90,7 @@ class Problem:
         """The rising columns that can be ranked."""
         return np.setdiff1d(self.owners, self.sample.scheme.adjusted)
 
-    def features_of(self, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
+    def features_of(self, columns: Sequence[int] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The features of a model of `columns`, and how many of the first columns each needs.
 
         They are sorted by that number, which is 0 for the features of the adjusted columns.
@@ -104,6 +102,44 @@ class Problem:
         needs = places[self.owners].max(axis=0)
         chosen = np.argsort(needs, kind="stable")[: np.count_nonzero(needs < absent)]
         return chosen, needs[chosen]
+
+    @cached_property
+    def marginal_gains(self) -> np.ndarray:
+        """(f,) The loss that each feature's value would save by itself."""
+        sums = self.features.values @ (self.targets * self.weights[:, None]).astype(np.float32)
+        return np.asarray(np.square(sums).sum(axis=1) / len(self.weights), float)
+
+    @cached_property
+    def cluster_effects(self) -> np.ndarray:
+        """(f,) By what factor groups or order raise what each feature gains by chance."""
+        weighted = self.targets * self.weights[:, None]
+        return chance.cluster_effects(self.sample, self.features.values, weighted)
+
+    @cached_property
+    def doubts(self) -> np.ndarray:
+        """For each column of the table, about the chance that it is noise, by its own trend.
+
+        That is its q-value over LIKELY, and at most 1. Outputs that differ, as classes do, are
+        tested together. Those of one number nearly repeat each other, so their mean counts.
+        """
+        weighted = self.targets * self.weights[:, None]
+        variances = chance.robust_variances(self.features.values, weighted) * self.cluster_effects
+        n_rows, n_outputs = weighted.shape
+        mean_chi_squared = self.marginal_gains * n_rows / n_outputs / variances.clip(1e-12)
+        df = 1 if self.sample.scheme.target.kind == "numeric" else self.response.df
+        q_values = pvalues.q_values(pvalues.chi2_log_p(mean_chi_squared * df, df), len(variances))
+        by_column = np.ones(len(self.stand_in))
+        np.minimum.at(by_column, self.owners[0], q_values / settings.LIKELY)
+        return by_column
+
+    def cost_per_term(self, loss_saved: np.ndarray | float) -> np.ndarray:
+        """What a term must save to be worth fitting, in a model that has saved so much loss.
+
+        As in Akaike's criterion, that is twice what a term of noise would save.
+        """
+        losses = np.square(self.scaled_targets).sum(axis=1, dtype=float)
+        mean_weight = losses @ self.weights / max(losses.sum(), 1e-300)
+        return np.asarray(2 * (losses.sum() - loss_saved) * mean_weight / len(losses))
 
     def affordable(self, columns: np.ndarray) -> np.ndarray:
         """The first of `columns`: at least one, and as many as have MAX_TERMS linear terms."""

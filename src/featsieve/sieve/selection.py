@@ -1,14 +1,10 @@
 """Sieve from end to end: draw a sample, encode it, rank the columns, and choose the size."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 
 from featsieve.errors import Message, Option
-from featsieve.inference import test_columns
-from featsieve.inference.pvalues import FALSE_DISCOVERY_RATE
-from featsieve.inference.table import TableTests
 from featsieve.information.statistics import Statistics
 from featsieve.picks import Picks, Request, ranking
 from featsieve.sample import Features, Sample, draw_sample, encode
@@ -45,19 +41,16 @@ def sieve(stats: Statistics, request: Request, options: Options) -> Picks:
     if not stats.scheme.usable.any():
         return Picks(found_signal=False)
     sample, features = _draw_and_encode(stats, request, options.seed)
-    sample_tests = test_columns(sample, features, with_pairs=False)
-    tests = cast(TableTests, stats.tests).extend(sample_tests, sample.is_complete)
-
     problem = Problem.of(sample, features, request.together).without_confounding()
     problem = with_label_features(problem)
     everything = np.arange(len(problem.features))
     trees = Booster(problem.features, everything, problem.weights).fit(problem.targets)
-    likeliest = ranking(-tests.log_p[problem.features.column], everything)
+    likeliest = ranking(trees.gains + problem.marginal_gains, everything)
     problem, pairs = with_pair_features(problem, trees.residuals, likeliest)
     tree_gains = np.append(trees.gains, np.zeros(len(pairs)))
 
     kept = list(dict.fromkeys(problem.stand_in[request.keep].tolist()))
-    order = _order_columns(problem, tree_gains, tests.log_p, kept, request.size, options)
+    order = _order_columns(stats, problem, tree_gains, kept, request.size, options)
     own_size = order.curve.size(max(len(kept), 1), options.tolerance, options.min_gain)
 
     sets = {members[0]: members for members in request.together}
@@ -70,10 +63,7 @@ def sieve(stats: Statistics, request: Request, options: Options) -> Picks:
         limit = Option("max_correlation", options.max_correlation)
         picks.shortfall = Message("Every other column is too like a kept one for ", limit, ".")
 
-    picks.p_values = np.exp(tests.log_p)
-    picks.q_values = tests.q_values
-    picks.directions = tests.directions
-    picks.found_signal = bool(pairs) or _shows_signal(tests.q_values, order.curve, sample)
+    picks.found_signal = bool(pairs) or order.curve.is_beyond_chance or _shows_signal(stats)
     picks.remarks = describe_encodings(problem, picks.columns)
     for first, second in reversed(pairs):  # so that a column is left with its strongest partner
         picks.partners |= {first: second, second: first}
@@ -97,68 +87,50 @@ def _draw_and_encode(stats: Statistics, request: Request, seed: int) -> tuple[Sa
 
 
 def _order_columns(
+    stats: Statistics,
     problem: Problem,
     tree_gains: np.ndarray,
-    log_p: np.ndarray,
     kept: list[int],
     size: int | None,
     options: Options,
 ) -> Order:
-    """Rank by least squares and trees, unless the models for short tables score better."""
+    """Rank by least squares and trees. On a short table of classes, other models may go first."""
     limit = CorrelationLimit(problem, options.max_correlation)
-
-    def order_after(first: list[int], n_scored: int | None) -> Order:
-        ranked = rank_columns(problem, tree_gains, first)
-        n_scored = (
-            ranked.n_useful
-            if n_scored is None
-            else min(n_scored, max(ranked.n_useful, settings.POOL))
-        )
-        n_scored = max(n_scored, len(first))
-        allowed = limit.apply(ranked.columns, len(first), max(n_scored, size or 0))
-        curve = held_out_curve(problem, allowed[:n_scored], ranked.importance, len(first))
+    is_short = short_tables.is_short(problem)
+    ranked = rank_columns(problem, tree_gains, kept)
+    n_scored = max(ranked.n_useful, len(kept))
+    if size and not is_short:  # the curve is then needed only for `path_`
+        n_scored = min(size, max(n_scored, settings.POOL))
+    allowed = limit.apply(ranked.columns, len(kept), max(n_scored, size or 0))
+    curve = held_out_curve(problem, allowed[:n_scored], ranked.importance, len(kept))
+    if not is_short:
         return Order(ranked.columns, allowed, curve)
 
-    if not short_tables.is_short(problem):
-        return order_after(kept, size)
-    by_regression = order_after(kept, None)
-    head, curve = short_tables.select_forward(problem, log_p, kept, limit, options.tolerance)
-    if settings.DEBUG:
-        print(
-            len(head),
-            curve.size(1, options.tolerance, None),
-            curve.score.max().round(3),
-            by_regression.curve.score.max().round(3),
-            by_regression.curve.size(1, options.tolerance, None),
-        )
-    if curve.score.max() < by_regression.curve.score.max() * settings.SECOND:
-        return by_regression
-    ranked = rank_columns(problem, tree_gains, head).columns
-    return Order(ranked, limit.apply(ranked, len(head), size or 0), curve)
+    head, head_curve = short_tables.select_forward(problem, stats.tests.log_p, kept, limit)
+    if head_curve.score.max() < curve.score.max() * settings.SECOND:
+        return Order(ranked.columns, allowed, curve)
+    columns = rank_columns(problem, tree_gains, head).columns
+    return Order(columns, limit.apply(columns, len(head), size or 0), head_curve)
 
 
-def _shows_signal(q_values: np.ndarray, curve: Curve, sample: Sample) -> bool:
-    """Is a column surely related to the target, by itself or together with others?
+def _shows_signal(stats: Statistics) -> bool:
+    """Is a column related to the target by its own test?
 
-    Noise makes a discovery in one table of twenty, so the bound is stricter than for q-values,
-    unless the table is too small for anything to be sure.
+    Noise makes a discovery in one table of twenty, so it takes three, or a sure one, unless the
+    table is too small for anything to be sure.
     """
-    is_tiny = len(sample) * len(q_values) < settings.TINY_TABLE
-    if q_values.min() <= (FALSE_DISCOVERY_RATE if is_tiny else settings.SURE):
-        return True
-    nats = curve.score.max() * len(sample) * np.log(2)
-    return bool(nats > 2 * np.log(len(q_values) / settings.SURE))
+    is_tiny = stats.scheme.n_rows * np.count_nonzero(stats.scheme.usable) < settings.TINY_TABLE
+    n_found = np.count_nonzero(stats.has_signal)
+    return bool(n_found >= (1 if is_tiny else 3) or stats.q_values.min() <= settings.SURE)
 
 
 def _describe_stop(curve: Curve, size: int, options: Options) -> str:
     """What stopping at `size` costs."""
     best_size = int(np.argmax(curve.score))
-    if best_size <= size:
-        return "More columns would score no better on held-out rows."
-    loss = 1 - curve.score[size] / curve.score[best_size]
-    cost = f"{best_size} columns would score best on held-out rows. These give up {loss:.1%} of it"
-    if options.min_gain is not None:
-        return Message(
-            f"{cost}, as the others add less than ", Option("min_gain", options.min_gain), "."
-        )
-    return Message(f"{cost}, which is within ", Option("tolerance", options.tolerance), ".")
+    if best_size <= size or curve.score[best_size] <= 0:
+        return "More columns would tell no more about held-out rows."
+    share = curve.score[size] / curve.score[best_size]
+    cost = f"They hold {share:.1%} of the held-out information that the best size, {best_size}, has"
+    if options.min_gain is None:
+        return Message(cost, ", which is within ", Option("tolerance", options.tolerance), ".")
+    return Message(cost, ". The others add less than ", Option("min_gain", options.min_gain), ".")

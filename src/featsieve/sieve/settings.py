@@ -15,22 +15,24 @@ POOL = 128  # the columns that each of the two models puts up for backward elimi
 SURVIVING_SHARE = 0.75  # of the pool, from one boosting run to the next
 
 # The held-out curve.
-SIZE_RATIO = 1.4  # from one measured size to the next
+SIZE_RATIO = 1.5  # from one measured size to the next
 TWO_FOLDS_FROM = 2_000  # rows; from here on trees learn enough from half, at a quarter of the cost
 HEAD_START = 0.5  # of the linear prediction; the main effects that are left lead to interactions
-LUCK = 1.0
+SHARED_GAIN = 0.5
+TIME_BLOCKS = 20
+LIKELY = 0.25
+MAX_MODE_SHARE = 0.9
 
 # Least squares.
 MAX_TERMS = 1_024  # a Gram matrix costs the square of this
 TERM_PENALTY = 10.0  # rows; on labels and gap flags, which may be rare, and on ranks
 
 # Boosting. The trees are few and learn fast, since only the differences between columns matter.
-N_TREES = 24
-LEARNING_RATE = 0.3
+N_TREES = 18
+LEARNING_RATE = 0.35
 MIN_LEAF_ROWS = 8.0
-MIN_CHI_SQUARED = 10.0  # of a split; about what the best of a hundred splits of noise reaches
+MIN_CHI_SQUARED = 8.0  # of a split; about what the best of a hundred splits of noise reaches
 ROWS_PER_LEVEL = 2.8  # trees get one level deeper with each such factor in the number of rows
-TREE_WEIGHT = 1.0
 
 # Short tables of classes.
 SHORT_ROWS = 2_000
@@ -43,6 +45,5 @@ SHARPNESS = 2.0  # of the neighbourhood under one column; it widens as columns a
 DOUBT = 0.02  # the share of the neighbours' vote that goes by the class frequencies alone
 MAX_LIKENESS = 0.95  # both models would count a nearer copy twice
 SHORT_LUCK = 1.0
-PATIENCE = 10
+MIN_SHARE = 0.0005
 SECOND = 1.0
-DEBUG = 0

@@ -28,76 +28,97 @@ def is_short(problem: Problem) -> bool:
 
 
 def select_forward(
-    problem: Problem, log_p: np.ndarray, kept: list[int], limit: CorrelationLimit, tolerance: float
+    problem: Problem, log_p: np.ndarray, kept: list[int], limit: CorrelationLimit
 ) -> tuple[list[int], Curve]:
     """Columns in the order in which they add most, after those `kept`, and their curve.
 
-    A set scores the mean of the two models' leave-one-out information. The search ends when no
-    column adds a tenth of `tolerance`. `log_p` is each column's own test.
+    A set scores the mean of the two models' leave-one-out information. `log_p` is each column's
+    own test. The search ends when no feature adds MIN_SHARE of the score so far.
     """
-    response = problem.response
-    assert isinstance(response, Indicators)
-    n_rows = len(problem.sample)
-    first, second = problem.owners
-    is_forced = np.isin(first, kept)
-    others = np.flatnonzero((first == second) & ~is_forced)
-    pool = np.sort(ranking(-log_p[problem.features.column], others, settings.MAX_TERMS))
-    pool = np.append(np.flatnonzero(is_forced & (first == second)), pool)
-    features = problem.features[pool]
-    columns = first[pool]
-
-    # The best of m columns of noise gains about log(m) nats, less what its own test vouches for.
-    unproven = (np.log(len(problem.candidates)) + log_p[features.column]).clip(0)
-    n_effective = n_rows / np.mean(problem.weights**2)
-    penalties = (
-        (0.5 + unproven * min(response.entropy, 1) * settings.SHORT_LUCK) / n_effective / np.log(2)
-    )
-    penalties[np.isin(columns, kept)] = 0
-
-    table = ClassTable.of(features, response.classes, problem.weights, problem.sample.keys)
-    bayes = NaiveBayes.of_no_features(table)
-    neighbours = Neighbours.of_no_features(table.shortened(settings.NEIGHBOUR_ROWS))
-    shortlist_size = settings.SHORTLIST * min(int(max(settings.NEIGHBOUR_ROWS / n_rows, 1) ** 2), 4)
-    promise = np.zeros(len(pool))  # by how much the neighbours preferred each, when last asked
-    is_free = np.ones(len(pool), bool)
-
-    path: dict[int, tuple[float, float]] = {}  # by column: the information and its penalty
-    information = 0.0
-    while is_free.any():
-        progress.report("selecting", len(path), None)
-        forced = is_free & np.isin(columns, [j for j in kept if j not in path][:1])
-        free = np.flatnonzero(forced if forced.any() else is_free)
-        by_bayes = np.zeros(len(pool))
-        by_bayes[free] = bayes.information_with(free)
-        shortlist = np.union1d(
-            ranking(by_bayes / 2 - penalties, free, shortlist_size),
-            ranking(promise, free[promise[free] > 0], shortlist_size // 3),
-        )
-        by_neighbours = neighbours.information_with(shortlist)
-        promise[shortlist] = by_neighbours - np.median(by_neighbours)
-        scores = (by_bayes[shortlist] + by_neighbours) / 2
-        place = best(scores - penalties[shortlist])
-        pick = shortlist[place]
-        gain = scores[place] - penalties[pick] - information
-        if path and not forced.any() and gain < tolerance / settings.PATIENCE * information:
+    search = _Search(problem, log_p, kept)
+    information: dict[int, float] = {}  # after each column, with all its features so far
+    penalties: dict[int, float] = {}
+    while search.is_free.any():
+        progress.report("selecting", len(information), None)
+        waiting = [column for column in kept if column not in information]
+        is_forced = np.isin(search.columns, waiting[:1])
+        feature, after = search.best(is_forced if waiting else search.is_free)
+        before = max(information.values(), default=0.0)
+        gain = after - before - search.penalties[feature]
+        if information and not waiting and gain < settings.MIN_SHARE * before:
             break
 
-        information = scores[place]
-        earlier_penalty = path.get(columns[pick], (0, 0))[1]
-        path[int(columns[pick])] = information, earlier_penalty + penalties[pick]
-        bayes = bayes.plus(pick)
-        neighbours = neighbours.plus(pick)
-        is_free[pick] = False
-        too_alike = limit.are_too_alike(columns[[pick]], columns)[0] & (columns != columns[pick])
-        is_free &= ~(_near_copies(features.values, pick) | too_alike) | np.isin(
-            columns, [j for j in kept if j not in path]
+        column = int(search.columns[feature])
+        search.add(feature)
+        too_alike = limit.are_too_alike(np.array([column]), search.columns)[0]
+        search.is_free &= ~too_alike | np.isin(search.columns, [column, *waiting])
+        penalties.setdefault(column, search.penalties[feature])
+        information[list(penalties)[-1]] = after
+
+    by_column = [np.array(list(own.values())) for own in (information, penalties)]
+    units = np.full(len(information), search.unit)
+    return list(information), Curve.from_steps(*by_column, units, len(problem.candidates))
+
+
+class _Search:
+    """The two models so far, and the p features that they may still take."""
+
+    def __init__(self, problem: Problem, log_p: np.ndarray, kept: list[int]) -> None:
+        response = problem.response
+        assert isinstance(response, Indicators)
+        first, second = problem.owners
+        is_kept = np.isin(first, kept)
+        others = np.flatnonzero((first == second) & ~is_kept)
+        surest = ranking(-log_p[problem.features.column], others, settings.MAX_TERMS)
+        pool = np.append(np.flatnonzero((first == second) & is_kept), np.sort(surest))
+        self.features = problem.features[pool]
+        self.columns = first[pool]  # (p,)
+        self.is_kept = is_kept[pool]
+        self.is_free = np.ones(len(pool), bool)
+
+        # Fitting a feature costs half a nat. The best of m columns of noise gains about log(m)
+        # more, less what its own test vouches for. Rare classes are learned with caution, and so
+        # gain less by chance.
+        self.unit = float(np.mean(problem.weights**2) / len(problem.sample) / np.log(2))
+        unproven = (np.log(len(problem.candidates)) + log_p[self.features.column]).clip(0)
+        nats = 0.5 + unproven * min(response.entropy, 1) * settings.SHORT_LUCK
+        self.penalties = np.where(self.is_kept, 0, nats * self.unit)
+
+        table = ClassTable.of(self.features, response.classes, problem.weights, problem.sample.keys)
+        self.bayes = NaiveBayes.of_no_features(table)
+        self.neighbours = Neighbours.of_no_features(table.shortened(settings.NEIGHBOUR_ROWS))
+        cheapness = np.clip(settings.NEIGHBOUR_ROWS / len(problem.sample), 1, 2) ** 2
+        self.shortlist_size = int(settings.SHORTLIST * cheapness)
+        self.promise = np.zeros(len(pool))  # how the neighbours rated each, when last asked
+
+    def best(self, is_candidate: np.ndarray) -> tuple[int, float]:
+        """The best feature of those that a mask marks, and the information with it.
+
+        Naive Bayes tries all. The neighbours try its favourites, and some of their own earlier.
+        """
+        candidates = np.flatnonzero(is_candidate)
+        by_bayes = np.zeros(len(is_candidate))
+        by_bayes[candidates] = self.bayes.information_with(candidates)
+        promising = candidates[self.promise[candidates] > 0]
+        shortlist = np.union1d(
+            ranking(by_bayes / 2 - self.penalties, candidates, self.shortlist_size),
+            ranking(self.promise, promising, self.shortlist_size // 3),
         )
+        by_neighbours = self.neighbours.information_with(shortlist)
+        self.promise[shortlist] = by_neighbours - np.median(by_neighbours)
+        information = (by_bayes[shortlist] + by_neighbours) / 2
+        place = best(information - self.penalties[shortlist])
+        return int(shortlist[place]), float(information[place])
 
-    by_size = np.array([(0, 0), *path.values()], float)
-    return list(path), Curve(by_size[:, 0], by_size[:, 1].cumsum())
-
-
-def _near_copies(values: np.ndarray, feature: int) -> np.ndarray:
-    """(f,) Marks the standardised `values` (f, n) that are nearly those of one feature."""
-    correlations = values @ values[feature] / values.shape[1]
-    return np.asarray(np.abs(correlations) > settings.MAX_LIKENESS)
+    def add(self, feature: int) -> None:
+        """Take a feature. Both models would count a near copy of it twice, so those are ruled out."""
+        self.bayes = self.bayes.plus(feature)
+        self.neighbours = self.neighbours.plus(feature)
+        features = self.features
+        if features.nominal[feature]:
+            likeness = (features.codes == features.codes[feature]).mean(axis=1)
+        else:
+            correlations = features.values @ features.values[feature] / features.values.shape[1]
+            likeness = np.abs(correlations) * ~features.nominal
+        self.is_free &= (likeness <= settings.MAX_LIKENESS) | self.is_kept
+        self.is_free[feature] = False

@@ -10,10 +10,9 @@ from featsieve.picks import ranking
 from featsieve.sample import Sample, encode
 from featsieve.sieve import settings
 from featsieve.sieve.encodings import with_label_features, with_pair_features
-from featsieve.sieve.held_out import NestedModels, Split
+from featsieve.sieve.held_out import NestedModels, RowSplit
 from featsieve.sieve.models.boosting import Booster
 from featsieve.sieve.problem import Problem
-from featsieve.sieve.ranking import marginal_gains
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class HeldOutModels:
         """Learn from the rows `train`, and predict the rows `test`, by the mean of both models."""
         problem = self._problem
         sample = self.sample
-        split = Split(*np.zeros((2, len(sample)), bool))
+        split = RowSplit(*np.zeros((2, len(sample)), bool))
         split.is_train[train] = True
         split.is_test[test] = True
         used = self._most_correlated(columns, split.is_train)
@@ -68,8 +67,11 @@ class HeldOutModels:
     def _most_correlated(self, columns: Sequence[int], is_train: np.ndarray) -> np.ndarray:
         """As many of the columns as a quick Gram matrix can take, the most correlated first."""
         problem = self._problem
+        is_wanted = np.isin(problem.owners[0], columns)
         weights = problem.weights * is_train
         centred = problem.targets - np.average(problem.targets, axis=0, weights=weights)
-        gains = problem.by_column(marginal_gains(problem.features.values, centred, weights))
-        ranked = ranking(gains, np.unique(np.array(columns, int)), 2 * settings.POOL)
-        return problem.affordable(ranked)
+        values = problem.features.values if is_wanted.all() else problem.features.values[is_wanted]
+        gains = np.zeros(len(is_wanted))
+        gains[is_wanted] = np.square(values @ np.float32(centred * weights[:, None])).sum(axis=1)
+        candidates = np.unique(np.array(columns, int))
+        return problem.affordable(ranking(problem.by_column(gains), candidates, 2 * settings.POOL))

@@ -51,6 +51,8 @@ class Booster:
         weighted = _to_bundles(targets * self.weights[:, None], self.weights)
         is_sketched = n_outputs > WEIGHT
         n_lanes = min(n_outputs, WEIGHT)
+        # Each further lane raises the best chi-squared statistic of noise by about 2.
+        min_chi_squared = settings.MIN_CHI_SQUARED + 2 * (n_lanes - 1)
 
         depth = _depth(n_train)
         histograms = np.empty((depth, self.starts[-1] + 1, LANES), np.float32)
@@ -62,16 +64,13 @@ class Booster:
 
         gains = np.zeros(len(self.chosen))
         generator = np.random.default_rng(0)
-        for _ in range(settings.N_TREES):
+        for _ in range(settings.N_TREES * (1 + is_sketched)):
             gradients = _sketch(weighted, generator) if is_sketched else weighted[0]
-            noise = kernels.mean_square(gradients, train_first[:n_train]) / n_lanes
-            # Each further lane raises the best chi-squared statistic of noise by about 2.
-            min_gain = noise * (settings.MIN_CHI_SQUARED + 2 * (n_lanes - 1))
             rows = train_first.copy()
             n_leaves = kernels.grow_tree(
                 self.features.codes, self.chosen, self.starts, self.modes, self.kinds,
                 self.offsets, self.cells, gradients, rows, n_train,
-                settings.MIN_LEAF_ROWS, noise, min_gain,
+                settings.MIN_LEAF_ROWS, min_chi_squared, n_lanes,
                 histograms, stack, goes_left, spare_rows, leaves, gains,
             )  # fmt: skip
             if n_leaves == 1 and not is_sketched:  # the next tree would see the same gradients

@@ -56,7 +56,7 @@ def noise_to_signal(terms: np.ndarray, targets: np.ndarray) -> float:
     else:
         spectrum, axes = np.linalg.eigh(terms.T @ terms)
         squares = np.square(axes.T @ targets).sum(axis=1)
-    ratios = np.logspace(-6, 2, 25)
+    ratios = np.logspace(-6, 1, 22)  # a few rows cannot tell a weaker signal from none
     variances = 1 + spectrum.clip(0) / (ratios[:, None] * n_terms)  # along each axis, over noise
     total = np.square(targets).sum()
     unexplained = total - (squares * (1 - 1 / variances)).sum(axis=1)
@@ -65,14 +65,15 @@ def noise_to_signal(terms: np.ndarray, targets: np.ndarray) -> float:
 
 
 def forward_selection(
-    gram: np.ndarray, moments: np.ndarray, penalties: np.ndarray, n_forced: int, n_steps: int
+    gram: np.ndarray, moments: np.ndarray, penalties: np.ndarray, n_forced: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Add the term that saves most loss, `n_steps` times, after the first `n_forced` terms.
+    """Take the first `n_forced` terms, and then at each step the term that saves most loss.
 
-    `gram` is Z Z' (T, T), `moments` is Z Y (T, outputs), and step k has the penalty
-    `penalties[k]`. Each step is one of a pivoted Cholesky factorisation, which leaves every
+    `gram` is Z Z' (T, T), `moments` is Z Y (T, outputs), and there is a step for each of
+    `penalties`. Each step is one of a pivoted Cholesky factorisation, which leaves every
     other term's exact gain. Returns the terms in order, and the loss that each saved.
     """
+    n_steps = len(penalties)
     variances = np.diag(gram).astype(float)  # of what the picks so far leave of each term
     moments = moments.astype(float)
     factor = np.zeros((n_steps, len(gram)), np.float32)
@@ -103,24 +104,40 @@ def inverse_cholesky(gram: np.ndarray, penalties: np.ndarray) -> np.ndarray:
 
 @dataclass
 class Ridge:
-    """A fitted ridge regression from which terms can be taken out."""
+    """A fitted ridge regression of T terms, from which terms can be taken out."""
 
-    inverse: np.ndarray  # (T, T) of the penalised Gram matrix
+    gram: np.ndarray  # (T, T) with the penalties on its diagonal
+    inverse: np.ndarray  # (T, T) of that
     coefficients: np.ndarray  # (T, outputs)
+    degrees_of_freedom: np.ndarray  # (T,) from 0 to 1, in the first fit
+    loss_saved: float  # by the first fit
 
     @classmethod
     def fit(cls, gram: np.ndarray, moments: np.ndarray, penalties: np.ndarray) -> "Ridge":
+        """From Z Z' (T, T), Z Y (T, outputs) and a penalty for each term."""
         root = inverse_cholesky(gram, penalties)
         inverse = root.T @ root
-        return cls(inverse, inverse @ moments)
+        coefficients = inverse @ moments
+        return cls(
+            gram=gram + np.diag(penalties),
+            inverse=inverse,
+            coefficients=coefficients,
+            degrees_of_freedom=1 - penalties * np.diag(inverse),
+            loss_saved=float(np.vdot(coefficients, moments)),
+        )
 
     def loss_without(self, terms: np.ndarray) -> float:
         """How much the loss would rise if these terms went and the others were refitted."""
+        if not len(terms):
+            return 0.0
         coefficients = self.coefficients[terms]
-        if len(terms) < 2:
-            return float(np.square(coefficients).sum() / self.inverse[terms, terms].sum())
         solved = lapack.dposv(self.inverse[terms[:, None], terms], coefficients)[1]
         return float(np.vdot(coefficients, solved))
+
+    def loss_without_refit(self, terms: np.ndarray) -> float:
+        """How much the loss would rise if these terms went and the others stayed as they are."""
+        coefficients = self.coefficients[terms]
+        return float(np.vdot(coefficients, self.gram[terms[:, None], terms] @ coefficients))
 
     def remove(self, terms: np.ndarray) -> None:
         """Refit without these terms. Their places in the arrays remain, and hold zeros."""

@@ -11,6 +11,7 @@ MAX_OUTPUTS = 96
 OUTLIER_SHARE = 0.001  # of a number's values at each end, which may be typing errors
 RARE_SHARE = 0.25  # if fewer rows differ from the median, they are also ranked by themselves
 SOFTNESS = 0.5  # a predicted chance levels off towards 0 below about this share of its prior
+FEW_ROWS = 50  # added to each class where it is scaled, so that a tiny one does not dominate
 MIN_LOSS = 1e-7  # of the variance; what is left of a perfect fit is rounding
 
 Rows = slice | np.ndarray
@@ -24,6 +25,7 @@ class Response(ABC):
     """
 
     df: float  # about how many independent columns there are
+    assumes_normal_errors = False
     entropy = np.inf  # the most bits that could be learned
 
     def __init__(self, columns: np.ndarray, weights: np.ndarray) -> None:
@@ -54,6 +56,8 @@ class Response(ABC):
 
 class Quantities(Response):
     """Numbers of variance 1 with normal errors. A fit is worth the mean of -log2(1 - R^2) / 2."""
+
+    assumes_normal_errors = True
 
     def __init__(self, columns: np.ndarray, weights: np.ndarray, df: float) -> None:
         super().__init__(columns, weights)
@@ -109,7 +113,9 @@ class Indicators(Response):
         count = min(len(self.class_priors), MAX_OUTPUTS)
         self._outputs = classes % count
         self._priors = (np.bincount(self._outputs, weights) / len(weights)).astype(np.float32)
-        super().__init__(np.eye(count)[self._outputs, int(count == 2) :], weights)
+        # Over the root of its prior, an indicator's squared loss is close to its log loss.
+        self._scales = np.sqrt(self._priors + FEW_ROWS / len(classes))[int(count == 2) :]
+        super().__init__(np.eye(count)[self._outputs, int(count == 2) :] / self._scales, weights)
         self.df = max(count - 1, 1)
 
     def _chances(self, residuals: np.ndarray, rows: Rows) -> np.ndarray:
@@ -119,9 +125,10 @@ class Indicators(Response):
         """
         priors = self._priors[:, None]
         excess = np.subtract(self.columns[rows], residuals[rows], dtype=np.float32).T
+        excess *= self._scales[:, None]
         if len(excess) < len(priors):
             excess = np.vstack([-excess, excess])
-        left = self.variances(residuals, rows)[:, None] / (priors * (1 - priors) + 1e-12)
+        left = (self.variances(residuals, rows) * self._scales**2)[:, None] / (priors * (1 - priors) + 1e-12)
         softness = (SOFTNESS * priors * np.sqrt(left.clip(1e-4, 1))).astype(np.float32)
         chances = _above_zero(excess, priors, softness)
         return np.asarray(chances / chances.sum(axis=0))

@@ -1,0 +1,102 @@
+"""Backward elimination by least squares and boosted trees together."""
+
+import heapq
+
+import numpy as np
+
+from featsieve import progress
+from featsieve.sieve import settings
+from featsieve.sieve.models.boosting import Booster
+from featsieve.sieve.models.least_squares import Ridge, linear_terms
+from featsieve.sieve.problem import Problem
+
+
+def eliminate_backward(problem: Problem, pool: list[int], kept: list[int]) -> dict[int, float]:
+    """The columns of `pool` in the order in which they are dropped, each with its importance then.
+
+    The `kept` columns are in every model. The trees are grown again whenever a share of the
+    columns has gone.
+    """
+    dropped: dict[int, float] = {}
+    chosen, _ = problem.features_of([*kept, *pool])
+    terms, feature_of_term, own_penalties = linear_terms(problem.features, chosen)
+    terms = problem.scaled(terms)
+    gram = (terms @ terms.T).astype(float)
+    moments = (terms @ problem.scaled_targets).astype(float)
+
+    left = pool
+    while left:
+        progress.report("ranking", len(dropped), len(pool))
+        chosen, _ = problem.features_of([*kept, *left])
+        trees = Booster(problem.features, chosen, problem.weights).fit(problem.targets)
+        active = np.flatnonzero(np.isin(feature_of_term, chosen))
+        penalties = own_penalties[active] + problem.penalty_per_column * len(left)
+        ridge = Ridge.fit(gram[active][:, active], moments[active], penalties)
+
+        fitted = _FittedModels(problem, ridge, feature_of_term[active], trees.gains, left)
+        count = max(round(len(left) * (1 - settings.SURVIVING_SHARE)), 1)
+        dropped |= _drop_weakest(fitted, left, count)
+        left = [column for column in left if column not in dropped]
+    return dropped
+
+
+class _FittedModels:
+    """A ridge of T terms and the gains (f,) of a boosting run, on the same `columns`."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        ridge: Ridge,
+        feature_of_term: np.ndarray,
+        tree_gains: np.ndarray,
+        columns: list[int],
+    ) -> None:
+        self.ridge = ridge
+        self.tree_gains = problem.by_column(tree_gains / problem.cluster_effects)
+        self.term_costs = problem.cost_per_term(ridge.loss_saved) * ridge.degrees_of_freedom
+        self.term_costs *= problem.cluster_effects[feature_of_term]
+        first, second = problem.owners[:, feature_of_term]
+        self.terms_of = {j: np.flatnonzero((first == j) | (second == j)) for j in columns}
+        self.is_left = np.ones(len(feature_of_term), bool)
+
+    def importance(self, column: int) -> float:
+        """The loss that both models would suffer without a column, less the cost of its terms.
+
+        Near copies share their gain in the trees, and each would take over the other's. So that
+        gain counts the more, the more of the column's part in the ridge no other could replace.
+        """
+        terms = self._terms(column)
+        linear_loss = self.ridge.loss_without(terms)
+        unique_share = linear_loss / max(self.ridge.loss_without_refit(terms), 1e-12)
+        tree_loss = self.tree_gains[column] * (settings.SHARED_GAIN + unique_share)
+        return float(linear_loss + tree_loss - self.term_costs[terms].sum())
+
+    def drop(self, column: int) -> None:
+        """Refit the ridge without a column. The trees stay as they are."""
+        terms = self._terms(column)
+        self.ridge.remove(terms)
+        self.is_left[terms] = False
+
+    def _terms(self, column: int) -> np.ndarray:
+        terms = self.terms_of[column]
+        return np.asarray(terms[self.is_left[terms]])
+
+
+def _drop_weakest(fitted: _FittedModels, columns: list[int], count: int) -> dict[int, float]:
+    """Drop `count` columns one at a time, so that of two near copies only one goes.
+
+    A column's importance mostly rises as others go, so only the weakest is measured again.
+    """
+    # Among equals the later column goes first, so the queue holds negated positions.
+    queue = [(fitted.importance(column), -column) for column in columns]
+    heapq.heapify(queue)
+    dropped: dict[int, float] = {}
+    while len(dropped) < count:
+        earlier, negated = heapq.heappop(queue)
+        importance = fitted.importance(-negated)
+        if queue and importance > max(earlier, queue[0][0]):
+            heapq.heappush(queue, (importance, negated))
+        else:
+            fitted.drop(-negated)
+            dropped[-negated] = importance
+    return dropped
