@@ -8,14 +8,16 @@ from featsieve.sieve import settings
 from featsieve.table.targets.responses import Response
 
 
-def best_of_noise(n_columns: int, df: np.ndarray) -> np.ndarray:
-    """(k,) About the nats by which the best k of so many columns of noise each beat an average one.
+def best_of_noise(doubts: np.ndarray, n_noise: float, df: np.ndarray) -> np.ndarray:
+    """(k,) The nats that each of the first k columns of a ranking may owe to its being chosen.
 
-    With L = log(n_columns / rank), that is L + sqrt((df - 1) L), from the tail of the chi-squared
-    law with the column's `df` (k,). For one degree of freedom it is Foster and Stine's penalty.
+    `doubts` (k,) are their chances of being noise, and `n_noise` is the sum of those over all
+    columns. The rth best column of noise beats an average one by about L + sqrt((df - 1) L), where
+    L = log(n_noise / r), as the tail of the chi-squared law gives. With `df` 1, that is Foster and
+    Stine's penalty.
     """
-    log_odds = np.log(n_columns / np.arange(1, len(df) + 1))
-    return np.asarray(log_odds + np.sqrt((df - 1).clip(0) * log_odds))
+    log_odds = np.log(max(n_noise, 1) / doubts.cumsum().clip(1)).clip(0)
+    return np.asarray(doubts * (log_odds + np.sqrt((df - 1).clip(0) * log_odds)))
 
 
 def design_effects(

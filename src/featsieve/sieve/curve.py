@@ -70,33 +70,48 @@ def held_out_curve(
     sizes = _measured_sizes(len(columns))
     models = NestedModels(problem, columns, sizes)
 
-    measured = np.zeros(len(sizes))
+    by_ridge = np.zeros(len(sizes))
+    trees_excess = np.zeros(len(sizes))
     term_effects = np.ones(len(models.terms))
-    trees_excess = 0.0
     for step, residuals in enumerate(models.linear_residuals(splits)):
         progress.report("scoring sizes", step, len(sizes))
-        by_ridge = problem.response.information(residuals)
+        by_ridge[step] = problem.response.information(residuals)
         if sizes[step] <= settings.POOL // 2:  # so few small trees cannot use more columns
             boosted = models.boosted_residuals(sizes[step], residuals, tree_splits)
-            trees_excess = max(problem.response.information(boosted) - by_ridge, 0)
-        measured[step] = by_ridge + trees_excess / 2
+            trees_excess[step:] = max(problem.response.information(boosted) - by_ridge[step], 0)
         new = slice(models.lengths[max(step - 1, 0)], models.lengths[step])
         term_effects[new] = chance.design_effects(
             problem.sample, problem.response, models.terms[new], residuals
         )
 
-    shares = np.append(0, importance[columns].clip(0) + 1e-9).cumsum()
-    information = np.interp(shares, shares[sizes], measured - measured[0])
+    losses = models.training_losses()
+    importance = importance[columns].clip(0)
+    trees_excess = _interpolate(trees_excess, sizes, importance)
+    # Trees also change by accident, so a column gains no more by them than the ranking saw in it.
+    most = importance / losses[1:] * problem.response.df * problem.response.bits_per_nat
+    for size in range(n_kept + 1, len(trees_excess)):
+        trees_excess[size] = min(
+            trees_excess[size], trees_excess[size - 1] + most[size - 1] * settings.MOST
+        )
+    information = _interpolate(by_ridge, sizes, -np.diff(np.log(losses))) + trees_excess / 2
+    information -= information[0]
 
-    n_terms = np.bincount(models.term_needs, minlength=len(shares))[1:].clip(1)
-    design_effects = np.bincount(models.term_needs, term_effects, len(shares))[1:] / n_terms
-    units = design_effects / len(folds) / np.log(2)
+    n_terms = np.bincount(models.term_needs, minlength=len(information))[1:].clip(1)
+    design_effects = np.bincount(models.term_needs, term_effects, len(information))[1:] / n_terms
+    units = design_effects * problem.response.bits_per_nat / len(folds)
     df = np.maximum(n_terms - 1, 1) * problem.response.df
-    penalties = chance.best_of_noise(len(problem.candidates), df) * problem.doubts[columns] * units
+    doubts = problem.doubts[columns]
+    penalties = chance.best_of_noise(doubts, problem.doubts[problem.candidates].sum(), df) * units
     # At worst a column is noise: it then gains nothing, and costs the fitting of its terms.
     penalties = np.minimum(penalties, np.diff(information) + df / 2 * units).clip(0)
     penalties[:n_kept] = 0
     return Curve.from_steps(information[1:], penalties, units, len(problem.candidates))
+
+
+def _interpolate(measured: np.ndarray, sizes: list[int], shares: np.ndarray) -> np.ndarray:
+    """From values at `sizes` to values at every size. Each change is split by the columns' shares."""
+    positions = np.append(0, shares.clip(0) + 1e-9).cumsum()
+    return np.interp(positions, positions[sizes], measured)
 
 
 def _measured_sizes(largest: int) -> list[int]:

@@ -33,7 +33,7 @@ def eliminate_backward(problem: Problem, pool: list[int], kept: list[int]) -> di
         penalties = own_penalties[active] + problem.penalty_per_column * len(left)
         ridge = Ridge.fit(gram[active][:, active], moments[active], penalties)
 
-        fitted = _FittedModels(problem, ridge, feature_of_term[active], trees.gains, left)
+        fitted = _FittedModels(problem, ridge, feature_of_term[active], trees.gains, left, kept)
         count = max(round(len(left) * (1 - settings.SURVIVING_SHARE)), 1)
         dropped |= _drop_weakest(fitted, left, count)
         left = [column for column in left if column not in dropped]
@@ -41,7 +41,7 @@ def eliminate_backward(problem: Problem, pool: list[int], kept: list[int]) -> di
 
 
 class _FittedModels:
-    """A ridge of T terms and the gains (f,) of a boosting run, on the same `columns`."""
+    """A ridge of T terms and the gains (f,) of a boosting run, on `columns` and those `kept`."""
 
     def __init__(
         self,
@@ -50,6 +50,7 @@ class _FittedModels:
         feature_of_term: np.ndarray,
         tree_gains: np.ndarray,
         columns: list[int],
+        kept: list[int],
     ) -> None:
         self.ridge = ridge
         self.tree_gains = problem.by_column(tree_gains / problem.cluster_effects)
@@ -59,23 +60,35 @@ class _FittedModels:
         self.terms_of = {j: np.flatnonzero((first == j) | (second == j)) for j in columns}
         self.is_left = np.ones(len(feature_of_term), bool)
 
+        # The squared correlations between the columns' parts of the ridge's prediction.
+        self.place_of = {column: place for place, column in enumerate([*columns, *kept])}
+        self.columns = np.array(list(self.place_of), int)
+        membership = (self.columns[:, None] == first) & (first == second)
+        self.likeness = np.square(ridge.correlations(membership))
+        np.fill_diagonal(self.likeness, 0)
+
     def importance(self, column: int) -> float:
         """The loss that both models would suffer without a column, less the cost of its terms.
 
-        Near copies share their gain in the trees, and each would take over the other's. So that
-        gain counts the more, the more of the column's part in the ridge no other could replace.
+        The trees would split on a like column in its place, so its gain there counts the less,
+        the more alike the likest one is.
         """
         terms = self._terms(column)
-        linear_loss = self.ridge.loss_without(terms)
-        unique_share = linear_loss / max(self.ridge.loss_without_refit(terms), 1e-12)
-        tree_loss = self.tree_gains[column] * (settings.SHARED_GAIN + unique_share)
-        return float(linear_loss + tree_loss - self.term_costs[terms].sum())
+        unlike = np.sqrt(max(1 - self.likeness[self.place_of[column]].max(), 0))
+        tree_loss = settings.TREE_WEIGHT * unlike * self.tree_gains[column]
+        return float(self.ridge.loss_without(terms) + tree_loss - self.term_costs[terms].sum())
 
     def drop(self, column: int) -> None:
-        """Refit the ridge without a column. The trees stay as they are."""
+        """Refit the ridge without a column. The likest column takes over its share of the trees."""
         terms = self._terms(column)
         self.ridge.remove(terms)
         self.is_left[terms] = False
+        place = self.place_of[column]
+        likest = np.argmax(self.likeness[place])
+        self.tree_gains[self.columns[likest]] += (
+            self.likeness[place, likest] * self.tree_gains[column]
+        )
+        self.likeness[:, place] = 0
 
     def _terms(self, column: int) -> np.ndarray:
         terms = self.terms_of[column]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from featsieve.sieve import settings
 from featsieve.sieve.models.boosting import Booster
-from featsieve.sieve.models.least_squares import linear_terms, nested_coefficients
+from featsieve.sieve.models.least_squares import inverse_cholesky, linear_terms, nested_coefficients
 from featsieve.sieve.problem import Problem
 
 
@@ -70,6 +71,14 @@ class NestedModels:
                 residuals[rows] -= scaled / self.roots[rows, None] + intercept.astype(np.float32)
             yield residuals
 
+    def training_losses(self) -> np.ndarray:
+        """The ridge's loss on all rows with 0, 1, 2, ... columns, up to the largest size."""
+        sums = self._total_sums
+        rotated = inverse_cholesky(sums.gram, self.penalties) @ sums.moments
+        saved = np.bincount(self.term_needs, np.square(rotated).sum(axis=1), self.sizes[-1] + 1)
+        total = np.square(self.problem.scaled_targets).sum(dtype=float)
+        return np.asarray((total - saved.cumsum()).clip(1e-7 * total + 1e-300))
+
     def boosted_residuals(
         self, size: int, linear: np.ndarray, splits: Sequence[RowSplit]
     ) -> np.ndarray:
@@ -103,10 +112,18 @@ class NestedModels:
         if len(splits) == 1:
             yield self._sums(splits[0].is_train)
             return
-        by_fold = [self._sums(split.is_test) for split in splits]
-        totals = [sum(parts) for parts in zip(*by_fold, strict=True)]
-        for left_out in by_fold:
-            yield CrossProducts(*map(np.subtract, totals, left_out))
+        for left_out in self._fold_sums:
+            yield CrossProducts(*map(np.subtract, self._total_sums, left_out))
+
+    @cached_property
+    def _fold_sums(self) -> list[CrossProducts]:
+        return [self._sums(split.is_test) for split in fold_splits(self.problem.sample.folds)]
+
+    @cached_property
+    def _total_sums(self) -> CrossProducts:
+        return CrossProducts(
+            *(np.sum(parts, axis=0) for parts in zip(*self._fold_sums, strict=True))
+        )
 
     def _sums(self, is_wanted: np.ndarray) -> CrossProducts:
         rows = _as_slice(is_wanted)

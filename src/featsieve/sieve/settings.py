@@ -18,7 +18,7 @@ SURVIVING_SHARE = 0.75  # of the pool, from one boosting run to the next
 SIZE_RATIO = 1.5  # from one measured size to the next
 TWO_FOLDS_FROM = 2_000  # rows; from here on trees learn enough from half, at a quarter of the cost
 HEAD_START = 0.5  # of the linear prediction; the main effects that are left lead to interactions
-SHARED_GAIN = 0.5
+TREE_WEIGHT = 1.5
 TIME_BLOCKS = 20
 LIKELY = 0.25
 MAX_MODE_SHARE = 0.9
@@ -36,7 +36,7 @@ ROWS_PER_LEVEL = 2.8  # trees get one level deeper with each such factor in the 
 
 # Short tables of classes.
 SHORT_ROWS = 2_000
-SHORT_ROWS_PER_CLASS = 640
+MOST = 1.0
 NEIGHBOUR_ROWS = 640  # the neighbours' cost is the square of this
 SHORTLIST = 32  # the columns that the neighbours try in a step, at so many rows
 SMOOTHING = 0.7  # naive Bayes's bandwidth in normal scores, before it narrows with the rows
@@ -45,5 +45,5 @@ SHARPNESS = 2.0  # of the neighbourhood under one column; it widens as columns a
 DOUBT = 0.02  # the share of the neighbours' vote that goes by the class frequencies alone
 MAX_LIKENESS = 0.95  # both models would count a nearer copy twice
 SHORT_LUCK = 1.0
-MIN_SHARE = 0.0005
-SECOND = 1.0
+MIN_SHARE = 0.001
+SECOND = 0.85

@@ -6,6 +6,7 @@ With few rows in a class, these two models choose better than least squares and 
 import numpy as np
 
 from featsieve import progress
+from featsieve.inference import pvalues
 from featsieve.picks import best, ranking
 from featsieve.sieve import settings
 from featsieve.sieve.correlation_limit import CorrelationLimit
@@ -22,9 +23,7 @@ def is_short(problem: Problem) -> bool:
     sample = problem.sample
     if not isinstance(problem.response, Indicators) or problem.nuisance is not None:
         return False
-    n_classes = len(problem.response.class_priors)
-    most_rows = min(settings.SHORT_ROWS, settings.SHORT_ROWS_PER_CLASS * n_classes)
-    return sample.groups is None and n_classes > 1 and len(sample) <= most_rows
+    return sample.groups is None and len(sample) <= settings.SHORT_ROWS
 
 
 def select_forward(
@@ -80,7 +79,8 @@ class _Search:
         # more, less what its own test vouches for. Rare classes are learned with caution, and so
         # gain less by chance.
         self.unit = float(np.mean(problem.weights**2) / len(problem.sample) / np.log(2))
-        unproven = (np.log(len(problem.candidates)) + log_p[self.features.column]).clip(0)
+        q_values = pvalues.q_values(log_p, len(log_p))[self.features.column]
+        unproven = np.log(len(problem.candidates)) * np.minimum(q_values / settings.LIKELY, 1)
         nats = 0.5 + unproven * min(response.entropy, 1) * settings.SHORT_LUCK
         self.penalties = np.where(self.is_kept, 0, nats * self.unit)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import lapack
 
 from featsieve.sample import Features
@@ -106,8 +107,8 @@ def inverse_cholesky(gram: np.ndarray, penalties: np.ndarray) -> np.ndarray:
 class Ridge:
     """A fitted ridge regression of T terms, from which terms can be taken out."""
 
-    gram: np.ndarray  # (T, T) with the penalties on its diagonal
-    inverse: np.ndarray  # (T, T) of that
+    gram: np.ndarray  # (T, T)
+    inverse: np.ndarray  # (T, T) of the Gram matrix with the penalties on its diagonal
     coefficients: np.ndarray  # (T, outputs)
     degrees_of_freedom: np.ndarray  # (T,) from 0 to 1, in the first fit
     loss_saved: float  # by the first fit
@@ -119,7 +120,7 @@ class Ridge:
         inverse = root.T @ root
         coefficients = inverse @ moments
         return cls(
-            gram=gram + np.diag(penalties),
+            gram=gram,
             inverse=inverse,
             coefficients=coefficients,
             degrees_of_freedom=1 - penalties * np.diag(inverse),
@@ -134,10 +135,12 @@ class Ridge:
         solved = lapack.dposv(self.inverse[terms[:, None], terms], coefficients)[1]
         return float(np.vdot(coefficients, solved))
 
-    def loss_without_refit(self, terms: np.ndarray) -> float:
-        """How much the loss would rise if these terms went and the others stayed as they are."""
-        coefficients = self.coefficients[terms]
-        return float(np.vdot(coefficients, self.gram[terms[:, None], terms] @ coefficients))
+    def correlations(self, membership: np.ndarray) -> np.ndarray:
+        """(s, s) Between the parts of the prediction that come from s sets of terms (s, T)."""
+        sums = sparse.csr_array(membership, dtype=float)
+        products = sums @ (sums @ (self.gram * (self.coefficients @ self.coefficients.T))).T
+        norms = np.sqrt(np.diag(products).clip(1e-300))
+        return np.asarray(products / norms / norms[:, None])
 
     def remove(self, terms: np.ndarray) -> None:
         """Refit without these terms. Their places in the arrays remain, and hold zeros."""

@@ -26,6 +26,7 @@ class Response(ABC):
 
     df: float  # about how many independent columns there are
     assumes_normal_errors = False
+    bits_per_nat = 1 / np.log(2)  # from a log-likelihood ratio of all columns to `row_bits`
     entropy = np.inf  # the most bits that could be learned
 
     def __init__(self, columns: np.ndarray, weights: np.ndarray) -> None:
@@ -63,6 +64,7 @@ class Quantities(Response):
         super().__init__(columns, weights)
         self.columns /= np.sqrt(self.variances(self.columns).clip(1e-300))
         self.df = df
+        self.bits_per_nat = 1 / np.log(2) / max(df, 1)  # the bits are a mean, not a sum
 
     @classmethod
     def of_number(cls, values: np.ndarray, weights: np.ndarray) -> "Quantities":
@@ -128,7 +130,9 @@ class Indicators(Response):
         excess *= self._scales[:, None]
         if len(excess) < len(priors):
             excess = np.vstack([-excess, excess])
-        left = (self.variances(residuals, rows) * self._scales**2)[:, None] / (priors * (1 - priors) + 1e-12)
+        left = (self.variances(residuals, rows) * self._scales**2)[:, None] / (
+            priors * (1 - priors) + 1e-12
+        )
         softness = (SOFTNESS * priors * np.sqrt(left.clip(1e-4, 1))).astype(np.float32)
         chances = _above_zero(excess, priors, softness)
         return np.asarray(chances / chances.sum(axis=0))
