@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from core.samples import numbers
+from scipy import sparse
 
 from featsieve import FeatsieveWarning, Sieve
 
@@ -80,17 +81,77 @@ def test_on_noise_it_warns_and_keeps_one_column(seed, shape):
         assert len(picks(X, np.arange(len(X)) % 2)) == 1
 
 
-def test_n_features_gives_that_many():
-    X, y = numbers(0, 300, 30)
+@pytest.mark.parametrize("n_classes", [0, 3])
+def test_every_size_is_a_beginning_of_one_ranking(n_classes):
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.normal(size=(300, 29)), np.ones(300)]
+    y = X[:, :4] @ [2, 2, 1, 1] + rng.normal(size=300)
+    y = np.digitize(y, [-1, 1]) if n_classes else y
     own = Sieve().fit(X, y)
-    size = len(own.selected_)
-    assert size > 2
+    assert sorted(own.ranked_) == list(range(29))
+    assert own.ranked_[: len(own.selected_)].tolist() == own.selected_.tolist()
     assert (np.diff(own.path_) > 0).all()
-    assert "on held-out rows" in own.stop_
-    for wanted in (2, size + 3):
-        asked, shared = Sieve(wanted).fit(X, y), min(wanted, size)
-        assert len(asked.selected_) == len(asked.path_) == wanted
-        assert asked.path_[shared - 1] >= own.path_[shared - 1] - 1e-6
+    assert "held-out" in own.stop_
+    for size in (2, 12, 29):
+        asked = Sieve(size).fit(X, y)
+        assert asked.selected_.tolist() == own.ranked_[:size].tolist()
+        assert np.isfinite(asked.path_).sum() == size
+
+
+def test_many_small_gains_count_as_far_as_the_tolerance_says():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8_000, 150))
+    weights = np.r_[np.arange(1, 101) ** -0.7, np.zeros(50)]
+    y = X @ weights + rng.normal(size=8_000)
+
+    def information(kept):
+        total = weights @ weights + 1
+        return np.log(total / (total - weights[kept] @ weights[kept]))
+
+    for tolerance in (0.01, 0.1, 0.3):
+        fitted = Sieve(tolerance=tolerance).fit(X, y)
+        lost = 1 - information(fitted.selected_) / information(slice(None))
+        assert lost == pytest.approx(tolerance, abs=0.025)
+        assert f"tolerance={tolerance}" in fitted.stop_
+
+
+@pytest.mark.parametrize("n_rows", [600, 3_000])
+@pytest.mark.parametrize("limit", [0.3, 0.7])
+def test_no_two_kept_columns_are_more_alike_than_the_limit(rng, observe, n_rows, limit):
+    X = rng.normal(size=(n_rows, 12)) + rng.normal(size=(n_rows, 3)).repeat(4, axis=1) * 1.7
+    y = observe(X.sum(axis=1) / 4)
+    assert len(picks(X, y)) > 3
+    kept = picks(X, y, max_correlation=limit)
+    assert sorted(np.array(kept) // 4) == [0, 1, 2]
+    with pytest.warns(FeatsieveWarning, match="too like a kept one"):
+        assert picks(X, y, n_features=5, max_correlation=limit) == kept
+
+
+def test_rare_flags_of_a_sparse_table_add_up():
+    X = sparse.random(4_000, 5_000, 0.003, "csr", random_state=np.random.default_rng(0))
+    kept = picks(X, np.asarray(X[:, :30].sum(axis=1)).ravel() > 0)
+    assert len(set(kept) & set(range(30))) >= 26
+    assert len(kept) <= 32
+
+
+def test_a_near_copy_of_a_kept_column_is_left_out(rng):
+    X = rng.normal(size=(3_000, 6))
+    y = np.exp(X[:, 0]) * (X[:, 1] > 0) + 0.3 * X[:, 2] + 0.3 * rng.normal(size=3_000)
+    X[:, 5] = (1.6 * X[:, 0]).round(1)
+    assert sorted(np.array(picks(X, y)) % 5) == [0, 1, 2]
+
+
+def test_many_labels_of_noise_rank_after_a_weak_number(rng):
+    X = pd.DataFrame({j: rng.integers(50, size=6_000) for j in range(5)}).astype("category")
+    X[5], X[6] = rng.normal(size=(2, 6_000))
+    assert picks(X, draw(rng, 1.2 * X[5] + 0.25 * X[6] - 3.5), n_features=2) == [5, 6]
+
+
+def test_in_time_order_a_season_is_kept_and_drift_is_not(rng):
+    time = np.arange(120).repeat(25)
+    X = np.c_[rng.normal(size=3_000), time % 12, rng.normal(size=(120, 6)).cumsum(axis=0)[time]]
+    y = X[:, 0] + np.sin(np.pi * X[:, 1] / 6) + 0.1 * rng.normal(size=120).cumsum()[time]
+    assert sorted(Sieve().fit(X, y + rng.normal(size=3_000), order=time).selected_) == [0, 1]
 
 
 def test_a_sampled_fit_ignores_row_order_and_counts_weights_as_rows():
@@ -145,14 +206,14 @@ def test_a_product_beside_strong_main_effects(rng):
 
 
 @pytest.mark.parametrize("rows", [1_200, 4_000])
-def test_a_first_pick_goes_once_its_parts_are_in(rng, observe, rows):
+def test_parts_rank_before_their_noisy_sum(rng, observe, rows):
     X = rng.normal(size=(rows, 8))
     y = observe(2 * (X[:, 1] + X[:, 2]))
     X[:, 0] = X[:, 1] + X[:, 2] + 0.8 * X[:, 0]
-    assert picks(X, y, n_features=1) == [0]
-    assert sorted(picks(X, y, n_features=2)) == [1, 2]
-    if y.dtype.kind == "f":  # the models of classes still gain a little by the sum
+    if y.dtype.kind == "f" or rows > 2_000:  # the models of short tables only go forward
         assert sorted(picks(X, y)) == [1, 2]
+    else:
+        assert {1, 2} <= set(picks(X, y))
 
 
 @pytest.mark.parametrize(
@@ -191,11 +252,10 @@ def test_the_mean_of_a_level_does_not_give_a_row_away(rng):
     assert Sieve(3).fit(X, rng.normal(size=3_000)).path_.max() < 0.005
 
 
-def test_the_data_say_whether_a_target_s_order_matters(rng):
+def test_a_count_is_a_number_and_numbered_labels_are_classes(rng):
     X = rng.normal(size=(600, 10))
     counts = rng.poisson(np.exp(1.2 + 0.4 * X[:, 0] + 0.3 * X[:, 1]))
     assert Sieve().fit(X, counts).target_kind_ == "numeric"
-    assert Sieve().fit(X, pd.qcut(X[:, 0] + 0.3 * X[:, 1], 8).codes).target_kind_ == "numeric"
     assert Sieve(target="classes").fit(X, counts).target_kind_ == "classes"
     for labels in (np.arange(10), 7 * np.arange(60) + 100):
         classes = rng.integers(len(labels), size=600)
@@ -205,11 +265,12 @@ def test_the_data_say_whether_a_target_s_order_matters(rng):
 
 def test_the_path_of_a_number_is_in_bits(rng):
     X = rng.normal(size=(5_000, 4))
-    fitted = Sieve().fit(X, X[:, :2] @ [2, 1] + rng.normal(size=5_000))
+    y = X[:, :2] @ [2, 1] + rng.normal(size=5_000)
+    fitted = Sieve().fit(X, y)
     assert fitted.path_ == pytest.approx(np.log2([3, 6]) / 2, abs=0.06)
     assert fitted.explained_ == pytest.approx(5 / 6, abs=0.02)
     assert fitted.explain()["direction"].tolist()[:2] == ["rises", "rises"]
-    assert Sieve(min_gain=0.6).fit(X, X[:, :2] @ [2, 1] + X[:, 3]).selected_.tolist() == [0]
+    assert Sieve(min_gain=0.6).fit(X, y).selected_.tolist() == [0]
 
 
 def test_the_size_of_a_rare_claim_counts(rng):
@@ -243,7 +304,7 @@ def test_a_wild_value_does_not_hide_the_signal(rng):
     assert picks(X, y)[:2] == [0, 1]
 
 
-def test_more_rows_are_drawn_when_the_signal_is_weak():
+def test_a_narrow_table_gives_enough_rows_for_a_weak_signal():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(120_000, 8)).astype(np.float32)
     assert sorted(picks(X, 0.02 * X[:, :4].sum(axis=1) + rng.normal(size=len(X)))) == [0, 1, 2, 3]

@@ -2,22 +2,30 @@
 
 import numpy as np
 
+from featsieve.inference import pvalues
 from featsieve.inference.regression import summing_matrix
 from featsieve.sample import Sample
 from featsieve.sieve import settings
 from featsieve.table.targets.responses import Response
 
 
-def best_of_noise(doubts: np.ndarray, n_noise: float, df: np.ndarray) -> np.ndarray:
-    """(k,) The nats that each of the first k columns of a ranking may owe to its being chosen.
+def doubts(log_p: np.ndarray, n_columns: int) -> np.ndarray:
+    """About the chance that each of some columns is noise: its q-value over LIKELY, up to 1."""
+    return np.asarray(np.minimum(pvalues.q_values(log_p, n_columns) / settings.LIKELY, 1))
 
-    `doubts` (k,) are their chances of being noise, and `n_noise` is the sum of those over all
-    columns. The rth best column of noise beats an average one by about L + sqrt((df - 1) L), where
-    L = log(n_noise / r), as the tail of the chi-squared law gives. With `df` 1, that is Foster and
-    Stine's penalty.
+
+def best_of_noise(log_p: np.ndarray, n_columns: int, df: np.ndarray) -> np.ndarray:
+    """The nats that each of the first k of `n_columns` may owe to its being chosen.
+
+    `log_p` (k,) are their own tests, and `df` (k,) their degrees of freedom. Of m columns of noise,
+    the rth best beats an average one by about L + sqrt((df - 1) L), where L = log(m / r), as the
+    tail of the chi-squared law gives. With `df` 1, that is Foster and Stine's penalty. A column
+    counts as noise, here and in m and r, as far as it is in doubt.
     """
-    log_odds = np.log(max(n_noise, 1) / doubts.cumsum().clip(1)).clip(0)
-    return np.asarray(doubts * (log_odds + np.sqrt((df - 1).clip(0) * log_odds)))
+    chances = doubts(log_p, n_columns)
+    n_noise = max(n_columns - (1 - chances).sum(), 1)
+    log_odds = np.log(n_noise / chances.cumsum().clip(1)).clip(0)
+    return np.asarray(chances * (log_odds + np.sqrt((df - 1).clip(0) * log_odds)))
 
 
 def design_effects(

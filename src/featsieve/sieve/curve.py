@@ -17,6 +17,7 @@ class Curve:
     information: np.ndarray  # on held-out rows, beyond that of no column
     penalty: np.ndarray  # how much of that may be owed to choosing these columns among all
     bound: np.ndarray  # what as many columns of noise would hardly ever reach
+    resolution: float = 0.0  # a smaller difference in score is no evidence for the larger size
 
     @classmethod
     def from_steps(
@@ -25,9 +26,8 @@ class Curve:
         """The arrays are (k,): the information after each column, and that column's own penalty
         and unit. A unit is the bits a row that a log-likelihood ratio of 1 stands for."""
         bounds = 2 * np.log(n_candidates / settings.SURE) * units
-        return cls(
-            *(np.append(0, own) for own in (information, penalties.cumsum(), bounds.cumsum()))
-        )
+        by_size = [np.append(0, own) for own in (information, penalties.cumsum(), bounds.cumsum())]
+        return cls(*by_size, resolution=float(np.median(units)))
 
     @property
     def score(self) -> np.ndarray:
@@ -49,7 +49,8 @@ class Curve:
         score = self.score[min(least, len(self.score) - 1) :]
         if min_gain is not None:
             return least + int(np.argmax(score - min_gain * np.arange(len(score))))
-        return least + int(np.argmax(score >= score.max() - tolerance * abs(score.max())))
+        slack = max(tolerance * abs(score.max()), self.resolution)
+        return least + int(np.argmax(score >= score.max() - slack))
 
 
 def held_out_curve(
@@ -66,7 +67,8 @@ def held_out_curve(
     splits = fold_splits(folds)
     if len(splits) < 2:
         return Curve(*np.zeros((3, 1)))
-    tree_splits = splits if len(folds) < settings.TWO_FOLDS_FROM else fold_splits(folds % 2)
+    # On a long table the trees learn enough from half of the rows, at a quarter of the cost.
+    tree_splits = splits if len(folds) < settings.SHORT_ROWS else fold_splits(folds % 2)
     sizes = _measured_sizes(len(columns))
     models = NestedModels(problem, columns, sizes)
 
@@ -88,11 +90,9 @@ def held_out_curve(
     importance = importance[columns].clip(0)
     trees_excess = _interpolate(trees_excess, sizes, importance)
     # Trees also change by accident, so a column gains no more by them than the ranking saw in it.
-    most = importance / losses[1:] * problem.response.df * problem.response.bits_per_nat
+    most = importance / losses[1:] / 2 * problem.response.df * problem.response.bits_per_nat
     for size in range(n_kept + 1, len(trees_excess)):
-        trees_excess[size] = min(
-            trees_excess[size], trees_excess[size - 1] + most[size - 1] * settings.MOST
-        )
+        trees_excess[size] = min(trees_excess[size], trees_excess[size - 1] + most[size - 1])
     information = _interpolate(by_ridge, sizes, -np.diff(np.log(losses))) + trees_excess / 2
     information -= information[0]
 
@@ -100,8 +100,9 @@ def held_out_curve(
     design_effects = np.bincount(models.term_needs, term_effects, len(information))[1:] / n_terms
     units = design_effects * problem.response.bits_per_nat / len(folds)
     df = np.maximum(n_terms - 1, 1) * problem.response.df
-    doubts = problem.doubts[columns]
-    penalties = chance.best_of_noise(doubts, problem.doubts[problem.candidates].sum(), df) * units
+    # A column's own trend vouches for it only as far as the earlier columns do not share it.
+    log_p = problem.marginal_log_p(columns, models.unique_shares() ** 2)
+    penalties = chance.best_of_noise(log_p, len(problem.candidates), df) * units
     # At worst a column is noise: it then gains nothing, and costs the fitting of its terms.
     penalties = np.minimum(penalties, np.diff(information) + df / 2 * units).clip(0)
     penalties[:n_kept] = 0

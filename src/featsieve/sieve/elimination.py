@@ -70,11 +70,11 @@ class _FittedModels:
     def importance(self, column: int) -> float:
         """The loss that both models would suffer without a column, less the cost of its terms.
 
-        The trees would split on a like column in its place, so its gain there counts the less,
-        the more alike the likest one is.
+        The trees would split on a like column in its place, so of its gain there only the share
+        counts that the likest one does not explain.
         """
         terms = self._terms(column)
-        unlike = np.sqrt(max(1 - self.likeness[self.place_of[column]].max(), 0))
+        unlike = max(1 - self.likeness[self.place_of[column]].max(), 0)
         tree_loss = settings.TREE_WEIGHT * unlike * self.tree_gains[column]
         return float(self.ridge.loss_without(terms) + tree_loss - self.term_costs[terms].sum())
 

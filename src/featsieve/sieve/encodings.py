@@ -149,7 +149,7 @@ def _repeated_numbers(problem: Problem) -> np.ndarray:
     """The features of numbers with repeated values whose bins differ most in the target."""
     features = problem.features
     is_number = problem.sample.scheme.kinds[features.column] == NUMBER
-    repeats = (features.n_distinct > 4) & (4 * features.n_distinct <= len(problem.sample))
+    repeats = (features.n_distinct > 4) & (2 * features.n_distinct <= len(problem.sample))
     places = np.flatnonzero(is_number & repeats)
     if len(places) <= settings.MAX_CODED_COLUMNS:
         return places

@@ -73,11 +73,16 @@ class NestedModels:
 
     def training_losses(self) -> np.ndarray:
         """The ridge's loss on all rows with 0, 1, 2, ... columns, up to the largest size."""
-        sums = self._total_sums
-        rotated = inverse_cholesky(sums.gram, self.penalties) @ sums.moments
+        rotated = self._inverse_factor @ self._total_sums.moments
         saved = np.bincount(self.term_needs, np.square(rotated).sum(axis=1), self.sizes[-1] + 1)
         total = np.square(self.problem.scaled_targets).sum(dtype=float)
         return np.asarray((total - saved.cumsum()).clip(1e-7 * total + 1e-300))
+
+    def unique_shares(self) -> np.ndarray:
+        """For each column, the share of its first term's variance that earlier terms leave."""
+        variances = np.diag(self._total_sums.gram) + self.penalties + 1e-12
+        shares = np.append(np.diag(self._inverse_factor) ** -2.0 / variances, 1)
+        return np.asarray(shares[np.searchsorted(self.term_needs, np.arange(self.sizes[-1]) + 1)])
 
     def boosted_residuals(
         self, size: int, linear: np.ndarray, splits: Sequence[RowSplit]
@@ -124,6 +129,10 @@ class NestedModels:
         return CrossProducts(
             *(np.sum(parts, axis=0) for parts in zip(*self._fold_sums, strict=True))
         )
+
+    @cached_property
+    def _inverse_factor(self) -> np.ndarray:
+        return inverse_cholesky(self._total_sums.gram, self.penalties)
 
     def _sums(self, is_wanted: np.ndarray) -> CrossProducts:
         rows = _as_slice(is_wanted)

@@ -115,22 +115,20 @@ class Problem:
         weighted = self.targets * self.weights[:, None]
         return chance.cluster_effects(self.sample, self.features.values, weighted)
 
-    @cached_property
-    def doubts(self) -> np.ndarray:
-        """For each column of the table, about the chance that it is noise, by its own trend.
+    def marginal_log_p(self, columns: np.ndarray, strengths: np.ndarray) -> np.ndarray:
+        """The log p-value of each column's own trend, if its statistic is scaled by `strengths`.
 
-        That is its q-value over LIKELY, and at most 1. Outputs that differ, as classes do, are
-        tested together. Those of one number nearly repeat each other, so their mean counts.
+        Outputs that differ, as classes do, are tested together. Those of one number nearly repeat
+        each other, so their mean counts.
         """
         weighted = self.targets * self.weights[:, None]
         variances = chance.robust_variances(self.features.values, weighted) * self.cluster_effects
         n_rows, n_outputs = weighted.shape
-        mean_chi_squared = self.marginal_gains * n_rows / n_outputs / variances.clip(1e-12)
+        by_feature = self.marginal_gains * n_rows / n_outputs / variances.clip(1e-12)
+        mean_chi_squared = np.zeros(len(self.stand_in))
+        np.maximum.at(mean_chi_squared, self.owners[0], by_feature)
         df = 1 if self.sample.scheme.target.kind == "numeric" else self.response.df
-        q_values = pvalues.q_values(pvalues.chi2_log_p(mean_chi_squared * df, df), len(variances))
-        by_column = np.ones(len(self.stand_in))
-        np.minimum.at(by_column, self.owners[0], q_values / settings.LIKELY)
-        return by_column
+        return pvalues.chi2_log_p(mean_chi_squared[columns] * strengths * df, df)
 
     def cost_per_term(self, loss_saved: np.ndarray | float) -> np.ndarray:
         """What a term must save to be worth fitting, in a model that has saved so much loss.

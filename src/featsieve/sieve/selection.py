@@ -63,7 +63,9 @@ def sieve(stats: Statistics, request: Request, options: Options) -> Picks:
         limit = Option("max_correlation", options.max_correlation)
         picks.shortfall = Message("Every other column is too like a kept one for ", limit, ".")
 
-    picks.found_signal = bool(pairs) or order.curve.is_beyond_chance or _shows_signal(stats)
+    # Series that drift can fit each other over all folds by chance, so there the tests decide.
+    fits_well = order.curve.is_beyond_chance and sample.times is None
+    picks.found_signal = bool(pairs) or fits_well or _shows_signal(stats)
     picks.remarks = describe_encodings(problem, picks.columns)
     for first, second in reversed(pairs):  # so that a column is left with its strongest partner
         picks.partners |= {first: second, second: first}
@@ -106,8 +108,11 @@ def _order_columns(
     if not is_short:
         return Order(ranked.columns, allowed, curve)
 
-    head, head_curve = short_tables.select_forward(problem, stats.tests.log_p, kept, limit)
-    if head_curve.score.max() < curve.score.max() * settings.SECOND:
+    suggested = ranked.columns[: settings.POOL]
+    head, head_curve = short_tables.select_forward(
+        problem, stats.tests.log_p, suggested, kept, limit
+    )
+    if head_curve.score.max() < curve.score.max() * settings.SHORT_MARGIN:
         return Order(ranked.columns, allowed, curve)
     columns = rank_columns(problem, tree_gains, head).columns
     return Order(columns, limit.apply(columns, len(head), size or 0), head_curve)

@@ -6,9 +6,8 @@ With few rows in a class, these two models choose better than least squares and 
 import numpy as np
 
 from featsieve import progress
-from featsieve.inference import pvalues
 from featsieve.picks import best, ranking
-from featsieve.sieve import settings
+from featsieve.sieve import chance, settings
 from featsieve.sieve.correlation_limit import CorrelationLimit
 from featsieve.sieve.curve import Curve
 from featsieve.sieve.models.class_table import ClassTable
@@ -27,14 +26,18 @@ def is_short(problem: Problem) -> bool:
 
 
 def select_forward(
-    problem: Problem, log_p: np.ndarray, kept: list[int], limit: CorrelationLimit
+    problem: Problem,
+    log_p: np.ndarray,
+    suggested: np.ndarray,
+    kept: list[int],
+    limit: CorrelationLimit,
 ) -> tuple[list[int], Curve]:
     """Columns in the order in which they add most, after those `kept`, and their curve.
 
     A set scores the mean of the two models' leave-one-out information. `log_p` is each column's
-    own test. The search ends when no feature adds MIN_SHARE of the score so far.
+    own test. The surest columns take part, and those `suggested`. The search ends when no feature adds MIN_SHARE of the score so far.
     """
-    search = _Search(problem, log_p, kept)
+    search = _Search(problem, log_p, suggested, kept)
     information: dict[int, float] = {}  # after each column, with all its features so far
     penalties: dict[int, float] = {}
     while search.is_free.any():
@@ -62,14 +65,17 @@ def select_forward(
 class _Search:
     """The two models so far, and the p features that they may still take."""
 
-    def __init__(self, problem: Problem, log_p: np.ndarray, kept: list[int]) -> None:
+    def __init__(
+        self, problem: Problem, log_p: np.ndarray, suggested: np.ndarray, kept: list[int]
+    ) -> None:
         response = problem.response
         assert isinstance(response, Indicators)
         first, second = problem.owners
         is_kept = np.isin(first, kept)
         others = np.flatnonzero((first == second) & ~is_kept)
         surest = ranking(-log_p[problem.features.column], others, settings.MAX_TERMS)
-        pool = np.append(np.flatnonzero((first == second) & is_kept), np.sort(surest))
+        is_named = (first == second) & (is_kept | np.isin(first, suggested))
+        pool = np.union1d(np.flatnonzero(is_named), surest)
         self.features = problem.features[pool]
         self.columns = first[pool]  # (p,)
         self.is_kept = is_kept[pool]
@@ -79,9 +85,9 @@ class _Search:
         # more, less what its own test vouches for. Rare classes are learned with caution, and so
         # gain less by chance.
         self.unit = float(np.mean(problem.weights**2) / len(problem.sample) / np.log(2))
-        q_values = pvalues.q_values(log_p, len(log_p))[self.features.column]
-        unproven = np.log(len(problem.candidates)) * np.minimum(q_values / settings.LIKELY, 1)
-        nats = 0.5 + unproven * min(response.entropy, 1) * settings.SHORT_LUCK
+        doubts = chance.doubts(log_p, len(log_p))[self.features.column]
+        unproven = np.log(len(problem.candidates)) * doubts
+        nats = 0.5 + unproven * min(response.entropy, 1)
         self.penalties = np.where(self.is_kept, 0, nats * self.unit)
 
         table = ClassTable.of(self.features, response.classes, problem.weights, problem.sample.keys)

@@ -64,7 +64,8 @@ class Booster:
 
         gains = np.zeros(len(self.chosen))
         generator = np.random.default_rng(0)
-        for _ in range(settings.N_TREES * (1 + is_sketched)):
+        n_trees = settings.N_TREES * (2 if is_sketched else 1)  # each sees a part of the outputs
+        for _ in range(n_trees):
             gradients = _sketch(weighted, generator) if is_sketched else weighted[0]
             rows = train_first.copy()
             n_leaves = kernels.grow_tree(
@@ -86,9 +87,8 @@ class Booster:
 
 
 def _depth(n_rows: int) -> int:
-    """From 2 to 6: a level more for each factor of ROWS_PER_LEVEL in the number of least leaves."""
-    n_leaves = n_rows / settings.MIN_LEAF_ROWS
-    return int(np.clip(np.log(n_leaves) / np.log(settings.ROWS_PER_LEVEL) - 1, 2, 6))
+    """From 2 to 6: one level more each time the rows grow by a factor of e."""
+    return int(np.clip(np.log(n_rows / settings.MIN_LEAF_ROWS) - 1, 2, 6))
 
 
 def _to_bundles(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -53,5 +53,7 @@ class Neighbours:
             sharpness, votes, running(np.bincount(table.classes)),
             np.empty((257, max(n_rows, 256)), np.float32), shares,
         )  # fmt: skip
-        chances = (1 - settings.DOUBT) * shares + settings.DOUBT * table.priors[table.classes]
+        chances = (1 - settings.PRIOR_VOTE) * shares + settings.PRIOR_VOTE * table.priors[
+            table.classes
+        ]
         return table.bits(np.log(chances) @ table.weights)
