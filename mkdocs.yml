@@ -37,10 +37,12 @@ nav:
   - Guides:
       - guide-risk.md
       - guide-regression.md
+      - guide-forecast.md
       - guide-biomarkers.md
   - Using a selector:
       - tables.md
       - results.md
+      - warnings.md
       - evidence.md
       - compare.md
       - reports.md
@@ -50,7 +52,9 @@ nav:
       - files.md
   - Methods:
       - sieve.md
+      - sieve-cv.md
       - all-relevant.md
+      - prune.md
       - filters.md
       - rmfs.md
       - su-p.md
@@ -59,7 +63,6 @@ nav:
       - accuracy.md
       - calibration.md
       - speed.md
-      - dask-speed.md
       - published.md
   - api.md
   - design.md

@@ -89,10 +89,10 @@ def held_out_curve(
     losses = models.training_losses()
     importance = importance[columns].clip(0)
     trees_excess = _interpolate(trees_excess, sizes, importance)
-    # Trees also change by accident, so a column gains no more by them than the ranking saw in it.
-    most = importance / losses[1:] / 2 * problem.response.df * problem.response.bits_per_nat
-    for size in range(n_kept + 1, len(trees_excess)):
-        trees_excess[size] = min(trees_excess[size], trees_excess[size - 1] + most[size - 1])
+    # Saving a share s of the loss is worth about s / 2 nats for each independent output.
+    bits_seen = importance / losses[1:] / 2 * problem.response.df * problem.response.bits_per_nat
+    bits_seen[:n_kept] = np.inf
+    trees_excess = _capped(trees_excess, bits_seen)
     information = _interpolate(by_ridge, sizes, -np.diff(np.log(losses))) + trees_excess / 2
     information -= information[0]
 
@@ -110,9 +110,20 @@ def held_out_curve(
 
 
 def _interpolate(measured: np.ndarray, sizes: list[int], shares: np.ndarray) -> np.ndarray:
-    """From values at `sizes` to values at every size. Each change is split by the columns' shares."""
+    """From values at `sizes` to values at every size. A change is split by the columns' shares."""
     positions = np.append(0, shares.clip(0) + 1e-9).cumsum()
     return np.interp(positions, positions[sizes], measured)
+
+
+def _capped(by_size: np.ndarray, max_rises: np.ndarray) -> np.ndarray:
+    """`by_size` (k + 1,), lowered so that no column raises it by more than `max_rises` (k,).
+
+    Trees also change by accident, so a column may gain no more by them than the ranking saw in it.
+    """
+    capped = by_size.copy()
+    for size, max_rise in enumerate(max_rises, 1):
+        capped[size] = min(capped[size], capped[size - 1] + max_rise)
+    return capped
 
 
 def _measured_sizes(largest: int) -> list[int]:

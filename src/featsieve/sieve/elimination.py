@@ -28,11 +28,11 @@ def eliminate_backward(problem: Problem, pool: list[int], kept: list[int]) -> di
     while left:
         progress.report("ranking", len(dropped), len(pool))
         chosen, _ = problem.features_of([*kept, *left])
-        trees = Booster(problem.features, chosen, problem.weights).fit(problem.targets)
         active = np.flatnonzero(np.isin(feature_of_term, chosen))
         penalties = own_penalties[active] + problem.penalty_per_column * len(left)
         ridge = Ridge.fit(gram[active][:, active], moments[active], penalties)
 
+        trees = Booster(problem.features, chosen, problem.weights).fit(problem.targets)
         fitted = _FittedModels(problem, ridge, feature_of_term[active], trees.gains, left, kept)
         count = max(round(len(left) * (1 - settings.SURVIVING_SHARE)), 1)
         dropped |= _drop_weakest(fitted, left, count)
@@ -60,12 +60,11 @@ class _FittedModels:
         self.terms_of = {j: np.flatnonzero((first == j) | (second == j)) for j in columns}
         self.is_left = np.ones(len(feature_of_term), bool)
 
-        # The squared correlations between the columns' parts of the ridge's prediction.
-        self.place_of = {column: place for place, column in enumerate([*columns, *kept])}
-        self.columns = np.array(list(self.place_of), int)
-        membership = (self.columns[:, None] == first) & (first == second)
-        self.likeness = np.square(ridge.correlations(membership))
-        np.fill_diagonal(self.likeness, 0)
+        self.columns = np.array([*columns, *kept], int)
+        self.place_of = {column: place for place, column in enumerate(self.columns.tolist())}
+        is_own_term = (self.columns[:, None] == first) & (first == second)
+        is_number = ~problem.features.nominal[feature_of_term]
+        self.likeness = _likeness(ridge, is_own_term, is_number)
 
     def importance(self, column: int) -> float:
         """The loss that both models would suffer without a column, less the cost of its terms.
@@ -93,6 +92,21 @@ class _FittedModels:
     def _terms(self, column: int) -> np.ndarray:
         terms = self.terms_of[column]
         return np.asarray(terms[self.is_left[terms]])
+
+
+def _likeness(ridge: Ridge, is_own_term: np.ndarray, is_number: np.ndarray) -> np.ndarray:
+    """(c, c) The squared correlations between c columns, with 0 on the diagonal.
+
+    That is the larger of two: between their parts of the ridge's prediction, and for numbers
+    between their values. `is_own_term` is (c, T), and `is_number` (T,) marks the terms of numbers.
+    """
+    by_parts = np.square(ridge.correlations(is_own_term))
+    values = is_own_term.argmax(axis=1)  # a number's first term
+    products = ridge.gram[values][:, values]
+    scales = (is_own_term.any(axis=1) & is_number[values]) / np.diag(products).clip(1e-9)
+    likeness = np.maximum(by_parts, products**2 * scales * scales[:, None])
+    np.fill_diagonal(likeness, 0)
+    return np.asarray(likeness)
 
 
 def _drop_weakest(fitted: _FittedModels, columns: list[int], count: int) -> dict[int, float]:

@@ -3,6 +3,8 @@
 With few rows in a class, these two models choose better than least squares and trees do.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from featsieve import progress
@@ -34,32 +36,52 @@ def select_forward(
 ) -> tuple[list[int], Curve]:
     """Columns in the order in which they add most, after those `kept`, and their curve.
 
-    A set scores the mean of the two models' leave-one-out information. `log_p` is each column's
-    own test. The surest columns take part, and those `suggested`. The search ends when no feature adds MIN_SHARE of the score so far.
+    A set scores the mean of the two models' leave-one-out information. The columns that are surest
+    by their own `log_p` take part, and those `suggested`. The search ends when no feature adds
+    MIN_SHARE of the score so far.
     """
     search = _Search(problem, log_p, suggested, kept)
-    information: dict[int, float] = {}  # after each column, with all its features so far
-    penalties: dict[int, float] = {}
+    picked: list[int] = []
+    information: list[float] = []  # after each column, and any later features of earlier ones
+    penalties: list[float] = []
     while search.is_free.any():
-        progress.report("selecting", len(information), None)
-        waiting = [column for column in kept if column not in information]
-        is_forced = np.isin(search.columns, waiting[:1])
-        feature, after = search.best(is_forced if waiting else search.is_free)
-        before = max(information.values(), default=0.0)
-        gain = after - before - search.penalties[feature]
-        if information and not waiting and gain < settings.MIN_SHARE * before:
-            break
+        progress.report("selecting", len(picked), None)
+        waiting = [column for column in kept if column not in picked]
+        step = search.best_step(search.columns == waiting[0] if waiting else search.is_free)
+        if picked and not waiting:
+            gain = step.information - information[-1] - search.penalties[step.feature]
+            if gain <= settings.MIN_SHARE * abs(information[-1]):
+                break
 
-        column = int(search.columns[feature])
-        search.add(feature)
+        search.take(step)
+        column = int(search.columns[step.feature])
+        if column in picked:
+            information[-1] = step.information
+            continue
+        picked.append(column)
+        information.append(step.information)
+        penalties.append(search.penalties[step.feature])
         too_alike = limit.are_too_alike(np.array([column]), search.columns)[0]
         search.is_free &= ~too_alike | np.isin(search.columns, [column, *waiting])
-        penalties.setdefault(column, search.penalties[feature])
-        information[list(penalties)[-1]] = after
 
-    by_column = [np.array(list(own.values())) for own in (information, penalties)]
-    units = np.full(len(information), search.unit)
-    return list(information), Curve.from_steps(*by_column, units, len(problem.candidates))
+    units = np.full(len(picked), search.unit)
+    curve = Curve.from_steps(
+        np.array(information), np.array(penalties), units, len(problem.candidates)
+    )
+    return picked, curve
+
+
+class _Step(NamedTuple):
+    """A feature that could be added, and each model's information then."""
+
+    feature: int
+    by_bayes: float
+    by_neighbours: float
+    helps_neighbours: bool  # if not, only naive Bayes takes it
+
+    @property
+    def information(self) -> float:
+        return (self.by_bayes + self.by_neighbours) / 2
 
 
 class _Search:
@@ -81,24 +103,23 @@ class _Search:
         self.is_kept = is_kept[pool]
         self.is_free = np.ones(len(pool), bool)
 
-        # Fitting a feature costs half a nat. The best of m columns of noise gains about log(m)
-        # more, less what its own test vouches for. Rare classes are learned with caution, and so
-        # gain less by chance.
+        # The best of m columns of noise gains about log(m) nats. Rare classes are learned with
+        # caution, and so gain less by chance.
         self.unit = float(np.mean(problem.weights**2) / len(problem.sample) / np.log(2))
+        nats = np.log(len(problem.candidates)) * min(response.entropy, 1)
         doubts = chance.doubts(log_p, len(log_p))[self.features.column]
-        unproven = np.log(len(problem.candidates)) * doubts
-        nats = 0.5 + unproven * min(response.entropy, 1)
-        self.penalties = np.where(self.is_kept, 0, nats * self.unit)
+        self.penalties = np.where(self.is_kept, 0, doubts * nats * self.unit)
 
         table = ClassTable.of(self.features, response.classes, problem.weights, problem.sample.keys)
         self.bayes = NaiveBayes.of_no_features(table)
         self.neighbours = Neighbours.of_no_features(table.shortened(settings.NEIGHBOUR_ROWS))
         cheapness = np.clip(settings.NEIGHBOUR_ROWS / len(problem.sample), 1, 2) ** 2
         self.shortlist_size = int(settings.SHORTLIST * cheapness)
+        self.by_neighbours = -np.inf  # their information so far
         self.promise = np.zeros(len(pool))  # how the neighbours rated each, when last asked
 
-    def best(self, is_candidate: np.ndarray) -> tuple[int, float]:
-        """The best feature of those that a mask marks, and the information with it.
+    def best_step(self, is_candidate: np.ndarray) -> _Step:
+        """The best feature of those that a mask (p,) marks.
 
         Naive Bayes tries all. The neighbours try its favourites, and some of their own earlier.
         """
@@ -110,16 +131,24 @@ class _Search:
             ranking(by_bayes / 2 - self.penalties, candidates, self.shortlist_size),
             ranking(self.promise, promising, self.shortlist_size // 3),
         )
+        by_bayes = by_bayes[shortlist]
         by_neighbours = self.neighbours.information_with(shortlist)
         self.promise[shortlist] = by_neighbours - np.median(by_neighbours)
-        information = (by_bayes[shortlist] + by_neighbours) / 2
-        place = best(information - self.penalties[shortlist])
-        return int(shortlist[place]), float(information[place])
 
-    def add(self, feature: int) -> None:
-        """Take a feature. Both models would count a near copy of it twice, so those are ruled out."""
+        # A weak feature beside strong ones only blurs the distances, but may serve naive Bayes.
+        helps = (by_neighbours > self.by_neighbours) | self.is_kept[shortlist]
+        by_neighbours = np.where(helps, by_neighbours, self.by_neighbours)
+        place = best((by_bayes + by_neighbours) / 2 - self.penalties[shortlist])
+        return _Step(int(shortlist[place]), by_bayes[place], by_neighbours[place], helps[place])
+
+    def take(self, step: _Step) -> None:
+        """Add a feature. Both models would count a near copy twice, so those are ruled out."""
+        feature = step.feature
         self.bayes = self.bayes.plus(feature)
-        self.neighbours = self.neighbours.plus(feature)
+        if step.helps_neighbours:
+            self.neighbours = self.neighbours.plus(feature)
+            self.by_neighbours = step.by_neighbours
+
         features = self.features
         if features.nominal[feature]:
             likeness = (features.codes == features.codes[feature]).mean(axis=1)
