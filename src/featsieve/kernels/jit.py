@@ -53,7 +53,7 @@ def summing_kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A helper that only kernels can call. It is compiled into them, and cached with them."""
-    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 
