@@ -127,7 +127,8 @@ def out_of_fold_means(
         projected *= np.sign(projected[np.argmax(np.abs(projected))])  # an axis has either sign
         prior_rows = max(np.mean(projected**2) / max(variance, 1e-12) - 1, 1e-3)
         mean = sum_in_other_folds(projected) / (other_weights + prior_rows)
-        means.append(np.where(other_weights > 1e-9, mean, 0))
+        # Where labels do not differ, the other folds' mean could only speak against the row's own.
+        means.append(np.where((other_weights > 1e-9) & (variance > 0), mean, 0))
     return np.column_stack(means[::-1])
 
 

@@ -63,8 +63,9 @@ def sieve(stats: Statistics, request: Request, options: Options) -> Picks:
         limit = Option("max_correlation", options.max_correlation)
         picks.shortfall = Message("Every other column is too like a kept one for ", limit, ".")
 
-    # Series that drift can fit each other over all folds by chance, so there the tests decide.
-    fits_well = order.curve.is_beyond_chance and sample.times is None
+    # Columns that share only drift or a group effect with the target can fit it over all folds.
+    is_independent = sample.times is None and sample.groups is None
+    fits_well = order.curve.is_beyond_chance and is_independent
     picks.found_signal = bool(pairs) or fits_well or _shows_signal(stats)
     picks.remarks = describe_encodings(problem, picks.columns)
     for first, second in reversed(pairs):  # so that a column is left with its strongest partner

@@ -46,15 +46,14 @@ class Booster:
         """Boost towards `targets` (n, outputs) on the rows that `is_train` marks, or on all."""
         n_rows, n_outputs = targets.shape
         is_train = np.ones(n_rows, bool) if is_train is None else is_train
-        n_train = int(np.count_nonzero(is_train))
-        train_first = np.argsort(~is_train, kind="stable").astype(np.uint32)
+        batches = _batches(is_train)
         weighted = _to_bundles(targets * self.weights[:, None], self.weights)
         is_sketched = n_outputs > WEIGHT
         n_lanes = min(n_outputs, WEIGHT)
         # Each further lane raises the best chi-squared statistic of noise by about 2.
         min_chi_squared = settings.MIN_CHI_SQUARED + 2 * (n_lanes - 1)
 
-        depth = _depth(n_train)
+        depth = _depth(batches[0][1])
         histograms = np.empty((depth, self.starts[-1] + 1, LANES), np.float32)
         stack = np.empty((depth + 1, kernels.NODE_FIELDS), np.int64)
         leaves = np.empty((2**depth, kernels.NODE_FIELDS), np.int64)
@@ -65,25 +64,37 @@ class Booster:
         gains = np.zeros(len(self.chosen))
         generator = np.random.default_rng(0)
         n_trees = settings.N_TREES * (2 if is_sketched else 1)  # each sees a part of the outputs
-        for _ in range(n_trees):
+        for tree in range(n_trees):
             gradients = _sketch(weighted, generator) if is_sketched else weighted[0]
-            rows = train_first.copy()
+            row_order, n_train = batches[tree % len(batches)]
+            rows = row_order.copy()
             n_leaves = kernels.grow_tree(
                 self.features.codes, self.chosen, self.starts, self.modes, self.kinds,
                 self.offsets, self.cells, gradients, rows, n_train,
                 settings.MIN_LEAF_ROWS, min_chi_squared, n_lanes,
                 histograms, stack, goes_left, spare_rows, leaves, gains,
             )  # fmt: skip
-            if n_leaves == 1 and not is_sketched:  # the next tree would see the same gradients
-                break
+            if n_leaves == 1 and not is_sketched and len(batches) == 1:
+                break  # the next tree would see the same gradients
             kernels.fit_leaves(
                 rows, leaves[:n_leaves], settings.LEARNING_RATE, settings.MIN_LEAF_ROWS,
                 weighted, leaf_value,
             )  # fmt: skip
 
         by_feature = np.zeros(len(self.features))
-        by_feature[self.chosen] = gains
+        by_feature[self.chosen] = gains * len(batches)
         return BoostedFit(_from_bundles(weighted, n_outputs) / self.weights[:, None], by_feature)
+
+
+def _batches(is_train: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    """Divide the training rows of a long table into batches, on which trees take turns to grow.
+
+    For each batch: the numbers of all rows, with the batch's first, and how many those are.
+    """
+    places = is_train.cumsum()
+    count = -(-int(places[-1]) // settings.MIN_SAMPLE_ROWS)
+    masks = [is_train & (places % count == batch) for batch in range(count)]
+    return [(np.argsort(~mask, kind="stable").astype(np.uint32), int(mask.sum())) for mask in masks]
 
 
 def _depth(n_rows: int) -> int:
