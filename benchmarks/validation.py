@@ -18,7 +18,7 @@ from featsieve.explanation.validation import standard_error
 from featsieve.preparation import coded_table
 from featsieve.sample import draw_sample
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 
 sys.path.insert(0, str(Path(__file__).with_name("judges")))
 import accuracy

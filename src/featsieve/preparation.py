@@ -16,17 +16,17 @@ from featsieve.information.provider import Provider
 from featsieve.information.statistics import Statistics
 from featsieve.information.strata import Strata
 from featsieve.table import Dataset, screening
+from featsieve.table.codebook import Codebook, Coding
+from featsieve.table.context import CodingContext
 from featsieve.table.reading import is_dask
-from featsieve.table.scheme import Coding, Scheme
-from featsieve.table.study import Study
 
 
 class Source(Protocol):
     """A table in memory or on a cluster, read but not yet coded."""
 
-    study: Study  # with weights and repeated rows accounted for
+    context: CodingContext  # with weights and repeated rows accounted for
 
-    def code(self, study: Study, n_bins: int) -> tuple[Scheme, Provider]:
+    def code(self, context: CodingContext, n_bins: int) -> tuple[Codebook, Provider]:
         """Code the table into quantile bins, or by MDL if `n_bins` is 0."""
 
 
@@ -34,7 +34,7 @@ class Source(Protocol):
 class CodedTable:
     """A table's codes, and what is known of its columns. Several fits may share it."""
 
-    scheme: Scheme
+    codebook: Codebook
     provider: Provider
     warnings: list[Message] = field(default_factory=list)  # for each fit to pass on
     _plain: dict[str, Statistics] = field(default_factory=dict)  # by policy for missing values
@@ -45,31 +45,31 @@ class CodedTable:
         Dependent rows and adjusted columns make unrelated columns look informative in the counts.
         So for a method that selects `by_counts`, a column without a signal then scores 0.
         """
-        scheme = self.scheme
+        codebook = self.codebook
         plain = self.plain_statistics(missing)
-        if not has_design(scheme):
+        if not has_design(codebook):
             return plain
 
         tests = plain.tests
         if by_counts:
-            scheme = copy(scheme)
-            scheme.dismissed = np.flatnonzero(scheme.usable & ~tests.has_signal)
-            scheme.live = scheme.live & tests.has_signal
-        if scheme.adjusted:
+            codebook = copy(codebook)
+            codebook.dismissed = np.flatnonzero(codebook.usable & ~tests.has_signal)
+            codebook.scorable = codebook.scorable & tests.has_signal
+        if codebook.adjusted:
             return ConditionalStatistics(
-                scheme, self.provider, missing, lambda _: tests, self._strata
+                codebook, self.provider, missing, lambda _: tests, self._strata
             )
-        return Statistics(scheme, self.provider, missing, lambda _: tests)
+        return Statistics(codebook, self.provider, missing, lambda _: tests)
 
     def plain_statistics(self, missing: str = "category") -> Statistics:
         """The statistics as counted, with no regard to the design but in their tests."""
         if missing not in self._plain:
-            self._plain[missing] = Statistics(self.scheme, self.provider, missing, TableTests)
+            self._plain[missing] = Statistics(self.codebook, self.provider, missing, TableTests)
         return self._plain[missing]
 
     @cached_property
     def _strata(self) -> Strata:
-        return Strata.learn(self.scheme, self.provider)
+        return Strata.learn(self.codebook, self.provider)
 
 
 def coded_table(data: Dataset, coding: Coding) -> CodedTable:
@@ -83,11 +83,11 @@ def coded_table(data: Dataset, coding: Coding) -> CodedTable:
             return table
 
     table = _code(data, coding)
-    if not table.scheme.found.study.has_groups:
+    if not table.codebook.summary.context.has_groups:
         found = repeated_ids.find(table.plain_statistics())
         if found is not None:
             table = _code(replace(data, groups=found.column), coding, found.aliases)
-            table.scheme.repeated_id = found.column
+            table.codebook.repeated_id = found.column
             table.warnings.insert(0, found.warning)
     data.coded.append((coding, table))
     return table
@@ -96,9 +96,9 @@ def coded_table(data: Dataset, coding: Coding) -> CodedTable:
 def _code(data: Dataset, coding: Coding, aliases: tuple[int, ...] = ()) -> CodedTable:
     """Read and code the table. `aliases` are columns that name the same groups as `data.groups`."""
     source = _open(data, coding)
-    source.study.aside |= dict.fromkeys(aliases, screening.GROUPS)
-    scheme, provider = source.code(source.study, coding.n_bins)
-    return CodedTable(scheme, provider, list(scheme.warnings))
+    source.context.aside |= dict.fromkeys(aliases, screening.GROUPS)
+    codebook, provider = source.code(source.context, coding.n_bins)
+    return CodedTable(codebook, provider, list(codebook.warnings))
 
 
 def _open(data: Dataset, coding: Coding) -> Source:

@@ -11,7 +11,7 @@ from featsieve.information.provider import total
 from featsieve.preparation import coded_table
 from featsieve.sample import draw_sample
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 
 DEFAULTS = [(name, {}) for name in METHODS]
 VARIANTS = [
@@ -162,8 +162,8 @@ def test_censored_and_several_targets_give_the_same_rows(partitioned, kind):
         data = Dataset(own[["n0", "n1"]], own[["t", "sick"]], groups=own["patient"])
         coded = coded_table(data, Coding(target=kind))
         parts = total(coded.provider, lambda part: [part.rows])
-        found.append((coded.scheme.margins, sum(rows.outcomes.sum(axis=0) for rows in parts)))
-        assert len(set(np.concatenate([rows.units for rows in parts]))) == 60
+        found.append((coded.codebook.margins, sum(rows.outcomes.sum(axis=0) for rows in parts)))
+        assert len(set(np.concatenate([rows.groups for rows in parts]))) == 60
     for remote, local in zip(*found, strict=True):
         np.testing.assert_allclose(remote, local)
 

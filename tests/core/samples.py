@@ -8,8 +8,8 @@ import pyarrow as pa
 from featsieve.information.statistics import Statistics
 from featsieve.preparation import coded_table
 from featsieve.table import Dataset
+from featsieve.table.codebook import Coding
 from featsieve.table.columns import column_names
-from featsieve.table.scheme import Coding
 
 POLICIES = ["category", "ignore", "fill", "entropy"]
 LIBRARIES = {
@@ -85,7 +85,7 @@ def coded(X, y, weights=None, categorical="all", n_bins=0):
 
 def statistics(X, y, weights=None, missing="category"):
     table = coded(X, y, weights)
-    return Statistics(table.scheme, table.provider, missing)
+    return Statistics(table.codebook, table.provider, missing)
 
 
 def picked(fitted):

@@ -11,8 +11,8 @@ from featsieve.kernels.search import locate
 from featsieve.kernels.sorting import sort_with_classes, sort_with_order
 from featsieve.preparation import coded_table
 from featsieve.table import Dataset
+from featsieve.table.codebook import Coding
 from featsieve.table.coding import numbers as number_coding
-from featsieve.table.scheme import Coding
 
 
 def with_cells(X, value, step):
@@ -64,7 +64,8 @@ def test_columns_on_either_side_of_paying_for_a_cut(classes):
     assert 10 < sum(map(bool, expected)) < 70
     assert cuts(X, y) == expected
     dense, stored = (
-        coded_table(Dataset(own, y), Coding()).scheme.split_gain for own in (X, sparse.csr_array(X))
+        coded_table(Dataset(own, y), Coding()).codebook.split_gain
+        for own in (X, sparse.csr_array(X))
     )
     assert dense == pytest.approx(stored, abs=1e-10)
 
@@ -129,7 +130,7 @@ def test_quantile_cuts(shape, n_bins):
     X, weights = SHAPES[shape](X), whole_weights(3, 101)
     for store in (np.asarray, sparse.csc_array):
         for w, rows in [(None, X), (weights, X.repeat(weights, axis=0))]:
-            found = coded(store(X), y, w, "auto", n_bins).scheme.cuts()
+            found = coded(store(X), y, w, "auto", n_bins).codebook.cuts()
             assert [c.tolist() for c in found] == [binning.quantile_cuts(x, n_bins) for x in rows.T]
 
 
@@ -183,9 +184,9 @@ def test_sorting_keeps_each_value_exactly_and_with_its_class(shape, n_classes):
 def test_long_columns_are_cut_from_histograms(monkeypatch):
     X, y = numbers(0, 20_000, 3, gaps=0.1)
     X = np.column_stack([X[:, 0], X[:, 1].round(1), X[:, 2].round(), np.arange(len(y))])
-    exact = coded_table(Dataset(X, y), Coding()).scheme
+    exact = coded_table(Dataset(X, y), Coding()).codebook
     monkeypatch.setattr(number_coding, "MIN_HISTOGRAM_ROWS", len(y))
-    found = coded_table(Dataset(X, y), Coding()).scheme
+    found = coded_table(Dataset(X, y), Coding()).codebook
     for j in (1, 2, 3):  # few values, or whole numbers, are still cut exactly
         np.testing.assert_array_equal(found.table(j), exact.table(j))
     assert found.screened.tolist() == exact.screened.tolist()
@@ -194,5 +195,5 @@ def test_long_columns_are_cut_from_histograms(monkeypatch):
     assert len(cuts) >= 2
     bins = np.nan_to_num(binning.bins(X[:, 0], cuts), nan=len(cuts) + 1).astype(int)
     np.testing.assert_array_equal(found.table(0).sum(axis=1), np.bincount(bins))
-    backwards = coded_table(Dataset(X[::-1], y[::-1]), Coding()).scheme
+    backwards = coded_table(Dataset(X[::-1], y[::-1]), Coding()).codebook
     np.testing.assert_array_equal(backwards.cuts()[0], cuts)

@@ -10,7 +10,7 @@ from sklearn.metrics import mutual_info_score
 from featsieve import FCBF, InfoGain
 from featsieve.preparation import coded_table
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
 

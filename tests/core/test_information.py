@@ -11,7 +11,7 @@ from scipy import sparse
 from featsieve.information.candidates import Candidates
 from featsieve.preparation import coded_table
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 
 STORES = {
     "bytes by row": lambda X: np.ascontiguousarray(X, np.int8),
@@ -70,7 +70,7 @@ def test_candidates_in_panels(sizes, packs_at_once):
     X = rng.integers(0, np.tile([2, 3, 5, 7, 17, 4, 2, 20], 12), (len(y), 96)).astype(float)
     X[::5, 1] = np.nan
     stats = coded_table(Dataset(X, y), Coding("all", counts_pairs=packs_at_once)).statistics()
-    naive, columns = Table(X, y), rng.permutation(stats.live)
+    naive, columns = Table(X, y), rng.permutation(stats.scorable)
     candidates = Candidates(stats, columns)
     assert candidates.use_panels
     for pick in (0, 1, 4, 7):  # the last has too many levels for bit sets

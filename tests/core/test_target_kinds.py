@@ -9,7 +9,7 @@ from scipy.stats import chi2_contingency
 from featsieve import InfoGain, InputError
 from featsieve.preparation import coded_table
 from featsieve.table import Dataset, target_kind
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 from featsieve.table.screening import SCREEN_NAMES
 from featsieve.table.targets import Labels, target_of
 
@@ -41,7 +41,7 @@ def test_forms_of_a_censored_target():
     fields = y[["e", "t"]].to_records(index=False)
     for form, kind in [(fields, "auto"), (y.to_numpy(float), "survival"), (y, "survival")]:
         target = target_of(form, kind)
-        assert (target.kind, target.faithful) == ("survival", False)
+        assert (target.kind, target.classes_suffice) == ("survival", False)
         np.testing.assert_array_equal(target.outcomes(Labels(form)), y.to_numpy(float))
 
 
@@ -67,7 +67,7 @@ def test_mistakes_in_a_censored_target(y, cause):
 def test_few_combinations_of_labels_are_faithful_classes():
     y = np.random.default_rng(0).integers(2, size=(200, 3))
     target = target_of(y)
-    assert (target.kind, target.faithful, target.n_classes) == ("several", True, 8)
+    assert (target.kind, target.classes_suffice, target.n_classes) == ("several", True, 8)
     assert len(set(zip(target.classes(Labels(y)), map(tuple, y), strict=True))) == 8
 
 
@@ -78,7 +78,7 @@ def test_labels_and_numbers_together(library):
     y = library({"word": rng.choice(["a", "b", "c"], 300), **columns})
     target = target_of(y)
     assert target.are_labels == [True] + [False] * 12
-    assert not target.faithful
+    assert not target.classes_suffice
     rows = target.rows(Labels(y))
     assert target.n_classes == 8
     assert rows.class_weights.min() > 15
@@ -97,10 +97,10 @@ def test_groups_and_order_by_name_or_as_arrays(library):
     who, when = list("aabbccdd"), np.array([5, 3, 1, 2, 8, 7, 6, 4]) / 2
     X, y = library({"x": [0.5, 1.5] * 4, "who": who, "when": when}), [0, 1] * 4
     named = coded_table(Dataset(X, y, groups="who", order="when"), Coding())
-    assert SCREEN_NAMES[named.scheme.screened].tolist() == ["", "used as groups", "used as order"]
+    assert SCREEN_NAMES[named.codebook.screened].tolist() == ["", "used as groups", "used as order"]
     for table in (named, coded_table(Dataset(X, y, groups=who, order=when), Coding())):
         rows = table.provider.part.rows
-        assert pd.factorize(rows.units)[0].tolist() == [0, 1, 2, 3] * 2
+        assert pd.factorize(rows.groups)[0].tolist() == [0, 1, 2, 3] * 2
         np.testing.assert_array_equal(rows.times, when[rows.order])
 
 

@@ -9,7 +9,7 @@ from featsieve import InfoGain
 from featsieve.diagnostics import population_shift
 from featsieve.preparation import coded_table
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
 

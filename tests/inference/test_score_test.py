@@ -18,14 +18,14 @@ from featsieve.inference.timeline import Smoother
 from featsieve.preparation import coded_table
 from featsieve.sample import draw_sample, encode
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 
 
 def prepared(X, y, coding=None, **roles):
     """The sample, its features, and the score test of each response."""
     table = coded_table(Dataset(X, y, **roles), coding or Coding()).plain_statistics()
     sample = draw_sample(table, np.arange(X.shape[1]), len(X), seed=0)
-    features = encode(sample, np.flatnonzero(table.scheme.usable))
+    features = encode(sample, np.flatnonzero(table.codebook.usable))
     design, responses = target_responses(sample, inference.StudyDesign.within_groups(sample))
     return sample, features, [ScoreTest(design, response) for response in responses]
 
@@ -148,11 +148,11 @@ def test_the_counts_give_the_test_that_the_rows_give(n_classes):
     sample, features, tests = prepared(X, y, Coding("all"))
     by_shape = ShapeTests(features, tests).log_p[0, [Shape.ALL_LABELS, Shape.ONE_LABEL]]
     by_rows = pvalues.combine(by_shape, np.array([[7], [2]]) / 9)
-    by_counts = CountTest(sample.scheme).log_p(np.arange(100))
+    by_counts = CountTest(sample.codebook).log_p(np.arange(100))
     assert by_counts == pytest.approx(by_rows, rel=0.01, abs=0.01)
 
     table = coded_table(Dataset(X, y), Coding("all")).statistics()
-    bounds = np.array([bound_log_p(table.scheme, j, table.relevance[j]) for j in range(100)])
+    bounds = np.array([bound_log_p(table.codebook, j, table.relevance[j]) for j in range(100)])
     assert bounds.min() < -20
     assert (by_counts[bounds < -7] < -7).all()
     assert [table.count_signals(most) for most in (3, 500)] == [3, table.has_signal.sum()]

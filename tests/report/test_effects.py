@@ -20,7 +20,7 @@ from featsieve.inference.effects import (
 from featsieve.preparation import coded_table
 from featsieve.sample import draw_sample
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 
 ENDS = ["effect", "effect_low", "effect_high"]
 

@@ -20,7 +20,7 @@ from featsieve.sieve.models.least_squares import (
 )
 from featsieve.sieve.problem import Problem
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 
 
 def mixed_problem(seed, n_classes):

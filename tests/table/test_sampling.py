@@ -8,9 +8,9 @@ from scipy import sparse
 from featsieve.preparation import coded_table
 from featsieve.sample import draw_sample
 from featsieve.table import Dataset, read_columns
+from featsieve.table.codebook import Coding
 from featsieve.table.duplicates import duplicate_numbers, join_groupings
 from featsieve.table.sampling import draw_rows
-from featsieve.table.scheme import Coding
 
 ROWS = 900
 TABLES = {

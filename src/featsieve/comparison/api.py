@@ -20,7 +20,7 @@ from featsieve.errors import FeatsieveError, FeatsieveWarning, InputError, Optio
 from featsieve.report.text import listing
 from featsieve.selectors.options import Categorical, ColumnList, ColumnSets, TargetKind
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 
 _DATASET_OPTIONS = ("sample_weight", "groups", "order", "names")
 

@@ -16,10 +16,10 @@ from featsieve.errors import InputError, Message, Option
 from featsieve.preparation import CodedTable, coded_table
 from featsieve.selectors.options import TargetKind, check_choice
 from featsieve.table import Columns, Dataset, read_columns, screening
+from featsieve.table.codebook import Codebook, Coding
 from featsieve.table.duplicates import duplicate_numbers, join_groupings
 from featsieve.table.reading import as_frame, as_matrix, is_dask
 from featsieve.table.roles import named_columns, read_labels
-from featsieve.table.scheme import Coding, Scheme
 from featsieve.table.targets import Censored, Classes, Labels, Number, Several, learn_target
 
 MANY_COLUMNS = 200
@@ -100,10 +100,10 @@ def split_table(
     if coding.target == "auto" and required_kind and _can_be_read_as(required_kind, labels):
         coding = replace(coding, target=required_kind)
     coded = coded_table(data, coding)
-    scheme = coded.scheme
-    values = TargetValues.read(scheme.target, labels)
+    codebook = coded.codebook
+    values = TargetValues.read(codebook.target, labels)
 
-    groups = _groups(labels, columns, scheme)
+    groups = _groups(labels, columns, codebook)
     if groups is not None and labels.times is not None and is_panel(values, groups):
         groups = None
     copies = _copies(data, coding, columns, values.rows)
@@ -117,8 +117,8 @@ def split_table(
         if copies is not None:
             notes.append(_note_on_copies(copies[values.rows]))
 
-    adjusted = np.sort(np.array(scheme.adjusted, int))
-    has_role = [*adjusted, *named.values(), *np.flatnonzero(scheme.screened == screening.GROUPS)]
+    adjusted = np.sort(np.array(codebook.adjusted, int))
+    has_role = [*adjusted, *named.values(), *np.flatnonzero(codebook.screened == screening.GROUPS)]
     return SplitTable(
         data=_by_position(data, labels, named),
         columns=columns,
@@ -170,12 +170,12 @@ def _note_on_copies(copies: np.ndarray) -> str:
     )
 
 
-def _groups(labels: Labels, columns: Columns, scheme: Scheme) -> np.ndarray | None:
+def _groups(labels: Labels, columns: Columns, codebook: Codebook) -> np.ndarray | None:
     """Return each row's group: as the user gave it, or by an ID that repeats in the table."""
     if labels.groups is not None:
         return _group_numbers(labels.groups)
-    if scheme.repeated_id is not None:
-        return _group_numbers(columns.floats([scheme.repeated_id])[:, 0])
+    if codebook.repeated_id is not None:
+        return _group_numbers(columns.floats([codebook.repeated_id])[:, 0])
     return None
 
 
@@ -189,18 +189,18 @@ def _group_numbers(keys: np.ndarray) -> np.ndarray:
 
 def _copies(data: Dataset, coding: Coding, columns: Columns, rows: np.ndarray) -> np.ndarray | None:
     """Return a number that the copies of a row share, unless chance explains the equal rows."""
-    scheme = coded_table(data, coding).scheme
-    compared = np.flatnonzero(scheme.usable & ~scheme.tells_rows_apart)
+    codebook = coded_table(data, coding).codebook
+    compared = np.flatnonzero(codebook.usable & ~codebook.looks_like_id)
     numbers = duplicate_numbers(columns, compared, np.arange(columns.n_rows))
     n_distinct = len(np.unique(numbers[rows]))
     if not len(compared) or n_distinct > (1 - FEW_COPIES) * len(rows):
         return None
     # Chance does not repeat a fine measurement, even if the repeats are few.
-    if n_distinct > len(rows) / 2 and scheme.distinct[compared].max() > 0.9 * n_distinct:
+    if n_distinct > len(rows) / 2 and codebook.distinct[compared].max() > 0.9 * n_distinct:
         return numbers
     if data.sample_weight is not None:  # the evidence would count weights as repeats too
-        scheme = coded_table(replace(data, sample_weight=None), coding).scheme
-    return numbers if scheme.evidence.chance_share < MOSTLY_CHANCE else None
+        codebook = coded_table(replace(data, sample_weight=None), coding).codebook
+    return numbers if codebook.evidence.chance_share < MOSTLY_CHANCE else None
 
 
 def _can_be_read_as(kind: str, labels: Labels) -> bool:

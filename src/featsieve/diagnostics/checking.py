@@ -35,20 +35,20 @@ def check(stats: Statistics, selected: np.ndarray) -> Diagnosis:
         *drift_warnings(stats, selected),
         *shift_warnings(stats, selected),
     ]
-    return Diagnosis(leaks, leak_warnings(leaks, stats.scheme), warnings)
+    return Diagnosis(leaks, leak_warnings(leaks, stats.codebook), warnings)
 
 
 def _check_numbers(stats: Statistics) -> list[Message]:
     """The checks for made-up rows and for row totals, which share one reading of the table."""
-    scheme = stats.scheme
-    numbers = np.flatnonzero(scheme.usable & (scheme.kinds == NUMBER) & (scheme.distinct > 2))
+    codebook = stats.codebook
+    numbers = np.flatnonzero(codebook.usable & (codebook.kinds == NUMBER) & (codebook.distinct > 2))
     if len(numbers) < interpolation.FEWEST_COLUMNS:
         return []
-    numbers = numbers[np.argsort(-scheme.distinct[numbers], kind="stable")]
-    columns = np.array([*numbers[: totals.MOST_COLUMNS], *scheme.adjusted])
-    n_rows = min(max(scheme.n_rows * len(scheme) // CELLS_A_ROW, FEWEST_ROWS), MOST_ROWS)
+    numbers = numbers[np.argsort(-codebook.distinct[numbers], kind="stable")]
+    columns = np.array([*numbers[: totals.MOST_COLUMNS], *codebook.adjusted])
+    n_rows = min(max(codebook.n_rows * len(codebook) // CELLS_A_ROW, FEWEST_ROWS), MOST_ROWS)
     excerpt = random_rows(stats, columns, n_rows)
     return [
-        *interpolation.interpolation_warnings(scheme, excerpt, numbers),
-        *totals.totals_warnings(scheme, excerpt, numbers),
+        *interpolation.interpolation_warnings(codebook, excerpt, numbers),
+        *totals.totals_warnings(codebook, excerpt, numbers),
     ]

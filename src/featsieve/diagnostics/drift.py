@@ -28,9 +28,9 @@ DRIFTING_SHARE = 0.1  # of the columns tried
 
 def drift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
     """A warning if some kept columns may owe their relation with the target to the row order."""
-    scheme = stats.scheme
-    study = scheme.found.study
-    if study.has_groups or study.has_order or scheme.n_rows < FEWEST_ROWS:
+    codebook = stats.codebook
+    study = codebook.summary.context
+    if study.has_groups or study.has_order or codebook.n_rows < FEWEST_ROWS:
         return []
     if not len(selected) or not _target_drifts(stats):
         return []
@@ -38,8 +38,8 @@ def drift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
     rivals = np.flatnonzero(stats.relevance > stats.relevance.max() / 2)
     columns = pd.unique(np.append(selected, ranking(stats.relevance, rivals)))[:MOST_COLUMNS]
     excerpt = consecutive_rows(stats, columns, MOST_ROWS)
-    target = series.target_series(scheme, excerpt)
-    values = series.column_series(excerpt.values(columns), scheme.nominal[columns], target)
+    target = series.target_series(codebook, excerpt)
+    values = series.column_series(excerpt.values(columns), codebook.nominal[columns], target)
 
     drifts = _inflates(values, target, excerpt.classes)
     drifts &= ~series.holds_from_step_to_step(values, target)
@@ -47,11 +47,11 @@ def drift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
     # One number that only rises may be what the file is sorted by. Several are running totals.
     steps = np.diff(values, axis=0)
     is_monotonic = ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)) & steps.any(axis=0)
-    is_monotonic &= scheme.kinds[columns] != DATE
+    is_monotonic &= codebook.kinds[columns] != DATE
     drifts[is_monotonic] = is_monotonic.sum() >= FEWEST_TOTALS
     if drifts.mean() < DRIFTING_SHARE:
         return []
-    name = column_names(scheme.header, len(scheme))[columns[np.argmax(drifts)]]
+    name = column_names(codebook.header, len(codebook))[columns[np.argmax(drifts)]]
     message = Message(
         f"The target and columns such as {name!r} drift along the rows, which makes unrelated "
         "columns look related. If the rows follow time, give it as ",
@@ -89,21 +89,21 @@ def _target_drifts(stats: Statistics) -> bool:
     A runs test sees likeness between neighbours, and a chi-squared test on blocks of rows sees
     slow change. A file that is just sorted by its classes does not count.
     """
-    scheme = stats.scheme
-    n_blocks = min(MOST_BLOCKS, scheme.n_rows // 8)
-    counts, n_changes = total(stats.provider, _count, n_blocks, scheme.n_rows, merge=_add)
+    codebook = stats.codebook
+    n_blocks = min(MOST_BLOCKS, codebook.n_rows // 8)
+    counts, n_changes = total(stats.provider, _count, n_blocks, codebook.n_rows, merge=_add)
     n_classes = len(counts)
-    if not scheme.target.ordered and n_changes < n_classes:
+    if not codebook.target.ordered and n_changes < n_classes:
         return False
-    shares = counts.sum(axis=1) / scheme.n_rows
+    shares = counts.sum(axis=1) / codebook.n_rows
     chance = shares @ shares  # that a row has the class of the one before it
-    error = np.sqrt(scheme.n_rows * chance * (1 - chance))
-    if n_changes < scheme.n_rows * (1 - chance) - series.SIGNIFICANT * error:
+    error = np.sqrt(codebook.n_rows * chance * (1 - chance))
+    if n_changes < codebook.n_rows * (1 - chance) - series.SIGNIFICANT * error:
         return True
 
     expected = np.outer(shares, counts.sum(axis=0))
     excess = counts - expected
-    if scheme.target.ordered:  # one sum for each block, of the classes' centred numbers
+    if codebook.target.ordered:  # one sum for each block, of the classes' centred numbers
         scores = np.arange(n_classes) - np.arange(n_classes) @ shares
         chi_squared = ((scores @ excess) ** 2 / (scores**2 @ expected).clip(1e-9)).sum()
         freedom = n_blocks - 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from featsieve.diagnostics.rows import Excerpt
 from featsieve.errors import Message
-from featsieve.table.scheme import Scheme
+from featsieve.table.codebook import Codebook
 
 FEWEST_COLUMNS = 3
 MOST_COLUMNS = 12
@@ -21,16 +21,18 @@ NEAR_THE_LINE = 0.03
 SUSPECT_SHARE = 0.15  # of a class
 
 
-def interpolation_warnings(scheme: Scheme, excerpt: Excerpt, numbers: np.ndarray) -> list[Message]:
+def interpolation_warnings(
+    codebook: Codebook, excerpt: Excerpt, numbers: np.ndarray
+) -> list[Message]:
     """A warning if many rows of a class lie on a line with two others.
 
     `numbers` are the numeric columns of the excerpt, those with most distinct values first.
     """
     columns = numbers[:MOST_COLUMNS]
-    columns = columns[4 * scheme.distinct[columns] >= scheme.n_rows]
-    if scheme.target.ordered or len(columns) < FEWEST_COLUMNS:
+    columns = columns[4 * codebook.distinct[columns] >= codebook.n_rows]
+    if codebook.target.ordered or len(columns) < FEWEST_COLUMNS:
         return []
-    for number in np.argsort(-scheme.class_weights, kind="stable")[:MOST_CLASSES]:
+    for number in np.argsort(-codebook.class_weights, kind="stable")[:MOST_CLASSES]:
         points = excerpt.raw.floats(columns, excerpt.rows[excerpt.classes == number])
         points = _scaled(points)
         if len(points) < FEWEST_CLASS_ROWS or not _are_on_a_line(points, QUICK_PROBES).any():

@@ -23,21 +23,21 @@ def without_lags(
 
     The suspicion is of the columns' values or, if `of_gaps`, of where they are missing.
     """
-    if not suspects or not stats.scheme.found.study.has_order:
+    if not suspects or not stats.codebook.summary.context.has_order:
         return suspects
-    scheme = stats.scheme
+    codebook = stats.codebook
     n_rows = min(MOST_ROWS, MOST_CELLS // len(suspects))
     excerpt = random_rows(stats, np.array(list(suspects)), n_rows)
     assert excerpt.times is not None
     excerpt = excerpt.take(np.argsort(excerpt.times, kind="stable"))
-    target = series.target_series(scheme, excerpt)
+    target = series.target_series(codebook, excerpt)
     remaining = {}
     for column, measured in suspects.items():
         values = excerpt.values([column])
         if of_gaps:
             values = np.isnan(values).astype(float)
         is_known = ~np.isnan(values[:, 0])
-        own = series.column_series(values[is_known], scheme.nominal[[column]], target[is_known])
+        own = series.column_series(values[is_known], codebook.nominal[[column]], target[is_known])
         pair = np.column_stack([own, series.ranks(target[is_known, None])])
         if not _follows_the_past(pair, excerpt.take(is_known)):
             remaining[column] = measured

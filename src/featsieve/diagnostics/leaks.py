@@ -11,8 +11,8 @@ from featsieve.information.local import LocalSource
 from featsieve.information.statistics import Statistics
 from featsieve.picks import ranking
 from featsieve.table import Dataset
+from featsieve.table.codebook import Codebook, Coding
 from featsieve.table.columns import column_names
-from featsieve.table.scheme import Coding, Scheme
 
 # A column that all but gives the target.
 NEAR_COPY = 0.85  # of the target's entropy: what a copy with one label in 50 wrong removes
@@ -38,7 +38,7 @@ MOST_NAMES = 10
 
 def find_leaks(stats: Statistics) -> dict[int, str]:
     """Each probable leak, and what was measured of it. The most telling column comes first."""
-    study = stats.scheme.found.study
+    study = stats.codebook.summary.context
     plain = _without_design(stats)
     found = _leaks_of_target(plain)
     if found and study.has_groups and not (study.has_order or study.adjusted):
@@ -50,11 +50,11 @@ def find_leaks(stats: Statistics) -> dict[int, str]:
     return {column: found[column] for column in order}
 
 
-def leak_warnings(leaks: dict[int, str], scheme: Scheme) -> list[Message]:
+def leak_warnings(leaks: dict[int, str], codebook: Codebook) -> list[Message]:
     """One warning for each of the first leaks. The last also names the others."""
     if not leaks:
         return []
-    names = column_names(scheme.header, len(scheme))
+    names = column_names(codebook.header, len(codebook))
     texts = [
         f"Column {names[column]!r} is a probable leak: {measured}. Leave it out unless it is "
         "known before the target is."
@@ -71,11 +71,11 @@ def leak_warnings(leaks: dict[int, str], scheme: Scheme) -> list[Message]:
 
 def _without_design(stats: Statistics) -> Statistics:
     """The plain counts of all usable columns. Allowing for the study's design could hide a leak."""
-    if not (stats.scheme.adjusted or len(stats.scheme.dismissed)):
+    if not (stats.codebook.adjusted or len(stats.codebook.dismissed)):
         return stats
-    scheme = copy(stats.scheme)
-    scheme.live = scheme.usable & (scheme.levels > 1)
-    return Statistics(scheme, stats.provider, "category")
+    codebook = copy(stats.codebook)
+    codebook.scorable = codebook.usable & (codebook.levels > 1)
+    return Statistics(codebook, stats.provider, "category")
 
 
 def _leaks_of_target(stats: Statistics) -> dict[int, str]:
@@ -87,26 +87,28 @@ def _leaks_of_target(stats: Statistics) -> dict[int, str]:
 
 def _near_copies(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
     """Columns that alone all but give the target. `shares` is of its entropy, for each column."""
-    scheme = stats.scheme
+    codebook = stats.codebook
     columns = np.flatnonzero(shares >= 0.5)
-    columns = columns[scheme.levels[columns] * ROWS_A_LEVEL <= scheme.evidence.independent]
+    columns = columns[codebook.levels[columns] * ROWS_A_LEVEL <= codebook.evidence.n_units]
     # The information of all rows, in nats, must exceed what the best of all columns and cuts
     # would have by chance.
-    information = stats.relevance[columns] * np.log(2) * scheme.evidence.rows
-    freedom = (scheme.levels[columns] - 1) * (scheme.target.n_classes - 1)
-    columns = columns[information > freedom + np.log(20 * len(scheme) * scheme.evidence.rows)]
+    information = stats.relevance[columns] * np.log(2) * codebook.evidence.effective_rows
+    freedom = (codebook.levels[columns] - 1) * (codebook.target.n_classes - 1)
+    columns = columns[
+        information > freedom + np.log(20 * len(codebook) * codebook.evidence.effective_rows)
+    ]
     found: dict[int, str] = {}
     for column in columns.tolist():
-        table = scheme.table(column)  # (levels, classes)
-        is_measurement = not scheme.nominal[column] and scheme.distinct[column] > len(table)
-        ranks_share = _explained_variance(table, scheme.target.heights)
+        table = codebook.table(column)  # (levels, classes)
+        is_measurement = not codebook.nominal[column] and codebook.distinct[column] > len(table)
+        ranks_share = _explained_variance(table, codebook.target.heights)
         if shares[column] >= (NEAR_CUT if is_measurement else NEAR_COPY):
             found[column] = f"alone it removes {shares[column]:.0%} of the target's entropy"
         elif ranks_share >= NEAR_RANKS:
             found[column] = (
                 f"alone it explains {ranks_share:.0%} of the variance of the target's ranks"
             )
-        elif _is_cut_inside_a_bin(scheme, column):
+        elif _is_cut_inside_a_bin(codebook, column):
             found[column] = "the two classes overlap in at most one of its bins"
     return found
 
@@ -121,45 +123,49 @@ def _explained_variance(table: np.ndarray, heights: np.ndarray | None) -> float:
     return float(between.sum() / (class_weights @ centred**2))
 
 
-def _is_cut_inside_a_bin(scheme: Scheme, column: int) -> bool:
+def _is_cut_inside_a_bin(codebook: Codebook, column: int) -> bool:
     """Bins that ignore the target leave a perfect cut between two classes inside one of them."""
-    table = scheme.table(column)
-    if table.shape[1] > 2 or scheme.n_cuts[column] < 3 or scheme.evidence.rows < MANY_ROWS:
+    table = codebook.table(column)
+    if (
+        table.shape[1] > 2
+        or codebook.n_cuts[column] < 3
+        or codebook.evidence.effective_rows < MANY_ROWS
+    ):
         return False
     return bool(table.all(axis=1).sum() <= 1)
 
 
 def _telling_gaps(stats: Statistics) -> dict[int, str]:
     """Columns that are filled in, or wiped, only once the outcome is known."""
-    scheme = stats.scheme
-    if not scheme.has_gaps.any():
+    codebook = stats.codebook
+    if not codebook.has_gaps.any():
         return {}
-    columns = np.flatnonzero(scheme.live & scheme.has_gaps)
-    gaps = _gap_counts(scheme, columns)
+    columns = np.flatnonzero(codebook.scorable & codebook.has_gaps)
+    gaps = _gap_counts(codebook, columns)
     empty = _confined_to_some_classes(stats, columns, gaps, "is empty")
-    filled = _confined_to_some_classes(stats, columns, scheme.class_weights - gaps, "is filled")
+    filled = _confined_to_some_classes(stats, columns, codebook.class_weights - gaps, "is filled")
     return empty | filled
 
 
 def _one_sided_amounts(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
     """The same where a value such as 0 stands in for the gap, in the first or the last bin."""
-    scheme = stats.scheme
-    if scheme.target.n_classes > FEW_CLASSES and not scheme.target.ordered:
+    codebook = stats.codebook
+    if codebook.target.n_classes > FEW_CLASSES and not codebook.target.ordered:
         return {}
     columns = np.flatnonzero(shares >= TRACE)
-    distinct = scheme.distinct[columns]
-    has_amounts = (distinct >= MANY_AMOUNTS) & (distinct < scheme.n_rows)
-    columns = columns[has_amounts & (scheme.n_cuts[columns] > 0)]
+    distinct = codebook.distinct[columns]
+    has_amounts = (distinct >= MANY_AMOUNTS) & (distinct < codebook.n_rows)
+    columns = columns[has_amounts & (codebook.n_cuts[columns] > 0)]
     if not len(columns):
         return {}
-    distinct = scheme.distinct[columns]
-    filled = scheme.class_weights - _gap_counts(scheme, columns)
-    first_bins = scheme.starts[columns]
+    distinct = codebook.distinct[columns]
+    filled = codebook.class_weights - _gap_counts(codebook, columns)
+    first_bins = codebook.starts[columns]
     found: dict[int, str] = {}
-    for end_bins in (first_bins, first_bins + scheme.n_cuts[columns]):
-        amounts = filled - scheme.margins[end_bins]
+    for end_bins in (first_bins, first_bins + codebook.n_cuts[columns]):
+        amounts = filled - codebook.margins[end_bins]
         # The end bin holds one value if the rows outside it account for all distinct values.
-        n_amounts = amounts.sum(axis=1) * scheme.n_rows / scheme.total
+        n_amounts = amounts.sum(axis=1) * codebook.n_rows / codebook.total
         fits = (distinct <= n_amounts + 1) & (n_amounts <= 2 * distinct)
         state = "differs from its usual value"
         found |= _confined_to_some_classes(stats, columns[fits], amounts[fits], state)
@@ -168,7 +174,7 @@ def _one_sided_amounts(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
 
 def _is_table_of_words(stats: Statistics) -> bool:
     """Are nearly all columns mostly 0? Then it is ordinary that some classes never use one."""
-    usable = np.flatnonzero(stats.scheme.usable)
+    usable = np.flatnonzero(stats.codebook.usable)
     if len(usable) < 10:
         return False
     columns = usable[:: len(usable) // 200 + 1]
@@ -176,10 +182,10 @@ def _is_table_of_words(stats: Statistics) -> bool:
     return bool(np.mean((values == 0).mean(axis=0) > 0.5) >= SPARSE_SHARE)
 
 
-def _gap_counts(scheme: Scheme, columns: np.ndarray) -> np.ndarray:
+def _gap_counts(codebook: Codebook, columns: np.ndarray) -> np.ndarray:
     """(len(columns), classes) The weight of the gaps, which are a column's last level."""
     return np.asarray(
-        scheme.margins[scheme.starts[columns + 1] - 1] * scheme.has_gaps[columns, None]
+        codebook.margins[codebook.starts[columns + 1] - 1] * codebook.has_gaps[columns, None]
     )
 
 
@@ -188,21 +194,21 @@ def _confined_to_some_classes(
 ) -> dict[int, str]:
     """The columns whose rows in some `state` are common in some classes, and all but absent
     from the rest. `counts` is the weight of those rows, of shape (len(columns), classes)."""
-    scheme = stats.scheme
-    rates = counts / scheme.class_weights
+    codebook = stats.codebook
+    rates = counts / codebook.class_weights
     has_them = rates > RARELY * rates.max(axis=1, keepdims=True)
-    their_weight = (has_them @ scheme.class_weights).clip(1e-12)
+    their_weight = (has_them @ codebook.class_weights).clip(1e-12)
     count = counts.sum(axis=1)
     # Minus the log of the chance that so many rows all fall in those classes.
-    surprise = count * np.log(scheme.total / their_weight)
+    surprise = count * np.log(codebook.total / their_weight)
     is_common = count >= OFTEN * their_weight
-    is_certain = surprise * scheme.evidence.rows / scheme.total >= SURPRISE
-    is_telling = surprise >= TRACE * np.log(2) * stats.class_entropy * scheme.total
+    is_certain = surprise * codebook.evidence.effective_rows / codebook.total >= SURPRISE
+    is_telling = surprise >= TRACE * np.log(2) * stats.class_entropy * codebook.total
 
     found: dict[int, str] = {}
     for j in np.flatnonzero(is_common & is_certain & is_telling):
         inside = counts[j] @ has_them[j] / their_weight[j]
-        outside = counts[j] @ ~has_them[j] / (scheme.total - their_weight[j])
+        outside = counts[j] @ ~has_them[j] / (codebook.total - their_weight[j])
         found[int(columns[j])] = (
             f"it {state} in {inside:.0%} of the rows with some values of the target, and in "
             f"{abs(outside):.0%} of the other rows"
@@ -215,18 +221,18 @@ def _leaks_of_one_outcome(stats: Statistics) -> dict[int, str]:
 
     The table's bins were cut for the target as a whole, so a sample is coded again for each.
     """
-    scheme = stats.scheme
-    columns = ranking(stats.relevance, np.flatnonzero(scheme.live), MOST_SUSPECTS)
+    codebook = stats.codebook
+    columns = ranking(stats.relevance, np.flatnonzero(codebook.scorable), MOST_SUSPECTS)
     if not len(columns):
         return {}
     excerpt = random_rows(stats, columns, SAMPLED_ROWS)
     assert excerpt.outcomes is not None
     values = excerpt.values(columns)
     weights = excerpt.weights if np.ptp(excerpt.weights) else None
-    coding = Coding(np.flatnonzero(scheme.nominal[columns]).tolist())
+    coding = Coding(np.flatnonzero(codebook.nominal[columns]).tolist())
     found: dict[int, str] = {}
     for outcome in excerpt.outcomes.T[np.ptp(excerpt.outcomes, axis=0) > 0]:
         source = LocalSource(Dataset(values, outcome, weights, order=excerpt.times), coding)
-        leaks = _leaks_of_target(Statistics(*source.code(source.study, 0), "category"))
+        leaks = _leaks_of_target(Statistics(*source.code(source.context, 0), "category"))
         found |= {int(columns[j]): measured for j, measured in leaks.items()}
     return found

@@ -18,8 +18,8 @@ from featsieve.diagnostics.intraclass import Resemblance
 from featsieve.diagnostics.rows import Excerpt, random_rows
 from featsieve.errors import Message, Option
 from featsieve.information.statistics import Statistics
+from featsieve.table.codebook import Codebook
 from featsieve.table.columns import NUMBER, column_names
-from featsieve.table.scheme import Scheme
 
 FEWEST_GROUPS = 12  # a column with fewer values is a category
 FEWEST_ROWS_A_GROUP = 1.25
@@ -53,67 +53,67 @@ class RepeatedId:
 
 def find(stats: Statistics) -> RepeatedId | None:
     """The column that is most likely an ID with several rows for each value, if there is one."""
-    scheme = stats.scheme
+    codebook = stats.codebook
     candidates = _candidates(stats)
     if not len(candidates):
         return None
-    usable = np.flatnonzero(scheme.usable)
+    usable = np.flatnonzero(codebook.usable)
     others = usable[:: len(usable) // MOST_OTHER_COLUMNS + 1]
     # Among m rows of g groups, about m^2 / 2g pairs share a group.
-    n_rows = max(FEWEST_ROWS, np.sqrt(2 * PAIRS * scheme.distinct[candidates].max()))
+    n_rows = max(FEWEST_ROWS, np.sqrt(2 * PAIRS * codebook.distinct[candidates].max()))
     excerpt = random_rows(stats, np.append(candidates, others), n_rows)
     values = excerpt.values(candidates)
-    test = _IdTest(scheme, excerpt, others)
+    test = _IdTest(codebook, excerpt, others)
 
     for column, own in zip(candidates.tolist(), values.T, strict=True):
-        if not scheme.nominal[column] and (own > np.floor(own)).any():
+        if not codebook.nominal[column] and (own > np.floor(own)).any():
             continue
-        groups = pd.factorize(own, sort=not scheme.nominal[column])[0]
+        groups = pd.factorize(own, sort=not codebook.nominal[column])[0]
         evidence = test.evidence_of_id(column, groups)
         if evidence:
             same = [_name_the_same_groups(groups, other) for other in values.T]
-            aliases = [j for j in candidates[same].tolist() if j != column and scheme.nominal[j]]
-            return RepeatedId(column, tuple(aliases), _warning(scheme, column, aliases, evidence))
+            aliases = [j for j in candidates[same].tolist() if j != column and codebook.nominal[j]]
+            return RepeatedId(column, tuple(aliases), _warning(codebook, column, aliases, evidence))
     return None
 
 
 def _candidates(stats: Statistics) -> np.ndarray:
     """The few likeliest columns among those whose many values repeat, the likeliest first."""
-    scheme = stats.scheme
+    codebook = stats.codebook
     # With fewer than two values for each class, a column is closer to a copy of the classes.
-    fewest = max(FEWEST_GROUPS, 0 if scheme.target.ordered else 2 * scheme.target.n_classes)
-    columns = np.flatnonzero(scheme.distinct >= fewest)
+    fewest = max(FEWEST_GROUPS, 0 if codebook.target.ordered else 2 * codebook.target.n_classes)
+    columns = np.flatnonzero(codebook.distinct >= fewest)
     # Equal rows may be copies, but with a label beside them they are one person's.
-    n_rows = np.where(scheme.nominal[columns], scheme.n_rows, _n_independent(scheme))
-    n_present = n_rows * (1 - scheme.missing_share[columns])
-    columns = columns[n_present >= FEWEST_ROWS_A_GROUP * scheme.distinct[columns]]
+    n_rows = np.where(codebook.nominal[columns], codebook.n_rows, _n_independent(codebook))
+    n_present = n_rows * (1 - codebook.missing_share[columns])
+    columns = columns[n_present >= FEWEST_ROWS_A_GROUP * codebook.distinct[columns]]
     if not len(columns):
         return columns
-    is_label = scheme.nominal[columns]
-    is_possible = scheme.usable[columns] & (scheme.missing_share[columns] < 0.5)
-    is_possible &= is_label | (scheme.kinds[columns] == NUMBER)
+    is_label = codebook.nominal[columns]
+    is_possible = codebook.usable[columns] & (codebook.missing_share[columns] < 0.5)
+    is_possible &= is_label | (codebook.kinds[columns] == NUMBER)
     # Where each label has its own code, the counts already show if the target repeats at all.
-    is_counted = is_label & (scheme.levels[columns] >= scheme.distinct[columns])
+    is_counted = is_label & (codebook.levels[columns] >= codebook.distinct[columns])
     is_possible &= ~is_counted | (stats.relevance[columns] > TRACE * stats.class_entropy)
     columns = columns[is_possible]
 
-    n_mixed = scheme.found.impure[columns]  # values with several classes; -1 if not counted
-    is_pure = (n_mixed >= 0) & (n_mixed <= (1 - SAME_TARGET) * scheme.distinct[columns])
-    is_named = _are_named_as_ids(scheme, columns)
-    from_an_end = np.minimum(columns, len(scheme) - columns)  # IDs tend to come first or last
-    many_labels = scheme.nominal[columns] * scheme.distinct[columns]
+    n_mixed = codebook.summary.n_mixed[columns]  # values with several classes; -1 if not counted
+    is_pure = (n_mixed >= 0) & (n_mixed <= (1 - SAME_TARGET) * codebook.distinct[columns])
+    is_named = _are_named_as_ids(codebook, columns)
+    from_an_end = np.minimum(columns, len(codebook) - columns)  # IDs tend to come first or last
+    many_labels = codebook.nominal[columns] * codebook.distinct[columns]
     order = np.lexsort((from_an_end, -many_labels, ~is_pure, ~is_named))
     return np.asarray(columns[order[:MOST_CANDIDATES]])
 
 
-def _n_independent(scheme: Scheme) -> float:
-    return min(scheme.evidence.independent, scheme.n_rows)
+def _n_independent(codebook: Codebook) -> float:
+    return min(codebook.evidence.n_units, codebook.n_rows)
 
 
-def _are_named_as_ids(scheme: Scheme, columns: np.ndarray) -> np.ndarray:
-    if scheme.header is None:
+def _are_named_as_ids(codebook: Codebook, columns: np.ndarray) -> np.ndarray:
+    if codebook.header is None:
         return np.zeros(len(columns), bool)
-    names = [str(name).rstrip("#") for name in scheme.header[columns].tolist()]
+    names = [str(name).rstrip("#") for name in codebook.header[columns].tolist()]
     # The first test is much the quicker, and the second tells "loan_id" from "paid".
     return np.array(
         [
@@ -127,11 +127,11 @@ def _are_named_as_ids(scheme: Scheme, columns: np.ndarray) -> np.ndarray:
 class _IdTest:
     """Tests candidates on some rows, by the target and by the columns `others`."""
 
-    def __init__(self, scheme: Scheme, excerpt: Excerpt, others: np.ndarray) -> None:
-        self.scheme = scheme
+    def __init__(self, codebook: Codebook, excerpt: Excerpt, others: np.ndarray) -> None:
+        self.codebook = codebook
         self.excerpt = excerpt
         self.others = others
-        self.target = series.target_matrix(scheme, excerpt)
+        self.target = series.target_matrix(codebook, excerpt)
 
     @cached_property
     def residuals(self) -> np.ndarray:
@@ -141,7 +141,7 @@ class _IdTest:
         A column of labels is taken as the indicator of its commonest one.
         """
         values = self.excerpt.values(self.others)
-        for j in np.flatnonzero(self.scheme.nominal[self.others]):
+        for j in np.flatnonzero(self.codebook.nominal[self.others]):
             levels = pd.factorize(values[:, j], use_na_sentinel=False)[0]
             values[:, j] = levels == np.bincount(levels).argmax()
         ranks = series.ranks(values)
@@ -153,13 +153,13 @@ class _IdTest:
 
         `groups` numbers the column's values from 0, in rising order if they have one.
         """
-        scheme = self.scheme
+        codebook = self.codebook
         is_other = self.others != column
-        is_label = bool(scheme.nominal[column])
-        is_named = bool(_are_named_as_ids(scheme, np.array([column]))[0])
+        is_label = bool(codebook.nominal[column])
+        is_named = bool(_are_named_as_ids(codebook, np.array([column]))[0])
         may_be_measurement = not (is_label or is_named)
-        n_groups = scheme.distinct[column]
-        group_size = scheme.n_rows * (1 - scheme.missing_share[column]) / n_groups
+        n_groups = codebook.distinct[column]
+        group_size = codebook.n_rows * (1 - codebook.missing_share[column]) / n_groups
 
         of_target = Resemblance.within(groups, self.target)
         has_one_target = of_target.correlation >= SAME_TARGET
@@ -169,11 +169,11 @@ class _IdTest:
             return ""
         if has_one_target and (is_named or (is_label and group_size <= TINY_GROUP)):
             return "the rows of each value have the same target"
-        if is_label and n_groups >= 0.9 * _n_independent(scheme):
+        if is_label and n_groups >= 0.9 * _n_independent(codebook):
             return "the rows of each value are copies of each other"
 
         residuals = self.residuals[:, is_other]
-        if _n_independent(scheme) < scheme.n_rows:  # copies would pass for resemblance
+        if _n_independent(codebook) < codebook.n_rows:  # copies would pass for resemblance
             is_copy = pd.DataFrame(residuals).assign(group=groups).duplicated().to_numpy()
             groups = np.where(is_copy, -1, groups)
         of_others = Resemblance.within(groups, residuals)
@@ -195,8 +195,8 @@ def _name_the_same_groups(groups: np.ndarray, values: np.ndarray) -> bool:
     return np.array_equal(pd.factorize(groups)[0], pd.factorize(values, use_na_sentinel=False)[0])
 
 
-def _warning(scheme: Scheme, column: int, aliases: list[int], evidence: str) -> Message:
-    names = column_names(scheme.header, len(scheme))
+def _warning(codebook: Codebook, column: int, aliases: list[int], evidence: str) -> Message:
+    names = column_names(codebook.header, len(codebook))
     also = "".join(f" Nor is {names[j]!r}, which names the same groups." for j in aliases)
     return Message(
         f"Column {names[column]!r} looks like an ID that repeats: {evidence}. Its rows count as "

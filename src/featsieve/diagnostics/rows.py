@@ -45,12 +45,12 @@ class Excerpt:
 
 def random_rows(stats: Statistics, columns: np.ndarray, n_rows: float) -> Excerpt:
     """About `n_rows` rows at random, or all if there are no more. It holds at least `columns`."""
-    return _fetch(stats, columns, partial(_at_random, share=n_rows / stats.scheme.n_rows))
+    return _fetch(stats, columns, partial(_at_random, share=n_rows / stats.codebook.n_rows))
 
 
 def consecutive_rows(stats: Statistics, columns: np.ndarray, n_rows: int) -> Excerpt:
     """About `n_rows` rows in the table's order: all, or evenly spaced runs of neighbours."""
-    period = RUN_LENGTH * stats.scheme.n_rows // n_rows
+    period = RUN_LENGTH * stats.codebook.n_rows // n_rows
     return _fetch(stats, columns, partial(_in_runs, period=max(period, RUN_LENGTH)))
 
 
@@ -100,7 +100,7 @@ def _excerpt_of_part(
         classes=rows.classes[chosen],
         weights=rows.weights[chosen] if len(rows.weights) else np.ones(len(positions)),
         outcomes=rows.outcomes[chosen] if rows.outcomes.size else None,
-        groups=rows.units[chosen] if len(rows.units) else None,
+        groups=rows.groups[chosen] if len(rows.groups) else None,
         times=rows.times[chosen] if len(rows.times) else None,
     )
     if sent is not None:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.diagnostics.rows import Excerpt
-from featsieve.table.scheme import Scheme
+from featsieve.table.codebook import Codebook
 
 MOST_CLASSES = 16  # the commonest, which stand for a target of more
 SIGNIFICANT = 3.0  # standard errors
@@ -31,19 +31,19 @@ def group_means(groups: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return np.asarray(sums.reshape(len(sizes), n_columns) / np.maximum(sizes, 1)[:, None])
 
 
-def target_matrix(scheme: Scheme, excerpt: Excerpt) -> np.ndarray:
+def target_matrix(codebook: Codebook, excerpt: Excerpt) -> np.ndarray:
     """The target as standardised columns: one if it has an order, or else one for each class."""
-    if scheme.target.ordered or scheme.target.n_classes == 2:
+    if codebook.target.ordered or codebook.target.n_classes == 2:
         return standardised(excerpt.classes[:, None].astype(float))
-    commonest = np.argsort(-scheme.class_weights, kind="stable")[:MOST_CLASSES]
+    commonest = np.argsort(-codebook.class_weights, kind="stable")[:MOST_CLASSES]
     return standardised((excerpt.classes[:, None] == commonest).astype(float))
 
 
-def target_series(scheme: Scheme, excerpt: Excerpt) -> np.ndarray:
+def target_series(codebook: Codebook, excerpt: Excerpt) -> np.ndarray:
     """(n_rows,) A number's ranks, or the indicator of the class that most often follows itself."""
-    if excerpt.outcomes is not None and not scheme.target.is_compound:
+    if excerpt.outcomes is not None and not codebook.target.is_compound:
         return ranks(excerpt.outcomes)[:, 0]
-    matrix = target_matrix(scheme, excerpt)
+    matrix = target_matrix(codebook, excerpt)
     return matrix[:, np.argmax((matrix[1:] * matrix[:-1]).sum(axis=0))]
 
 

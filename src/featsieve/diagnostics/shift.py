@@ -33,16 +33,16 @@ def population_shift(stats: Statistics) -> np.ndarray | None:
     latest and of the earlier rows. The result is None without an order or with too few rows,
     and NaN for a column that is no candidate.
     """
-    scheme = stats.scheme
-    columns = np.flatnonzero(scheme.usable)
+    codebook = stats.codebook
+    columns = np.flatnonzero(codebook.usable)
     periods = _periods(stats, columns)
     if periods is None:
         return None
     excerpt, n_earlier = periods
-    shift = np.full(len(scheme), np.nan)
+    shift = np.full(len(codebook), np.nan)
 
     def measure(span: slice) -> None:
-        bins = _bins(excerpt.values(columns[span]), scheme.nominal[columns[span]], n_earlier)
+        bins = _bins(excerpt.values(columns[span]), codebook.nominal[columns[span]], n_earlier)
         shift[columns[span]] = _stability_index(bins, excerpt.weights, n_earlier)
 
     threads.run(measure, threads.spans(len(columns), (1 << 19) // len(excerpt)))
@@ -51,23 +51,23 @@ def population_shift(stats: Statistics) -> np.ndarray | None:
 
 def shift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
     """A warning for each kept column that has stopped changing, reversed its effect or moved."""
-    scheme = stats.scheme
+    codebook = stats.codebook
     columns = selected[:MOST_COLUMNS]
     periods = _periods(stats, columns)
     if periods is None:
         return []
     excerpt, n_earlier = periods
     values = excerpt.values(columns)
-    bins = _bins(values, scheme.nominal[columns], n_earlier)
+    bins = _bins(values, codebook.nominal[columns], n_earlier)
     shift = _stability_index(bins, excerpt.weights, n_earlier)
     # Without any shift, the index is a chi-squared variable times 1 / n_earlier + 1 / n_latest.
     chi_squared = shift / (1 / n_earlier + 1 / (len(excerpt) - n_earlier))
-    freedom = np.where(scheme.nominal[columns], bins.max(axis=0), N_BINS)
+    freedom = np.where(codebook.nominal[columns], bins.max(axis=0), N_BINS)
     has_moved = (shift > LARGE_SHIFT) & (chi_squared > freedom + 5 * np.sqrt(2 * freedom))
-    has_moved &= scheme.kinds[columns] != DATE  # a date moves by its nature
-    target = series.target_matrix(scheme, excerpt)
+    has_moved &= codebook.kinds[columns] != DATE  # a date moves by its nature
+    target = series.target_matrix(codebook, excerpt)
 
-    names = column_names(scheme.header, len(scheme))
+    names = column_names(codebook.header, len(codebook))
     problems = {}
     for j, column in enumerate(columns):
         if problem := _stopped_feed(values[:, j]):
@@ -91,10 +91,10 @@ def shift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
 
 def _periods(stats: Statistics, columns: np.ndarray) -> tuple[Excerpt, int] | None:
     """Rows in time order, and how many come before the latest fifth. A time is never split."""
-    if not len(columns) or not stats.scheme.found.study.has_order:
+    if not len(columns) or not stats.codebook.summary.context.has_order:
         return None
     # The same rows whatever the columns, so that a warning quotes the index that `explain` shows.
-    n_rows = np.clip(MOST_CELLS // len(stats.scheme), MOST_ROWS // 10, MOST_ROWS)
+    n_rows = np.clip(MOST_CELLS // len(stats.codebook), MOST_ROWS // 10, MOST_ROWS)
     excerpt = random_rows(stats, columns, n_rows)
     assert excerpt.times is not None
     order = np.argsort(excerpt.times, kind="stable")

@@ -5,7 +5,7 @@ import numpy as np
 from featsieve.diagnostics import series
 from featsieve.diagnostics.rows import Excerpt
 from featsieve.errors import Message, Option
-from featsieve.table.scheme import Scheme
+from featsieve.table.codebook import Codebook
 
 FEWEST_COLUMNS = 20
 MOST_COLUMNS = 256
@@ -18,16 +18,16 @@ FOLLOWING_SHARE = 0.75  # of the columns; a half would by chance
 SAME_AS_TOTAL = 0.9  # the rank correlation with the totals of a column that stands for them
 
 
-def totals_warnings(scheme: Scheme, excerpt: Excerpt, numbers: np.ndarray) -> list[Message]:
+def totals_warnings(codebook: Codebook, excerpt: Excerpt, numbers: np.ndarray) -> list[Message]:
     """A warning if one class has larger totals than another, and most columns follow suit.
 
     `numbers` are the numeric columns of the excerpt, those with most distinct values first.
     """
     columns = numbers[:MOST_COLUMNS]
     if (
-        scheme.target.ordered
+        codebook.target.ordered
         or len(columns) < FEWEST_COLUMNS
-        or 2 * len(numbers) < scheme.usable.sum()
+        or 2 * len(numbers) < codebook.usable.sum()
     ):
         return []
     first_rows = excerpt.raw.floats(columns[:FEWEST_COLUMNS], excerpt.rows[:4])
@@ -55,8 +55,8 @@ def totals_warnings(scheme: Scheme, excerpt: Excerpt, numbers: np.ndarray) -> li
     following = np.sum(differences > 0) / max(np.sum(differences != 0), 1)
     if ratio < LEAST_RATIO or following < FOLLOWING_SHARE:
         return []
-    if scheme.adjusted:
-        adjusted = series.ranks(excerpt.values(scheme.adjusted))
+    if codebook.adjusted:
+        adjusted = series.ranks(excerpt.values(codebook.adjusted))
         correlations = adjusted.T @ series.ranks(log_totals[:, None]) / len(excerpt)
         if np.abs(correlations).max() >= SAME_AS_TOTAL:
             return []

@@ -11,7 +11,7 @@ from featsieve.kernels.search import locate
 from featsieve.table.coded import DensePart, zeroed_codes
 from featsieve.table.coding.many_levels import Cells, cell_codes
 from featsieve.table.columns import Block
-from featsieve.table.study import Study
+from featsieve.table.context import CodingContext
 from featsieve.table.summary import ColumnSummary
 from featsieve.table.targets import Labels
 
@@ -28,10 +28,12 @@ class CodeLookup:
     summary: ColumnSummary
 
 
-def choose_codes(survey: Survey, study: Study, counts: np.ndarray, n_bins: int) -> CodeLookup:
+def choose_codes(
+    survey: Survey, context: CodingContext, counts: np.ndarray, n_bins: int
+) -> CodeLookup:
     """Cut the numbers and merge the levels, given the (cells, classes) counts on the grids."""
     starts = survey.grid_starts
-    summary = ColumnSummary(survey.columns.nominal, study, n_bins)
+    summary = ColumnSummary(survey.columns.nominal, context, n_bins)
     lookup = CodeLookup([], [], summary)
     for j, sketch in enumerate(survey.sketches):
         table = counts[starts[j] : starts[j + 1] - 1]  # without the cell for gaps
@@ -55,8 +57,8 @@ def _level_codes(j: int, table: np.ndarray, summary: ColumnSummary) -> np.ndarra
     levels, classes = np.nonzero(table)
     if len(levels):
         cells = Cells.of(levels, classes, table[levels, classes])
-        codes[levels, classes] = cell_codes(cells, summary.study, j)
-        summary.impure[j] = cells.n_mixed
+        codes[levels, classes] = cell_codes(cells, summary.context, j)
+        summary.n_mixed[j] = cells.n_mixed
     summary.levels[j] = int(codes.max()) + 1 + summary.has_gaps[j]
     by_level = codes.max(axis=1)
     return by_level if (by_level[levels] == codes[levels, classes]).all() else codes

@@ -28,7 +28,7 @@ def count_partition(
     starts = survey.grid_starts
     counts = np.zeros((starts[-1], rows.n_classes))
     cells = np.empty(len(rows), np.int64)
-    runs = segment_columns(reader.study.compared(survey.is_identifier))
+    runs = segment_columns(reader.context.compared(survey.is_identifier))
     segment_of = {j: segment for segment, run in enumerate(runs) for j in run.tolist()}
     segments = np.zeros((len(runs), len(rows)), np.uint64)
     factors = odd_factors(np.arange(len(columns)))

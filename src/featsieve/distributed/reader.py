@@ -8,10 +8,10 @@ import numpy as np
 
 from featsieve import threads
 from featsieve.table.columns import Block, Columns, transposed_floats
+from featsieve.table.context import CodingContext
 from featsieve.table.reading import read_columns
 from featsieve.table.row_keys import RawPart
 from featsieve.table.rows import Rows
-from featsieve.table.study import Study
 from featsieve.table.targets import Labels
 from featsieve.table.values import label_keys
 
@@ -25,13 +25,13 @@ class PartitionReader:
 
     categorical: Any  # the user's option
     outline: Columns  # the whole table's kinds, origins and parsers, without values
-    study: Study
+    context: CodingContext
 
     def read(self, X: Any, labels: Labels, offset: int) -> tuple[Columns, Rows]:
         """`offset` is the number of rows that count in earlier partitions."""
         outline = self.outline
         columns = read_columns(X, self.categorical, outline.origins, parsers=outline.parsers)
-        return columns, self.study.rows(labels, offset)
+        return columns, self.context.rows(labels, offset)
 
 
 def read_raw_part(reader: PartitionReader, X: Any, labels: Labels, offset: int) -> RawPart:

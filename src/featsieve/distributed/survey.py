@@ -36,7 +36,7 @@ class Survey:
         """Marks the columns that look like identifiers, going by their own values alone."""
         facts = [(sketch.distinct, sketch.present, sketch.span()) for sketch in self.sketches]
         distinct, present, spans = np.array(facts).T
-        return screening.tells_rows_apart(self.columns, distinct, present, spans, self.n_rows)
+        return screening.looks_like_id(self.columns, distinct, present, spans, self.n_rows)
 
     def grid(self, column: int) -> np.ndarray:
         """The edges between the cells in which a column is counted. A text ID has one cell."""

@@ -71,8 +71,8 @@ def breakdown_frame(sample: Sample | None, columns: Sequence[int]) -> pd.DataFra
     """
     records = []
     if sample is not None:
-        targets = _measures(sample.scheme.target, sample.classes, sample.outcomes, sample.weights)
-        names = column_names(sample.scheme.header, len(sample.scheme))
+        targets = _measures(sample.codebook.target, sample.classes, sample.outcomes, sample.weights)
+        names = column_names(sample.codebook.header, len(sample.codebook))
         for column in columns[:MAX_COLUMNS]:
             bins, ordered_targets = _best_bins(sample, column, targets)
             for measures in ordered_targets:
@@ -87,7 +87,7 @@ def information_values(sample: Sample, columns: Sequence[int]) -> np.ndarray:
     It is NaN unless the target has two classes, and for the last columns of a long list.
     """
     values = np.full(len(columns), np.nan)
-    target = sample.scheme.target
+    target = sample.codebook.target
     if not isinstance(target, Classes) or target.n_classes != 2:
         return values
     measures = _class_shares(target, sample.classes, sample.weights)

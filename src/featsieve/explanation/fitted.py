@@ -14,7 +14,7 @@ from featsieve.information.statistics import Statistics
 from featsieve.picks import Picks, Selection
 from featsieve.sample import Sample, draw_sample
 from featsieve.table import Dataset
-from featsieve.table.scheme import Scheme
+from featsieve.table.codebook import Codebook
 from featsieve.table.screening import IDENTIFIER, USABLE
 
 # Validation fits the selector again in each fold, so its sample is small.
@@ -74,7 +74,7 @@ class FittedState:
         refit: Refit,
     ) -> None:
         self._stats = stats
-        self.scheme: Scheme = stats.scheme
+        self.codebook: Codebook = stats.codebook
         self.relevance: np.ndarray = stats.relevance
         self.picks = picks
         self.selection = selection
@@ -90,22 +90,22 @@ class FittedState:
     def kept(self) -> np.ndarray:
         """The kept columns in order, less those that no model could use, such as a constant."""
         columns = np.array(self.selection.columns, int)
-        screened = self.scheme.screened[columns]
+        screened = self.codebook.screened[columns]
         return np.asarray(columns[(screened == USABLE) | (screened == IDENTIFIER)])
 
     @cached_property
     def is_dropped(self) -> np.ndarray:
         """For each column, was it a candidate that was not kept?"""
-        is_dropped = self.scheme.usable.copy()
+        is_dropped = self.codebook.usable.copy()
         is_dropped[self.kept] = False
         return np.asarray(is_dropped)
 
     @cached_property
     def sampled_columns(self) -> np.ndarray:
         """The candidates, the kept and the adjusted columns, in rising order."""
-        is_sampled = self.scheme.usable.copy()
+        is_sampled = self.codebook.usable.copy()
         is_sampled[self.kept] = True
-        is_sampled[self.scheme.adjusted] = True
+        is_sampled[self.codebook.adjusted] = True
         return np.flatnonzero(is_sampled)
 
     @cached_property
@@ -129,7 +129,7 @@ class FittedState:
     def shift(self) -> np.ndarray:
         """Each column's population stability index; NaN without an order."""
         shift = population_shift(self._stats)
-        return np.full(len(self.scheme), np.nan) if shift is None else shift
+        return np.full(len(self.codebook), np.nan) if shift is None else shift
 
     @cached_property
     def small_sample(self) -> Sample:

@@ -17,25 +17,25 @@ DIRECTION_NAMES = np.array(["", "rises", "falls"], object)  # at the indices 0, 
 
 def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame:
     """A row for each column of the table. `stability` has an entry for each kept column."""
-    scheme = state.scheme
+    codebook = state.codebook
     selected = np.array(state.selection.columns, int)
-    names = pd.Series(column_names(scheme.header, len(scheme)), dtype=object).to_numpy()
+    names = pd.Series(column_names(codebook.header, len(codebook)), dtype=object).to_numpy()
     gains = measure_gains(state)
     reasons = find_reasons(state, gains)
-    ranks = np.zeros(len(scheme), int)
+    ranks = np.zeros(len(codebook), int)
     ranks[selected] = np.arange(1, len(selected) + 1)
 
     def spread(columns: np.ndarray | list[int], values: object) -> np.ndarray:
         """The values of some columns, as an array over all columns with NaN elsewhere."""
-        everywhere = np.full(len(scheme), np.nan)
+        everywhere = np.full(len(codebook), np.nan)
         everywhere[columns] = values
         return everywhere
 
     sample = state.large_sample
     # A slope means nothing for numbers that turned out to be codes.
     with_effect = [j for j in state.kept.tolist() if AS_LABELS not in state.remarks.get(j, "")]
-    effect = effects(sample, with_effect, scheme.adjusted)
-    units = np.full(len(scheme), "", object)
+    effect = effects(sample, with_effect, codebook.adjusted)
+    units = np.full(len(codebook), "", object)
     units[with_effect] = effect["effect_unit"]
     dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped))
     best_first = [*state.kept.tolist(), *dropped.tolist()]
@@ -47,14 +47,14 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
             "rank": pd.arrays.IntegerArray(ranks, ranks == 0),
             "score": spread(selected, list(state.selection.scores.values())),
             "relevance": state.scores,
-            "missing_share": scheme.missing_share,
+            "missing_share": codebook.missing_share,
             "reason": reasons.texts,
             "related_to": pd.Series(related, dtype=object),
             "gain": gains.bits,
             "q_value": state.tests.q_values,
             "direction": DIRECTION_NAMES[state.tests.directions.astype(int)],
             "remark": reasons.remarks,
-            "p_value": np.where(scheme.usable, state.tests.p_values, np.nan),
+            "p_value": np.where(codebook.usable, state.tests.p_values, np.nan),
             "stability": spread(selected, stability),
             "effect": spread(with_effect, effect["effect"]),
             "effect_low": spread(with_effect, effect["effect_low"]),

@@ -28,18 +28,18 @@ class Gains:
 
 def measure_gains(state: FittedState) -> Gains:
     """What each kept column adds to those before it, and what some dropped ones would add."""
-    n_columns = len(state.scheme)
+    n_columns = len(state.codebook)
     gains = Gains(np.full(n_columns, np.nan), np.zeros(n_columns, bool))
     sample = state.sample(MAX_ROWS)
     splits = train_test_splits(sample)
     has_signal = state.tests.has_signal
-    usable = state.scheme.usable
+    usable = state.codebook.usable
     is_sure = usable & (state.tests.p_values <= SIGNIFICANCE / max(int(usable.sum()), 1))
     kept = state.kept.tolist()
     dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped & has_signal), MAX_DROPPED)
     if not splits or not (kept or len(dropped)):
         return gains
-    scorer = Scorer(sample, np.union1d([*kept, *state.scheme.adjusted], dropped).astype(int))
+    scorer = Scorer(sample, np.union1d([*kept, *state.codebook.adjusted], dropped).astype(int))
 
     def score(columns: list[int]) -> HeldOutScore:
         return scorer.score([columns] * len(splits), splits)

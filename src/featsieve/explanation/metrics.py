@@ -71,7 +71,7 @@ def clusterings(sample: Sample) -> list[np.ndarray]:
 
 def metric_name(sample: Sample) -> str:
     """The measure that users know for this kind of target."""
-    target = sample.scheme.target
+    target = sample.codebook.target
     if target.kind == "classes":
         return "ROC AUC" if target.n_classes == 2 else "accuracy"
     return "concordance" if target.kind == "survival" else "R squared"

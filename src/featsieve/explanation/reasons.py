@@ -35,11 +35,11 @@ class Reasons:
 
 def find_reasons(state: FittedState, gains: Gains) -> Reasons:
     """Give each column its reason. The steps go from general reasons to those that override."""
-    scheme = state.scheme
+    codebook = state.codebook
     reasons = Reasons(
-        texts=SCREEN_NAMES.astype(object)[scheme.screened],
-        related=np.full(len(scheme), -1),
-        remarks=np.full(len(scheme), "", object),
+        texts=SCREEN_NAMES.astype(object)[codebook.screened],
+        related=np.full(len(codebook), -1),
+        remarks=np.full(len(codebook), "", object),
     )
     _explain_dropped(reasons, state, gains)
     _explain_picks(reasons, state, gains)
@@ -90,17 +90,18 @@ def _explain_picks(reasons: Reasons, state: FittedState, gains: Gains) -> None:
         if state.relevance[kept[0]] >= max(state.relevance.max() - TOLERANCE, TOLERANCE):
             reasons.give(kept[0], "most relevant")
     for column, partner in (gains.partners | state.picks.partners).items():
-        stands_alone = state.tests.has_signal[column] and gains.is_beyond_chance[column]
+        adds_by_itself = state.tests.has_signal[column] and gains.is_beyond_chance[column]
+        stands_alone = state.weighs_redundancy and adds_by_itself
         if {column, partner} <= state.selection.scores.keys() and not stands_alone:
             reasons.give(column, "informative as a pair", partner)
 
 
 def _explain_options(reasons: Reasons, state: FittedState) -> None:
     """The reasons of the columns that a size, `together` or `keep` brought in or kept out."""
-    scheme = state.scheme
+    codebook = state.codebook
     selection = state.selection
     for column in selection.next_best:
-        if scheme.nominal[column] or scheme.n_cuts[column]:
+        if codebook.nominal[column] or codebook.n_cuts[column]:
             reasons.give(column, "next best by relevance")
         else:
             reasons.give(column, "next best by a finer score, as MDL made no cut")

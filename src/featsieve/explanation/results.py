@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve.table import Dataset
-from featsieve.table.scheme import Scheme
+from featsieve.table.codebook import Codebook
 from featsieve.table.targets import Censored, Several
 
 UNNAMED = "(given as values)"
@@ -116,18 +116,18 @@ class Design(_Record):
     n_rows_left_out: int
 
     @classmethod
-    def of(cls, data: Dataset, scheme: Scheme) -> Self:
+    def of(cls, data: Dataset, codebook: Codebook) -> Self:
         """Read the design from the arguments of `fit` and from the table that they gave."""
-        groups = data.groups if scheme.repeated_id is None else scheme.repeated_id
+        groups = data.groups if codebook.repeated_id is None else codebook.repeated_id
         return cls(
-            target=_target_names(scheme.target),
-            target_kind=scheme.target.kind,
-            groups=_role_name(groups, scheme),
-            order=_role_name(data.order, scheme),
-            adjusted=tuple(_role_name(column, scheme) or "" for column in scheme.adjusted),
-            weights=_role_name(data.sample_weight, scheme),
-            n_rows=int(scheme.n_rows),
-            n_rows_left_out=int(scheme.found.study.n_gaps),
+            target=_target_names(codebook.target),
+            target_kind=codebook.target.kind,
+            groups=_role_name(groups, codebook),
+            order=_role_name(data.order, codebook),
+            adjusted=tuple(_role_name(column, codebook) or "" for column in codebook.adjusted),
+            weights=_role_name(data.sample_weight, codebook),
+            n_rows=int(codebook.n_rows),
+            n_rows_left_out=int(codebook.summary.context.n_gaps),
         )
 
 
@@ -141,13 +141,13 @@ def _target_names(target: Any) -> tuple[str, ...]:
     return tuple(UNNAMED if name is None else str(name) for name in names)
 
 
-def _role_name(given: Any, scheme: Scheme) -> str | None:
+def _role_name(given: Any, codebook: Codebook) -> str | None:
     """The name of a role that was given as a column's name, as its position, or as values."""
     if given is None or isinstance(given, str):
         return given
     if isinstance(given, int | np.integer):
-        position = int(given) % len(scheme)
-        return f"x{position}" if scheme.header is None else str(scheme.header[position])
+        position = int(given) % len(codebook)
+        return f"x{position}" if codebook.header is None else str(codebook.header[position])
     # A Dask array's `name` is only the key of its task.
     name = getattr(given, "name", None) if hasattr(given, "to_frame") else None
     return UNNAMED if name in (None, "") else str(name)

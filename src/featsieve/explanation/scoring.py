@@ -54,7 +54,7 @@ class HeldOutScore:
     def bits(self) -> np.ndarray:
         """For each of `rows`, log2 of how much likelier the model makes its target than a guess."""
         sample = self.models.sample
-        if sample.scheme.target.kind != "classes":
+        if sample.codebook.target.kind != "classes":
             return np.concatenate([prediction.bits for prediction in self.predictions])
         chances = np.concatenate([prediction.values for prediction in self.predictions])
         return calibrated_bits(chances, sample, self.rows)

@@ -22,11 +22,11 @@ class TrainingTables:
 
     def __init__(self, sample: Sample, columns: np.ndarray) -> None:
         self.sample = sample
-        scheme = sample.scheme
-        self.nominal: list[int] = columns[scheme.nominal[columns]].tolist()
-        self._dates: list[int] = columns[scheme.kinds[columns] == DATE].tolist()
+        codebook = sample.codebook
+        self.nominal: list[int] = columns[codebook.nominal[columns]].tolist()
+        self._dates: list[int] = columns[codebook.kinds[columns] == DATE].tolist()
         if sample.raw.sparse is None:
-            self._matrix = np.zeros((len(sample), len(scheme)), order="F")
+            self._matrix = np.zeros((len(sample), len(codebook)), order="F")
             self._matrix[:, columns] = sample.values(columns).T
         else:
             self._matrix = sample.raw.sparse[sample.rows].tocsr()
@@ -42,7 +42,7 @@ class TrainingTables:
             sample_weight=weights / weights.mean() if np.ptp(weights) > 1e-9 else None,
             groups=None if sample.groups is None else sample.groups[rows],
             order=None if sample.times is None else sample.times[rows],
-            names=sample.scheme.header,
+            names=sample.codebook.header,
         )
 
     def _table(self, rows: np.ndarray) -> Any:
@@ -51,12 +51,12 @@ class TrainingTables:
             return matrix
         frame = pd.DataFrame(matrix, copy=False)  # only a frame can say which columns are dates
         for column in self._dates:
-            seconds = local_seconds(matrix[:, column], self.sample.scheme.time_zones.get(column))
+            seconds = local_seconds(matrix[:, column], self.sample.codebook.time_zones.get(column))
             frame[column] = (seconds * 1_000).astype("datetime64[ms]")
         return frame
 
     def _target(self, rows: np.ndarray) -> Any:
-        target = self.sample.scheme.target
+        target = self.sample.codebook.target
         if isinstance(target, Classes):
             return pd.Series(target.labels.take(self.sample.classes[rows]))
         outcomes = pd.DataFrame(self.sample.outcomes[rows])

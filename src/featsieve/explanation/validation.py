@@ -25,10 +25,10 @@ from featsieve.table.columns import column_names
 def validate(state: FittedState) -> tuple[Validation, float]:
     """The validation of a fit, and the share of the target that is explained on the same rows."""
     sample = state.small_sample
-    scheme = state.scheme
+    codebook = state.codebook
     selected = state.selection.columns
     splits = train_test_splits(sample)
-    names = column_names(scheme.header, len(scheme))
+    names = column_names(codebook.header, len(codebook))
     stability = pd.Series(
         np.nan, pd.Index([names[j] for j in selected], dtype=object), name="stability"
     )
@@ -43,7 +43,7 @@ def validate(state: FittedState) -> tuple[Validation, float]:
     stability[:] = np.mean([np.isin(selected, chosen) for chosen in choices], axis=0)
     columns = _modelled_columns(state, choices)
     scorer = Scorer(sample, columns)
-    candidates = np.setdiff1d(columns, scheme.adjusted).tolist()
+    candidates = np.setdiff1d(columns, codebook.adjusted).tolist()
     kept = scorer.score(choices, splits)
     everything = scorer.score([candidates] * len(splits), splits)
     nothing = scorer.score([[]] * len(splits), splits)
@@ -89,11 +89,11 @@ def _modelled_columns(state: FittedState, choices: list[list[int]]) -> np.ndarra
     if sample.raw.sparse is None:
         return columns
     n_entries = np.bincount(
-        sample.raw.sparse[sample.rows].nonzero()[1], minlength=len(state.scheme)
+        sample.raw.sparse[sample.rows].nonzero()[1], minlength=len(state.codebook)
     )
     fullest = ranking(n_entries, columns, 2 * MAX_CELLS // len(sample))
     return np.intersect1d(
-        columns, np.concatenate([fullest, state.scheme.adjusted, *choices])
+        columns, np.concatenate([fullest, state.codebook.adjusted, *choices])
     ).astype(int)
 
 

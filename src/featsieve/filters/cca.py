@@ -58,7 +58,7 @@ def canonical_pairs(
     """
     values = StandardisedValues.learn(stats, np.concatenate([first, second]))
     if ridge is None:  # as the columns near the rows in number, every correlation nears 1
-        columns_per_row = len(values.columns) / stats.evidence.rows
+        columns_per_row = len(values.columns) / stats.evidence.effective_rows
         ridge = columns_per_row if columns_per_row > 0.5 else 0.0
     left = slice(0, len(first))
     right = slice(len(first), len(values.columns))

@@ -15,28 +15,28 @@ MAX_SIDE = 4_000  # eigenproblems are cubic, so a table that is larger on both s
 
 
 def is_wide(stats: Statistics, columns: np.ndarray) -> bool:
-    return stats.scheme.n_rows < len(columns)
+    return stats.codebook.n_rows < len(columns)
 
 
 def cap_columns(stats: Statistics, columns: np.ndarray) -> np.ndarray:
     """The columns, or the MAX_SIDE most relevant ones if rows and columns both exceed that."""
-    if min(stats.scheme.n_rows, len(columns)) <= MAX_SIDE:
+    if min(stats.codebook.n_rows, len(columns)) <= MAX_SIDE:
         return columns
     # The gain of the best cut orders the columns that MDL left in one bin.
-    relevance = (stats.relevance + stats.scheme.split_gain)[columns]
+    relevance = (stats.relevance + stats.codebook.split_gain)[columns]
     order = np.argsort(-relevance.round(10), kind="stable")
     return np.sort(columns[order[:MAX_SIDE]])
 
 
 def correlation_matrix(stats: Statistics, values: Standardised) -> np.ndarray:
     """The correlations of all pairs of columns: (n_columns, n_columns)."""
-    return np.asarray(total(stats.provider, _gram_matrix, values) / stats.scheme.total)
+    return np.asarray(total(stats.provider, _gram_matrix, values) / stats.codebook.total)
 
 
 def scaled_rows(stats: Statistics, values: Standardised) -> np.ndarray:
     """The (n_rows, n_columns) matrix R for which `R.T @ R` is the correlation matrix."""
     rows = total(stats.provider, _weighted_rows, values, merge=_stack)
-    rows /= np.sqrt(stats.scheme.total)
+    rows /= np.sqrt(stats.codebook.total)
     return np.asarray(rows)
 
 
@@ -69,10 +69,10 @@ def within_class_correlations(
     products, (squares,), class_sums = np.split(sums, [len(positions), len(positions) + 1])
 
     # A sum of products within classes is the total one less that between the class means.
-    between = class_sums / np.sqrt(stats.scheme.class_weights)[:, None]
+    between = class_sums / np.sqrt(stats.codebook.class_weights)[:, None]
     within_products = products - between[:, positions].T @ between
     deviation = np.sqrt(np.maximum(squares - (between**2).sum(axis=0), 0))
-    deviation[deviation < 1e-6 * np.sqrt(stats.scheme.total)] = np.nan
+    deviation[deviation < 1e-6 * np.sqrt(stats.codebook.total)] = np.nan
     return np.asarray(within_products / np.outer(deviation[positions], deviation))
 
 
@@ -109,7 +109,7 @@ def _stack(upper: np.ndarray, lower: np.ndarray) -> np.ndarray:
 def _class_sums(part: Part, values: Standardised, positions: np.ndarray) -> np.ndarray:
     """Weighted sums, stacked: products with the columns at `positions`; squares; sums by class."""
     n_classes = part.rows.n_classes
-    weights = part.rows.masses
+    weights = part.rows.full_weights
     sums = np.zeros((len(positions) + 1 + n_classes, len(values.columns)))
     for rows in row_blocks(part, len(values.columns), BLOCK_CELLS):
         block = values(part, rows)

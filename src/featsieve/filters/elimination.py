@@ -95,7 +95,7 @@ def _eliminate(
         else:
             break
         picks.add(survivor, stats.su[survivor])
-        if len(queue.columns) and stats.scheme.live[survivor]:
+        if len(queue.columns) and stats.codebook.scorable[survivor]:
             redundant = is_redundant(survivor, queue.columns, queue.uncertainties(survivor))
             picks.stands_for.update(dict.fromkeys(queue.remove(redundant), survivor))
     return picks

@@ -123,8 +123,8 @@ class _ForwardSearch:
     def __init__(self, stats: Statistics, request: Request, criterion: Criterion) -> None:
         self._stats = stats
         self._criterion = criterion
-        others = request.others(stats.live)
-        is_large = len(others) * stats.scheme.n_rows > MIN_LAZY_CELLS
+        others = request.others(stats.scorable)
+        is_large = len(others) * stats.codebook.n_rows > MIN_LAZY_CELLS
         # On a cluster, each round of terms is so slow that one large round is best.
         self._is_lazy = criterion.lazy and is_large and not stats.provider.remote
         if self._is_lazy:
@@ -263,7 +263,7 @@ def _compiled_step(stats: Statistics, criterion: Criterion) -> Callable[..., Any
     rule = criterion.compiled_rule
     if part is None or rule is None:
         return None
-    max_rows = MAX_COMPILED_ROWS_IN_BITS if part.packed[stats.live].all() else MAX_COMPILED_ROWS
+    max_rows = MAX_COMPILED_ROWS_IN_BITS if part.packed[stats.scorable].all() else MAX_COMPILED_ROWS
     if len(part.rows) > max_rows:
         return None
 
@@ -272,7 +272,7 @@ def _compiled_step(stats: Statistics, criterion: Criterion) -> Callable[..., Any
     n_cells = int(part.levels.max()) ** 2 * (stats.n_classes if by_class else 1)
     column_totals = np.zeros(max(stats.n_classes, 256))
     scratch = (np.zeros(4, int), np.empty(n_cells), column_totals, np.zeros((2, 1)))
-    shared_arguments = (table, stats.scheme.total, XLOGX, scratch, TOLERANCE)
+    shared_arguments = (table, stats.codebook.total, XLOGX, scratch, TOLERANCE)
     contenders = np.empty(len(part.levels), int)
     scores = np.empty(len(part.levels))
 

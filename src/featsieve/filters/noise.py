@@ -17,16 +17,16 @@ def candidate_columns(stats: Statistics, keep: list[int]) -> np.ndarray:
     published result, and a reduct finds columns that matter only together. Nothing is left out of
     `keep`, or if no column would remain.
     """
-    scheme = stats.scheme
-    is_discrete = scheme.live & (scheme.nominal | (scheme.distinct <= 2))
+    codebook = stats.codebook
+    is_discrete = codebook.scorable & (codebook.nominal | (codebook.distinct <= 2))
     is_discrete[keep] = False
 
     def are_many(mask: np.ndarray) -> bool:
-        log_combinations = np.log(scheme.populated[mask]).sum()
-        return bool(log_combinations > np.log(max(stats.evidence.rows**2 / 2, 1)))
+        log_combinations = np.log(codebook.populated[mask]).sum()
+        return bool(log_combinations > np.log(max(stats.evidence.effective_rows**2 / 2, 1)))
 
     if not are_many(is_discrete):  # spares the tests for signal
-        return stats.live
+        return stats.scorable
     is_noise = is_discrete & ~stats.has_signal
-    others = np.flatnonzero(scheme.live & ~is_noise)
-    return others if are_many(is_noise) and len(others) else stats.live
+    others = np.flatnonzero(codebook.scorable & ~is_noise)
+    return others if are_many(is_noise) and len(others) else stats.scorable

@@ -45,13 +45,13 @@ class Partition:
     def try_columns(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each column, the dependency if it were added, and whether it splits any block."""
         provider = self.stats.provider
-        scheme = self.stats.scheme
-        n_cells = len(columns) * self.n_blocks * int(scheme.levels[columns].max())
-        n_values = len(columns) * scheme.total * (1 - self.dependency)
+        codebook = self.stats.codebook
+        n_cells = len(columns) * self.n_blocks * int(codebook.levels[columns].max())
+        n_values = len(columns) * codebook.total * (1 - self.dependency)
         spans = batches(provider, len(columns), n_cells + n_values / 16, n_cells + n_values)
         jobs = [self._split_arguments(columns[span]) for span in spans]
         mixed_weight, n_used = np.hstack(provider.gather(_split, jobs, _merge_cells, _summarise))
-        return 1 - mixed_weight / scheme.total, n_used > self.n_blocks
+        return 1 - mixed_weight / codebook.total, n_used > self.n_blocks
 
     def refined(self, column: int) -> "Partition":
         """The partition once `column` is added; this same object if it splits no block."""
@@ -64,7 +64,7 @@ class Partition:
             return self
         mixed_cells = np.flatnonzero(cell_classes == MIXED)
         unresolved = provider.each(_rows_of_cells, *arguments, mixed_cells)
-        dependency = 1 - cell_weights[mixed_cells].sum() / self.stats.scheme.total
+        dependency = 1 - cell_weights[mixed_cells].sum() / self.stats.codebook.total
         return Partition(self.stats, unresolved, len(mixed_cells), float(dependency))
 
     def _split_arguments(self, columns: np.ndarray) -> tuple[Any, ...]:
@@ -77,12 +77,12 @@ def _level_maps(stats: Statistics, columns: np.ndarray) -> np.ndarray:
     A row cannot be split between levels. So a gap, which is a column's last level, stays a level
     of its own unless the missing-value policy gives all of it to one other.
     """
-    scheme = stats.scheme
-    level_maps = np.tile(np.arange(scheme.levels[columns].max()), (len(columns), 1))
+    codebook = stats.codebook
+    level_maps = np.tile(np.arange(codebook.levels[columns].max()), (len(columns), 1))
     if stats.shares is not None:
-        for position in np.flatnonzero(scheme.has_gaps[columns]):
+        for position in np.flatnonzero(codebook.has_gaps[columns]):
             column = columns[position]
-            shares = stats.shares[scheme.starts[column] : scheme.starts[column + 1]]
+            shares = stats.shares[codebook.starts[column] : codebook.starts[column + 1]]
             if shares.max() == 1:
                 level_maps[position, len(shares) - 1] = shares.argmax()
     return level_maps
@@ -91,13 +91,13 @@ def _level_maps(stats: Statistics, columns: np.ndarray) -> np.ndarray:
 def _one_block(part: Part) -> _UnresolvedRows:
     n_rows = len(part.rows)
     blocks = np.zeros(n_rows, int)
-    return _UnresolvedRows(np.arange(n_rows), blocks, part.rows.classes, part.rows.masses)
+    return _UnresolvedRows(np.arange(n_rows), blocks, part.rows.classes, part.rows.full_weights)
 
 
 def _split(
     part: Part, rows: _UnresolvedRows, columns: np.ndarray, level_maps: np.ndarray, n_blocks: int
 ) -> Cells:
-    codes = part.lines(columns, rows.rows)
+    codes = part.by_column(columns, rows.rows)
     shape = (len(columns), n_blocks * level_maps.shape[1])
     cells = (np.full(shape, EMPTY, np.int16), np.zeros(shape))
     split_blocks(codes, level_maps, rows.blocks, rows.classes, rows.weights, *cells)
@@ -130,7 +130,7 @@ def _rows_of_cells(
 ) -> _UnresolvedRows:
     """The rows in these cells of a column. Each cell becomes a block, numbered in order."""
     (level_map,) = level_maps
-    (codes,) = part.lines(one_column, rows.rows)
+    (codes,) = part.by_column(one_column, rows.rows)
     block_of_cell = np.full(n_blocks * len(level_map), -1)
     block_of_cell[cells] = np.arange(len(cells))
     blocks = block_of_cell.take(rows.blocks * len(level_map) + level_map.take(codes))

@@ -75,8 +75,8 @@ def has_few_combinations(stats: Statistics, columns: list[int]) -> bool:
 
     Only then is a high dependency evidence that the columns matter together.
     """
-    log_combinations = np.log(stats.scheme.levels[columns]).sum()
-    return len(columns) > 1 and bool(log_combinations <= np.log(stats.evidence.rows / 2))
+    log_combinations = np.log(stats.codebook.levels[columns]).sum()
+    return len(columns) > 1 and bool(log_combinations <= np.log(stats.evidence.effective_rows / 2))
 
 
 def _refine(partition: Partition, columns: Iterable[int], enough: float = 1.0) -> Partition:
@@ -84,7 +84,7 @@ def _refine(partition: Partition, columns: Iterable[int], enough: float = 1.0) -
     for column in columns:
         if partition.dependency >= enough - TOLERANCE:
             break
-        if partition.stats.scheme.live[column]:
+        if partition.stats.codebook.scorable[column]:
             partition = partition.refined(column)
     return partition
 

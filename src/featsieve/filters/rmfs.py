@@ -59,7 +59,7 @@ def spectrum_of_copies(stats: Statistics) -> Spectrum:
     if not len(columns):
         return NO_SPECTRUM
     tables = LevelTables(stats, columns)
-    by_class = tables.by_column(tables.counts * tables.pointwise()) / stats.scheme.total
+    by_class = tables.by_column(tables.counts * tables.pointwise()) / stats.codebook.total
     midrange = (by_class.max(axis=1) + by_class.min(axis=1)) / 2
     centred = by_class - midrange[:, None]
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
@@ -67,8 +67,8 @@ def spectrum_of_copies(stats: Statistics) -> Spectrum:
     vectors, singular_values, _ = np.linalg.svd(unit_rows, full_matrices=False)
     eigenvalues = singular_values**2
 
-    n_usable = stats.scheme.usable.sum()
-    n_copies = np.ceil(n_usable**2 / stats.evidence.rows / stats.n_classes)
+    n_usable = stats.codebook.usable.sum()
+    n_copies = np.ceil(n_usable**2 / stats.evidence.effective_rows / stats.n_classes)
     edge = float(1 + np.sqrt(n_usable / (n_copies * stats.n_classes))) ** 2
     loadings = vectors * singular_values
     return Spectrum(columns, eigenvalues, loadings, edge, _count_above(eigenvalues, edge))
@@ -106,7 +106,7 @@ def spectrum_of_rows(stats: Statistics) -> Spectrum:
     tables = LevelTables(stats, columns)
     values = StandardisedCodes.from_values(tables, tables.fill_gaps(tables.pointwise()))
     eigenvalues, loadings = correlation.eigendecomposition(stats, values)
-    n_components = _count_components(eigenvalues, len(columns), stats.evidence.rows)
+    n_components = _count_components(eigenvalues, len(columns), stats.evidence.effective_rows)
     edge = _noise_edge(stats, tables, values)
     return Spectrum(columns, eigenvalues, loadings, edge, n_components)
 
@@ -136,8 +136,8 @@ def _noise_edge(stats: Statistics, tables: LevelTables, values: StandardisedCode
     """
     n_columns = len(values.columns)
     class_variances = (tables.raw_counts * values.lookup**2).sum(axis=0)
-    shares = class_variances / (n_columns * stats.evidence.rows)  # of all the variance
-    ratios = n_columns * shares / stats.scheme.class_weights
+    shares = class_variances / (n_columns * stats.evidence.effective_rows)  # of all the variance
+    ratios = n_columns * shares / stats.codebook.class_weights
     if not ratios.any():
         return 0.0
     # A grid over 0 < m < 1 / max(ratios), finer towards both ends.

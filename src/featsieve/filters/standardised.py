@@ -47,7 +47,7 @@ class StandardisedCodes:
         return cls(tables.columns, tables.starts, centred * tables.by_level(scale)[:, None])
 
     def __call__(self, part: Part, rows: slice) -> np.ndarray:
-        levels = self.starts[:, None] + part.lines(self.columns, rows)
+        levels = self.starts[:, None] + part.by_column(self.columns, rows)
         cells = levels * self.lookup.shape[1]
         cells += part.rows.classes[rows]
         return np.asarray(self.lookup.take(cells).T)
@@ -59,7 +59,7 @@ def level_scores(stats: Statistics, columns: np.ndarray) -> StandardisedCodes:
     This is the first axis of correspondence analysis, so the order of the levels is irrelevant.
     """
     tables = LevelTables(stats, columns)
-    prior = stats.scheme.class_weights / stats.scheme.total
+    prior = stats.codebook.class_weights / stats.codebook.total
     scores = np.zeros(len(tables.raw_counts))
     for start, size in zip(tables.starts, tables.sizes, strict=True):
         levels = slice(start, start + size)
@@ -98,7 +98,7 @@ class StandardisedValues:
 
     @classmethod
     def learn(cls, stats: Statistics, columns: np.ndarray) -> "StandardisedValues":
-        nominal = stats.scheme.nominal[columns]
+        nominal = stats.codebook.nominal[columns]
         low, high = finite_range(stats, columns)
 
         # The moments are summed on [0, 1], where a large offset cannot swamp the variance.
@@ -107,7 +107,7 @@ class StandardisedValues:
         weight, sums, squares = total(stats.provider, _moments, unit_range)
         weight = np.where(weight > 0, weight, 1)
         mean = low + sums / weight * width
-        variance = np.maximum(squares - sums**2 / weight, 0) / stats.scheme.total
+        variance = np.maximum(squares - sums**2 / weight, 0) / stats.codebook.total
         deviation = np.sqrt(variance) * width
         scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
 
@@ -138,7 +138,7 @@ def row_blocks(part: Part, n_columns: int, n_cells: int = BLOCK_CELLS // 8) -> l
 
 def _moments(part: Part, scaling: StandardisedValues) -> np.ndarray:
     """For each column, the weighted sums of 1, x and x² over its present values: (3, n_columns)."""
-    weights = part.rows.masses
+    weights = part.rows.full_weights
 
     def block_moments(rows: slice) -> np.ndarray:
         values = scaling.rescale(part.floats(scaling.columns, rows))

@@ -39,10 +39,10 @@ class Adjustment:
     """The adjusted columns of a sample of n rows."""
 
     def __init__(self, sample: Sample) -> None:
-        positions = np.array(sample.scheme.adjusted, int)
+        positions = np.array(sample.codebook.adjusted, int)
         self._n_rows = len(sample)
         self._columns = list(sample.values(positions)) if len(positions) else []
-        self._nominal = sample.scheme.nominal[positions]
+        self._nominal = sample.codebook.nominal[positions]
         self._n_distinct = np.array([len(pd.unique(values)) for values in self._columns], int)
         self._is_large = self._nominal & (self._n_distinct > FEW_LEVELS)
 

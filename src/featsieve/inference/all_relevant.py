@@ -15,7 +15,7 @@ def all_relevant(stats: Statistics, request: Request, fdr: float, seed: int) -> 
     If the request has a size, they are that many of the surest, whatever their q-values.
     """
     results = cast(TableTests, stats.tests).run(seed, thorough=True)
-    usable = np.flatnonzero(stats.scheme.usable)
+    usable = np.flatnonzero(stats.codebook.usable)
     found = usable[results.q_values[usable] <= fdr]
     columns = top(
         -results.log_p.round(4), found if request.size is None else usable, request

@@ -42,7 +42,7 @@ def test_columns(
     q-values are for `n_tests` columns, by default all that are usable. Only `with_pairs` may a
     column show through its product with another.
     """
-    n_tests = int(sample.scheme.usable.sum()) if n_tests is None else n_tests
+    n_tests = int(sample.codebook.usable.sum()) if n_tests is None else n_tests
     results = run_tests(sample, features, with_pairs)
     aspects = [aspect for aspect in Aspect if (results.log_p[aspect] < np.inf).any()]
     aspects = aspects or [Aspect.MAIN]
@@ -61,8 +61,8 @@ def test_columns(
     best_aspects, best_shapes = best_tests(evidence[:, :, best], aspects)
     remarks = describe(best_aspects, best_shapes)
     encodings = features.encoding[best]
-    has_order = (sample.scheme.kinds[columns] <= BOOLEAN) & (encodings == "")
-    has_order &= sample.scheme.target.heights is not None
+    has_order = (sample.codebook.kinds[columns] <= BOOLEAN) & (encodings == "")
+    has_order &= sample.codebook.target.heights is not None
     paired = best[(best_shapes == Shape.PARTNER) & (results.partners[best] >= 0)]
     partners = features.column[results.partners[paired]]
     return ColumnTests(

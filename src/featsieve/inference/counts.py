@@ -14,32 +14,32 @@ from featsieve.inference.responses import MAX_WIDTH, Aspect, whitening
 from featsieve.inference.shapes import Shape
 from featsieve.inference.shuffles import ShuffleTest
 from featsieve.inference.weighting import ASPECT_PRIOR, SHAPE_PRIOR
-from featsieve.table.coded import running
-from featsieve.table.scheme import Scheme
+from featsieve.table.codebook import Codebook
+from featsieve.table.coded import start_offsets
 
 
-def bound_log_p(scheme: Scheme, column: int, bits: float) -> float:
+def bound_log_p(codebook: Codebook, column: int, bits: float) -> float:
     """A quick upper bound on the log p of a column that has so many `bits` about the classes.
 
     It is Chernoff's bound for the G statistic, with the degrees of freedom doubled to cover sparse
     cells, and with the same charges as in `CountTest.log_p`.
     """
-    n_levels = int(scheme.populated[column])
-    distinct = int(scheme.distinct[column])
-    half_g = math.log(2) * scheme.total * bits
-    df = (n_levels - 1) * (scheme.target.n_classes - 1)
-    if half_g <= df or not df or (scheme.nominal[column] and n_levels < distinct):
+    n_levels = int(codebook.populated[column])
+    distinct = int(codebook.distinct[column])
+    half_g = math.log(2) * codebook.total * bits
+    df = (n_levels - 1) * (codebook.target.n_classes - 1)
+    if half_g <= df or not df or (codebook.nominal[column] and n_levels < distinct):
         return 0.0
-    charge = int(scheme.n_cuts[column]) * math.log(max(distinct - 1, 1))
+    charge = int(codebook.n_cuts[column]) * math.log(max(distinct - 1, 1))
     return df * (1 + math.log(half_g / df)) - half_g + charge
 
 
 class CountTest:
-    """Tests of the columns of `scheme`, whose rows must be independent and of equal weight."""
+    """Tests of the columns of `codebook`, whose rows must be independent and of equal weight."""
 
-    def __init__(self, scheme: Scheme) -> None:
-        self.scheme = scheme
-        target = scheme.target
+    def __init__(self, codebook: Codebook) -> None:
+        self.codebook = codebook
+        target = codebook.target
         self._residuals = {}  # by aspect: (classes, k)
         if target.heights is not None:
             self._residuals[Aspect.MAIN] = self._whitened(self._rank_scores(target.heights))
@@ -48,40 +48,40 @@ class CountTest:
 
     def sees_all_values(self) -> np.ndarray:
         """For each column of the table, do the counts hold all that its values could show?"""
-        scheme = self.scheme
-        has_labels = scheme.nominal | (scheme.distinct <= 2)
-        return np.asarray(has_labels & self._is_uncut() & (not scheme.target.ordered))
+        codebook = self.codebook
+        has_labels = codebook.nominal | (codebook.distinct <= 2)
+        return np.asarray(has_labels & self._is_uncut() & (not codebook.target.ordered))
 
     def log_p(self, columns: np.ndarray) -> np.ndarray:
         """Each column's log p. Cuts that suit the target pay for every place that they could be."""
-        scheme = self.scheme
+        codebook = self.codebook
         counts, totals, starts = self._tables(columns)
         log_p: list[np.ndarray] = []
         weights = []
         for aspect, residuals in self._residuals.items():
-            test = ShuffleTest(residuals, scheme.class_weights, scheme.total - 1, False)
+            test = ShuffleTest(residuals, codebook.class_weights, codebook.total - 1, False)
             log_p += test.levels_log_p(counts @ residuals, totals, starts)
             weights += [
                 ASPECT_PRIOR[aspect] * SHAPE_PRIOR[shape]
                 for shape in (Shape.ALL_LABELS, Shape.ONE_LABEL)
             ]
         joined = combine(np.array(log_p), np.array(weights)[:, None] / sum(weights))
-        n_places = np.maximum(scheme.distinct[columns] - 1, 1)
-        joined += scheme.n_cuts[columns] * (scheme.split_gain[columns] > 0) * np.log(n_places)
+        n_places = np.maximum(codebook.distinct[columns] - 1, 1)
+        joined += codebook.n_cuts[columns] * (codebook.split_gain[columns] > 0) * np.log(n_places)
         # Labels that were merged by their targets would look related whatever they are.
-        are_merged = scheme.nominal[columns] & ~self._is_uncut()[columns]
+        are_merged = codebook.nominal[columns] & ~self._is_uncut()[columns]
         return np.where(are_merged, 0, joined.clip(max=0))
 
     def directions(self, columns: np.ndarray) -> np.ndarray:
         """1 or -1 where the target's mean rises or falls at every step between a column's bins."""
-        scheme = self.scheme
+        codebook = self.codebook
         found = np.zeros(len(columns), int)
         if Aspect.MAIN not in self._residuals:
             return found
         counts, totals, starts = self._tables(columns)
-        sizes = scheme.levels[columns]
+        sizes = codebook.levels[columns]
         is_bin = totals > 0
-        is_bin[(starts + sizes - 1)[scheme.has_gaps[columns]]] = False
+        is_bin[(starts + sizes - 1)[codebook.has_gaps[columns]]] = False
         owners = np.arange(len(columns)).repeat(sizes)[is_bin]
         means = counts[is_bin] @ self._residuals[Aspect.MAIN][:, 0] / totals[is_bin]
         steps = np.sign(np.diff(means)) * (owners[1:] == owners[:-1])
@@ -89,29 +89,31 @@ class CountTest:
         return np.asarray(rises.astype(int) - falls)
 
     def _is_uncut(self) -> np.ndarray:
-        return np.asarray(self.scheme.distinct + self.scheme.has_gaps == self.scheme.populated)
+        return np.asarray(
+            self.codebook.distinct + self.codebook.has_gaps == self.codebook.populated
+        )
 
     def _tables(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The counts (levels, classes) of the columns, their totals, and each one's first level."""
-        levels = self.scheme.level_numbers(columns)
-        starts = running(self.scheme.levels[columns])[:-1]
-        return self.scheme.margins[levels], self.scheme.totals[levels], starts
+        levels = self.codebook.level_numbers(columns)
+        starts = start_offsets(self.codebook.levels[columns])[:-1]
+        return self.codebook.margins[levels], self.codebook.totals[levels], starts
 
     def _rank_scores(self, heights: np.ndarray) -> np.ndarray:
         """(classes, 1) The normal score of each class's middle rank."""
         order = np.argsort(heights)
-        shares = self.scheme.class_weights[order] / self.scheme.total
+        shares = self.codebook.class_weights[order] / self.codebook.total
         scores = np.empty((len(heights), 1))
         scores[order, 0] = ndtri((shares.cumsum() - shares / 2).clip(1e-9, 1 - 1e-9))
         return scores
 
     def _indicators(self) -> np.ndarray:
         """(classes, k) An indicator for each class. Beyond MAX_WIDTH, classes share them."""
-        by_size = np.argsort(-self.scheme.class_weights, kind="stable").argsort()
+        by_size = np.argsort(-self.codebook.class_weights, kind="stable").argsort()
         return np.eye(min(len(by_size), MAX_WIDTH))[by_size % MAX_WIDTH]
 
     def _whitened(self, by_class: np.ndarray) -> np.ndarray:
-        shares = self.scheme.class_weights / self.scheme.total
+        shares = self.codebook.class_weights / self.codebook.total
         centred = by_class - shares @ by_class
         centred /= np.sqrt(shares @ centred**2).clip(1e-12)
         return np.asarray(centred @ whitening((centred.T * shares) @ centred, 1e-12))

@@ -185,7 +185,7 @@ def _model_based_margin(fit: Fit, model: EffectModel) -> float:
 
 def _effect_model(sample: Sample, adjusted: Sequence[int]) -> EffectModel | None:
     """The regression that suits the sample's target and design, if there is one."""
-    target = sample.scheme.target
+    target = sample.codebook.target
     durations = None
     if target.kind == "survival":
         measure = HAZARD_RATIO
@@ -236,7 +236,7 @@ def _adjusted_terms(
     for column in adjusted:
         values = sample.values(np.array([column]))[0]
         has_gap |= ~np.isfinite(values)
-        if sample.scheme.nominal[column]:
+        if sample.codebook.nominal[column]:
             labels.append(_renumbered(values))
         else:
             terms.append(_standardised(values, sample.weights))
@@ -254,20 +254,20 @@ def _adjusted_terms(
 
 def _predictor(sample: Sample, column: int) -> tuple[np.ndarray, str] | None:
     """A column scaled so that a rise of 1 is the step to report, and that step in words."""
-    scheme = sample.scheme
-    if scheme.kinds[column] == DATE:
+    codebook = sample.codebook
+    if codebook.kinds[column] == DATE:
         return None
     values = sample.values(np.array([column]))[0]
     is_present = np.isfinite(values)
     distinct = pd.unique(values[is_present])
-    if len(distinct) > 2 and not scheme.nominal[column]:
+    if len(distinct) > 2 and not codebook.nominal[column]:
         return _standardised(values, sample.weights), "per SD"
     if len(distinct) != 2:
         return None
 
-    labels = sample.raw.labels(column) if scheme.nominal[column] else None
+    labels = sample.raw.labels(column) if codebook.nominal[column] else None
     if labels is None:
-        origin = scheme.origins.get(column, 0)
+        origin = codebook.origins.get(column, 0)
         shown = [int(value) + origin if value % 1 == 0 else value for value in distinct.tolist()]
     else:
         shown = [labels[int(level)] for level in distinct]

@@ -133,7 +133,7 @@ def _test(
     by_labels = rare_label_log_p(sample, features, tests[0], shapes.log_p[0, Shape.ALL_BINS])
     label_shapes = np.where(features.nominal, Shape.RARE_LABELS, Shape.CODES)
     results.log_p[aspects[0], label_shapes, np.arange(len(features))] = by_labels
-    results.log_p[:, :, np.isin(features.column, sample.scheme.adjusted)] = np.inf
+    results.log_p[:, :, np.isin(features.column, sample.codebook.adjusted)] = np.inf
 
     if with_pairs:
         least = results.log_p.min(axis=(0, 1))

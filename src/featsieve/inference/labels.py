@@ -27,7 +27,7 @@ def rare_label_log_p(
     repeats = 2 * features.n_distinct <= len(sample)
     numbers = np.flatnonzero(is_pooled & ~features.nominal & repeats)
     if len(numbers):
-        probes = sample.raw.lines(features.column[numbers], sample.rows[:PROBED_ROWS])
+        probes = sample.raw.by_column(features.column[numbers], sample.rows[:PROBED_ROWS])
         numbers = numbers[~(np.floor(probes) < probes).any(axis=1)]
         numbers = numbers[np.argsort(bins_log_p[numbers], kind="stable")[:MAX_INTEGER_COLUMNS]]
     groups = test.design.groups

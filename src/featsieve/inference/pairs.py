@@ -9,7 +9,7 @@ from featsieve.inference.pvalues import chi2_log_p
 from featsieve.inference.score_test import Scores, ScoreTest
 from featsieve.inference.terms import products
 from featsieve.sample import Features
-from featsieve.table.coded import running
+from featsieve.table.coded import start_offsets
 
 MAX_ROWS = 4_096  # in the search; the pairs that it finds are tested on all rows
 MAX_TERMS = 2_048
@@ -126,7 +126,7 @@ def _strengths(terms: np.ndarray, widths: np.ndarray, residuals: np.ndarray) -> 
         statistics += sums * sums
     if len(widths) == len(statistics):
         return np.asarray(np.sqrt(statistics) - np.float32(np.sqrt(residuals.shape[1] - 1)))
-    starts = running(widths)[:-1]
+    starts = start_offsets(widths)[:-1]
     statistics = np.add.reduceat(np.add.reduceat(statistics, starts, axis=0), starts, axis=1)
     df = np.maximum(widths - 1, 1)
     return np.asarray(np.sqrt(statistics) - np.sqrt(np.outer(df, df) * residuals.shape[1] - 1))

@@ -57,7 +57,7 @@ def target_responses(
 
     A response of which the design leaves nothing is left out.
     """
-    target = sample.scheme.target
+    target = sample.codebook.target
     is_number = target.kind == "numeric"
     exposures = None
     if target.kind == "survival":
@@ -155,7 +155,7 @@ def _clipped(numbers: np.ndarray) -> np.ndarray:
 
 def _several_targets(sample: Sample) -> np.ndarray:
     """(n, k) Each number's normal scores and each label's indicators, or their main components."""
-    are_labels = cast(Several, sample.scheme.target).are_labels
+    are_labels = cast(Several, sample.codebook.target).are_labels
     blocks = [
         _class_indicators(values)[:, 1:] if is_label else normal_scores(values)[:, None]
         for is_label, values in zip(are_labels, sample.outcomes.T, strict=True)
@@ -177,7 +177,7 @@ def _martingale_residuals(sample: Sample, design: StudyDesign) -> tuple[np.ndarr
     time, event = sample.outcomes.T
     risk_sets = RiskSets(time, event, sample.weights)
     risk = np.ones(len(sample))
-    if sample.scheme.adjusted or sample.groups is not None:
+    if sample.codebook.adjusted or sample.groups is not None:
         for _ in range(HAZARD_STEPS):
             # Each step multiplies the risk by the fitted ratio of observed to expected events.
             counts = design.to_units(np.column_stack([event, risk_sets.expected(risk)]))

@@ -12,8 +12,8 @@ from featsieve.inference.counts import CountTest, bound_log_p
 from featsieve.information.statistics import Statistics
 from featsieve.picks import ranking
 from featsieve.sample import draw_sample, encode
+from featsieve.table.codebook import Codebook
 from featsieve.table.columns import BOOLEAN
-from featsieve.table.scheme import Scheme
 
 SAMPLE_CELLS = 1 << 25  # at five bytes each
 MIN_SAMPLE_ROWS = 16_384
@@ -33,10 +33,10 @@ class TableResults:
     sampled: ColumnTests | None  # the details, for the columns that were tested on a sample
 
 
-def has_design(scheme: Scheme) -> bool:
+def has_design(codebook: Codebook) -> bool:
     """Has the table groups, an order or adjusted columns?"""
-    study = scheme.found.study
-    return bool(study.has_groups or study.has_order or scheme.adjusted)
+    study = codebook.summary.context
+    return bool(study.has_groups or study.has_order or codebook.adjusted)
 
 
 class TableTests:
@@ -44,8 +44,8 @@ class TableTests:
 
     def __init__(self, stats: Statistics) -> None:
         self._stats = stats
-        self._scheme = stats.scheme
-        self._usable = np.flatnonzero(stats.scheme.usable)
+        self._codebook = stats.codebook
+        self._usable = np.flatnonzero(stats.codebook.usable)
 
     @property
     def log_p(self) -> np.ndarray:
@@ -68,7 +68,7 @@ class TableTests:
         """The most relevant column usually settles it, by a bound that takes a few operations."""
         if self._can_count and len(self._usable):
             best = int(np.argmax(self._stats.relevance))
-            log_p = bound_log_p(self._scheme, best, float(self._stats.relevance[best]))
+            log_p = bound_log_p(self._codebook, best, float(self._stats.relevance[best]))
             if log_p <= math.log(pvalues.FALSE_DISCOVERY_RATE / len(self._usable)):
                 return True
         return self.count_signals(1) > 0
@@ -94,10 +94,10 @@ class TableTests:
 
         The others are tested too only where that costs little more.
         """
-        if has_design(self._scheme) or len(self._usable) <= 4 * count:
+        if has_design(self._codebook) or len(self._usable) <= 4 * count:
             return np.asarray(self.log_p * self.has_signal)
         tests, _ = self._test_sample(self._most_relevant(self._usable, count), MIN_SAMPLE_ROWS)
-        log_p = np.zeros(len(self._scheme))
+        log_p = np.zeros(len(self._codebook))
         log_p[tests.columns] = tests.log_p * self._pass(tests.log_p)
         return log_p
 
@@ -116,25 +116,25 @@ class TableTests:
         if not len(columns):
             return self.extend(None, True)
         n_rows = int(np.clip(n_cells // len(columns), MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS))
-        if self._scheme.adjusted:
+        if self._codebook.adjusted:
             n_rows = min(n_rows, MAX_ADJUSTED_ROWS)
-        room = SAMPLE_CELLS // min(self._scheme.n_rows, n_rows)
+        room = SAMPLE_CELLS // min(self._codebook.n_rows, n_rows)
         columns = self._most_relevant(columns, room)
         return self.extend(*self._test_sample(columns, n_rows, seed, thorough))
 
     def extend(self, sampled: ColumnTests | None, has_all_rows: bool) -> TableResults:
         """Results for the whole table, from those of some columns on a sample of its rows."""
-        scheme = self._scheme
-        log_p = np.zeros(len(scheme))
-        directions = np.zeros(len(scheme), int)
-        is_counted = scheme.live & (self._counts is not None)
+        codebook = self._codebook
+        log_p = np.zeros(len(codebook))
+        directions = np.zeros(len(codebook), int)
+        is_counted = codebook.scorable & (self._counts is not None)
         if sampled is not None and has_all_rows:
             is_counted[sampled.columns] = False
         if self._counts is not None and is_counted.any():
             counted = np.flatnonzero(is_counted)
             log_p[counted] = self._counts.log_p(counted)
             directions[counted] = self._counts.directions(counted)
-            directions[scheme.kinds > BOOLEAN] = 0
+            directions[codebook.kinds > BOOLEAN] = 0
 
         if sampled is not None:
             counts_weight = COUNTS_WEIGHT * is_counted[sampled.columns]
@@ -143,8 +143,8 @@ class TableTests:
                 np.array([1 - counts_weight, counts_weight]),
             )
             directions[sampled.columns] = sampled.directions
-        log_p[~scheme.usable] = 0
-        q_values = np.ones(len(scheme))
+        log_p[~codebook.usable] = 0
+        q_values = np.ones(len(codebook))
         q_values[self._usable] = pvalues.q_values(log_p[self._usable], len(self._usable))
         directions[q_values > pvalues.FALSE_DISCOVERY_RATE] = 0
         return TableResults(log_p, q_values, directions, sampled)
@@ -156,15 +156,15 @@ class TableTests:
     @cached_property
     def _can_count(self) -> bool:
         """Are the rows independent and alike, and the counts complete, as their test needs?"""
-        scheme = self._scheme
+        codebook = self._codebook
         # Whole weights that chance explains are those of a frequency table, and lower no evidence.
-        is_unweighted = scheme.evidence.rows >= scheme.total * (1 - 1e-9)
-        are_complete = scheme.target.faithful and self._stats.shares is None
-        return bool(is_unweighted and are_complete and not has_design(scheme))
+        is_unweighted = codebook.evidence.effective_rows >= codebook.total * (1 - 1e-9)
+        are_complete = codebook.target.classes_suffice and self._stats.shares is None
+        return bool(is_unweighted and are_complete and not has_design(codebook))
 
     @cached_property
     def _counts(self) -> CountTest | None:
-        return CountTest(self._scheme) if self._can_count else None
+        return CountTest(self._codebook) if self._can_count else None
 
     def _pass(self, log_p: np.ndarray) -> np.ndarray:
         """Which of some columns have a signal, whatever the p-values of the other usable ones."""
@@ -173,13 +173,13 @@ class TableTests:
     def _most_relevant(self, columns: np.ndarray, count: int) -> np.ndarray:
         if len(columns) <= count:
             return columns
-        return np.sort(ranking(self._stats.relevance + self._scheme.split_gain, columns, count))
+        return np.sort(ranking(self._stats.relevance + self._codebook.split_gain, columns, count))
 
     def _test_sample(
         self, columns: np.ndarray, n_rows: int, seed: int = 0, with_pairs: bool = False
     ) -> tuple[ColumnTests, bool]:
         """The tests of `columns` on at most about `n_rows` rows, and whether those are all."""
-        needed = np.union1d(columns, self._scheme.adjusted).astype(int)
+        needed = np.union1d(columns, self._codebook.adjusted).astype(int)
         sample = draw_sample(self._stats, needed, n_rows, seed)
         features = encode(sample, columns)
         if self._stats.shares is not None:

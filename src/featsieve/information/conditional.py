@@ -10,8 +10,8 @@ from scipy.special import entr
 from featsieve.information.provider import Provider, Work, total
 from featsieve.information.statistics import SignificanceTests, Statistics
 from featsieve.information.strata import Strata
+from featsieve.table.codebook import Codebook
 from featsieve.table.coded import Part, level_totals
-from featsieve.table.scheme import Scheme
 
 
 class ConditionalStatistics(Statistics):
@@ -19,7 +19,7 @@ class ConditionalStatistics(Statistics):
 
     def __init__(
         self,
-        scheme: Scheme,
+        codebook: Codebook,
         provider: Provider,
         missing: str,
         make_tests: Callable[[Statistics], SignificanceTests],
@@ -27,7 +27,7 @@ class ConditionalStatistics(Statistics):
     ) -> None:
         self.strata = strata
         self.n_strata = strata.count
-        super().__init__(scheme, provider, missing, make_tests)
+        super().__init__(codebook, provider, missing, make_tests)
 
     def gather_stratified(self, work: Work, *arguments: Any) -> Any:
         return total(self.provider, _work_on_stratified, self.strata.parts, work, *arguments)
@@ -45,14 +45,14 @@ class ConditionalStatistics(Statistics):
         return self._in_bits(self._sum_over_levels(entr(counts)) - entr(sizes))
 
     def _sum_over_levels(self, by_level: np.ndarray) -> np.ndarray:
-        return np.asarray(np.add.reduceat(by_level, self.scheme.starts[:-1]))
+        return np.asarray(np.add.reduceat(by_level, self.codebook.starts[:-1]))
 
     def _in_bits(self, by_stratum: np.ndarray) -> np.ndarray:
         """From (columns, strata) entropies in nats, times the strata's sizes, to their mean."""
-        return np.asarray(by_stratum.sum(axis=1) / self.scheme.total / np.log(2))
+        return np.asarray(by_stratum.sum(axis=1) / self.codebook.total / np.log(2))
 
     def _measure_relevance(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        counted = self._information_with_class(self._tables, self.scheme.levels)
+        counted = self._information_with_class(self._tables, self.codebook.levels)
         relevance = self._less_chance(counted)
         class_counts = self._sum_over_levels(self._tables)
         sizes = class_counts.sum(axis=2)
@@ -65,12 +65,12 @@ class ConditionalStatistics(Statistics):
         Without strata, MDL would have charged them for the bins. A tenth always remains, so that
         a column with a weak signal is not taken for one with none.
         """
-        scheme = self.scheme
+        codebook = self.codebook
         n_levels = self._sum_over_levels(self._tables.sum(axis=2) > 0)
-        n_classes = np.count_nonzero(self._tables[: scheme.levels[0]].sum(axis=0), axis=1)
+        n_classes = np.count_nonzero(self._tables[: codebook.levels[0]].sum(axis=0), axis=1)
         df = (n_levels - 1).clip(0) @ (n_classes - 1).clip(0)
-        by_chance = df / (2 * self.evidence.rows * np.log(2))
-        is_binned = ~scheme.nominal & (scheme.distinct > 2)
+        by_chance = df / (2 * self.evidence.effective_rows * np.log(2))
+        is_binned = ~codebook.nominal & (codebook.distinct > 2)
         return np.where(is_binned, np.maximum(counted - by_chance, counted / 10), counted)
 
     def _information_with_class(self, tables: np.ndarray, heights: np.ndarray) -> np.ndarray:
@@ -79,8 +79,8 @@ class ConditionalStatistics(Statistics):
         return np.asarray(found.reshape(self.n_strata, -1).sum(axis=0))
 
     def _information_between(self, tables: np.ndarray, a: np.ndarray, b: np.ndarray) -> Any:
-        heights = np.tile(self.scheme.levels[a], self.n_strata)
-        widths = np.tile(self.scheme.levels[b], self.n_strata)
+        heights = np.tile(self.codebook.levels[a], self.n_strata)
+        widths = np.tile(self.codebook.levels[b], self.n_strata)
         by_stratum = self._measure(tables.reshape(-1, self.n_strata).T, heights, widths)[0]
         mutual = by_stratum.reshape(self.n_strata, -1).sum(axis=0)
         return mutual, 2 * mutual / (self._entropies[a] + self._entropies[b]).clip(1e-9)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from featsieve.information.statistics import Statistics
-from featsieve.table.coded import running
+from featsieve.table.coded import start_offsets
 
 
 class LevelTables:
@@ -27,16 +27,16 @@ class LevelTables:
     """
 
     def __init__(self, stats: Statistics, columns: np.ndarray) -> None:
-        scheme = stats.scheme
-        levels = scheme.level_numbers(columns)
+        codebook = stats.codebook
+        levels = codebook.level_numbers(columns)
         self.columns = columns
-        self.sizes = scheme.levels[columns]
-        self.starts = running(self.sizes)[:-1]
-        self.raw_counts = scheme.margins.take(levels, axis=0)
+        self.sizes = codebook.levels[columns]
+        self.starts = start_offsets(self.sizes)[:-1]
+        self.raw_counts = codebook.margins.take(levels, axis=0)
         self.counts = self.raw_counts if stats.shares is None else stats.margins[levels]
-        self.totals = scheme.totals[levels]
+        self.totals = codebook.totals[levels]
         self.shares = None if stats.shares is None else stats.shares[levels]
-        self.has_gaps = scheme.has_gaps[columns]
+        self.has_gaps = codebook.has_gaps[columns]
         self.gaps = (self.starts + self.sizes - 1)[self.has_gaps]
 
     def by_column(self, values: np.ndarray) -> np.ndarray:

@@ -10,8 +10,8 @@ import numpy as np
 from featsieve.information.missing import gap_shares
 from featsieve.information.provider import Provider, Work, batches, total
 from featsieve.kernels.information import XLOGX, informations, spread_gaps
+from featsieve.table.codebook import Codebook
 from featsieve.table.coded import Part
-from featsieve.table.scheme import Scheme
 
 PairMeasure = Literal["mutual", "uncertainty", "joint", "conditional"]
 
@@ -55,27 +55,27 @@ class Statistics:
 
     def __init__(
         self,
-        scheme: Scheme,
+        codebook: Codebook,
         provider: Provider,
         missing: str,
         make_tests: Callable[["Statistics"], SignificanceTests] | None = None,
     ) -> None:
-        self.scheme = scheme
+        self.codebook = codebook
         self.provider = provider
-        self.target = scheme.target
-        self.evidence = scheme.evidence
-        self.given = scheme.adjusted
-        self.n_classes = len(scheme.class_weights)
-        self.live = np.flatnonzero(scheme.live)
-        self.shares = gap_shares(scheme, missing)
-        self.margins = self._without_gaps(scheme.margins)
+        self.target = codebook.target
+        self.evidence = codebook.evidence
+        self.given = codebook.adjusted
+        self.n_classes = len(codebook.class_weights)
+        self.scorable = np.flatnonzero(codebook.scorable)
+        self.shares = gap_shares(codebook, missing)
+        self.margins = self._without_gaps(codebook.margins)
         self._make_tests = make_tests
 
         counted, relevance, su = self._measure_relevance()
-        self._counted = counted * scheme.live
-        self.relevance = relevance * scheme.live
-        self.su = su * scheme.live
-        class_shares = scheme.class_weights / scheme.total
+        self._counted = counted * codebook.scorable
+        self.relevance = relevance * codebook.scorable
+        self.su = su * codebook.scorable
+        class_shares = codebook.class_weights / codebook.total
         self.class_entropy = float(-class_shares @ np.log2(class_shares))
 
     def mutual(self, first: np.ndarray, second: Any) -> np.ndarray:
@@ -151,11 +151,11 @@ class Statistics:
         """`margins` (levels, any) with each column's gaps moved to its levels, by `shares`."""
         if self.shares is None:
             return margins
-        scheme = self.scheme
-        last_levels = scheme.starts[1:] - 1
-        gaps = np.repeat(margins[last_levels] * scheme.has_gaps[:, None], scheme.levels, axis=0)
+        codebook = self.codebook
+        last_levels = codebook.starts[1:] - 1
+        gaps = np.repeat(margins[last_levels] * codebook.has_gaps[:, None], codebook.levels, axis=0)
         moved = margins + gaps * self.shares[:, None]
-        moved[last_levels[scheme.has_gaps]] = 0
+        moved[last_levels[codebook.has_gaps]] = 0
         return np.asarray(moved)
 
     def _measure(self, tables: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
@@ -165,12 +165,12 @@ class Statistics:
         """
         scratch = np.zeros(max(self.n_classes, 256))
         out = np.zeros((2, len(heights)))
-        informations(tables.ravel(), heights, widths, self.scheme.total, XLOGX, scratch, out)
+        informations(tables.ravel(), heights, widths, self.codebook.total, XLOGX, scratch, out)
         return out
 
     def _measure_relevance(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each column's information with y as counted, its relevance, and its SU with y."""
-        levels = self.scheme.levels
+        levels = self.codebook.levels
         information, su = self._measure(self.margins, levels, np.full(len(levels), self.n_classes))
         return information, information, su
 
@@ -180,7 +180,7 @@ class Statistics:
 
     def _information_between(self, tables: np.ndarray, a: np.ndarray, b: np.ndarray) -> Any:
         """The mutual information and the SU of the pairs of columns (a, b), from their tables."""
-        return self._measure(tables, self.scheme.levels[a], self.scheme.levels[b])
+        return self._measure(tables, self.codebook.levels[a], self.codebook.levels[b])
 
     def _pair_counter(self) -> tuple[Work, tuple[Any, ...]]:
         """The work that counts the tables of pairs in one part, and its further arguments."""
@@ -190,8 +190,8 @@ class Statistics:
         """Count the tables of the pairs in batches, and reduce each batch to the `measure`."""
         if not len(first):
             return np.zeros(0)
-        scheme = self.scheme
-        levels = scheme.levels
+        codebook = self.codebook
+        levels = codebook.levels
         if not isinstance(second, np.ndarray):
             second = np.full(len(first), second)
         by_class = measure in ("joint", "conditional")
@@ -200,7 +200,7 @@ class Statistics:
         def finish(tables: np.ndarray, a: np.ndarray, b: np.ndarray, *_: Any) -> Any:
             if self.shares is not None:
                 second_margins = np.zeros(levels[b].sum() * n_layers)
-                gaps = scheme.starts, scheme.has_gaps, self.shares
+                gaps = codebook.starts, codebook.has_gaps, self.shares
                 spread_gaps(tables, *gaps, a, b, n_layers, second_margins)
             if not by_class:
                 mutual, uncertainty = self._information_between(tables, a, b)
@@ -215,7 +215,7 @@ class Statistics:
 
         # A pair is counted by bit sets, at a cost for each cell, or else row by row.
         n_cells = int(levels[first] @ levels[second])
-        n_steps = min(n_cells / 128, len(first)) * scheme.n_rows + 4 * n_cells * n_layers
+        n_steps = min(n_cells / 128, len(first)) * codebook.n_rows + 4 * n_cells * n_layers
         spans = batches(self.provider, len(first), n_cells * n_layers, n_steps)
         count, arguments = self._pair_counter()
         jobs = [(first[span], second[span], by_class, *arguments) for span in spans]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from featsieve.information.provider import Provider, total
-from featsieve.table.coded import Part, running
-from featsieve.table.scheme import Scheme
+from featsieve.table.codebook import Codebook
+from featsieve.table.coded import Part, start_offsets
 
 ROWS_PER_CELL = 20  # for each combination of the adjusted columns to be a cell
 MAX_CELLS = 512
@@ -26,18 +26,18 @@ class Strata:
     margins: np.ndarray  # (levels, strata x classes)
 
     @classmethod
-    def learn(cls, scheme: Scheme, provider: Provider) -> "Strata":
+    def learn(cls, codebook: Codebook, provider: Provider) -> "Strata":
         """Each combination of the adjusted columns is a cell, if the rows can fill them.
 
         Otherwise rows are ranked by what those columns predict, as by a propensity score. Either
         way, a row's cell is the sum of one term for its level in each adjusted column.
         """
-        columns = np.array(scheme.adjusted)
-        sizes = scheme.levels[columns]
-        n_rows = scheme.evidence.independent
-        n_classes = scheme.target.n_classes
+        columns = np.array(codebook.adjusted)
+        sizes = codebook.levels[columns]
+        n_rows = codebook.evidence.n_units
+        n_classes = codebook.target.n_classes
         affordable = max(int(n_rows / ROWS_PER_CLASS / n_classes), MIN_STRATA)
-        most = min(affordable, scheme.found.study.n_strata, MAX_LAYERS // n_classes)
+        most = min(affordable, codebook.summary.context.n_strata, MAX_LAYERS // n_classes)
 
         n_combinations = np.prod(sizes, dtype=float)
         if n_combinations <= max(min(n_rows / ROWS_PER_CELL, MAX_CELLS), sizes.max()):
@@ -46,7 +46,7 @@ class Strata:
             counts = total(provider, _class_counts, columns, terms, int(n_combinations))
             strata = _join_alike(counts, most)
         else:
-            terms = _predicted_terms(scheme, provider, columns)
+            terms = _predicted_terms(codebook, provider, columns)
             counts = total(provider, _class_counts, columns, terms, SCORE_STEPS + len(columns))
             strata = _quantile_groups(counts.sum(axis=1), most)
 
@@ -75,29 +75,31 @@ def _quantile_groups(sizes: np.ndarray, count: int) -> np.ndarray:
     return np.searchsorted(np.unique(groups[sizes > 0])[:-1], groups)
 
 
-def _predicted_terms(scheme: Scheme, provider: Provider, columns: np.ndarray) -> list[np.ndarray]:
+def _predicted_terms(
+    codebook: Codebook, provider: Provider, columns: np.ndarray
+) -> list[np.ndarray]:
     """For each column, its levels' terms in an additive model of the target.
 
     The model is a ridge regression on the levels' indicators. With several classes, it is reduced
     to the direction that it predicts best. The terms are whole numbers that sum to at most about
     SCORE_STEPS.
     """
-    sizes = scheme.levels[columns]
+    sizes = codebook.levels[columns]
     first = columns.repeat(len(columns))
     second = np.tile(columns, len(columns))
     flat_tables = total(provider, _count_pairs, first, second)
     tables = iter(np.split(flat_tables, np.cumsum(np.outer(sizes, sizes))[:-1]))
     gram = np.block([[next(tables).reshape(height, width) for width in sizes] for height in sizes])
 
-    counts = scheme.margins[scheme.level_numbers(columns)]
-    excess = counts - np.outer(counts.sum(axis=1), scheme.class_weights / scheme.total)
-    if scheme.target.ordered and scheme.target.heights is not None:
-        excess = excess @ scheme.target.heights[:, None]
-    ridge = np.eye(len(gram)) * scheme.total / scheme.evidence.rows
+    counts = codebook.margins[codebook.level_numbers(columns)]
+    excess = counts - np.outer(counts.sum(axis=1), codebook.class_weights / codebook.total)
+    if codebook.target.ordered and codebook.target.heights is not None:
+        excess = excess @ codebook.target.heights[:, None]
+    ridge = np.eye(len(gram)) * codebook.total / codebook.evidence.effective_rows
     effects = np.linalg.solve(gram + ridge, excess)
     leading = effects @ np.linalg.eigh(effects.T @ excess)[1][:, -1]
 
-    terms = [own - own.min() for own in np.split(leading, running(sizes)[1:-1])]
+    terms = [own - own.min() for own in np.split(leading, start_offsets(sizes)[1:-1])]
     step = max(sum(own.max() for own in terms), 1e-12) / SCORE_STEPS
     return [np.rint(own / step).astype(int) for own in terms]
 
@@ -108,7 +110,7 @@ def _count_pairs(part: Part, first: np.ndarray, second: np.ndarray) -> np.ndarra
 
 def _cells(part: Part, columns: np.ndarray, terms: list[np.ndarray]) -> np.ndarray:
     """The cell of each row of the part."""
-    by_column = zip(terms, part.lines(columns), strict=True)
+    by_column = zip(terms, part.by_column(columns), strict=True)
     return np.asarray(sum(own.take(codes) for own, codes in by_column))
 
 
@@ -116,7 +118,7 @@ def _class_counts(part: Part, columns: np.ndarray, terms: list[np.ndarray], n_ce
     """(cells, classes) The weight of the part's rows."""
     rows = part.rows
     places = _cells(part, columns, terms) * rows.n_classes + rows.classes
-    return np.bincount(places, rows.masses, n_cells * rows.n_classes).reshape(n_cells, -1)
+    return np.bincount(places, rows.full_weights, n_cells * rows.n_classes).reshape(n_cells, -1)
 
 
 def _stratify(

@@ -7,6 +7,8 @@ Rows are stored as in a CSR matrix: row i is at the levels `cells[offsets[i]:off
 commonest level of each feature, its mode, is not stored, so zeros cost nothing.
 """
 
+from typing import Any
+
 import numpy as np
 
 from featsieve.kernels.jit import inlined, kernel, summing_kernel, unsigned
@@ -96,8 +98,9 @@ def _best_split(
         return -1, 0.0
     mean_a, mean_b, mean_c = mean_a / total, mean_b / total, mean_c / total
     least = np.float32(min_weight * (total - min_weight))  # of w (W - w)
-    best_gain = np.float32(min_gain / total)  # gains are over W until the end
+    best_gain: Any = np.float32(min_gain / total)  # gains are over W until the end
     best_feature = -1
+    balance: Any
     for j in range(len(kinds)):
         first, n_levels = starts[j], starts[j + 1] - starts[j]
         gap = n_levels - 1

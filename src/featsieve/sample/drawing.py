@@ -11,13 +11,13 @@ from featsieve.information.provider import Provider, total
 from featsieve.information.statistics import Statistics
 from featsieve.sample.folds import assign_folds
 from featsieve.table import screening
+from featsieve.table.codebook import Codebook
 from featsieve.table.columns import Block, Columns
 from featsieve.table.duplicates import is_repeated
 from featsieve.table.evidence import Evidence
 from featsieve.table.hashing import mix
 from featsieve.table.row_keys import KeyedRows, RawPart, key_rows
 from featsieve.table.sampling import draw_groups, draw_rows
-from featsieve.table.scheme import Scheme
 
 # Keys take a pass over the whole table, so they are kept for as long as its provider lives.
 _known_keys: WeakKeyDictionary[Provider, dict[bytes, KeyedRows]] = WeakKeyDictionary()
@@ -27,7 +27,7 @@ _known_keys: WeakKeyDictionary[Provider, dict[bytes, KeyedRows]] = WeakKeyDictio
 class Sample:
     """n independent rows, sorted by fold and within a fold by key. Each array has n entries."""
 
-    scheme: Scheme  # what is known of the whole table: its columns and its target
+    codebook: Codebook  # what is known of the whole table: its columns and its target
     raw: Columns  # the values, of at least the columns that were asked for
     rows: np.ndarray  # the positions in `raw`
     classes: np.ndarray  # numbered as in the coded table
@@ -45,7 +45,7 @@ class Sample:
 
     def values(self, columns: np.ndarray) -> np.ndarray:
         """(columns, n) floats, with level numbers for a nominal column and NaN for a gap."""
-        return self.raw.lines(columns, self.rows)
+        return self.raw.by_column(columns, self.rows)
 
 
 def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int) -> Sample:
@@ -55,7 +55,7 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
     drawn, and their folds, depend on the seed and the table's contents. They are the same
     whichever of the usable columns are asked for.
     """
-    scheme = stats.scheme
+    codebook = stats.codebook
     table = _keyed_rows(stats, columns)
     chosen = np.arange(len(table.keys))
     chances = np.ones(len(chosen))
@@ -69,7 +69,7 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
     keys = table.keys[chosen]
     weights = table.weights[chosen] if len(table.weights) else np.ones(len(chosen))
     picked, weights, n_table_rows, copy_numbers = _independent_rows(
-        keys, table.classes[chosen], weights, scheme.evidence, 2 * max_rows
+        keys, table.classes[chosen], weights, codebook.evidence, 2 * max_rows
     )
     keys = mix(keys[picked] + copy_numbers + mix(np.array([seed + (1 << 40)])))
     by_key = np.argsort(keys)
@@ -80,14 +80,14 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
 
     classes = table.classes[chosen[picked]]
     # Numbered in the order of the keys, classes and groups owe nothing to their names.
-    strata = classes if scheme.target.ordered else pd.factorize(classes)[0]
+    strata = classes if codebook.target.ordered else pd.factorize(classes)[0]
     groups = pd.factorize(table.groups[chosen[picked]])[0] if len(table.groups) else None
     times = drawn.times[picked] if len(drawn.times) else None
     folds = assign_folds(keys, strata, groups, times)
     order = np.argsort(folds.astype(np.uint8), kind="stable")
     picked = picked[order]
     return Sample(
-        scheme=scheme,
+        codebook=codebook,
         raw=drawn.raw,
         rows=drawn.rows[picked],
         classes=classes[order],
@@ -104,15 +104,15 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
 
 def _keyed_rows(stats: Statistics, asked: np.ndarray) -> KeyedRows:
     """The keys of all rows, by every column that could be of use and those `asked` for."""
-    scheme = stats.scheme
-    is_keyed = scheme.usable.copy()
-    is_keyed[scheme.adjusted] = True
-    is_keyed[asked] |= scheme.screened[asked] == screening.IDENTIFIER
+    codebook = stats.codebook
+    is_keyed = codebook.usable.copy()
+    is_keyed[codebook.adjusted] = True
+    is_keyed[asked] |= codebook.screened[asked] == screening.IDENTIFIER
     known = _known_keys.setdefault(stats.provider, {})
     name = is_keyed.tobytes()
     if name not in known:
         # Flags hardly tell rows apart, and may be held as numbers or as labels.
-        first_columns = np.flatnonzero(is_keyed & (scheme.distinct > 2))
+        first_columns = np.flatnonzero(is_keyed & (codebook.distinct > 2))
         run = partial(total, stats.provider.valued)
         known[name] = key_rows(run, np.flatnonzero(is_keyed), first_columns)
     return known[name]
@@ -134,8 +134,8 @@ def _independent_rows(
         weights = np.bincount(distinct, weights)
         n_equal = np.bincount(distinct)
     n_independent = 1 + np.maximum(weights - 1, 0) * evidence.chance_share
-    if evidence.lumps.max() > 1:
-        n_independent = np.minimum(n_independent, weights / evidence.lumps[classes[first]])
+    if evidence.design_effects.max() > 1:
+        n_independent = np.minimum(n_independent, weights / evidence.design_effects[classes[first]])
     n_independent *= min(limit / n_independent.sum(), 1)
     counts = np.rint(n_independent).astype(int).clip(1)
     copy_numbers = np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
@@ -180,5 +180,5 @@ def _fetch_part(part: RawPart, chosen: np.ndarray, sent: np.ndarray | None) -> l
     rows = part.rows.take(chosen[start:stop] - part.offset)
     raw = part.raw
     if sent is not None:
-        raw = replace(raw, blocks=[Block(sent, raw.lines(sent, rows.order).T)], sparse=None)
+        raw = replace(raw, blocks=[Block(sent, raw.by_column(sent, rows.order).T)], sparse=None)
     return [_DrawnRows(raw, rows.order, rows.outcomes, rows.times)]

@@ -17,7 +17,7 @@ from featsieve.kernels.simd import LANES
 from featsieve.sample.drawing import Sample
 from featsieve.table.binning import quantile_cuts
 from featsieve.table.calendar import calendar_parts
-from featsieve.table.coded import running
+from featsieve.table.coded import start_offsets
 from featsieve.table.columns import DATE
 from featsieve.table.targets.responses import fences
 
@@ -60,7 +60,7 @@ class Features:
 
     @cached_property
     def starts(self) -> np.ndarray:
-        return running(self.n_levels)
+        return start_offsets(self.n_levels)
 
     @cached_property
     def feature_of_level(self) -> np.ndarray:
@@ -154,7 +154,7 @@ class Features:
 def encode(sample: Sample, columns: np.ndarray) -> Features:
     """A feature for each of `columns`, in their order, and then the parts of any dates."""
     n_columns = len(columns)
-    nominal = sample.scheme.nominal[columns]
+    nominal = sample.codebook.nominal[columns]
     out = _allocate(columns, len(sample), "")
 
     def encode_batch(span: slice) -> None:
@@ -167,7 +167,7 @@ def encode(sample: Sample, columns: np.ndarray) -> Features:
     batches = threads.spans(n_columns, max(BATCH_CELLS // len(sample), 8))
     threads.run(encode_batch, batches, "encoding columns")
     parts = [out]
-    for column in columns[sample.scheme.kinds[columns] == DATE]:
+    for column in columns[sample.codebook.kinds[columns] == DATE]:
         (seconds,) = sample.values(np.array([column]))
         zone = sample.raw.time_zones.get(column)
         for name, values in calendar_parts(seconds, zone).items():

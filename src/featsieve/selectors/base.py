@@ -41,7 +41,7 @@ from featsieve.selectors.options import (
 )
 from featsieve.selectors.sizing import SizeRules, check_sizes
 from featsieve.table import Dataset
-from featsieve.table.scheme import Scheme
+from featsieve.table.codebook import Codebook
 
 
 class Selector(ColumnSelector, TableEstimator, ABC):
@@ -137,7 +137,7 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         data = as_dataset(X, y, sample_weight, groups, order)
         with self._coded(data, self._n_quantile_bins, self.verbose, self.adjust) as table:
             self.warnings_: list[Message] = list(table.warnings)
-            self._design = Design.of(data, table.scheme)
+            self._design = Design.of(data, table.codebook)
             self._fit(self._statistics(table))
         self._deferred.guard(table.provider, data.X)
         issue(self.warnings_)
@@ -153,14 +153,14 @@ class Selector(ColumnSelector, TableEstimator, ABC):
 
     def _fit(self, stats: Statistics) -> None:
         """Set the fitted attributes from the statistics of the coded table."""
-        scheme = stats.scheme
-        rules = self._size_rules(scheme)
+        codebook = stats.codebook
+        rules = self._size_rules(codebook)
         picks, selection = self._choose(stats, rules)
         self.selected_ = np.array(selection.columns, int)
         self.path_ = np.array(list(selection.scores.values()), float)
         self.scores_ = self._relevance(stats)
         if picks.ranking is not None:
-            self.ranked_ = _full_ranking(self.selected_, picks.ranking, scheme)
+            self.ranked_ = _full_ranking(self.selected_, picks.ranking, codebook)
         self.target_entropy_ = stats.class_entropy
 
         diagnosis = diagnostics.check(stats, self.selected_)
@@ -176,9 +176,9 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         )
         self._deferred = DeferredResults(state, self.n_jobs)
 
-    def _size_rules(self, scheme: Scheme) -> SizeRules:
+    def _size_rules(self, codebook: Codebook) -> SizeRules:
         return SizeRules.from_options(
-            scheme, self.n_features, self.max_features, self.keep, self.together
+            codebook, self.n_features, self.max_features, self.keep, self.together
         )
 
     def _choose(self, stats: Statistics, rules: SizeRules) -> tuple[Picks, Selection]:
@@ -213,7 +213,7 @@ class Selector(ColumnSelector, TableEstimator, ABC):
 
         `nominal` lists the columns of `data` that hold labels, and `size` overrides `n_features`.
         """
-        kind = rules.scheme.target.kind
+        kind = rules.codebook.target.kind
         selector = clone(self).set_params(
             categorical=nominal,
             target="auto" if kind == "several" else kind,
@@ -222,9 +222,9 @@ class Selector(ColumnSelector, TableEstimator, ABC):
             **({"n_features": size} if size else {}),
         )
         selector.warnings_ = []
-        with selector._coded(data, self._n_quantile_bins, adjust=rules.scheme.adjusted) as table:
+        with selector._coded(data, self._n_quantile_bins, adjust=rules.codebook.adjusted) as table:
             stats = self._statistics(table)
-            _, selection = selector._choose(stats, selector._size_rules(table.scheme))
+            _, selection = selector._choose(stats, selector._size_rules(table.codebook))
         return list(selection.columns)
 
     # The results that are computed on request.
@@ -284,7 +284,9 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         return {"text/plain": repr(self), **html}
 
 
-def _full_ranking(selected: np.ndarray, ranking: np.ndarray, scheme: Scheme) -> np.ndarray:
+def _full_ranking(selected: np.ndarray, ranking: np.ndarray, codebook: Codebook) -> np.ndarray:
     """The kept columns, then the rest of the method's ranking, then any other usable columns."""
-    ranked = ranking[scheme.usable[ranking]]
-    return np.asarray(pd.unique(np.concatenate([selected, ranked, np.flatnonzero(scheme.usable)])))
+    ranked = ranking[codebook.usable[ranking]]
+    return np.asarray(
+        pd.unique(np.concatenate([selected, ranked, np.flatnonzero(codebook.usable)]))
+    )

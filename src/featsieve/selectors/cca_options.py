@@ -19,14 +19,16 @@ def check_cca_options(granularity: Any, ridge: Any) -> None:
 
 def find_views(stats: Statistics, views: Any) -> tuple[np.ndarray, np.ndarray]:
     """The positions of the usable columns of each view; by default the two halves of the table."""
-    scheme = stats.scheme
-    allowed = cap_columns(stats, np.flatnonzero(scheme.usable))
+    codebook = stats.codebook
+    allowed = cap_columns(stats, np.flatnonzero(codebook.usable))
     if views is None:
         return cca.halves(allowed)
     lists = list(views) if np.iterable(views) and not isinstance(views, str) else []
     if len(lists) != 2:
         raise OptionError(Option("views"), " must be two lists of columns.")
-    first, second = (column_positions(view, scheme.header, len(scheme), "views") for view in lists)
+    first, second = (
+        column_positions(view, codebook.header, len(codebook), "views") for view in lists
+    )
     if not (len(first) and len(second)) or np.isin(first, second).any():
         raise OptionError(
             "Each of the two ", Option("views"), " needs a column, and they may share none."

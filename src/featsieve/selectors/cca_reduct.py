@@ -173,7 +173,7 @@ class CCAReduct(RoughSetReduct):
     def _select(self, stats: Statistics, request: Request) -> Picks:
         first, second = find_views(stats, self.views)
         self.correlations_ = np.zeros(0)
-        columns = ranking(stats.su, stats.live)
+        columns = ranking(stats.su, stats.scorable)
         dropped: dict[int, int] = {}
         if len(first) and len(second):
             pairs = cca.canonical_pairs(stats, first, second, self.ridge)
@@ -182,7 +182,7 @@ class CCAReduct(RoughSetReduct):
             if n_pairs:
                 keep = request.keep
                 dropped = cca.redundant_columns(stats, pairs, n_pairs, self.min_correlation, keep)
-                remaining = np.setdiff1d(stats.live, list(dropped))
+                remaining = np.setdiff1d(stats.scorable, list(dropped))
                 columns = cca.diverse_order(stats, pairs, remaining, keep)
         picks = self._reduce(stats, request, columns)
         picks.stands_for = dropped

@@ -12,7 +12,7 @@ from featsieve.preparation import CodedTable, coded_table
 from featsieve.selectors.columns import ColumnEstimator
 from featsieve.selectors.options import Categorical, TargetKind, check_choice, check_n_jobs
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 
 
 def as_dataset(X: Any, *labels: Any) -> Dataset:
@@ -72,15 +72,15 @@ class TableEstimator(ColumnEstimator):
             if verbose:
                 stack.enter_context(progress.listening(self._print_progress))
             table = coded_table(data, coding)
-            target = table.scheme.target
-            if not (target.faithful or self.takes_any_target):
+            target = table.codebook.target
+            if not (target.classes_suffice or self.takes_any_target):
                 raise InputError(
                     f"{type(self).__name__} cannot take {target.description}, as it only counts "
                     "classes. Sieve and AllRelevant can."
                 )
             self.target_kind_ = target.kind
             yield table
-        self._record_columns(table.scheme.header, len(table.scheme))
+        self._record_columns(table.codebook.header, len(table.codebook))
 
     def _print_progress(self, stage: str, done: int, total: int | None) -> None:
         line = f"[{type(self).__name__}] {stage}"

@@ -159,7 +159,7 @@ class RoughSetReduct(Selector):
         check_flag("prune", self.prune)
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
-        return self._reduce(stats, request, ranking(stats.su, stats.live))
+        return self._reduce(stats, request, ranking(stats.su, stats.scorable))
 
     def _reduce(self, stats: Statistics, request: Request, columns: np.ndarray) -> Picks:
         """The reduct of `columns`, whose order breaks ties."""

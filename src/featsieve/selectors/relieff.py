@@ -161,8 +161,8 @@ class ReliefF(Selector):
         return True
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
-        n_rows = stats.scheme.n_rows
-        n_neighbors = min(int(self.n_neighbors), max(n_rows, round(stats.scheme.total)))
+        n_rows = stats.codebook.n_rows
+        n_neighbors = min(int(self.n_neighbors), max(n_rows, round(stats.codebook.total)))
         self.scores_ = relieff(stats, n_neighbors, self._probe_rows(n_rows))
         columns = ranking(stats.relevance, weighed_columns(stats))  # relevance breaks ties
         if request.size is None:
@@ -196,7 +196,7 @@ def _has_signal(weights: np.ndarray, stats: Statistics) -> np.ndarray:
 
 
 def _stands_out(weights: np.ndarray, stats: Statistics) -> np.ndarray:
-    if not stats.scheme.usable.any():
+    if not stats.codebook.usable.any():
         return np.zeros(len(weights), bool)
     return np.asarray(weights > _noise_ceiling(stats, weights))
 
@@ -208,8 +208,8 @@ def _remarks(weights: np.ndarray, stats: Statistics) -> dict[int, str]:
 
 def _noise_ceiling(stats: Statistics, all_weights: np.ndarray) -> np.ndarray:
     """For each column, a ReliefF weight that noise is unlikely to reach."""
-    scheme = stats.scheme
-    weights = all_weights[scheme.usable]
+    codebook = stats.codebook
+    weights = all_weights[codebook.usable]
     # Noise weighs about 0, or a little more where classes are unequal. Most of many columns are
     # noise, and the weights below their median show how far it spreads.
     centre = max(np.median(weights), 0) if len(weights) >= MIN_COLUMNS_FOR_MEDIAN else 0
@@ -217,12 +217,12 @@ def _noise_ceiling(stats: Statistics, all_weights: np.ndarray) -> np.ndarray:
     deviation = np.sqrt(np.mean(below**2)) if len(below) else 0
 
     # Levels differ by 0 or 1, so their weights vary more than those of numbers, and are skewed.
-    is_discrete = scheme.nominal | (scheme.distinct == 2)
+    is_discrete = codebook.nominal | (codebook.distinct == 2)
     highest_of_normals = np.sqrt(2 * np.log(len(weights)))
     by_spread = deviation * (highest_of_normals + np.where(is_discrete, 4, 3))
 
     # A few columns show little of the spread, so also allow for the sampling error of the rows.
-    rarest_share = scheme.class_weights.min() / scheme.total
-    balanced_rows = stats.evidence.rows * stats.n_classes * rarest_share
+    rarest_share = codebook.class_weights.min() / codebook.total
+    balanced_rows = stats.evidence.effective_rows * stats.n_classes * rarest_share
     by_rows = np.where(is_discrete, 1.5, 0.5) / np.sqrt(balanced_rows)
     return np.asarray(centre + np.maximum(by_spread, by_rows))

@@ -13,8 +13,8 @@ from featsieve.errors import InputError, Message, Option, OptionError
 from featsieve.information.statistics import Statistics
 from featsieve.picks import Picks, Request, Selection, ranking
 from featsieve.selectors.options import check_number
+from featsieve.table.codebook import Codebook
 from featsieve.table.columns import column_names, column_positions
-from featsieve.table.scheme import Scheme
 
 
 def check_sizes(n_features: Any, max_features: Any) -> None:
@@ -47,7 +47,7 @@ def count_of_share(share: float, n_usable: int) -> int:
 class SizeRules:
     """The options that decide how many columns are kept and which must be, for one table."""
 
-    scheme: Scheme
+    codebook: Codebook
     n_features: int | float | None  # as the user gave it
     max_features: int | None
     named: list[int]  # by `keep`
@@ -57,23 +57,23 @@ class SizeRules:
 
     @classmethod
     def from_options(
-        cls, scheme: Scheme, n_features: Any, max_features: int | None, keep: Any, together: Any
+        cls, codebook: Codebook, n_features: Any, max_features: int | None, keep: Any, together: Any
     ) -> Self:
         """Resolve the options, and raise an error where they do not agree with the table."""
-        named = column_positions(keep, scheme.header, len(scheme), "keep").tolist()
-        sets = _find_sets(scheme, together)
-        _refuse_adjusted(scheme, "keep", named)
-        _refuse_adjusted(scheme, "together", list(sets))
+        named = column_positions(keep, codebook.header, len(codebook), "keep").tolist()
+        sets = _find_sets(codebook, together)
+        _refuse_adjusted(codebook, "keep", named)
+        _refuse_adjusted(codebook, "together", list(sets))
         set_members = [member for column in named for member in sets.get(column, ())]
         forced = list(dict.fromkeys(named + set_members))
-        n_available = _count_available(scheme, forced, sets)
+        n_available = _count_available(codebook, forced, sets)
 
         size = n_features
         if n_features is not None and not isinstance(n_features, Integral):
-            size = count_of_share(n_features, int(np.count_nonzero(scheme.usable)))
+            size = count_of_share(n_features, int(np.count_nonzero(codebook.usable)))
         if size is not None:
             size = int(min(size, n_available, max_features or size))
-        rules = cls(scheme, n_features, max_features, named, sets, forced, size)
+        rules = cls(codebook, n_features, max_features, named, sets, forced, size)
         if rules.limit is not None and rules.limit < len(forced):
             with_sets = "" if forced == named else " with their sets"
             raise OptionError(
@@ -97,16 +97,16 @@ class SizeRules:
         A forced column that is not usable, such as an identifier, takes up a place, but the
         method is not told of it because nothing can be conditioned on it.
         """
-        keep = [column for column in self.forced if self.scheme.usable[column]]
+        keep = [column for column in self.forced if self.codebook.usable[column]]
         n_hidden = len(self.forced) - len(keep)
         size = None if self.size is None else self.size - n_hidden
         max_size = None if self.max_features is None else self.max_features - n_hidden
-        return Request(size, keep, self.scheme.adjusted, self.distinct_sets, max_size)
+        return Request(size, keep, self.codebook.adjusted, self.distinct_sets, max_size)
 
     def apply(self, picks: Picks, n_picks: int | None = None) -> Selection:
         """Keep the forced columns and then the first `n_picks` picks, each with its set."""
         scores = dict(zip(picks.columns, picks.scores, strict=True))
-        unusable = [column for column in self.forced if not self.scheme.usable[column]]
+        unusable = [column for column in self.forced if not self.codebook.usable[column]]
         selection = Selection(self.named)
         limit = self.limit
         for column in [*unusable, *self.forced, *picks.columns[:n_picks]]:
@@ -122,7 +122,7 @@ class SizeRules:
         size = min(size, self.limit or size)
         if len(selection) >= size:
             return
-        is_left = self.scheme.usable.copy()
+        is_left = self.codebook.usable.copy()
         is_left[selection.columns] = False
         n_tried = size - len(selection) + len(self.sets)  # a set may not fit
         for column in ranking(_merit(stats, size), np.flatnonzero(is_left), n_tried).tolist():
@@ -163,7 +163,7 @@ class SizeRules:
             return []
         which = "a further set"
         if selection.passed_over:
-            which = f"the set of {_name(self.scheme, selection.passed_over[0])!r}"
+            which = f"the set of {_name(self.codebook, selection.passed_over[0])!r}"
         rule = Message("Each column of a set of ", Option("together"), " counts.")
         return [Message(asked, f", which leaves no room for {which}. ", rule)]
 
@@ -189,7 +189,7 @@ class SizeRules:
             return Message(Option("max_features"), f" is {self.max_features}")
         if isinstance(self.n_features, Integral):
             return Message(Option("n_features"), f" is {self.n_features}")
-        n_usable = np.count_nonzero(self.scheme.usable)
+        n_usable = np.count_nonzero(self.codebook.usable)
         share = f" is {self.n_features}, or {self.size} of the {n_usable} usable columns"
         return Message(Option("n_features"), share)
 
@@ -201,14 +201,14 @@ def _merit(stats: Statistics, size: int) -> np.ndarray:
     others by relevance; and last, those without relevance by the gain of their best cut.
     """
     tier = 64  # more bits than any column has, so that the three kinds never mix
-    merit = np.where(stats.relevance > 0, tier + stats.relevance, stats.scheme.split_gain)
+    merit = np.where(stats.relevance > 0, tier + stats.relevance, stats.codebook.split_gain)
     log_p = stats.leading_signals(max(2 * size, 128))  # to test all of a wide table is slow
     is_unseen = (log_p < 0) & (stats.relevance <= 0)
     merit[is_unseen] = 2 * tier - log_p[is_unseen]
     return merit
 
 
-def _find_sets(scheme: Scheme, together: Any) -> dict[int, list[int]]:
+def _find_sets(codebook: Codebook, together: Any) -> dict[int, list[int]]:
     """For each column that `together` names, the positions of its whole set."""
     sets: dict[int, list[int]] = {}
     if together is None:
@@ -216,27 +216,28 @@ def _find_sets(scheme: Scheme, together: Any) -> dict[int, list[int]]:
     for wanted in together if np.iterable(together) else [together]:
         if isinstance(wanted, str) or not np.iterable(wanted):
             raise OptionError(Option("together"), " takes lists of columns: [['a', 'b'], ...].")
-        members = column_positions(wanted, scheme.header, len(scheme), "together").tolist()
+        members = column_positions(wanted, codebook.header, len(codebook), "together").tolist()
         for member in members:
             if member in sets:
-                problem = f" has {_name(scheme, member)!r} in two sets. Join them in one."
+                problem = f" has {_name(codebook, member)!r} in two sets. Join them in one."
                 raise OptionError(Option("together"), problem)
             sets[member] = members
     return sets
 
 
-def _refuse_adjusted(scheme: Scheme, option: str, columns: list[int]) -> None:
+def _refuse_adjusted(codebook: Codebook, option: str, columns: list[int]) -> None:
     for column in columns:
-        if column in scheme.adjusted:
+        if column in codebook.adjusted:
             raise OptionError(
-                f"{_name(scheme, column)!r} is in both ", Option(option), " and ", Option("adjust"),
+                f"{_name(codebook, column)!r} is in both ",
+                Option(option), " and ", Option("adjust"),
                 ", but a column that is adjusted for is never returned.",
             )  # fmt: skip
 
 
-def _count_available(scheme: Scheme, forced: list[int], sets: dict[int, list[int]]) -> int:
+def _count_available(codebook: Codebook, forced: list[int], sets: dict[int, list[int]]) -> int:
     """How many columns could be kept: the usable and forced ones, with the rest of their sets."""
-    is_available = scheme.usable.copy()
+    is_available = codebook.usable.copy()
     is_available[forced] = True
     for column, members in sets.items():
         is_available[column] = is_available[members].any()
@@ -249,8 +250,8 @@ def _count_available(scheme: Scheme, forced: list[int], sets: dict[int, list[int
     return count
 
 
-def _name(scheme: Scheme, column: int) -> Any:
-    return column_names(scheme.header, len(scheme))[column]
+def _name(codebook: Codebook, column: int) -> Any:
+    return column_names(codebook.header, len(codebook))[column]
 
 
 def _count_columns(count: int) -> str:

@@ -26,8 +26,12 @@ class Curve:
         """The arrays are (k,): the information after each column, and that column's own penalty
         and unit. A unit is the bits a row that a log-likelihood ratio of 1 stands for."""
         bounds = 2 * np.log(n_candidates / settings.SURE) * units
-        by_size = [np.append(0, own) for own in (information, penalties.cumsum(), bounds.cumsum())]
-        return cls(*by_size, resolution=float(np.median(units)))
+        return cls(
+            information=np.append(0, information),
+            penalty=np.append(0, penalties.cumsum()),
+            bound=np.append(0, bounds.cumsum()),
+            resolution=float(np.median(units)),
+        )
 
     @property
     def score(self) -> np.ndarray:

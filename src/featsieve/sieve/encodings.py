@@ -55,7 +55,7 @@ def with_pair_features(
     # The product with a feature that is nearly constant is too rare to show among so many pairs.
     mode_counts = features.counts[features.starts[:-1] + features.commonest_levels]
     varies = mode_counts < settings.MAX_MODE_SHARE * len(residuals)
-    tested = residuals[:, :1] if problem.sample.scheme.target.kind == "numeric" else residuals
+    tested = residuals[:, :1] if problem.sample.codebook.target.kind == "numeric" else residuals
     found = find_pairs(problem.sample, features, tested, likeliest[varies[likeliest]])
     pairs = found.features[found.adjusted_log_p < np.log(settings.SURE)]
     if not len(pairs):
@@ -149,7 +149,7 @@ def _mean_features(problem: Problem, column: int, encoding: str) -> list[Feature
 def _repeated_numbers(problem: Problem) -> np.ndarray:
     """The features of numbers with repeated values whose bins differ most in the target."""
     features = problem.features
-    is_number = problem.sample.scheme.kinds[features.column] == NUMBER
+    is_number = problem.sample.codebook.kinds[features.column] == NUMBER
     repeats = (features.n_distinct > 4) & (2 * features.n_distinct <= len(problem.sample))
     places = np.flatnonzero(is_number & repeats)
     if len(places) <= settings.MAX_CODED_COLUMNS:

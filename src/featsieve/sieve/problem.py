@@ -36,8 +36,8 @@ class Problem:
         """The plain problem, in which nothing but the mean is taken out."""
         # Numbered as they come, the classes owe nothing to their names.
         classes = pd.factorize(sample.classes)[0]
-        response = sample.scheme.target.response(classes, sample.outcomes, sample.weights)
-        stand_in = np.arange(len(sample.scheme))
+        response = sample.codebook.target.response(classes, sample.outcomes, sample.weights)
+        stand_in = np.arange(len(sample.codebook))
         for members in together:
             stand_in[members] = members[0]
         return cls(sample, response, features, features.column, stand_in, None)
@@ -45,7 +45,7 @@ class Problem:
     def without_confounding(self) -> Self:
         """The same given the adjusted columns and, for rows in time order, a trend in time."""
         sample = self.sample
-        if not sample.scheme.adjusted and sample.times is None:
+        if not sample.codebook.adjusted and sample.times is None:
             return self
         design = StudyDesign.within_groups(replace(sample, groups=None), self.weights)
         nuisance = design.adjustment.refine(
@@ -88,7 +88,7 @@ class Problem:
     @cached_property
     def candidates(self) -> np.ndarray:
         """The rising columns that can be ranked."""
-        return np.setdiff1d(self.owners, self.sample.scheme.adjusted)
+        return np.setdiff1d(self.owners, self.sample.codebook.adjusted)
 
     def features_of(self, columns: Sequence[int] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The features of a model of `columns`, and how many of the first columns each needs.
@@ -98,7 +98,7 @@ class Problem:
         absent = len(columns) + 1
         places = np.full(len(self.stand_in), absent)
         places[np.asarray(columns, int)] = np.arange(1, absent)
-        places[self.sample.scheme.adjusted] = 0
+        places[self.sample.codebook.adjusted] = 0
         needs = places[self.owners].max(axis=0)
         chosen = np.argsort(needs, kind="stable")[: np.count_nonzero(needs < absent)]
         return chosen, needs[chosen]
@@ -127,7 +127,7 @@ class Problem:
         by_feature = self.marginal_gains * n_rows / n_outputs / variances.clip(1e-12)
         mean_chi_squared = np.zeros(len(self.stand_in))
         np.maximum.at(mean_chi_squared, self.owners[0], by_feature)
-        df = 1 if self.sample.scheme.target.kind == "numeric" else self.response.df
+        df = 1 if self.sample.codebook.target.kind == "numeric" else self.response.df
         return pvalues.chi2_log_p(mean_chi_squared[columns] * strengths * df, df)
 
     def cost_per_term(self, loss_saved: np.ndarray | float) -> np.ndarray:

@@ -38,7 +38,7 @@ class Order:
 
 def sieve(stats: Statistics, request: Request, options: Options) -> Picks:
     """Rank the usable columns, and pick the first of them."""
-    if not stats.scheme.usable.any():
+    if not stats.codebook.usable.any():
         return Picks(found_signal=False)
     sample, features = _draw_and_encode(stats, request, options.seed)
     problem = Problem.of(sample, features, request.together).without_confounding()
@@ -75,13 +75,13 @@ def sieve(stats: Statistics, request: Request, options: Options) -> Picks:
 
 def _draw_and_encode(stats: Statistics, request: Request, seed: int) -> tuple[Sample, Features]:
     """A sample of the usable columns, or of the most relevant if they are too many."""
-    scheme = stats.scheme
-    usable = np.flatnonzero(scheme.usable)
+    codebook = stats.codebook
+    usable = np.flatnonzero(codebook.usable)
     width = len(usable) + 8 * stats.n_classes  # the models keep several numbers for each class
     n_rows = settings.SAMPLE_CELLS // width
     n_rows = min(max(n_rows, settings.MIN_SAMPLE_ROWS), settings.MAX_SAMPLE_ROWS)
-    max_columns = 2 * settings.SAMPLE_CELLS // min(max(scheme.n_rows, 256), n_rows)
-    most_relevant = ranking(stats.relevance + scheme.split_gain, usable, max_columns)
+    max_columns = 2 * settings.SAMPLE_CELLS // min(max(codebook.n_rows, 256), n_rows)
+    most_relevant = ranking(stats.relevance + codebook.split_gain, usable, max_columns)
     members = [column for columns in request.together for column in columns]
     columns = np.union1d(most_relevant, [*request.keep, *request.given, *members]).astype(int)
     sample = draw_sample(stats, columns, n_rows, seed)
@@ -125,7 +125,7 @@ def _shows_signal(stats: Statistics) -> bool:
     Noise makes a discovery in one table of twenty, so it takes three, or a sure one, unless the
     table is too small for anything to be sure.
     """
-    is_tiny = stats.scheme.n_rows * np.count_nonzero(stats.scheme.usable) < settings.TINY_TABLE
+    is_tiny = stats.codebook.n_rows * np.count_nonzero(stats.codebook.usable) < settings.TINY_TABLE
     n_found = np.count_nonzero(stats.has_signal)
     return bool(n_found >= (1 if is_tiny else 3) or stats.q_values.min() <= settings.SURE)
 

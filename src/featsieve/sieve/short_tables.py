@@ -49,7 +49,7 @@ def select_forward(
         waiting = [column for column in kept if column not in picked]
         step = search.best_step(search.columns == waiting[0] if waiting else search.is_free)
         if picked and not waiting:
-            gain = step.information - information[-1] - search.penalties[step.feature]
+            gain = step.information - information[-1] - step.penalty
             if gain <= settings.MIN_SHARE * abs(information[-1]):
                 break
 
@@ -60,7 +60,7 @@ def select_forward(
             continue
         picked.append(column)
         information.append(step.information)
-        penalties.append(search.penalties[step.feature])
+        penalties.append(step.penalty)
         too_alike = limit.are_too_alike(np.array([column]), search.columns)[0]
         search.is_free &= ~too_alike | np.isin(search.columns, [column, *waiting])
 
@@ -78,6 +78,7 @@ class _Step(NamedTuple):
     by_bayes: float
     by_neighbours: float
     helps_neighbours: bool  # if not, only naive Bayes takes it
+    penalty: float  # the bits that it may owe to being chosen
 
     @property
     def information(self) -> float:
@@ -138,8 +139,10 @@ class _Search:
         # A weak feature beside strong ones only blurs the distances, but may serve naive Bayes.
         helps = (by_neighbours > self.by_neighbours) | self.is_kept[shortlist]
         by_neighbours = np.where(helps, by_neighbours, self.by_neighbours)
-        place = best((by_bayes + by_neighbours) / 2 - self.penalties[shortlist])
-        return _Step(int(shortlist[place]), by_bayes[place], by_neighbours[place], helps[place])
+        # With only one model's word for it, a feature is charged one more nat.
+        penalties = self.penalties[shortlist] + ~helps * self.unit
+        at = best((by_bayes + by_neighbours) / 2 - penalties)
+        return _Step(int(shortlist[at]), by_bayes[at], by_neighbours[at], helps[at], penalties[at])
 
     def take(self, step: _Step) -> None:
         """Add a feature. Both models would count a near copy twice, so those are ruled out."""

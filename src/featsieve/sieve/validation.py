@@ -34,7 +34,7 @@ class HeldOutModels:
         likeliest = ranking(trees.gains, everything)
         self._problem, _ = with_pair_features(problem, trees.residuals, likeliest)
         # Of a number's outputs, the last is its value.
-        self._shown = slice(-1, None) if sample.scheme.target.kind == "numeric" else slice(None)
+        self._shown = slice(-1, None) if sample.codebook.target.kind == "numeric" else slice(None)
 
     @property
     def targets(self) -> np.ndarray:
@@ -58,8 +58,8 @@ class HeldOutModels:
         residuals = (linear + models.boosted_residuals(len(used), linear, [split])) / 2
 
         values = problem.response.predictions(residuals, test)[:, self._shown]
-        if sample.scheme.target.kind == "classes":  # back to the sample's numbers
-            chances = np.zeros((len(test), sample.scheme.target.n_classes))
+        if sample.codebook.target.kind == "classes":  # back to the sample's numbers
+            chances = np.zeros((len(test), sample.codebook.target.n_classes))
             chances[:, pd.unique(sample.classes)] = values
             values = chances
         return Prediction(values, problem.response.row_bits(residuals, test))

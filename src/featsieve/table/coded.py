@@ -17,7 +17,7 @@ MAX_PACKED_LEVELS = 17  # the bit sets of more would take over twice the memory 
 JOB_CELLS = 1 << 20
 
 
-def running(sizes: np.ndarray) -> np.ndarray:
+def start_offsets(sizes: np.ndarray) -> np.ndarray:
     """Where each item starts in a list of items of these sizes, and where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=starts[1:])
@@ -51,7 +51,7 @@ class Part(ABC):
         self.rows = rows
         self.raw = raw  # the values before coding, if they are kept
         self.levels = levels
-        self.starts = running(levels)
+        self.starts = start_offsets(levels)
 
     @cached_property
     def totals(self) -> np.ndarray:
@@ -66,7 +66,7 @@ class Part(ABC):
         """
 
     @abstractmethod
-    def lines(self, columns: np.ndarray, subset: Any = slice(None)) -> np.ndarray:
+    def by_column(self, columns: np.ndarray, subset: Any = slice(None)) -> np.ndarray:
         """(columns, subset) The codes of some columns in some stored rows."""
 
     @abstractmethod
@@ -80,7 +80,7 @@ class Part(ABC):
 
     def _regrouped_rows(self, classes: np.ndarray, n_classes: int) -> Rows:
         weights = self.rows.weights if len(self.rows.weights) else None
-        return Rows.group(classes, n_classes, weights)
+        return Rows.by_class(classes, n_classes, weights)
 
     def _zeroed_tables(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
         n_classes = self.rows.n_classes if by_class else 1
@@ -107,8 +107,8 @@ class DensePart(Part):
         super().__init__(rows, levels, raw)
         self.codes = codes
         self.packed = (levels <= MAX_PACKED_LEVELS) & (pack and len(rows.weights) == 0)
-        self.bit_starts = running((levels - 1) * self.packed)
-        self.word_bounds = running((np.diff(rows.bounds) + 63) // 64)
+        self.bit_starts = start_offsets((levels - 1) * self.packed)
+        self.word_bounds = start_offsets((np.diff(rows.bounds) + 63) // 64)
         self._bits, self.margins = self._pack_and_count(at_once)
 
     def __sizeof__(self) -> int:
@@ -148,10 +148,11 @@ class DensePart(Part):
 
     def count(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
         tables = self._zeroed_tables(first, second, by_class)
-        counting.count_pairs(*self.counting_arrays(by_class), first, second, tables)
+        arrays: Any = self.counting_arrays(by_class)
+        counting.count_pairs(*arrays, first, second, tables)
         return tables
 
-    def lines(self, columns: np.ndarray, subset: Any = slice(None)) -> np.ndarray:
+    def by_column(self, columns: np.ndarray, subset: Any = slice(None)) -> np.ndarray:
         if isinstance(subset, slice):
             return np.ascontiguousarray(self.codes[columns, subset])
         codes = np.empty((len(columns), len(subset)), np.uint8)
@@ -207,7 +208,7 @@ class SparsePart(Part):
         )  # fmt: skip
         return tables
 
-    def lines(self, columns: np.ndarray, subset: Any = slice(None)) -> np.ndarray:
+    def by_column(self, columns: np.ndarray, subset: Any = slice(None)) -> np.ndarray:
         stored = self.codes[:, columns][subset].tocoo()
         codes = np.repeat(self.zero_codes[columns, None], stored.shape[0], axis=1)
         codes[stored.col, stored.row] = stored.data

@@ -114,7 +114,7 @@ class Columns:
             result[:, in_result] = floats
         return result
 
-    def lines(self, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def by_column(self, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The same as a C-ordered (positions, rows) matrix. It is quickest for neighbours."""
         if self.sparse is not None:
             return np.ascontiguousarray(self.floats(positions, rows).T)

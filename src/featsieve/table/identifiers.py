@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from featsieve.errors import Message, Option
+from featsieve.table.context import CodingContext
 from featsieve.table.sorted_columns import SortedColumns
-from featsieve.table.study import Study
 
 RELATED_P = 0.005  # one true identifier in 200 seems as related to the target
 FULL_GRID = 0.5  # a measurement, such as a price, fills less of its grid than this
@@ -50,12 +50,12 @@ class Suspect:
             trend = (rank_sums @ heights) ** 2 / (class_weights @ heights**2)
         return cls(bool(is_counter), bool(sorts_classes), float(between_classes), float(trend))
 
-    def is_related(self, study: Study, gain: float, n_distinct: int) -> bool:
+    def is_related(self, context: CodingContext, gain: float, n_distinct: int) -> bool:
         """Is it related to the target, by its ranks or by the `gain` of its best split?"""
         from scipy.special import chdtrc
 
-        target = study.target
-        rows_per_weight = study.evidence.rows_per_weight
+        target = context.target
+        rows_per_weight = context.evidence.rows_per_weight
         freedom = target.n_classes - 1
         by_ranks = []
         if target.heights is not None:
@@ -67,11 +67,11 @@ class Suspect:
         return bool(min(min(by_ranks) * len(by_ranks), by_split) < RELATED_P)
 
     def verdict(
-        self, name: Any, study: Study, gain: float, n_distinct: int, span: float
+        self, name: Any, context: CodingContext, gain: float, n_distinct: int, span: float
     ) -> tuple[bool, Message | None]:
         """Whether the column is a measurement and so stays, and a warning if that is in doubt."""
-        is_quantity = study.target.ordered
-        if not (self.is_related(study, gain, n_distinct) or (self.sorts_classes and is_quantity)):
+        is_quantity = context.target.ordered
+        if not (self.is_related(context, gain, n_distinct) or (self.sorts_classes and is_quantity)):
             return False, None
         if n_distinct < FULL_GRID * span:
             return True, None

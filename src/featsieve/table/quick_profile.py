@@ -35,7 +35,7 @@ class Profile:
             if len(distinct) + n_gaps[column] == raw.n_rows and not raw.nominal[column]:
                 spans[column] = screening.grid_span(distinct)
         n_present = raw.n_rows - n_gaps
-        is_identifier = screening.tells_rows_apart(raw, n_distinct, n_present, spans, raw.n_rows)
+        is_identifier = screening.looks_like_id(raw, n_distinct, n_present, spans, raw.n_rows)
         return cls(n_gaps / raw.n_rows, has_one_value & (n_gaps == 0), is_identifier)
 
 

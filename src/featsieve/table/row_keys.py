@@ -138,7 +138,7 @@ def _first_keys(part: RawPart, positions: np.ndarray) -> list[tuple[np.ndarray, 
     for values in (*rows.outcomes.T, rows.times):
         if len(values):
             keys = mix(keys) + hash_floats(values)
-    return [(keys, rows.classes, rows.weights, rows.units)]
+    return [(keys, rows.classes, rows.weights, rows.groups)]
 
 
 def _row_hashes(part: RawPart, positions: np.ndarray) -> list[np.ndarray]:
@@ -201,6 +201,6 @@ def _label_batches(part: RawPart, positions: np.ndarray) -> Iterator[tuple[np.nd
     """For a few columns at a time: each cell's index (columns, rows) into a list of levels, and
     that list, in which a level is a hash of its column and its value."""
     for span in threads.spans(len(positions), CHUNK_CELLS // len(part.rows)):
-        values = part.raw.lines(positions[span], part.rows.order)
+        values = part.raw.by_column(positions[span], part.rows.order)
         cells, levels = pd.factorize((hash_floats(values) + mix(positions[span, None])).ravel())
         yield cells.reshape(values.shape), levels

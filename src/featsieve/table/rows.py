@@ -20,11 +20,11 @@ class Rows:
     bounds: np.ndarray  # (n_classes + 1,)
     weights: np.ndarray  # empty if all are 1
     outcomes: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # see `Target.outcomes`
-    units: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # each group's key
+    groups: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # each group's key
     times: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
     @classmethod
-    def group(cls, classes: np.ndarray, n_classes: int, weights: np.ndarray | None) -> "Rows":
+    def by_class(cls, classes: np.ndarray, n_classes: int, weights: np.ndarray | None) -> "Rows":
         """Sort a table's rows by their class numbers, and leave out those of class -1."""
         order = np.empty(len(classes), np.int64)
         ends = np.zeros(n_classes + 2, np.int64)
@@ -44,7 +44,7 @@ class Rows:
         return len(self.bounds) - 1
 
     @property
-    def masses(self) -> np.ndarray:
+    def full_weights(self) -> np.ndarray:
         """(n,) The weights, written out even if all are 1."""
         return self.weights if len(self.weights) else np.ones(len(self))
 
@@ -57,7 +57,7 @@ class Rows:
 
     def take(self, subset: np.ndarray) -> "Rows":
         """The stored rows at these rising indices."""
-        optional = (self.weights, self.outcomes, self.units, self.times)
+        optional = (self.weights, self.outcomes, self.groups, self.times)
         return Rows(
             self.order[subset],
             self.classes[subset],

@@ -15,7 +15,7 @@ MIN_DISTINCT_SHARE = 0.9  # of the labels of an identifier
 MIN_LOG_ODDS = 12  # against a measurement having no repeated value, for an identifier
 
 
-def tells_rows_apart(
+def looks_like_id(
     columns: Columns, distinct: np.ndarray, present: np.ndarray, spans: np.ndarray, n_rows: int
 ) -> np.ndarray:
     """Marks the columns that look like identifiers, going by their own values alone.

@@ -6,25 +6,25 @@ from featsieve.kernels.information import XLOGX
 from featsieve.kernels.mdl import MAX_CUTS
 from featsieve.table import screening
 from featsieve.table.binning import Cuts
+from featsieve.table.context import CodingContext
 from featsieve.table.identifiers import Suspect
 from featsieve.table.sketch import Sketch
 from featsieve.table.sorted_columns import SortedColumns
-from featsieve.table.study import Study
 
 
 class ColumnSummary:
     """Each array has an entry for every column. Threads may fill in different columns at once."""
 
-    def __init__(self, nominal: np.ndarray, study: Study, n_bins: int) -> None:
+    def __init__(self, nominal: np.ndarray, context: CodingContext, n_bins: int) -> None:
         """`n_bins` is the number of quantile bins, or 0 for MDL."""
         n_columns = len(nominal)
         self.nominal = nominal
-        self.study = study
+        self.context = context
         self.n_bins = n_bins
         self.levels = np.ones(n_columns, np.int64)  # the number of codes, with one for any gaps
         self.has_gaps = np.zeros(n_columns, np.bool_)
         self.distinct = np.zeros(n_columns, np.int64)  # values; 0 if each has a code of its own
-        self.impure = np.full(n_columns, -1)  # values with several classes; -1 if not counted
+        self.n_mixed = np.full(n_columns, -1)  # values with several classes; -1 if not counted
         self.n_cuts = np.zeros(n_columns, np.int64)
         self.is_forced = np.zeros(n_columns, np.bool_)  # two values, which MDL would not part
         self.gains = np.zeros(n_columns)  # of the best split, accepted or not; bits times weight
@@ -36,7 +36,7 @@ class ColumnSummary:
         self, positions: np.ndarray, columns: SortedColumns, lookup: np.ndarray = XLOGX
     ) -> tuple[np.ndarray, Cuts]:
         """Cut the columns at `positions`, whose `has_gaps` is set. Returns the splits and cuts."""
-        n_distinct, self.impure[positions] = columns.count_values()
+        n_distinct, self.n_mixed[positions] = columns.count_values()
         self.distinct[positions] = n_distinct
         splits = self._splits(positions, columns, lookup)
         cuts = Cuts.from_splits(columns.values, columns.starts, splits)
@@ -74,12 +74,12 @@ class ColumnSummary:
         self, positions: np.ndarray, columns: SortedColumns, lookup: np.ndarray
     ) -> np.ndarray:
         """The rising splits of all the columns, each by its own rule."""
-        n_bins = self.study.bins(positions, self.n_bins)
+        n_bins = self.context.bins(positions, self.n_bins)
         n_bins[self.nominal[positions]] = MAX_CUTS + 1  # a bin for each label, if a byte has room
         splits = [np.zeros(0, np.int64)]
         by_mdl = np.flatnonzero(n_bins == 0)
         if len(by_mdl):
-            rows_per_weight = self.study.evidence.rows_per_weight
+            rows_per_weight = self.context.evidence.rows_per_weight
             accepted, gains = columns.mdl_splits(by_mdl, rows_per_weight, lookup)
             self.gains[positions[by_mdl]] = gains
             splits.append(accepted)
@@ -98,4 +98,4 @@ class ColumnSummary:
         """Record a column's span, and if it may be an identifier, how it goes with the target."""
         self.spans[position] = span
         if span and screening.numbers_its_rows(self.distinct[position], span, np.True_):
-            self.suspects[int(position)] = Suspect.of(columns, index, self.study.target.heights)
+            self.suspects[int(position)] = Suspect.of(columns, index, self.context.target.heights)

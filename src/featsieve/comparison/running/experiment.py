@@ -69,7 +69,7 @@ def plan_experiment(
     metric = resolve_metric(scoring, table.values)
     resolved = _resolve_methods(methods, table, options)
     stats = table.coded.statistics()
-    leading = ranking(stats.relevance, np.flatnonzero(stats.scheme.usable), CHECKED_COLUMNS)
+    leading = ranking(stats.relevance, np.flatnonzero(stats.codebook.usable), CHECKED_COLUMNS)
     diagnosis = diagnostics.check(stats, leading)
     return Experiment(
         name=name,

@@ -25,7 +25,7 @@ from featsieve.errors import FeatsieveError, InputError, OptionError
 from featsieve.preparation import coded_table
 from featsieve.report.text import Scale
 from featsieve.selectors.base import Selector
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 from featsieve.table.screening import IDENTIFIER
 
 
@@ -188,7 +188,7 @@ class _FoldSelector:
         This codes the fold for all of our methods, so that none is charged the time for it.
         """
         coding = Coding(**self.table.reading, adjust=self.table.adjusted.tolist() or None)
-        screened = coded_table(self.data, coding).scheme.screened
+        screened = coded_table(self.data, coding).codebook.screened
         return self.table.candidates[screened[self.table.candidates] != IDENTIFIER]
 
     def _select(self, name: str, size: int | None) -> FoldSelection:

@@ -76,7 +76,7 @@ def resolve_method(
 
 def takes_target(selector: Selector, table: SplitTable) -> bool:
     """Most selectors only count classes, and so need a target that classes can stand for."""
-    return selector.takes_any_target or table.values.target.faithful
+    return selector.takes_any_target or table.values.target.classes_suffice
 
 
 def _configured_selector(given: Any, table: SplitTable, options: dict[str, Any]) -> Any:

@@ -37,7 +37,7 @@ from featsieve.selectors.options import (
 from featsieve.selectors.sieve import Sieve
 from featsieve.selectors.sizing import SizeRules
 from featsieve.table import Dataset
-from featsieve.table.scheme import Coding
+from featsieve.table.codebook import Coding
 from featsieve.table.targets import Classes
 
 _SIEVE_OPTIONS = (
@@ -261,7 +261,7 @@ class SieveCV(MetaEstimatorMixin, Sieve):
         resolve_model(self.estimator, table.values, raw=True)  # refuses what is no model
         self._check_kind(table)
         forced = SizeRules.from_options(
-            table.coded.scheme, None, self.max_features, self.keep, self.together
+            table.coded.codebook, None, self.max_features, self.keep, self.together
         ).forced
         metric = self._metric(table)
         folds = scorable_folds(table, fold_options, metric)

@@ -37,7 +37,7 @@ class ColumnRanking:
     @classmethod
     def fit(cls, sieve: Sieve, data: Dataset, table: SplitTable, choose_size: bool = False) -> Self:
         """Rank the columns of `data`, which holds some or all of the table's rows."""
-        rules = SizeRules.from_options(table.coded.scheme, None, None, sieve.keep, sieve.together)
+        rules = SizeRules.from_options(table.coded.codebook, None, None, sieve.keep, sieve.together)
         # Only the selection obeys a limit on correlation, so under one it must go on to the end.
         is_limited = sieve.max_correlation is not None
         choose_size = choose_size and not is_limited

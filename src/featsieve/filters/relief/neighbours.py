@@ -71,8 +71,8 @@ def weighted_differences(
     `probe_rows` is sorted. `group_factors` gives the (n_probes, n_classes) factors of a batch.
     Returns the sums, and the total weight of the probes.
     """
-    n_rows = stats.scheme.n_rows
-    numeric_first = np.argsort(stats.scheme.nominal[columns], kind="stable")
+    n_rows = stats.codebook.n_rows
+    numeric_first = np.argsort(stats.codebook.nominal[columns], kind="stable")
     search = _NeighbourSearch(stats, columns[numeric_first], n_neighbors, len(probe_rows) == n_rows)
 
     # Ties can put every row on a shortlist, so a batch is large only after one with few of them.
@@ -102,7 +102,7 @@ class _NeighbourSearch:
     ) -> None:
         provider = stats.provider
         evidence = stats.evidence
-        n_rows = stats.scheme.n_rows
+        n_rows = stats.codebook.n_rows
         self._provider = provider
         self._n_neighbors = n_neighbors
         metric = Metric.learn(stats, columns)
@@ -111,15 +111,17 @@ class _NeighbourSearch:
 
         # With many repeats or with fractional weights, a neighbour means an independent row, and
         # `_copies` has the weight that makes one in each class. Otherwise it is as published.
-        has_many_repeats = evidence.independent < FEW_REPEATS * evidence.total
+        has_many_repeats = evidence.n_units < FEW_REPEATS * evidence.total
         counts_independent_rows = has_many_repeats or total(provider, _has_fractional_weights)
-        self._copies = evidence.copies if counts_independent_rows else np.ones(stats.n_classes)
+        self._copies = (
+            evidence.unit_weights if counts_independent_rows else np.ones(stats.n_classes)
+        )
         excludes_copies = counts_independent_rows and evidence.chance_share < MAX_CHANCE_SHARE
         self._exclusion_keys = provider.each(_exclusion_keys, columns, excludes_copies)
 
         # Light rows take more than `n_neighbors` of the table's rows to fill a neighbourhood.
         lightest = total(provider, _lightest_weight, self._copies, merge=min)
-        mean_weight = min(evidence.independent / n_rows, 1)
+        mean_weight = min(evidence.n_units / n_rows, 1)
         lightest = np.clip(lightest, LIGHTEST_ROW * mean_weight, 1)
         self._n_listed = min(int(np.ceil(n_neighbors / lightest - TIE)), n_rows)
 
@@ -164,14 +166,14 @@ def _has_fractional_weights(part: Part) -> bool:
 
 
 def _lightest_weight(part: Part, copies: np.ndarray) -> float:
-    return float((part.rows.masses / copies[part.rows.classes]).min())
+    return float((part.rows.full_weights / copies[part.rows.classes]).min())
 
 
 def _exclusion_keys(part: Part, columns: np.ndarray, excludes_copies: bool) -> np.ndarray:
     """Each row's `groups` value, or else a hash of its values and target, or else nothing."""
     rows = part.rows
-    if len(rows.units) or not excludes_copies:
-        return rows.units
+    if len(rows.groups) or not excludes_copies:
+        return rows.groups
     assert part.raw is not None
     return np.asarray(row_hashes(part.raw, columns, rows.order) + target_hashes(rows))
 
@@ -182,7 +184,7 @@ def _probes(part: Part, space: Space, exclusion_keys: np.ndarray, rows: np.ndarr
     local = rows - part.offset
     keys = exclusion_keys[local] if len(exclusion_keys) else exclusion_keys
     classes = part.rows.classes[local]
-    return Probes(space.points(local), rows, classes, part.rows.masses[local], keys)
+    return Probes(space.points(local), rows, classes, part.rows.full_weights[local], keys)
 
 
 def _margin(space: Space, distances: np.ndarray) -> np.ndarray:
@@ -225,7 +227,7 @@ def _shortlist(
 
     # A probe is not its own neighbour, but a weight above 1 stands for copies that are.
     is_itself = probes.rows[groups // n_classes] == rows + part.offset
-    row_weights = part.rows.masses / copies[part.rows.classes]
+    row_weights = part.rows.full_weights / copies[part.rows.classes]
     return _Shortlist(groups, rows, distances, np.maximum(row_weights[rows] - is_itself, 0))
 
 

@@ -41,13 +41,13 @@ class Metric:
 
     @classmethod
     def learn(cls, stats: Statistics, columns: np.ndarray) -> "Metric":
-        scheme = stats.scheme
-        nominal = scheme.nominal[columns]
+        codebook = stats.codebook
+        nominal = codebook.nominal[columns]
         low, high = finite_range(stats, columns)
         width = np.where(nominal | (high == low), 1.0, high - low)
         gap_differences = None
-        if scheme.has_gaps[columns].any():
-            gap_differences = nominal * (1 - 1 / np.maximum(scheme.distinct[columns], 2))
+        if codebook.has_gaps[columns].any():
+            gap_differences = nominal * (1 - 1 / np.maximum(codebook.distinct[columns], 2))
         return cls(columns, nominal, low, high, width, gap_differences)
 
 

@@ -15,9 +15,9 @@ def weighed_columns(stats: Statistics) -> np.ndarray:
     A numeric column counts even if MDL does not cut it, since ReliefF reads raw values. A column
     that was dismissed as showing no signal, given `adjust`, `groups` or `order`, does not.
     """
-    scheme = stats.scheme
-    is_weighed = scheme.usable & (scheme.live | ~scheme.nominal)
-    is_weighed[scheme.dismissed] = False
+    codebook = stats.codebook
+    is_weighed = codebook.usable & (codebook.scorable | ~codebook.nominal)
+    is_weighed[codebook.dismissed] = False
     return np.flatnonzero(is_weighed)
 
 
@@ -28,8 +28,8 @@ def relieff(stats: Statistics, n_neighbors: int, probe_rows: np.ndarray) -> np.n
 
     where d(c) is the column's mean difference to the probe's `n_neighbors` nearest rows of class c.
     """
-    scheme = stats.scheme
-    prior = scheme.class_weights / scheme.total
+    codebook = stats.codebook
+    prior = codebook.class_weights / codebook.total
 
     def class_factors(probes: Probes) -> np.ndarray:
         is_own_class = probes.classes[:, None] == np.arange(stats.n_classes)
@@ -37,7 +37,7 @@ def relieff(stats: Statistics, n_neighbors: int, probe_rows: np.ndarray) -> np.n
         return np.asarray(np.where(is_own_class, -1, miss_factors) * probes.weights[:, None])
 
     columns = weighed_columns(stats)
-    weights = np.zeros(len(scheme))
+    weights = np.zeros(len(codebook))
     if len(columns):
         sums, probe_weight = weighted_differences(
             stats, columns, probe_rows, n_neighbors, class_factors

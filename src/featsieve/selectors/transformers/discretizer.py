@@ -68,9 +68,9 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the cuts of each numeric column of X for target y."""
         with self._coded(as_dataset(X, y, sample_weight)) as table:
-            self._cuts = table.scheme.cuts(by_mdl_alone=True)
-            self._origins = table.scheme.origins
-            self._parsers = table.scheme.parsers
+            self._cuts = table.codebook.cuts(by_mdl_alone=True)
+            self._origins = table.codebook.origins
+            self._parsers = table.codebook.parsers
         self.cuts_ = list(self._cuts)
         for column, origin in self._origins.items():
             self.cuts_[column] = np.asarray(self._cuts[column]) + float(origin)
@@ -92,7 +92,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         require_numbers(columns, numeric)
         if is_sparse(X):
             return type(X)(self._sparse_bins(columns.sparse))
-        bins = columns.lines(numeric, np.arange(columns.n_rows)).T
+        bins = columns.by_column(numeric, np.arange(columns.n_rows)).T
         for values, j in zip(bins.T, numeric, strict=True):
             values[:] = _bins(values, self._cuts[j])
         if isinstance(X, np.ndarray):

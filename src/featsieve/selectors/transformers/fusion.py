@@ -106,15 +106,15 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
         if not has_target:
             y = np.arange(read_columns(X).n_rows) % 2  # any classes will do for numeric columns
         with self._coded(as_dataset(X, y, sample_weight), n_bins=1) as table:
-            scheme = table.scheme
-            stats = Statistics(scheme, table.provider, "category")
+            codebook = table.codebook
+            stats = Statistics(codebook, table.provider, "category")
             first, second = find_views(stats, self.views)
             if not (len(first) and len(second)):
                 raise InputError(
-                    f"Each view needs a usable column, but the table has {len(scheme)} feature(s), "
-                    f"of which {scheme.usable.sum()} are usable."
+                    f"Each view needs a usable column, but the table has {len(codebook)} "
+                    f"feature(s), of which {codebook.usable.sum()} are usable."
                 )
-            has_many_levels = scheme.nominal & (scheme.distinct > 2)
+            has_many_levels = codebook.nominal & (codebook.distinct > 2)
             if not has_target and has_many_levels[[*first, *second]].any():
                 raise InputError("CCAFusion needs y to place the levels of nominal columns.")
             pairs = cca.canonical_pairs(stats, first, second, self.ridge)
@@ -124,17 +124,19 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
         first_view, second_view = pairs.views
         self._values = pairs.values
         self._weights = (first_view.weights, second_view.weights[:, n_merged:])
-        self._origins = scheme.origins
-        self._parsers = scheme.parsers
+        self._origins = codebook.origins
+        self._parsers = codebook.parsers
         self._n_features_out = 2 * len(pairs.correlations) - n_merged
         self.correlations_ = pairs.correlations
         self.selected_ = pairs.values.columns
-        self.scores_ = np.zeros(len(scheme))
+        self.scores_ = np.zeros(len(codebook))
         loadings = np.vstack([first_view.loadings, second_view.loadings])
         self.scores_[self.selected_] = np.abs(loadings).max(axis=1)
 
-        self._missing_share = scheme.missing_share
-        self._reasons = np.where(scheme.usable, "in neither view", SCREEN_NAMES[scheme.screened])
+        self._missing_share = codebook.missing_share
+        self._reasons = np.where(
+            codebook.usable, "in neither view", SCREEN_NAMES[codebook.screened]
+        )
         self._reasons[first] = "first view"
         self._reasons[second] = "second view"
         if has_target:

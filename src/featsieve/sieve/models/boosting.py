@@ -14,7 +14,7 @@ from featsieve.kernels.boosting import WEIGHT
 from featsieve.kernels.simd import LANES
 from featsieve.sample import Features
 from featsieve.sieve import settings
-from featsieve.table.coded import running
+from featsieve.table.coded import start_offsets
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Booster:
         self.features = features
         self.chosen = chosen
         self.weights = weights
-        self.starts = running(features.n_levels[chosen])
+        self.starts = start_offsets(features.n_levels[chosen])
         self.kinds = np.where(features.nominal, kernels.NOMINAL, features.has_gaps)[chosen]
 
         # The rows in the layout of `kernels.boosting`: each one's levels, but for the modes.

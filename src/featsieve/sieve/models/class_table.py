@@ -8,7 +8,7 @@ import numpy as np
 from featsieve.inference.pvalues import chi2_log_p
 from featsieve.sample import Features
 from featsieve.sieve import settings
-from featsieve.table.coded import running
+from featsieve.table.coded import start_offsets
 from featsieve.table.sampling import equal_quotas
 
 
@@ -56,7 +56,7 @@ class ClassTable:
     def shortened(self, n_rows: int) -> Self:
         """At most so many rows, equally from the classes. Each class keeps its whole weight."""
         class_sizes = np.bincount(self.classes)
-        place_in_class = np.arange(len(self.classes)) - running(class_sizes)[self.classes]
+        place_in_class = np.arange(len(self.classes)) - start_offsets(class_sizes)[self.classes]
         rows = np.flatnonzero(place_in_class < equal_quotas(class_sizes, n_rows)[self.classes])
         classes = self.classes[rows]
         weights = self.weights[rows]

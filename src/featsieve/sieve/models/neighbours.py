@@ -8,7 +8,7 @@ import numpy as np
 from featsieve.kernels.leave_one_out import level_distances, neighbour_shares
 from featsieve.sieve import settings
 from featsieve.sieve.models.class_table import ClassTable
-from featsieve.table.coded import running
+from featsieve.table.coded import start_offsets
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Neighbours:
         shares = np.empty((len(features), n_rows))
         neighbour_shares(
             table.codes, features, table.starts, table.positions, table.is_uninformative,
-            sharpness, votes, running(np.bincount(table.classes)),
+            sharpness, votes, start_offsets(np.bincount(table.classes)),
             np.empty((257, max(n_rows, 256)), np.float32), shares,
         )  # fmt: skip
         chances = (1 - settings.PRIOR_VOTE) * shares + settings.PRIOR_VOTE * table.priors[

@@ -1,23 +1,25 @@
 """Code a table that is in memory: each cell becomes one byte, for its bin or its label."""
 
 from featsieve import threads
+from featsieve.table.codebook import Codebook
 from featsieve.table.coded import DensePart, Part, zeroed_codes
 from featsieve.table.coding.labels import LabelCoder
 from featsieve.table.coding.numbers import NumberCoder
 from featsieve.table.coding.sparse import code_sparse
 from featsieve.table.columns import Columns
+from featsieve.table.context import CodingContext
 from featsieve.table.rows import Rows
-from featsieve.table.scheme import Scheme
-from featsieve.table.study import Study
 from featsieve.table.summary import ColumnSummary
 
 
-def code_table(columns: Columns, rows: Rows, study: Study, n_bins: int) -> tuple[Scheme, Part]:
+def code_table(
+    columns: Columns, rows: Rows, context: CodingContext, n_bins: int
+) -> tuple[Codebook, Part]:
     """The codebook and the codes of these rows. `n_bins` counts quantile bins, or is 0 for MDL."""
-    summary = ColumnSummary(columns.nominal, study, n_bins)
+    summary = ColumnSummary(columns.nominal, context, n_bins)
     code = _code_dense if columns.sparse is None else code_sparse
     part = code(columns, rows, summary)
-    return Scheme(columns, len(rows), summary, part.margins), part
+    return Codebook(columns, len(rows), summary, part.margins), part
 
 
 def _code_dense(columns: Columns, rows: Rows, summary: ColumnSummary) -> Part:
@@ -31,6 +33,6 @@ def _code_dense(columns: Columns, rows: Rows, summary: ColumnSummary) -> Part:
         jobs += number_coder.jobs(number_blocks)
         ends = number_coder.ends
     threads.run(lambda job: job(), jobs, "coding columns")
-    part = DensePart(codes, rows, summary.levels, columns, at_once=summary.study.counts_pairs)
+    part = DensePart(codes, rows, summary.levels, columns, at_once=summary.context.counts_pairs)
     part.ends = ends
     return part

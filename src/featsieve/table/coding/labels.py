@@ -90,10 +90,10 @@ class LabelCoder:
 
     def _merge(self, levels: np.ndarray, position: int) -> None:
         summary = self.summary
-        codes, n_distinct, n_mixed = code_many_levels(levels, self.rows, summary.study, position)
+        codes, n_distinct, n_mixed = code_many_levels(levels, self.rows, summary.context, position)
         self.codes[position] = codes
         summary.distinct[position] = n_distinct
-        summary.impure[position] = n_mixed
+        summary.n_mixed[position] = n_mixed
         self._count_levels(np.array([position]))
 
     def _count_levels(self, positions: np.ndarray) -> None:

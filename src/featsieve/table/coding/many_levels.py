@@ -12,8 +12,8 @@ import numpy as np
 from featsieve.kernels.counting import count_levels
 from featsieve.kernels.layout import GAP
 from featsieve.table import screening
+from featsieve.table.context import CodingContext
 from featsieve.table.rows import Rows
-from featsieve.table.study import Study
 
 MANY_LEVELS = 32  # a nominal column with more must prove that it beats chance
 MIN_ODDS = 100  # of that proof; and at least the number of rows
@@ -70,7 +70,7 @@ class Cells:
 
 
 def code_many_levels(
-    levels: np.ndarray, rows: Rows, study: Study, position: int
+    levels: np.ndarray, rows: Rows, context: CodingContext, position: int
 ) -> tuple[np.ndarray, int, int]:
     """Code the column at `position`, given each stored row's level number, or -1 for a gap.
 
@@ -88,7 +88,7 @@ def code_many_levels(
         listed: np.ndarray = np.arange(n_cells)
     else:  # a full table would dwarf the column, so list only the cells that occur
         listed, cell_of_row = np.unique(cell_of_row, return_inverse=True)
-        table = np.bincount(cell_of_row, rows.masses)
+        table = np.bincount(cell_of_row, rows.full_weights)
 
     is_gap = listed < n_classes
     codes = np.where(is_gap, GAP, 0).astype(np.uint8)
@@ -97,19 +97,23 @@ def code_many_levels(
     n_distinct = int(cells.levels.max(initial=-1)) + 1
     is_identifier = screening.names_its_rows(n_distinct, np.count_nonzero(shifted), len(levels))
     if n_distinct and not is_identifier:
-        codes[occupied] = cell_codes(cells, study, position)
+        codes[occupied] = cell_codes(cells, context, position)
     return codes.take(cell_of_row), n_distinct, cells.n_mixed
 
 
-def cell_codes(cells: Cells, study: Study, position: int) -> np.ndarray:
+def cell_codes(cells: Cells, context: CodingContext, position: int) -> np.ndarray:
     """A code below GAP for the rows of each cell of the column at `position`."""
     n_levels = int(cells.levels[-1]) + 1
-    target = study.target
+    target = context.target
     fits_a_byte = n_levels < GAP
-    if study.is_blind or n_levels <= MANY_LEVELS or (fits_a_byte and position in study.adjusted):
+    if (
+        context.is_blind
+        or n_levels <= MANY_LEVELS
+        or (fits_a_byte and position in context.adjusted)
+    ):
         return np.asarray(cells.levels % (GAP - 1))
 
-    counts = cells.counts / study.evidence.lumps[cells.classes]  # in independent rows
+    counts = cells.counts / context.evidence.design_effects[cells.classes]  # in independent rows
     cells = Cells(cells.levels, cells.classes, counts)
     log_factor, strength = cells.dependence()
     if log_factor <= np.log(max(counts.sum(), MIN_ODDS)):

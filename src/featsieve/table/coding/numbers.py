@@ -33,7 +33,7 @@ class NumberCoder:
         self.codes = codes
         self.ends = np.full((2, len(codes)), np.nan)  # least and greatest values, if sorted
 
-        by_mdl = not summary.n_bins and not summary.study.adjusted
+        by_mdl = not summary.n_bins and not summary.context.adjusted
         is_short = len(rows) <= FirstGains.max_rows
         self.uses_histograms = by_mdl and len(rows) >= MIN_HISTOGRAM_ROWS
         self.batch_size = max(min(BATCH_CELLS // len(rows), len(codes)), 1)  # in columns

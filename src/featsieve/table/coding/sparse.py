@@ -7,7 +7,7 @@ import pandas as pd
 
 from featsieve import threads
 from featsieve.kernels.information import XLOGX, xlogx_table
-from featsieve.table.coded import Part, SparsePart, running
+from featsieve.table.coded import Part, SparsePart, start_offsets
 from featsieve.table.coding.many_levels import MANY_LEVELS, code_many_levels
 from featsieve.table.columns import Columns
 from featsieve.table.rows import Rows
@@ -74,7 +74,7 @@ def _sort(
     # By value, and then by column. Sorting packed integers is several times quicker than lexsort.
     order = np.argsort(all_values)
     order = order[np.sort(all_columns[order] << 32 | np.arange(len(order))) & 0xFFFFFFFF]
-    starts = running(np.bincount(all_columns))
+    starts = start_offsets(np.bincount(all_columns))
     sorted_columns = SortedColumns(
         all_values[order],
         np.append(classes, zero_classes).astype(np.int16)[order],
@@ -94,7 +94,7 @@ def _merged_codes(
     """For a nominal column of many levels: the codes of its stored values, and of its zeros."""
     values = matrix[:, [position]].toarray()[:, 0]
     levels = pd.factorize(values)[0]
-    codes = code_many_levels(levels, rows, summary.study, position)[0]
+    codes = code_many_levels(levels, rows, summary.context, position)[0]
     n_codes = int(codes.max(where=levels >= 0, initial=0)) + 1 + summary.has_gaps[position]
     summary.levels[position] = n_codes
     codes = codes.clip(max=int(n_codes) - 1)  # a gap gets the last code

@@ -29,7 +29,7 @@ class ClassTotals:
 
     @classmethod
     def of(cls, rows: Rows) -> "ClassTotals":
-        weights = rows.masses
+        weights = rows.full_weights
         terms = None, weights, weights**2, weights != np.floor(weights)
         return cls(*(np.bincount(rows.classes, term, rows.n_classes) for term in terms))
 
@@ -69,7 +69,7 @@ class DistinctRows:
             mix(hashes),
             target_hashes(rows),
             rows.classes,
-            rows.masses,
+            rows.full_weights,
             np.ones(len(rows)),
             indices,
             ClassTotals.of(rows),

@@ -14,11 +14,11 @@ class Evidence:
     """
 
     total: float  # the weight of all rows
-    rows: float  # the effective sample size: independent, equal rows that test as sharply
+    effective_rows: float  # the effective sample size: independent, equal rows that test as sharply
     chance_share: float  # equal rows of total weight m are 1 + (m - 1) * chance_share units
-    lumps: np.ndarray  # (n_classes,) each class's design effect
-    copies: np.ndarray  # (n_classes,) the mean weight of a unit
-    independent: float  # the number of units, whatever their weights
+    design_effects: np.ndarray  # (n_classes,) each class's design effect
+    unit_weights: np.ndarray  # (n_classes,) the mean weight of a unit
+    n_units: float  # the number of units, whatever their weights
     weight_scale: float = 1.0  # the rows' weights are the user's times this
 
     @classmethod
@@ -29,7 +29,7 @@ class Evidence:
     @property
     def rows_per_weight(self) -> float:
         """How many independent rows a weight of 1 is worth."""
-        return self.rows / self.total
+        return self.effective_rows / self.total
 
 
 def effective_size(class_weights: np.ndarray, design_effects: np.ndarray) -> float:

@@ -22,7 +22,7 @@ class Target(ABC):
     description: ClassVar[str]  # as in "... cannot take a censored target"
     ordered: ClassVar[bool] = False  # are the classes bins of a quantity, in rising order?
     is_compound: ClassVar[bool] = False  # has it more than one outcome?
-    faithful: bool = True  # do the classes say enough for a method that only counts them?
+    classes_suffice: bool = True  # do the classes say enough for a method that only counts them?
     may_be_labels: bool = False  # is it taken as a quantity only until the columns show otherwise?
     n_classes: int
 
@@ -52,7 +52,7 @@ class Target(ABC):
         if labels.n_gaps or labels.weights is not None:
             classes = np.where(labels.counted, classes, -1)
         weights = None if labels.weights is None else labels.weights * weight_scale
-        rows = Rows.group(classes, self.n_classes, weights)
+        rows = Rows.by_class(classes, self.n_classes, weights)
         outcomes = self.outcomes(labels)
         if outcomes.size:
             rows.outcomes = outcomes.take(rows.order, axis=0)
@@ -60,7 +60,7 @@ class Target(ABC):
             keys = labels.groups[rows.order]
             own_keys = mix(np.arange(len(rows)) + offset).view(np.int64)
             # A row without a group is a group by itself.
-            rows.units = np.where(np.isnan(keys), own_keys, keys.view(np.int64))
+            rows.groups = np.where(np.isnan(keys), own_keys, keys.view(np.int64))
         if labels.times is not None:
             rows.times = labels.times[rows.order]
         return rows

@@ -36,7 +36,7 @@ class Censored(Target):
     description = "a censored target"
     ordered = True
     is_compound = True
-    faithful = False
+    classes_suffice = False
 
     def __post_init__(self) -> None:
         self.n_classes = len(self.cuts) + 1

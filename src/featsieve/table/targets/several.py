@@ -35,7 +35,7 @@ class Several(Target):
 
     def __post_init__(self) -> None:
         self.n_classes = len(self.combinations)
-        self.faithful = self.loadings is None
+        self.classes_suffice = self.loadings is None
 
     @property
     def are_labels(self) -> list[bool]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from featsieve.errors import Message
 from featsieve.table import screening
-from featsieve.table.coded import level_totals, running
+from featsieve.table.coded import level_totals, start_offsets
 from featsieve.table.columns import Columns
 from featsieve.table.summary import ColumnSummary
 
@@ -32,7 +32,7 @@ class Coding:
         )
 
 
-class Scheme:
+class Codebook:
     """What is known of a table once it is coded. It holds no rows.
 
     A level is a bin or a label of a column. The levels of all columns form one list, in which
@@ -45,10 +45,10 @@ class Scheme:
     def __init__(
         self, columns: Columns, n_rows: int, summary: ColumnSummary, margins: np.ndarray
     ) -> None:
-        self.found = summary
-        self.target = summary.study.target
-        self.evidence = summary.study.evidence
-        self.adjusted = summary.study.adjusted  # the positions of the columns adjusted for
+        self.summary = summary
+        self.target = summary.context.target
+        self.evidence = summary.context.evidence
+        self.adjusted = summary.context.adjusted  # the positions of the columns adjusted for
         self.n_rows = n_rows  # that count
 
         # How the columns were read: see `Columns`.
@@ -60,7 +60,7 @@ class Scheme:
         self.time_zones = columns.time_zones
 
         self.levels = summary.levels  # how many each column has
-        self.starts = running(self.levels)
+        self.starts = start_offsets(self.levels)
         self.margins = margins  # (levels, classes) the weight of each level in each class
         self.totals = level_totals(margins)  # (levels,)
         self.class_weights = self.table(0).sum(axis=0)  # (classes,)
@@ -77,17 +77,17 @@ class Scheme:
         self.distinct = np.where(summary.distinct > 0, summary.distinct, counted)  # values
 
         self.warnings = [message for _, message in sorted(columns.warnings.items())]
-        n_left_out = summary.study.n_gaps
+        n_left_out = summary.context.n_gaps
         if n_left_out:
             rows = "1 row has" if n_left_out == 1 else f"{n_left_out:,} rows have"
             self.warnings.append(Message(f"{rows} a missing target and took no part."))
         n_present = n_rows * (1 - self.missing_share)
-        self.tells_rows_apart = screening.tells_rows_apart(
+        self.looks_like_id = screening.looks_like_id(
             columns, self.distinct, n_present, summary.spans, n_rows
         )
         self.screened = self._screen(columns)  # a reason from `screening`
         self.usable = self.screened == screening.USABLE
-        self.live = self.usable & (self.populated > 1)  # can the column score above 0?
+        self.scorable = self.usable & (self.populated > 1)  # can the column score above 0?
         # The positions of columns that score 0 because they failed a test of chance.
         self.dismissed: np.ndarray = np.zeros(0, int)
 
@@ -101,7 +101,7 @@ class Scheme:
     def level_numbers(self, columns: np.ndarray) -> np.ndarray:
         """The places of these columns' levels in the list of all levels."""
         sizes = self.levels[columns]
-        shifts = np.repeat(self.starts[columns] - running(sizes)[:-1], sizes)
+        shifts = np.repeat(self.starts[columns] - start_offsets(sizes)[:-1], sizes)
         return np.asarray(shifts + np.arange(len(shifts)))
 
     def cuts(self, by_mdl_alone: bool = False) -> list[np.ndarray | None]:
@@ -111,24 +111,24 @@ class Scheme:
         """
         no_cuts = np.zeros(0)
         cuts = [None if is_nominal else no_cuts for is_nominal in self.nominal.tolist()]
-        is_shown = ~(self.nominal | (self.found.is_forced & by_mdl_alone)) & (self.n_cuts > 0)
-        for positions, batch in self.found.cuts:
+        is_shown = ~(self.nominal | (self.summary.is_forced & by_mdl_alone)) & (self.n_cuts > 0)
+        for positions, batch in self.summary.cuts:
             for index in np.flatnonzero(is_shown[positions]).tolist():
                 cuts[positions[index]] = batch.of_column(index)
         return cuts
 
     def _screen(self, columns: Columns) -> np.ndarray:
         """Each column's screening reason. Doubts about identifiers are added to the warnings."""
-        summary = self.found
-        aside = summary.study.aside
-        screened = self.tells_rows_apart * np.int8(screening.IDENTIFIER)
+        summary = self.summary
+        aside = summary.context.aside
+        screened = self.looks_like_id * np.int8(screening.IDENTIFIER)
         screened[list(aside)] = screening.USABLE
         numbers = np.flatnonzero((screened > 0) & ~self.nominal).tolist()
         if numbers and self.target.n_classes > 1:
             names = columns.names
             for j in numbers:
                 is_measurement, warning = summary.suspects[j].verdict(
-                    names[j], summary.study, summary.gains[j], self.distinct[j], summary.spans[j]
+                    names[j], summary.context, summary.gains[j], self.distinct[j], summary.spans[j]
                 )
                 if is_measurement:
                     screened[j] = screening.USABLE

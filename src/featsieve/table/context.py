@@ -18,7 +18,7 @@ ROWS_PER_TERM = 10  # of a model of the adjusted columns
 
 
 @dataclass
-class Study:
+class CodingContext:
     """All that coding needs to know beside the columns' values."""
 
     target: Target
@@ -31,7 +31,7 @@ class Study:
     is_blind: bool = False  # must the codes owe nothing to the target?
 
     @classmethod
-    def learn(cls, labels: AllLabels, kind: str, aside: dict[int, int]) -> "Study":
+    def learn(cls, labels: AllLabels, kind: str, aside: dict[int, int]) -> "CodingContext":
         """Learn the target, and take all rows to be independent. `kind` is the option `target`."""
         n_rows, total, squares, n_gaps = labels.total(_weight_sums)
         if n_rows and not 0 < squares < np.inf:
@@ -48,7 +48,7 @@ class Study:
         evidence = replace(evidence, weight_scale=scale)
         return cls(target, evidence, aside, int(n_gaps), has_groups, has_order)
 
-    def with_evidence(self, evidence: Evidence, labels: AllLabels | None) -> "Study":
+    def with_evidence(self, evidence: Evidence, labels: AllLabels | None) -> "CodingContext":
         """The same, once weights and repeated rows have been taken into account.
 
         Given the `labels`, a quantity gets only as many bins as its independent rows can fill. If
@@ -56,8 +56,8 @@ class Study:
         """
         evidence = replace(evidence, weight_scale=self.evidence.weight_scale)
         target = self.target
-        if labels is not None and target.ordered and evidence.independent < evidence.total:
-            rows_per_weight = evidence.weight_scale * evidence.independent / evidence.total
+        if labels is not None and target.ordered and evidence.n_units < evidence.total:
+            rows_per_weight = evidence.weight_scale * evidence.n_units / evidence.total
             coarser = learn_target(labels, target.kind, rows_per_weight)
             if coarser.n_classes != target.n_classes:
                 target = coarser
@@ -67,7 +67,7 @@ class Study:
         """The rows that count. `offset` is the number of those in earlier partitions."""
         rows = self.target.rows(labels, self.evidence.weight_scale, offset)
         if not self.has_groups:
-            rows.units = rows.units[:0]
+            rows.groups = rows.groups[:0]
         if not self.has_order:
             rows.times = rows.times[:0]
         return rows
@@ -80,7 +80,7 @@ class Study:
     @property
     def n_strata(self) -> int:
         """Into how many bins or strata the adjusted columns may part the rows."""
-        return int(np.clip(np.sqrt(self.evidence.independent), 3, MAX_STRATA))
+        return int(np.clip(np.sqrt(self.evidence.n_units), 3, MAX_STRATA))
 
     def bins(self, positions: np.ndarray, n_bins: int) -> np.ndarray:
         """How many quantile bins each of these columns gets, or 0 for MDL, given the user's choice.
@@ -89,7 +89,7 @@ class Study:
         """
         if not self.adjusted or self.is_blind:
             return np.full(len(positions), n_bins)
-        n_terms = self.evidence.independent / ROWS_PER_TERM / len(self.adjusted)
+        n_terms = self.evidence.n_units / ROWS_PER_TERM / len(self.adjusted)
         fine = min(self.n_strata, max(int(n_terms), 3))
         return np.where(np.isin(positions, self.adjusted), fine, n_bins or BINS_UNDER_ADJUST)
 
