@@ -35,17 +35,18 @@ NUMBER = READABLE["."] | READABLE[","]
 DATE = READABLE["dmy"] | READABLE["mdy"]
 VALUE = NUMBER | DATE | DURATION
 
-_MONTH_FIRST = r"^[A-Za-z.]+ \d+,? \d{4}"
+_MONTH_FIRST = r"^[A-Za-z.]+ \d+,? \d{4}"  # May 3, 2020
+# A digit first, or anywhere after a first character that is no letter; infinity; or such a date.
 _MAYBE_A_VALUE = rf"(?i)^(?:[^a-z].*)?[\d０-９]|^[-+]?inf(?:inity)?$|{_MONTH_FIRST}"
-_LIST = r"^\d+(?:,(?:0|[1-9]\d*))*$|^[1-9]\d?\.[1-9]\d?\.[1-9]\d$"
+_LIST = r"^\d+(?:,(?:0|[1-9]\d*))*$|^[1-9]\d?\.[1-9]\d?\.[1-9]\d$"  # see LIST
 _MAX_LENGTH = 15  # in the table of `_word_shapes`; longer cells count as this long
 
 
 def traits_of(spellings: pa.Array, gaps: Gaps) -> tuple[np.ndarray, pa.Array]:
-    """Return the traits of each trimmed spelling, and its unit.
+    """Return the flags (n,) and the units (n,) of the trimmed texts of n cells.
 
-    The unit is such as "$" or " kg" for a number, the offset from UTC in minutes for a date that
-    has one, and otherwise "".
+    `gaps` says which texts mean a missing value. The unit is such as "$" or " kg" for a number, the
+    offset from UTC in minutes for a date that has one, and otherwise "".
     """
     traits = GAP * to_mask(pc.is_in(spellings, pa.array(gaps.words, TEXT)))
     traits |= NUMBER_GAP * to_mask(pc.is_in(spellings, gaps.among_numbers))
@@ -63,8 +64,10 @@ def traits_of(spellings: pa.Array, gaps: Gaps) -> tuple[np.ndarray, pa.Array]:
 
 
 def _number_traits(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """The flags and the unit of each cell as a number. The flags are 0 if it is none."""
     bare, units = split_units(cells)
     numbers = {mark: np.array(parse_with_mark(bare, mark), float) for mark in ".,"}
+    # Unlike !=, this is false where either reading failed and gave NaN.
     traits = TWO_WAYS * ((numbers["."] < numbers[","]) | (numbers["."] > numbers[","]))
     for mark, values in numbers.items():
         traits |= np.where(np.isnan(values), 0, READABLE[mark] | WHOLE[mark] * is_whole(values))
@@ -76,13 +79,15 @@ def _number_traits(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
 
 
 def _time_traits(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """The flags of each cell as a date or duration, or 0; and its UTC offset in minutes, or ""."""
     dmy, dmy_offsets = parse_dates(cells, "dmy")
     mdy, mdy_offsets = parse_dates(cells, "mdy")
     traits = READABLE["dmy"] * ~np.isnat(dmy) | READABLE["mdy"] * ~np.isnat(mdy)
     traits |= TWO_WAYS * ((dmy < mdy) | (dmy > mdy))
-    times = np.fmax(dmy, mdy)
+    times = np.fmax(dmy, mdy)  # fmax skips NaT, so this is a date if either order gave one
     is_date = ~np.isnat(times)
-    traits |= FAR * (is_date & (np.abs(times.astype("datetime64[Y]").astype(float)) > 290))
+    years_from_1970 = np.abs(times.astype("datetime64[Y]").astype(float))
+    traits |= FAR * (is_date & (years_from_1970 > 290))  # int64 nanoseconds reach 292 years
     traits |= NANOSECONDS * (is_date & matches(cells, r":\d\d\.\d{6}0*[1-9]"))
     offsets = np.fmax(dmy_offsets, mdy_offsets)
     zoned = is_date & ~np.isnat(offsets) & (traits & FAR == 0)
@@ -102,12 +107,14 @@ def is_ordinary_word(cells: pa.Array, gaps: Gaps) -> np.ndarray:
     """
     offsets, chars = string_buffers(cells)
     lengths = offsets[1:] - offsets[:-1]
+    # Each cell's flat index in the table (length, first byte, last byte).
     shapes = np.minimum(lengths, _MAX_LENGTH).astype(np.uint32) << 16
     shapes |= chars.take(offsets[:-1], mode="clip").astype(np.uint16) << 8
     shapes |= chars.take(offsets[1:] - 1, mode="clip")
     is_word = _word_shapes(gaps).take(shapes)
     chars = chars[offsets[0] : offsets[-1]]
     is_ascii = chars.max(initial=0) < 128
+    # The table cannot see spaces or accents, which may make a cell UNTIDY or a date.
     if not is_ascii or chars.min(initial=255) <= ord(" "):
         is_word &= to_mask(pc.equal(pc.binary_length(trimmed(cells)), lengths))
         if ord(" ") in chars:
@@ -117,7 +124,11 @@ def is_ordinary_word(cells: pa.Array, gaps: Gaps) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _word_shapes(gaps: Gaps) -> np.ndarray:
-    """A table (length, first byte, last byte): True where only a word can be like that."""
+    """A table (length, first byte, last byte): True where only an ordinary word can be like that.
+
+    Such a word starts like a letter, and lacks the length and ends of every word with a meaning:
+    the booleans, infinity, and `gaps.among_numbers`, which includes all other spellings of a gap.
+    """
     is_word = np.zeros((_MAX_LENGTH + 1, 256, 256), bool)
     # In UTF-8, 0xC2, 0xE2 and 0xEF lead currencies, the minus sign and full-width digits.
     is_word[1:, [*range(ord("A"), 128), *range(0xC3, 0xE2), *range(0xE3, 0xEF)]] = True

@@ -49,11 +49,14 @@ def inspect(
     reading: dict[str, Any],
 ) -> None:
     """Show each column's kind, gaps, levels and copies; with --target, flag probable leaks."""
+    # The decorators gather the flags that were set: `columns` has those that give columns a role,
+    # and `reading` those on how to parse the file.
     with showing_progress():
         # Stray words are what a first look should report, not stop at.
         table = open_table(file, reading | {"hints": {"stray_words": "gap"}}, columns=columns)
-        has_target = table.target or columns.keys() - {"categorical"}
-        roles = assign_roles(table, **columns) if has_target else None
+        # Any role but --categorical needs a target, and `assign_roles` asks for one if none is set.
+        needs_target = table.target or columns.keys() - {"categorical"}
+        roles = assign_roles(table, **columns) if needs_target else None
         targets = roles.outcomes if roles else []
         described = _describe(table, columns.get("categorical", []), targets)
         warnings = _add_relevance(described, roles) if roles else []
@@ -75,7 +78,12 @@ def inspect(
 
 
 def _describe(table: Table, categorical: list[str], targets: list[str]) -> pd.DataFrame:
-    """`describe`'s table, with the column that each is a copy of, and its likeness to that."""
+    """A row for each column of the table: what `describe` gives, with `copy_of` and `likeness`.
+
+    `copy_of` names the column that this one nearly repeats, or is None. `likeness` is then their
+    absolute rank correlation (Cramer's V or the correlation ratio for labels), or else NaN.
+    Targets are not compared, nor are columns that are screened out as constant, empty or an ID.
+    """
     import numpy as np
     import pandas as pd
 
@@ -85,7 +93,8 @@ def _describe(table: Table, categorical: list[str], targets: list[str]) -> pd.Da
     X = table.features(table.names)
     nominal = pd.Index(table.names).get_indexer(nominal_columns(table, categorical)).tolist()
     described = describe(X, nominal).assign(column=table.names)
-    compared = np.flatnonzero((described["screened"] == "") & ~described["column"].isin(targets))
+    is_usable = described["screened"] == ""
+    compared = np.flatnonzero(is_usable & ~described["column"].isin(targets))
     if len(compared) > MOST_COLUMNS_COMPARED:
         inform("Note: The table is too wide to look for copies here. featsieve prune finds them.")
         compared = compared[:0]
@@ -96,11 +105,16 @@ def _describe(table: Table, categorical: list[str], targets: list[str]) -> pd.Da
 
 
 def _add_relevance(columns: pd.DataFrame, roles: Roles) -> list[str]:
-    """Add each column's share of the target and its remark, and return the fit's warnings."""
+    """Add two fields to `_describe`'s frame in place, and return the warnings of the fit.
+
+    `explains` is I(column; target) / H(target), and `suspicious` marks a probable leak.
+    """
     from featsieve.selectors.ig import InfoGain
 
     class Relevance(InfoGain):
-        takes_any_target = True  # a first look may go by a coarse view of it
+        # InfoGain refuses a target that classes can only roughly stand for, but a first look may
+        # be rough. With groups or an order, this also keeps the scores that are not significant.
+        takes_any_target = True
 
     with holding_back_warnings() as warnings:
         gain = roles.fit(Relevance())

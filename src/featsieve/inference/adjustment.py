@@ -1,7 +1,11 @@
 """The terms by which a regression allows for the adjusted columns.
 
 What the terms miss of both the target and another column would look like a relation between the
-two. So the regression starts flexible, and then gains whatever the target still clearly follows.
+two. So the regression starts flexible, and then gains the terms that still fit the target
+significantly.
+
+The regression is fitted to u units: the n rows, or the means of their groups. Its strata are fixed
+effects, a mean for each. A "code" is a number that really names a category, as a site's ID does.
 """
 
 from functools import cached_property
@@ -25,14 +29,14 @@ from featsieve.sample import Sample
 FEW_LEVELS = 8  # the indicators of a column with more labels are multiplied only if need be
 FEW_CODES = 40  # a number with so few values is also multiplied as labels
 ROWS_PER_CHEAP_CODE = 20  # with so many, a mean for each value costs next to no power
-ROWS_PER_LIKELY_CODE = 5
-MAX_CODE_INDICATORS = 512  # where the strata are taken
+ROWS_PER_LIKELY_CODE = 5  # with so many, LENIENT_LOG_P is evidence enough of a code
+MAX_CODE_INDICATORS = 512  # for a code that cannot give the strata, as there are some already
 MAX_CELLS = 1 << 24  # in one block of terms
 MAX_ROUNDS = 6  # of adding terms
-CLEAR_STEP = 4.0  # standard errors, for the best of all thresholds
-CLEAR_LOG_P = np.log(0.002)  # for a block of products
-LIKELY_LOG_P = np.log(0.05)  # for codes
-MAX_INDEXES = 3  # fitted columns of the target that get a spline
+MIN_JUMP_Z = 4.0  # standard errors, for the best of all thresholds
+STRICT_LOG_P = np.log(0.002)  # for a block of products, or a code with few rows for each value
+LENIENT_LOG_P = np.log(0.05)
+MAX_FITTED_SPLINES = 3  # fitted columns of the target that get a spline
 
 
 class Adjustment:
@@ -44,16 +48,19 @@ class Adjustment:
         self._columns = list(sample.values(positions)) if len(positions) else []
         self._nominal = sample.codebook.nominal[positions]
         self._n_distinct = np.array([len(pd.unique(values)) for values in self._columns], int)
-        self._is_large = self._nominal & (self._n_distinct > FEW_LEVELS)
+        self._has_many_labels = self._nominal & (self._n_distinct > FEW_LEVELS)
 
     def __len__(self) -> int:
         return len(self._columns)
 
     @cached_property
     def modifiers(self) -> np.ndarray:
-        """(n, m) Each number's normal score, and the indicators of each column of few labels."""
-        small = np.flatnonzero(~self._is_large).tolist()
-        return self._joined([self._linear_terms(j) for j in small])
+        """(n, m) The effect modifiers: terms along which another column's effect may vary.
+
+        They are each number's normal score, and the indicators of each column of few labels.
+        """
+        columns = np.flatnonzero(~self._has_many_labels).tolist()
+        return self._side_by_side([self._linear_terms(j) for j in columns])
 
     def first_terms(self, n_units: int, strata: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """Strata (n,) and covariates (n, d): splines, indicators, and products of two columns.
@@ -64,22 +71,26 @@ class Adjustment:
         size = spline_size(n_units, int(np.sum(~self._nominal)))
         blocks = [
             self._indicators(j) if self._nominal[j] else spline_terms(self._columns[j], size)
-            for j in np.flatnonzero(~self._is_large).tolist()
+            for j in np.flatnonzero(~self._has_many_labels).tolist()
         ]
         pairs = list(combinations(blocks, 2))
-        room = affordable_terms(n_units)
-        for width in range(room, 0, -1):
-            if sum(a[:, :width].shape[1] * b[:, :width].shape[1] for a, b in pairs) <= room:
+        max_products = affordable_terms(n_units)
+        # A block's plainest terms come first. Multiply as many of them as the limit allows.
+        for width in range(max_products, 0, -1):
+            n_products = sum(a[:, :width].shape[1] * b[:, :width].shape[1] for a, b in pairs)
+            if n_products <= max_products:
                 blocks += [products(a[:, :width], b[:, :width]) for a, b in pairs]
                 break
 
-        large = np.flatnonzero(self._is_large)
-        for j in large[np.argsort(-self._n_distinct[large], kind="stable")]:
+        remaining = np.flatnonzero(self._has_many_labels)
+        for j in remaining[np.argsort(-self._n_distinct[remaining], kind="stable")]:
             if strata is None:
                 strata = self._labels(j)
             else:
                 blocks.append(self._indicators(j))
-        return np.zeros(self._n_rows, int) if strata is None else strata, self._joined(blocks)
+        if strata is None:
+            strata = np.zeros(self._n_rows, int)
+        return strata, self._side_by_side(blocks)
 
     def refine(
         self, regression: StratifiedRegression, target: np.ndarray, to_units: Filter
@@ -89,22 +100,24 @@ class Adjustment:
         Those are a mean for each value of a number that is really a code, jumps at thresholds,
         which no spline can follow, and products for which there was no room. The joint effect of
         several columns may also bend, as the chance of a class does, so the fit gets a spline too.
-        `to_units` takes a matrix from the n rows to the u units.
+        `to_units` averages a matrix (n, any) within each unit, giving (u, any).
         """
         if not self._columns:
             return regression
-        if len(target) == self._n_rows:
+        if len(target) == self._n_rows:  # a group's mean of a code would name nothing
             regression = self._with_codes(regression, target)
         for _ in range(MAX_ROUNDS):
             residuals = regression.residuals(target)
-            blocks = self._clear_products(residuals * regression.weights[:, None], to_units)
-            blocks = blocks or self._clear_jumps(regression, residuals, to_units)
+            blocks = self._significant_products(residuals * regression.weights[:, None], to_units)
+            blocks = blocks or self._significant_jumps(regression, residuals, to_units)
             if not blocks:
                 break
             regression = regression.extended(blocks)
 
         if len(self) > 1:
-            fitted = (target - regression.residuals(target))[:, :MAX_INDEXES].round(5)
+            # A single-index model: a spline in the linear predictor stands for an unknown link.
+            fitted = (target - regression.residuals(target))[:, :MAX_FITTED_SPLINES]
+            fitted = fitted.round(5)  # so that values which differ by rounding error tie
             size = spline_size(len(target), 2 * fitted.shape[1])
             regression = regression.extended([spline_terms(index, size) for index in fitted.T])
         return regression
@@ -119,13 +132,15 @@ class Adjustment:
         """
         rows_per_value = self._n_rows / self._n_distinct
         repeating = np.flatnonzero(~self._nominal & (self._n_distinct > 2) & (rows_per_value >= 2))
+        # The column with the most values goes first: it would cost the most as indicators.
         for j in repeating[np.argsort(rows_per_value[repeating], kind="stable")]:
             labels = self._labels(j)
             log_p = _log_p_of_labels(regression, target, labels)
             is_likely = rows_per_value[j] >= ROWS_PER_LIKELY_CODE
-            differs = log_p < (LIKELY_LOG_P if is_likely else CLEAR_LOG_P)
+            differs = log_p < (LENIENT_LOG_P if is_likely else STRICT_LOG_P)
             is_cheap = self._n_distinct[j] > FEW_LEVELS and rows_per_value[j] >= ROWS_PER_CHEAP_CODE
-            if not regression.strata.any():
+            has_strata = regression.strata.any()
+            if not has_strata:
                 if differs or is_cheap:
                     covariates = regression.covariates
                     regression = StratifiedRegression(labels, covariates, regression.weights)
@@ -133,34 +148,40 @@ class Adjustment:
                 regression = regression.extended([self._indicators(j)])
         return regression
 
-    def _clear_products(self, residuals: np.ndarray, to_units: Filter) -> list[np.ndarray]:
-        """The blocks of products of two columns that clearly fit weighted `residuals` (u, k)."""
+    def _significant_products(self, residuals: np.ndarray, to_units: Filter) -> list[np.ndarray]:
+        """The blocks (u, any) of products of two columns that fit weighted `residuals` (u, k).
+
+        Each block gets a score test, with variances that are robust to heteroscedasticity.
+        """
         max_width = min(len(residuals) / 4, MAX_CELLS / self._n_rows)
         blocks = []
-        for (i, first), (j, second) in combinations(self._factors, 2):
+        for (i, first), (j, second) in combinations(self._interaction_blocks, 2):
             if i == j or not 0 < first.shape[1] * second.shape[1] <= max_width:
                 continue
             block = to_units(products(first, second))
             variances = np.square(block).T @ np.square(residuals)
-            if _log_p(block.T @ residuals, variances) < CLEAR_LOG_P:
+            if _score_test_log_p(block.T @ residuals, variances) < STRICT_LOG_P:
                 blocks.append(block)
         return blocks
 
-    def _clear_jumps(
+    def _significant_jumps(
         self, regression: StratifiedRegression, residuals: np.ndarray, to_units: Filter
     ) -> list[np.ndarray]:
-        """An indicator (u, 1) for each number along which `residuals` (u, k) clearly jump."""
+        """An indicator (u, 1) of `value > threshold` for each number at which `residuals` jump."""
         blocks = []
         for j in np.flatnonzero(~self._nominal & (self._n_distinct > 2)).tolist():
             values = to_units(self._linear_terms(j))
             threshold, z = regression.best_step(values[:, 0], residuals)
-            if z > CLEAR_STEP:
+            if z > MIN_JUMP_Z:
                 blocks.append(values > threshold)
         return blocks
 
     @cached_property
-    def _factors(self) -> list[tuple[int, np.ndarray]]:
-        """Blocks that may be multiplied, each with its column. Few numbers may also be codes."""
+    def _interaction_blocks(self) -> list[tuple[int, np.ndarray]]:
+        """The blocks (n, any) of terms that may be multiplied, each with the index of its column.
+
+        A number with few values may be a code, so it has a second block, of indicators.
+        """
         may_be_codes = ~self._nominal & (self._n_distinct > 2) & (self._n_distinct <= FEW_CODES)
         as_codes = [(j, self._indicators(j)) for j in np.flatnonzero(may_be_codes).tolist()]
         return [(j, self._linear_terms(j)) for j in range(len(self))] + as_codes
@@ -169,12 +190,13 @@ class Adjustment:
         return self._indicators(j) if self._nominal[j] else normal_scores(self._columns[j])[:, None]
 
     def _indicators(self, j: int) -> np.ndarray:
+        """(n, any) A 0/1 column for each value but the commonest, as far as MAX_CELLS allows."""
         return indicators(self._columns[j], MAX_CELLS // self._n_rows)
 
     def _labels(self, j: int) -> np.ndarray:
         return np.asarray(pd.factorize(self._columns[j], use_na_sentinel=False)[0])
 
-    def _joined(self, blocks: list[np.ndarray]) -> np.ndarray:
+    def _side_by_side(self, blocks: list[np.ndarray]) -> np.ndarray:
         return np.hstack([np.zeros((self._n_rows, 0)), *blocks])
 
 
@@ -184,10 +206,13 @@ def _log_p_of_labels(
     """Pearson's test of whether the residuals of `target` (n, k) differ between `labels` (n,)."""
     weighted = regression.residuals(target) * regression.weights[:, None]
     sums = np.column_stack([np.bincount(labels, column) for column in weighted.T])
-    return _log_p(sums, np.outer(np.bincount(labels), np.mean(weighted**2, axis=0)))
+    return _score_test_log_p(sums, np.outer(np.bincount(labels), np.mean(weighted**2, axis=0)))
 
 
-def _log_p(sums: np.ndarray, variances: np.ndarray) -> float:
-    """The chi-squared test of nearly independent sums."""
+def _score_test_log_p(sums: np.ndarray, variances: np.ndarray) -> float:
+    """The log p of sum(sums^2 / variances) as chi-squared, with one df for each of the sums.
+
+    The sums must be nearly independent.
+    """
     statistic = np.sum(sums**2 / variances.clip(1e-12))
     return float(chi2_log_p(np.asarray(statistic), sums.size))

@@ -39,7 +39,10 @@ def output_extension(path: Path) -> str:
 
 
 def part_name(folder: Path, number: int) -> str:
-    """The name of a part in `folder`, whose extension gives the format; Parquet without one."""
+    """The file name of one partition of a table that is written as a folder.
+
+    The folder's extension gives the format, or else Parquet: part 3 of out.csv is part-00003.csv.
+    """
     return f"part-{number:05}{output_extension(folder) if folder.suffix else '.parquet'}"
 
 
@@ -51,13 +54,19 @@ def write_table(
     nominal: Collection[str] = (),
     weight: str | None = None,
 ) -> int:
-    """Write `columns`, and return how many cells needed a ' so as not to run as formulas.
+    """Write `columns` to the binary `stream`, in the format that the name of `path` asks for.
 
     `separator` is that of the input. ARFF declares the columns `nominal` and `weight` as such.
+    A column named ROW_LABELS holds what pandas calls the index.
+
+    Returns how many cells got a leading ' so that a spreadsheet will not run them as formulas.
     """
     extension = output_extension(path)
     # Semicolons go with decimal commas, and the spreadsheet that wrote them expects them back.
-    separator = "\t" if extension == ".tsv" else ";" if separator == ";" else ","
+    if separator != ";":
+        separator = ","
+    if extension == ".tsv":
+        separator = "\t"
     if extension in (*TEXT_EXTENSIONS, ".xlsx"):
         header = ["" if name == ROW_LABELS else name for name in columns.column_names]
         columns = columns.rename_columns(header)
@@ -73,7 +82,7 @@ def write_table(
     else:
         from pyarrow import feather, parquet
 
-        if ROW_LABELS in columns.column_names:  # say so in the terms of pandas
+        if ROW_LABELS in columns.column_names:  # add the metadata by which pandas finds its index
             index = columns[:0].to_pandas().set_index(ROW_LABELS).rename_axis(None)
             columns = columns.replace_schema_metadata(pa.Schema.from_pandas(index).metadata)
         write = parquet.write_table if extension == ".parquet" else feather.write_feather
@@ -84,7 +93,7 @@ def write_table(
 def as_text(column: Any) -> pa.Array:
     """An Arrow column of any type as one array of text, with null for a gap."""
     kind = column.type
-    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or hasattr(kind, "storage_type"):
+    if pa.types.is_timestamp(kind) or pa.types.is_duration(kind) or _is_extension(kind):
         values = column.to_pandas()  # pandas leaves out a time of day that is always midnight
         column = pa.array(values.astype(str).where(values.notna()), TEXT, from_pandas=True)
     try:
@@ -147,7 +156,7 @@ def _write_workbook(stream: IO[bytes], columns: pa.Table) -> None:
     styles = {datetime.date: day, datetime.datetime: moment}
     empty_rows = set(range(1, len(columns) + 1))
     for j, (name, column) in enumerate(zip(columns.column_names, columns.columns, strict=True)):
-        column = as_text(column) if hasattr(column.type, "storage_type") else column
+        column = as_text(column) if _is_extension(column.type) else column
         value_width = 19 if _is_date(column.type) else 9
         sheet.set_column(j, j, max(min(len(name) + 2, 40), value_width))
         for i, value in enumerate([name, *column.to_pylist()]):
@@ -180,20 +189,32 @@ def _for_sheet(value: Any) -> Any:
     return str(value)
 
 
+def _is_extension(kind: pa.DataType) -> bool:
+    """Whether it is an Arrow extension type, such as a period or an interval of pandas."""
+    return hasattr(kind, "storage_type")
+
+
 def _is_date(kind: pa.DataType) -> bool:
     return pa.types.is_timestamp(kind) or pa.types.is_date(kind)
 
 
 def _write_arff(
-    stream: IO[bytes], columns: pa.Table, relation: str, labels: Collection[str], weight: str | None
+    stream: IO[bytes],
+    columns: pa.Table,
+    relation: str,
+    nominal: Collection[str],
+    weight: str | None,
 ) -> None:
-    """Write dense ARFF. The column `weight` becomes the row weights, such as {2.5}."""
+    """Write dense ARFF. The column `weight` becomes the row weights, such as {2.5}.
+
+    The columns named in `nominal` are declared by their levels, even if they hold numbers.
+    """
     header = [f"@relation {quote(relation)}", ""]
     fields = []
     weights = []
     for name, column in zip(columns.column_names, columns.columns, strict=True):
         if name != weight:
-            kind, values = _arff_column(name, column, name in labels)
+            kind, values = _arff_column(name, column, name in nominal)
             declared = "row_label string" if name == ROW_LABELS else f"{quote(name)} {kind}"
             header.append(f"@attribute {declared}")
             fields.append(values.fill_null("?"))
@@ -205,7 +226,7 @@ def _write_arff(
     _write_lines(stream, fields + weights, ",")
 
 
-def _arff_column(name: str, column: pa.ChunkedArray, is_label: bool) -> tuple[str, pa.Array]:
+def _arff_column(name: str, column: pa.ChunkedArray, is_nominal: bool) -> tuple[str, pa.Array]:
     """The type to declare for a column, and its values as tokens."""
     kind = column.type
     if _is_date(kind):
@@ -220,7 +241,7 @@ def _arff_column(name: str, column: pa.ChunkedArray, is_label: bool) -> tuple[st
         column = pc.if_else(pc.is_nan(column), None, column)
     text = as_text(column)
     is_number = pa.types.is_floating(column.type) or pa.types.is_integer(kind)
-    if (is_number or pa.types.is_decimal(kind)) and not is_label:
+    if (is_number or pa.types.is_decimal(kind)) and not is_nominal:
         return "numeric", pc.replace_substring(text, "inf", "Infinity")
     levels = pc.unique(text).drop_null().sort()
     quoted = pa.array(map(quote, levels.to_pylist()), TEXT)

@@ -41,7 +41,20 @@ def eliminate_backward(problem: Problem, pool: list[int], kept: list[int]) -> di
 
 
 class _FittedModels:
-    """A ridge of T terms and the gains (f,) of a boosting run, on `columns` and those `kept`."""
+    """A ridge and boosted trees on `columns` and those `kept`, from which columns can be dropped.
+
+    The ridge has T terms, and `feature_of_term` (T,) says which of the f features each comes from.
+    `tree_gains` (f,) is the loss that the trees' splits on each feature saved.
+
+    Attributes
+    ----------
+    tree_gains : the same for each column of the table.
+    term_costs : (T,) the loss that each term must save to be worth fitting, as in AIC.
+    terms_of : for each of `columns`, the terms that go with it, including those of its pairs.
+    is_left : (T,) marks the terms that are still in the ridge.
+    columns : the c columns, those `kept` included. `place_of` gives a column's index in it.
+    likeness : (c, c) their squared correlations.
+    """
 
     def __init__(
         self,
@@ -53,9 +66,11 @@ class _FittedModels:
         kept: list[int],
     ) -> None:
         self.ridge = ridge
+        # Dependent rows inflate chance gains by a design effect, so both models allow for it.
         self.tree_gains = problem.by_column(tree_gains / problem.cluster_effects)
         self.term_costs = problem.cost_per_term(ridge.loss_saved) * ridge.degrees_of_freedom
         self.term_costs *= problem.cluster_effects[feature_of_term]
+        # The two columns that each term comes from. They differ only for the terms of a pair.
         first, second = problem.owners[:, feature_of_term]
         self.terms_of = {j: np.flatnonzero((first == j) | (second == j)) for j in columns}
         self.is_left = np.ones(len(feature_of_term), bool)
@@ -98,13 +113,18 @@ def _likeness(ridge: Ridge, is_own_term: np.ndarray, is_number: np.ndarray) -> n
     """(c, c) The squared correlations between c columns, with 0 on the diagonal.
 
     That is the larger of two: between their parts of the ridge's prediction, and for numbers
-    between their values. `is_own_term` is (c, T), and `is_number` (T,) marks the terms of numbers.
+    between their values. `is_own_term` (c, T) marks the terms that come from a column alone, and
+    `is_number` (T,) the terms of numeric features.
     """
-    by_parts = np.square(ridge.correlations(is_own_term))
-    values = is_own_term.argmax(axis=1)  # a number's first term
-    products = ridge.gram[values][:, values]
-    scales = (is_own_term.any(axis=1) & is_number[values]) / np.diag(products).clip(1e-9)
-    likeness = np.maximum(by_parts, products**2 * scales * scales[:, None])
+    between_predictions = np.square(ridge.correlations(is_own_term))
+
+    first_terms = is_own_term.argmax(axis=1)  # a number's first term is its value
+    is_numeric_column = is_own_term.any(axis=1) & is_number[first_terms]
+    covariances = ridge.gram[first_terms][:, first_terms]  # times n, as the terms are centred
+    inverse_variances = np.where(is_numeric_column, 1 / np.diag(covariances).clip(1e-9), 0)
+    between_values = covariances**2 * inverse_variances * inverse_variances[:, None]
+
+    likeness = np.maximum(between_predictions, between_values)
     np.fill_diagonal(likeness, 0)
     return np.asarray(likeness)
 

@@ -1,4 +1,9 @@
-"""Predict rows from other rows, by least squares and boosted trees, for nested sets of columns."""
+"""Predict rows from other rows, by least squares and boosted trees, for nested sets of columns.
+
+A column of the table gives one or more features, and a pair of columns may give one too. The trees
+split on features. The ridge regression expands them into T terms, such as a value, a rank or an
+indicator. The target has n rows and q outputs.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -22,13 +27,13 @@ class RowSplit:
 
 
 class CrossProducts(NamedTuple):
-    """Weighted sums over some rows, of T terms Z and q outputs Y."""
+    """Sums over some rows, of the terms z (T,) and the targets y (q,), with row weights w."""
 
-    gram: np.ndarray  # Z Z', (T, T)
-    moments: np.ndarray  # Z Y, (T, q)
-    terms: np.ndarray  # Z, (T,)
-    targets: np.ndarray  # Y, (q,)
-    weight: np.ndarray  # 1
+    gram: np.ndarray  # (T, T) sum of w z z'
+    moments: np.ndarray  # (T, q) sum of w z y'
+    terms: np.ndarray  # (T,) sum of w z
+    targets: np.ndarray  # (q,) sum of w y
+    weight: np.ndarray  # sum of w
 
 
 def fold_splits(folds: np.ndarray) -> list[RowSplit]:
@@ -37,9 +42,19 @@ def fold_splits(folds: np.ndarray) -> list[RowSplit]:
 
 
 class NestedModels:
-    """The models of the first columns of a list, for each of the rising `sizes`.
+    """The models of `columns[:size]`, for each of the rising `sizes`.
 
-    Their methods take either one split of the n rows, or the splits of all folds.
+    `splits` is always either one split of the n rows, or one for each fold. For the ridge, those
+    must be the sample's own folds.
+
+    Attributes
+    ----------
+    chosen : the features of the largest model, in the order in which they enter.
+    needs : for each of them, the smallest size whose model has it; 0 for an adjusted column's.
+    terms : (T, n) their terms, centred and multiplied by the square root of each row's weight.
+    term_needs : (T,) `needs` for each term. It rises, so each model has the leading terms.
+    lengths : for each of `sizes`, the number of terms in its model.
+    penalties : (T,) the ridge penalty of each term.
     """
 
     def __init__(
@@ -47,42 +62,57 @@ class NestedModels:
     ) -> None:
         self.problem = problem
         self.sizes = sizes
-        # `needs` says for each feature how many of the columns a model needs in order to have it.
         self.chosen, self.needs = problem.features_of(columns[: sizes[-1]])
         terms, feature_of_term, penalties = linear_terms(problem.features, self.chosen)
-        self.terms = problem.scaled(terms)  # (T, n)
-        self.roots = np.sqrt(problem.weights, dtype=np.float32)
+        self.terms = problem.scaled(terms)
+        self._sqrt_weights = np.sqrt(problem.weights, dtype=np.float32)
 
         needs_by_feature = np.zeros(len(problem.features), int)
         needs_by_feature[self.chosen] = self.needs
-        self.term_needs = needs_by_feature[feature_of_term]  # (T,) rising
-        self.lengths = np.searchsorted(self.term_needs, sizes, side="right")  # terms, by size
+        self.term_needs = needs_by_feature[feature_of_term]
+        self.lengths = np.searchsorted(self.term_needs, sizes, side="right")
         # A column is penalised as in the smallest model that has it.
         self.penalties = penalties + problem.penalty_per_column * self.term_needs.clip(1)
 
     def linear_residuals(self, splits: Sequence[RowSplit]) -> Iterator[np.ndarray]:
-        """For each size, the ridge's residuals (n, q): held out, or from the only split's fit."""
+        """For each size, the ridge's residuals (n, q).
+
+        With folds, each row is predicted by the fit that left it out. With one split, its fit
+        predicts all rows, since the trees need residuals on the training rows too.
+        """
         fits = [self._fit(sums) for sums in self._training_sums(splits)]
-        predicted_rows = [_as_slice(split.is_test | (len(splits) == 1)) for split in splits]
+        predicted_rows = [_as_slice(split.is_test) for split in splits]
+        if len(splits) == 1:
+            predicted_rows = [slice(None)]
         for by_split in zip(*fits, strict=True):
             residuals = self.problem.targets.astype(np.float32)
             for rows, (slopes, intercept) in zip(predicted_rows, by_split, strict=True):
                 scaled = self.terms[: len(slopes), rows].T @ slopes.astype(np.float32)
-                residuals[rows] -= scaled / self.roots[rows, None] + intercept.astype(np.float32)
+                unscaled = scaled / self._sqrt_weights[rows, None]
+                residuals[rows] -= unscaled + intercept.astype(np.float32)
             yield residuals
 
     def training_losses(self) -> np.ndarray:
-        """The ridge's loss on all rows with 0, 1, 2, ... columns, up to the largest size."""
-        rotated = self._inverse_factor @ self._total_sums.moments
-        saved = np.bincount(self.term_needs, np.square(rotated).sum(axis=1), self.sizes[-1] + 1)
+        """(largest size + 1,) The ridge's penalised sum of squares with 0, 1, 2, ... columns.
+
+        It is fitted to all rows. The squares of L^-1 Z Y are the sequential sums of squares: what
+        each term saves after those before it.
+        """
+        saved_by_term = np.square(self._inverse_factor @ self._total_sums.moments).sum(axis=1)
+        saved = np.bincount(self.term_needs, saved_by_term, minlength=self.sizes[-1] + 1)
         total = np.square(self.problem.scaled_targets).sum(dtype=float)
-        return np.asarray((total - saved.cumsum()).clip(1e-7 * total + 1e-300))
+        return np.asarray((total - saved.cumsum()).clip(1e-7 * total + 1e-300))  # its log is taken
 
     def unique_shares(self) -> np.ndarray:
-        """For each column, the share of its first term's variance that earlier terms leave."""
+        """(largest size,) For each column, 1 - R^2 of its first term on all earlier terms.
+
+        That is L[t, t]^2 over the term's own penalised sum of squares. A column without a term
+        gets the share of the next term, or 1 if none follows.
+        """
         variances = np.diag(self._total_sums.gram) + self.penalties + 1e-12
         shares = np.append(np.diag(self._inverse_factor) ** -2.0 / variances, 1)
-        return np.asarray(shares[np.searchsorted(self.term_needs, np.arange(self.sizes[-1]) + 1)])
+        first_terms = np.searchsorted(self.term_needs, np.arange(self.sizes[-1]) + 1)
+        return np.asarray(shares[first_terms])
 
     def boosted_residuals(
         self, size: int, linear: np.ndarray, splits: Sequence[RowSplit]
@@ -96,11 +126,12 @@ class NestedModels:
         chosen = self.chosen[self.needs <= size]
         if not len(chosen):
             return residuals
-        start = problem.targets - settings.HEAD_START * (problem.targets - linear)
+        linear_prediction = problem.targets - linear
+        tree_targets = problem.targets - settings.HEAD_START * linear_prediction
         booster = Booster(problem.features, chosen, problem.weights)
         for split in splits:
-            tested = split.is_test[:, None]
-            np.copyto(residuals, booster.fit(start, split.is_train).residuals, where=tested)
+            trees = booster.fit(tree_targets, split.is_train)
+            np.copyto(residuals, trees.residuals, where=split.is_test[:, None])
         return residuals
 
     def _fit(self, sums: CrossProducts) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -132,15 +163,23 @@ class NestedModels:
 
     @cached_property
     def _inverse_factor(self) -> np.ndarray:
+        """(T, T) L^-1, for the Cholesky factor L L' = Z Z' + diag(penalties) on all rows."""
         return inverse_cholesky(self._total_sums.gram, self.penalties)
 
     def _sums(self, is_wanted: np.ndarray) -> CrossProducts:
+        """The sums over the rows that the mask `is_wanted` (n,) marks."""
         rows = _as_slice(is_wanted)
         terms = self.terms[:, rows]
         targets = self.problem.scaled_targets[rows]
-        roots = self.roots[rows]
-        sums = terms @ terms.T, terms @ targets, terms @ roots, roots @ targets, roots @ roots
-        return CrossProducts(*(np.asarray(own, float) for own in sums))
+        sqrt_weights = self._sqrt_weights[rows]
+        # Each factor carries the square root of the weight, so each product carries the weight.
+        return CrossProducts(
+            gram=np.asarray(terms @ terms.T, float),
+            moments=np.asarray(terms @ targets, float),
+            terms=np.asarray(terms @ sqrt_weights, float),
+            targets=np.asarray(sqrt_weights @ targets, float),
+            weight=np.asarray(sqrt_weights @ sqrt_weights, float),
+        )
 
 
 def _as_slice(is_wanted: np.ndarray) -> slice | np.ndarray:

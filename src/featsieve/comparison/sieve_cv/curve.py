@@ -28,7 +28,13 @@ InputForm = Literal["subset", "encoded", "padded"]
 class ScoreCurve:
     """Scores an estimator on the first columns of each fold's ranking.
 
-    `scores` holds, for each size that has been tried, the score on each fold.
+    `estimator` is a scikit-learn estimator, or the name of a built-in model.
+
+    Attributes
+    ----------
+    scores : for each size that has been tried, the score on each fold.
+    n_usable : the size that stands for no selection: all usable columns, even those that
+        `max_correlation` keeps out of a ranking.
     """
 
     def __init__(
@@ -49,20 +55,26 @@ class ScoreCurve:
         self._warnings: list[str] = []
 
     def search(self, tolerance: float, max_size: int | None) -> int:
-        """Return the fewest columns that keep the score, in the first form that the model takes."""
+        """Return the fewest columns that score within `tolerance` of the best, up to `max_size`.
+
+        `SizeSearch` has the rule. The forms of input are tried in turn, and the first with which
+        the model raises no error is kept for `refit`.
+        """
         largest = max(len(ranking.columns) for ranking in self.rankings)
         largest = min(largest, max_size or largest)
         smallest = min(max(self.rankings[0].n_forced, 1), largest)
-        guess = float(np.mean([scorer.score_of_guessing() for scorer in self._scorers]))
-        search = SizeSearch(smallest, largest, tolerance, guess)
+        chance_score = float(np.mean([scorer.score_of_guessing() for scorer in self._scorers]))
+        search = SizeSearch(smallest, largest, tolerance, chance_score)
+        start = self.rankings[0].own_size or smallest  # the size that Sieve itself chose
         errors: dict[InputForm, Exception] = {}
         for form in self._forms_to_try():
             self._form = form
             self.scores = {}
             self._warnings = []
             try:
+                # The results show the score of all columns, even if the search may not go so far.
                 self.mean_score(self.n_usable)
-                return search.run(self.mean_score, start=self.rankings[0].own_size or smallest)
+                return search.run(self.mean_score, start)
             except Exception as error:
                 errors[form] = error
         first = next(iter(errors.values()))
@@ -102,13 +114,15 @@ class ScoreCurve:
 
     def refit(self, columns: np.ndarray) -> Any:
         """Return the model fitted to all rows. It takes a table of these columns, as they are."""
-        values = self.table.values
+        target_values = self.table.values
+        rows = target_values.rows  # those with a target, and a weight above zero
         model = self._model(columns)
-        X = take(self.table.data.X, values.rows, columns)
-        y = values.at(values.rows)
-        if getattr(values.target, "origin", 0):  # it was subtracted from very large numbers
-            y = y + float(values.target.origin)  # type: ignore[attr-defined]
-        weights = values.weights_at(values.rows)
+        X = take(self.table.data.X, rows, columns)
+        y = target_values.at(rows)
+        # A target of very large numbers is stored less an origin. Predict on the user's own scale.
+        if getattr(target_values.target, "origin", 0):
+            y = y + float(target_values.target.origin)  # type: ignore[attr-defined]
+        weights = target_values.weights_at(rows)
         if self._form == "subset":
             return model.fit(X, y, weights)
         if self._form == "padded":
@@ -119,29 +133,35 @@ class ScoreCurve:
         return Pipeline([("columns", first_step), ("model", fitted)])
 
     def _forms_to_try(self) -> list[InputForm]:
+        """The forms of input that may suit the estimator, the most direct first."""
         if isinstance(self.estimator, str):
-            return ["encoded"]
+            return ["encoded"]  # the built-in models take only numbers
         if column_subsets.needs_every_column(self.estimator):
-            return ["padded"]
+            return ["padded"]  # its parameters refer to columns of the whole table
         if column_subsets.starts_by_choosing_columns(self.estimator):
-            return ["subset", "padded"]
+            return ["subset", "padded"]  # its ColumnTransformer expects the raw columns
         has_declared_levels = not np.array_equal(self.table.reading["categorical"], "auto")
         if has_declared_levels and not isinstance(self.estimator, Pipeline):
             return ["encoded"]  # it would take the levels' codes for quantities
         return ["subset", "encoded", "padded"]
 
     def _model(self, columns: np.ndarray) -> ModelSpec:
+        """How to make and fit the estimator for these columns, in the current form of input.
+
+        For a subset, a leading ColumnTransformer is rewritten to name only these columns.
+        """
         estimator = self.estimator
         if self._form == "subset":
             estimator = column_subsets.restricted(clone(estimator), self.table, columns)
         return resolve_model(estimator, self.table.values, raw=self._form != "encoded")
 
     def _score_fold(self, scorer: FoldScorer, ranking: ColumnRanking, size: int) -> float:
+        """Fit the first `size` columns and the adjusted ones, and score the held-out rows."""
         kept = ranking.usable if size == self.n_usable else ranking.first(size)
         columns = np.union1d(kept, self.table.adjusted)
-        with step("model"):
+        with step("model"):  # records the model's warnings, and counts progress
             model = self._model(columns)
-            inputs: Any = scorer.inputs(columns, model.input)
+            inputs: Any = scorer.inputs(columns, model.input)  # (X_train, X_test)
             if self._form == "padded":
                 padding = column_subsets.ConstantColumns(self._median_row, columns)
                 inputs = map(padding.transform, inputs)

@@ -35,7 +35,7 @@ def read_svmlight(file: File, options: ReadOptions) -> SparseTable:
     first = 0 if matrix.nnz and matrix.indices.min() == 0 else 1
     decisions = ["svmlight", f"indices from {first}", f"labels in {TARGET_NAME!r}"]
     table = _table(matrix[:, first:], from_floats(labels), decisions, first)
-    table.open_ended = True
+    table.open_ended = True  # a column past the highest index is all zeros, not absent
     return table
 
 
@@ -112,16 +112,23 @@ def _labels(variable: Any, name: str) -> pa.Array:
 
 
 def _table(matrix: Any, labels: pa.Array, decisions: list[str], first: int = 1) -> Any:
-    """A dense or sparse table of the matrix, with columns numbered from `first`, and the labels."""
+    """A dense or sparse table of `matrix` (n, p), with the n `labels` as its last column.
+
+    The columns' names are numbered from `first`. `decisions` tell the user how the file was read.
+    """
     from scipy import sparse
 
     check_columns(matrix.shape[1], sparse=sparse.issparse(matrix))
     names = [*map(default_name, range(first, first + matrix.shape[1])), TARGET_NAME]
-    known = vars(Table(names=names, n_rows=len(labels), decisions=decisions, target=TARGET_NAME))
+    metadata = Table(names=names, n_rows=len(labels), decisions=decisions, target=TARGET_NAME)
     if not sparse.issparse(matrix):
+        # Arrow needs each column contiguous, and in the machine's own byte order.
         columns = matrix.astype(matrix.dtype.newbyteorder("="), order="F").T
-        return DenseTable(stored=pa.table([*columns, labels], names), **known)
+        return DenseTable(stored=pa.table([*columns, labels], names), **vars(metadata))
+
+    # A sparse matrix holds only numbers, so it gets the labels' codes, and a decoder to undo that.
     coded = labels.dictionary_encode(null_encoding="encode")
     parts = [sparse.csc_array(part, dtype=float) for part in (matrix, np.c_[coded.indices])]
     whole = sparse.hstack(parts, format="csc")
-    return SparseTable(matrix=whole, decoders={TARGET_NAME: coded.dictionary.take}, **known)
+    decoders = {TARGET_NAME: coded.dictionary.take}
+    return SparseTable(matrix=whole, decoders=decoders, **vars(metadata))
