@@ -32,7 +32,11 @@ def group_means(groups: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def target_matrix(codebook: Codebook, excerpt: Excerpt) -> np.ndarray:
-    """The target as standardised columns: one if it has an order, or else one for each class."""
+    """(n_rows, k) The target's classes as standardised columns.
+
+    If the classes are two, or have an order as the bins of a number do, the one column is the
+    class's number. Otherwise there is an indicator for each of the MOST_CLASSES commonest.
+    """
     if codebook.target.ordered or codebook.target.n_classes == 2:
         return standardised(excerpt.classes[:, None].astype(float))
     commonest = np.argsort(-codebook.class_weights, kind="stable")[:MOST_CLASSES]
@@ -40,11 +44,16 @@ def target_matrix(codebook: Codebook, excerpt: Excerpt) -> np.ndarray:
 
 
 def target_series(codebook: Codebook, excerpt: Excerpt) -> np.ndarray:
-    """(n_rows,) A number's ranks, or the indicator of the class that most often follows itself."""
+    """(n_rows,) The target as one standardised series, for an excerpt whose rows are in order.
+
+    A single number gives its ranks. Classes, several outputs and survival times give the column
+    of `target_matrix` with the highest autocorrelation at lag 1.
+    """
     if excerpt.outcomes is not None and not codebook.target.is_compound:
         return ranks(excerpt.outcomes)[:, 0]
     matrix = target_matrix(codebook, excerpt)
-    return matrix[:, np.argmax((matrix[1:] * matrix[:-1]).sum(axis=0))]
+    lag_one_products = (matrix[1:] * matrix[:-1]).sum(axis=0)
+    return matrix[:, np.argmax(lag_one_products)]
 
 
 def column_series(values: np.ndarray, nominal: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -23,7 +23,7 @@ class Survey:
     """What is known of some partitions before anything is counted."""
 
     columns: Columns  # without values
-    sketches: list[Sketch]  # of each column
+    sketches: list[Sketch]  # of each column: its distinct values, or a sample of them
     parts: list[tuple[int, int]]  # the number of each partition, and how many of its rows count
     text: TextScan  # what the columns of text may hold
 
@@ -39,14 +39,21 @@ class Survey:
         return screening.looks_like_id(self.columns, distinct, present, spans, self.n_rows)
 
     def grid(self, column: int) -> np.ndarray:
-        """The edges between the cells in which a column is counted. A text ID has one cell."""
+        """The rising edges between the cells (fine bins) in which the next pass counts a column.
+
+        Each value in the column's sketch is the upper edge of a cell, but for the largest, whose
+        cell is open above. A text ID has no edges, and so one cell.
+        """
         if self.is_identifier[column] and self.columns.nominal[column]:
             return np.zeros(0)
         return self.sketches[column].values[:-1]
 
     @cached_property
     def grid_starts(self) -> np.ndarray:
-        """Where each column begins in the list of all cells. Its last cell is for gaps."""
+        """(n_columns + 1,) Where each column's cells begin in the list of all cells.
+
+        A column with e edges has e + 1 cells for its values, and a last one for its gaps.
+        """
         return np.cumsum([0, *(len(self.grid(j)) + 2 for j in range(len(self.sketches)))])
 
 
@@ -55,24 +62,29 @@ def survey_table(
 ) -> tuple[Survey, list[Any]]:
     """The survey of the whole table, and the labels of each partition, now held on the cluster.
 
-    `tables` and `labels` have a task for each partition.
+    `tables` and `labels` have a Dask task for each partition, which gives its X and its `Labels`.
+    `categorical` is the user's choice of the columns to read as labels.
+
+    One pass is usually enough. Another follows if text turns out to need parsers, and another if
+    integers are too large for floats, so that an origin must be subtracted from them.
     """
 
-    def surveyed(origins: dict[int, int] | None, parsers: dict[int, Any]) -> Any:
+    def lazy_pass(origins: dict[int, int] | None, parsers: dict[int, Any]) -> Any:
+        """A task that surveys all partitions, with these origins and parsers by column."""
         options = constant(categorical), constant(origins), constant(parsers)
         surveys = [task(_survey_partition, n, X, labels[n], *options) for n, X in enumerate(tables)]
         return merged(surveys, _join_surveys)
 
-    lazy_survey, *held_labels = dask.persist(surveyed(None, {}), *labels)  # files are read once
+    lazy_survey, *held_labels = dask.persist(lazy_pass(None, {}), *labels)  # files are read once
     survey = lazy_survey.compute()
     if survey is None:
         raise InputError("The table has no rows (0 samples) with a target and a weight above zero.")
     # How text is parsed, and what is subtracted from huge integers, must hold for all partitions.
     parsers, warnings = survey.text.choose_parsers(survey.columns.names)
     if parsers:
-        survey = surveyed(None, parsers).compute()
+        survey = lazy_pass(None, parsers).compute()
     if survey.columns.origins:
-        survey = surveyed(survey.columns.origins, parsers).compute()
+        survey = lazy_pass(survey.columns.origins, parsers).compute()
     warnings = survey.columns.warnings | warnings
     survey.columns = replace(survey.columns, parsers=parsers, warnings=warnings)
     return survey, held_labels

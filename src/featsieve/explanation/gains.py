@@ -23,18 +23,24 @@ class Gains:
 
     bits: np.ndarray  # 0 if within chance, and NaN if not measured
     is_beyond_chance: np.ndarray
-    partners: dict[int, int] = field(default_factory=dict)  # a pick, and the later one it needs
+    # From a kept column that adds nothing at its turn, to the later one with which it does.
+    partners: dict[int, int] = field(default_factory=dict)
 
 
 def measure_gains(state: FittedState) -> Gains:
-    """What each kept column adds to those before it, and what some dropped ones would add."""
+    """The held-out bits per row that each kept column adds to those picked before it.
+
+    For the most relevant dropped columns, it is what each would add to all the kept ones. Every
+    model also has the columns that the user adjusts for.
+    """
     n_columns = len(state.codebook)
     gains = Gains(np.full(n_columns, np.nan), np.zeros(n_columns, bool))
     sample = state.sample(MAX_ROWS)
     splits = train_test_splits(sample)
-    has_signal = state.tests.has_signal
+    has_signal = state.tests.has_signal  # by the column's own test, at a false discovery rate
     usable = state.codebook.usable
-    is_sure = usable & (state.tests.p_values <= SIGNIFICANCE / max(int(usable.sum()), 1))
+    bonferroni_level = SIGNIFICANCE / max(int(usable.sum()), 1)
+    passes_bonferroni = usable & (state.tests.p_values <= bonferroni_level)
     kept = state.kept.tolist()
     dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped & has_signal), MAX_DROPPED)
     if not splits or not (kept or len(dropped)):
@@ -45,14 +51,26 @@ def measure_gains(state: FittedState) -> Gains:
         return scorer.score([columns] * len(splits), splits)
 
     def is_beyond_chance(column: int, gain: Ratio) -> bool:
-        # A column that is surely related was the best of those. Any other may be the best of all
-        # the noise, even with a signal, since q-values let a share of noise through.
-        rivals = is_sure if is_sure[column] else usable
+        # The gain is corrected for the columns that this one was chosen from. If it passes
+        # Bonferroni's level, those are the others that pass. If not, it may be the best of all the
+        # noise, even with a signal, since a false discovery rate lets a share of noise through.
+        rivals = passes_bonferroni if passes_bonferroni[column] else usable
         return is_significant(gain, sample, max(int(rivals.sum()), 1))
 
     def record(column: int, gain: Ratio) -> None:
         gains.is_beyond_chance[column] = is_beyond_chance(column, gain)
         gains.bits[column] = gain.value if gains.is_beyond_chance[column] else 0
+
+    def needed_partners(picks: list[int], with_all: HeldOutScore) -> list[int]:
+        """The `picks` that showed no signal and no gain, but whose removal now loses bits."""
+        needed = []
+        for pick in picks:
+            if has_signal[pick] or gains.is_beyond_chance[pick]:
+                continue
+            without = score([other for other in picks if other != pick])
+            if is_beyond_chance(pick, with_all.gain_over(without)):
+                needed.append(pick)
+        return needed
 
     before = score([])
     for count, column in enumerate(kept[:MAX_KEPT], 1):
@@ -60,30 +78,28 @@ def measure_gains(state: FittedState) -> Gains:
         record(column, after.gain_over(before))
         before = after
         if gains.is_beyond_chance[column] and not has_signal[column]:
-            # It needs other columns. If that is one pick which said nothing, the two are a pair.
-            silent = [j for j in kept[:count] if not (has_signal[j] or gains.is_beyond_chance[j])]
-            needed = [
-                j
-                for j in silent
-                if is_beyond_chance(j, after.gain_over(score([k for k in kept[:count] if k != j])))
-            ]
+            # A gain without a signal of its own is an interaction with earlier picks.
+            needed = needed_partners(kept[:count], after)
             if len(needed) == 1:
                 gains.partners[needed[0]] = column
-    if len(kept) <= MAX_KEPT:
+    if len(kept) <= MAX_KEPT:  # only then is `before` the score of all kept columns
         for column in dropped.tolist():
             record(column, score([*kept, column]).gain_over(before))
     return gains
 
 
 def is_significant(gain: Ratio, sample: Sample, n_rivals: int) -> bool:
-    """Is a held-out gain in bits beyond chance, if its column was the best of `n_rivals`?
+    """Is a held-out gain beyond chance, if its column was the best of `n_rivals`?
 
-    Twice the total gain in nats is a likelihood ratio statistic. Where the models hold and rows
-    are independent it is close to (2 z)^2, with z the gain over its standard error. Elsewhere
-    that is smaller, and takes its place. The level is divided by `n_rivals` (Bonferroni).
+    `gain.value` is the mean gain in bits over the n test rows, `gain.rows`. With g the total gain
+    in nats, 2 g is a likelihood ratio statistic. Where the models hold and rows are independent,
+    g has a variance of about 2 g, so 2 g is close to (2 z)^2, with z the gain over its standard
+    error. Elsewhere (2 z)^2 is smaller, and takes its place. The level is divided by `n_rivals`
+    (Bonferroni).
     """
     if not gain.value > 0:
         return False
+    # The largest of the errors clustered by row, by group and by block of time.
     error = np.nanmax([gain.standard_error(clusters) for clusters in clusterings(sample)])
     likelihood_ratio = 2 * np.log(2) * gain.value * len(gain.rows)
     statistic = min(likelihood_ratio, (2 * gain.value / max(error, 1e-12)) ** 2)

@@ -2,6 +2,9 @@
 
 The dependency of some columns is the share of the rows that agree on those columns only with rows
 of their own class. A column's significance is the dependency lost when it alone is left out.
+
+A partition divides the rows into blocks that agree on some columns. A block is resolved if its rows
+are of one class. To refine a partition by a column is to split its blocks by that column's levels.
 """
 
 from collections.abc import Iterable
@@ -34,17 +37,19 @@ def reduct(
 
     `columns` holds those to choose from, in the order that breaks ties, and any to keep. `search`
     is "significance" (by falling significance) or "greedy" (the highest dependency at each step).
-    With `prune`, picks that turn out not to be needed are dropped afterwards.
+    The columns of `request.keep` come first, and the search also ends at `request.size` picks.
+    With `prune`, it goes on past that size, and then drops the picks that are not needed, other
+    than those of `request.keep`.
     """
     columns = columns[np.isin(columns, candidate_columns(stats, request.keep))]
     start = Partition.by_no_columns(stats)
     full_dependency = _refine(start, columns).dependency
-    significance = np.zeros(len(stats.su))
+    significance = np.zeros(len(stats.su))  # one for each column of the table
     _find_significance(start, columns, full_dependency, significance)
-    goal = full_dependency - tolerance - TOLERANCE
+    goal = full_dependency - tolerance - TOLERANCE  # the latter allows for rounding
 
     picks, partition = _with_dependencies(start, request.keep)
-    waiting = request.others(columns)
+    waiting = request.others(columns)  # all but those to keep
     if search == "significance":
         waiting = ranking(significance, waiting)
     next_column = _best_column if search == "greedy" else _first_useful_column

@@ -1,4 +1,8 @@
-"""The features that are learned from the target: those of labels, and of pairs of columns."""
+"""Features that are learned from the target: target encodings of labels, and interactions.
+
+There are n rows, f features and q outputs of the target. A feature is one encoding of a column.
+`problem.partner` (f,) names the second column of an interaction, and any other feature's own.
+"""
 
 from dataclasses import replace
 
@@ -20,7 +24,12 @@ N_AXES = 3  # of a target of many outputs, along which labels are given their me
 
 
 def with_label_features(problem: Problem) -> Problem:
-    """Encode many labels by the target's means, and add labels for numbers that behave as such."""
+    """Return the problem with target encodings, and with integer codes also read as labels.
+
+    A column of more than MAX_LEVELS labels is replaced by the out-of-fold mean of the target in
+    each label. A column of whole numbers that behaves as labels keeps its numeric feature, and
+    gains a nominal or target-encoded one.
+    """
     sample = problem.sample
     features = problem.features
     has_many_labels = features.nominal & (features.n_distinct > MAX_LEVELS)
@@ -38,7 +47,8 @@ def with_label_features(problem: Problem) -> Problem:
             added.append(from_labels(column, values, AS_LABELS))
     if not added:
         return problem
-    # Beside a label's own indicator, its mean in the other folds would give away this fold's.
+    # The encoded labels are dropped. A model that knew both a row's label and that label's mean in
+    # the other folds could work out its mean in the row's own fold, which leaks the target.
     features = Features.concatenate([features[~has_many_labels], *added])
     return replace(problem, features=features, partner=features.column)
 
@@ -46,22 +56,24 @@ def with_label_features(problem: Problem) -> Problem:
 def with_pair_features(
     problem: Problem, residuals: np.ndarray, likeliest: np.ndarray
 ) -> tuple[Problem, list[tuple[int, int]]]:
-    """Add a feature for each pair whose product surely goes with a model's `residuals` (n, q).
+    """Add an interaction for each pair whose product correlates with a model's `residuals` (n, q).
 
-    `likeliest` are the places of the features to search, of which the first count most. Also
-    returns the pairs of columns, the strongest first.
+    `likeliest` holds the indices of the features to search, the most promising first. A pair is
+    taken if its Bonferroni-adjusted p-value is below `settings.SURE`. Returns the new problem and
+    the pairs of columns, the strongest first.
     """
     features = problem.features
     # The product with a feature that is nearly constant is too rare to show among so many pairs.
     mode_counts = features.counts[features.starts[:-1] + features.commonest_levels]
     varies = mode_counts < settings.MAX_MODE_SHARE * len(residuals)
+    # A numeric target's outputs are transforms of one number, so its normal scores stand for all.
     tested = residuals[:, :1] if problem.sample.codebook.target.kind == "numeric" else residuals
     found = find_pairs(problem.sample, features, tested, likeliest[varies[likeliest]])
     pairs = found.features[found.adjusted_log_p < np.log(settings.SURE)]
     if not len(pairs):
         return problem, []
     added = [
-        from_numbers(features.column[first], _product(problem, first, second, residuals), "")
+        from_numbers(features.column[first], _interaction(problem, first, second, residuals), "")
         for first, second in pairs
     ]
     columns = features.column[pairs]
@@ -74,19 +86,22 @@ def with_pair_features(
 
 
 def describe_encodings(problem: Problem, columns: list[int]) -> dict[int, str]:
-    """For those of `columns` that go with the target best in another encoding, its name.
+    """Map each of `columns` whose strongest feature is not the plain one to that encoding's name.
 
-    A feature's strength is the variance between its levels, less what chance gives that many.
+    A feature's strength is the target's sum of squares between its levels, less the sum that is
+    expected of as many levels by chance. Interactions are left out.
     """
     features = problem.features
     encoded = np.intersect1d(features.column[features.encoding != ""], columns)
     if not len(encoded):
         return {}
     features = features[np.isin(features.column, encoded) & (features.column == problem.partner)]
-    chance = np.square(problem.scaled_targets).sum() / len(problem.sample)
-    strengths = _between_levels(features, problem.scaled_targets) - chance * features.n_levels
+    chance_per_level = np.square(problem.scaled_targets).sum() / len(problem.sample)
+    explained = _between_levels(features, problem.scaled_targets)
+    strengths = explained - chance_per_level * features.n_levels
     # A number is read as labels only once it is known to behave so.
     strengths[features.encoding == AS_LABELS] = np.inf
+    # The weakest come first, so that each column's strongest feature overwrites its others.
     order = np.argsort(strengths, kind="stable")
     strongest = dict(zip(features.column[order].tolist(), features.encoding[order], strict=True))
     return {column: encoding for column, encoding in strongest.items() if encoding}
@@ -99,11 +114,14 @@ def out_of_fold_means(
     folds: np.ndarray,
     only_earlier: bool,
 ) -> np.ndarray:
-    """For each row, the shrunken mean of `values` (n, k) among its label's rows in other folds.
+    """For each row, the shrunken mean of `values` among its label's rows in other folds.
 
-    The values have mean 0, and the other arrays are (n,). The result has a column for each of the
-    few directions in which the labels' means differ most. A mean is shrunk as a random effect is:
-    as if the label had (variance within labels) / (variance between them) more rows at 0.
+    `values` (n, k) has mean 0, and `weights` (n,) mean 1. `labels` and `folds` (n,) are numbered
+    from 0. With `only_earlier`, a row sees only the folds with a lower number than its own.
+
+    The result is (n, at most N_AXES): a column for each leading principal axis of the labels'
+    means, the first axis first. A mean is shrunk as a random effect is: as if the label had
+    (variance within labels) / (variance between them) more rows at 0.
     """
     n_folds = folds.max() + 1
     cells = labels * n_folds + folds
@@ -113,16 +131,18 @@ def out_of_fold_means(
         totals = table.cumsum(axis=1) if only_earlier else table.sum(axis=1, keepdims=True)
         return np.asarray((totals - table).take(cells))
 
-    # The covariance of two different rows of one label is the variance between the labels.
+    # The covariance of two different rows of one label is the covariance between the labels. It
+    # is estimated by sum(w_i w_j v_i v_j') / sum(w_i w_j), over such pairs of rows i and j.
     weighted = values * weights[:, None]
     sums = np.column_stack([np.bincount(labels, column) for column in weighted.T])
     pair_weight = max(np.square(np.bincount(labels, weights)).sum() - weights @ weights, 1e-9)
-    between, axes = np.linalg.eigh((sums.T @ sums - weighted.T @ weighted) / pair_weight)
-    n_axes = np.clip(np.count_nonzero(between > between[-1] / 10), 1, N_AXES)
+    covariance_between = (sums.T @ sums - weighted.T @ weighted) / pair_weight
+    variances, axes = np.linalg.eigh(covariance_between)  # the largest come last
+    n_axes = np.clip(np.count_nonzero(variances > variances[-1] / 10), 1, N_AXES)
 
     other_weights = sum_in_other_folds(weights)
     means = []
-    for variance, axis in zip(between[-n_axes:], axes.T[-n_axes:], strict=True):
+    for variance, axis in zip(variances[-n_axes:], axes.T[-n_axes:], strict=True):
         projected = weighted @ axis
         projected *= np.sign(projected[np.argmax(np.abs(projected))])  # an axis has either sign
         prior_rows = max(np.mean(projected**2) / max(variance, 1e-12) - 1, 1e-3)
@@ -165,20 +185,26 @@ def _between_levels(features: Features, targets: np.ndarray) -> np.ndarray:
 
 
 def _behaves_as_labels(values: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> bool:
-    """Are `values` (n,) whole, and do neighbouring ones differ in `targets` as distant ones do?
+    """Are `values` (n,) whole, and do neighbours differ in `targets` (n, q) as distant ones do?
 
-    This is von Neumann's ratio of the squared steps between neighbouring means to the variance of
-    the means. The two largest steps are left out, since one special value makes those.
+    The target's mean is a smooth function of a quantity, but jumps from one code to the next. As
+    in von Neumann's ratio, the squared steps between neighbouring means are compared with the
+    variance of the means. The steps must be beyond chance, and their excess over chance more than
+    a third of that variance's. The two largest are left out, since one special value makes those.
     """
     levels, distinct = pd.factorize(values, sort=True)
     if (distinct != np.floor(distinct)).any():
         return False
     weighted = targets * weights[:, None]
+    # A gap has the level -1, which `[1:]` leaves out. The means are (q, levels).
     totals = np.bincount(levels + 1, weights)[1:]
     means = np.stack([np.bincount(levels + 1, column)[1:] for column in weighted.T]) / totals
-    noise = np.square(weighted).sum() / weights.sum()
-    between = np.square(means).sum(axis=0) @ totals / noise
-    steps = np.square(np.diff(means)).sum(axis=0) / (1 / totals[1:] + 1 / totals[:-1]) / noise
+    row_variance = np.square(weighted).sum() / weights.sum()
+
+    # By chance, each step is about 1, and so `between` and `roughness` are both about `df`.
+    between = np.square(means).sum(axis=0) @ totals / row_variance
+    squared_steps = np.square(np.diff(means)).sum(axis=0)
+    steps = squared_steps / (1 / totals[1:] + 1 / totals[:-1]) / row_variance
     roughness = np.sort(steps)[:-2].sum()
     df = len(totals) - 1
     # Neighbouring steps share a mean, so their sum varies 1.5 times as much as chi-squared.
@@ -187,8 +213,13 @@ def _behaves_as_labels(values: np.ndarray, targets: np.ndarray, weights: np.ndar
     return bool(is_sure and roughness - df > (between - df) / 3)
 
 
-def _product(problem: Problem, first: int, second: int, residuals: np.ndarray) -> np.ndarray:
-    """(n,) The product of two features' normal scores. Labels get a slope each in their place."""
+def _interaction(problem: Problem, first: int, second: int, residuals: np.ndarray) -> np.ndarray:
+    """(n,) The interaction of two features, given by their indices.
+
+    Of two numbers, it is the product of their normal scores. Of a number and labels, it is the
+    score times the out-of-fold slope of `residuals` (n, q) on it within the row's label. Of two
+    nominal features, it is the out-of-fold mean residual of the row's pair of labels.
+    """
     features = problem.features
     labels = np.zeros(len(residuals), int)
     product = np.ones(len(residuals))
@@ -199,6 +230,6 @@ def _product(problem: Problem, first: int, second: int, residuals: np.ndarray) -
             product *= features.normal_scores[features.starts[j] :].take(features.codes[j])
     if not labels.any():
         return product
-    slopes = residuals * product[:, None]
-    slopes = _label_means(problem, labels, slopes)
+    # A normal score has variance 1, so the mean of residual times score is a slope.
+    slopes = _label_means(problem, labels, residuals * product[:, None])
     return np.asarray(product * slopes[:, 0])

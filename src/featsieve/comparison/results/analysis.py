@@ -1,4 +1,9 @@
-"""The statistics that follow from the scores of every fold."""
+"""The statistics that follow from the scores of every fold.
+
+An entry is a method at one size, such as "mrmr at 4", or just the method if there is one size.
+`_fold_grids[table]` is a frame of scores, with a row for each (classifier, fold) and a column for
+each entry. `fold_scores(table)` is its mean over the classifiers. A failure scores NaN.
+"""
 
 from functools import cached_property
 from itertools import combinations
@@ -41,7 +46,7 @@ class ScoreAnalysis(ScoreTable):
         return self._with_method_and_size(self._summary)
 
     def by_entry(self, table: str) -> pd.DataFrame:
-        """Return the summary of one table, with the names of the entries as its index."""
+        """Return the summary of one table, indexed by the entries' names, such as "mrmr at 4"."""
         rows = self._summary[self._summary["table"] == table]
         return self._with_method_and_size(rows).set_axis(rows["method"].to_numpy())
 
@@ -118,9 +123,16 @@ class ScoreAnalysis(ScoreTable):
         return steps.loc[steps["error"] != "", columns].reset_index(drop=True)
 
     def no_better_than_guessing(self, table: str) -> bool:
-        """Return whether no selection clearly beats guessing, even under its best classifier."""
-        cells = self._fold_grids[table].drop(columns=BASELINE).unstack("classifier")
-        gains = cells.sub(self.guesses(table), axis=0).dropna(how="all").dropna(axis=1)
+        """Return whether no selection clearly beats guessing, even under its best classifier.
+
+        Guessing is a model that is given no columns. The test of the best gain over it is corrected
+        for the number of pairs of an entry and a classifier (Bonferroni).
+        """
+        # A row for each fold, and a column for each (entry, classifier).
+        scores = self._fold_grids[table].drop(columns=BASELINE).unstack("classifier")
+        gains = scores.sub(self.guesses(table), axis=0)
+        # Leave out the folds on which all failed, and then whatever failed on another fold.
+        gains = gains.dropna(how="all").dropna(axis=1)
         return gains.size > 0 and not any_gain(gains.to_numpy(), self.test_to_train(table))
 
     def recommended_size(
@@ -142,12 +154,18 @@ class ScoreAnalysis(ScoreTable):
         if entry is None:
             raise InputError("No size can be recommended, as none was scored on every fold.")
         kept = self._entry_selections.query("table == @table and method == @entry")["size"]
+        # A method may have kept fewer columns than it was asked for, on every fold.
         return int(min(self._entries.at[entry, "n_features"], kept.max()))
 
     def recommendation(
         self, table: str, method: str | None = None, classifier: str | None = None
     ) -> tuple[str | None, str | None]:
-        """Return the entry of the recommended size, and the one with the best score."""
+        """Return the entry of the recommended size, and the one with the best mean score.
+
+        This is the one-standard-error rule. The recommended size is the smallest that comes within
+        one error of the best mean, and its entry the best of that size. Of entries that tie for the
+        best mean, the smallest counts. Both are None if no entry was scored on every fold.
+        """
         if not self.has_sizes:
             raise OptionError(
                 "A size can be recommended only from several. Give ",
