@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -66,6 +66,10 @@ class CodedTable:
         if missing not in self._plain:
             self._plain[missing] = Statistics(self.codebook, self.provider, missing, TableTests)
         return self._plain[missing]
+
+    def test_warnings(self, missing: str) -> list[Message]:
+        """What a user should know of the reach of the tests. It does not run them."""
+        return cast(TableTests, self.plain_statistics(missing).tests).warnings
 
     @cached_property
     def _strata(self) -> Strata:

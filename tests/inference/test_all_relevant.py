@@ -111,6 +111,26 @@ def test_columns_that_do_not_fit_in_the_sample_are_tested_on_their_counts(monkey
     assert set(told["direction"]) == {"rises"}
 
 
+@pytest.mark.parametrize("design", ["sample_weight", "groups"])
+def test_columns_whose_counts_allow_no_test_are_tested_in_batches(monkeypatch, design):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=1_000)
+    X = sparse.csr_array(
+        1.0 * (rng.random((1_000, 300)) < 0.03 + np.outer(y, np.arange(300) < 90) / 4)
+    )
+    given = {"sample_weight": rng.uniform(0.5, 2, 1_000), "groups": np.arange(1_000) // 10}
+
+    def fit(n_cells):
+        monkeypatch.setattr("featsieve.inference.table.SAMPLE_CELLS", n_cells)
+        return AllRelevant(fdr=0.001).fit(X, y, **{design: given[design]})
+
+    selector = fit(40_000)
+    assert sorted(selector.selected_) == list(range(90))
+    assert not selector.warnings_
+    with pytest.warns(UserWarning, match="Only the 80 most relevant of the 300"):
+        assert len(fit(10_000).selected_) == 80
+
+
 def test_keeping_nothing_of_a_polars_frame_gives_all_rows_and_no_columns():
     polars = pytest.importorskip("polars")
     rng = np.random.default_rng(0)

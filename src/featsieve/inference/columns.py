@@ -1,12 +1,12 @@
 """Test each column of a sample for a relation with the target."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from featsieve.inference import pvalues
 from featsieve.inference.features import run_tests
-from featsieve.inference.pairs import Pairs
 from featsieve.inference.remarks import best_tests, describe
 from featsieve.inference.responses import Aspect
 from featsieve.inference.shapes import Shape
@@ -17,32 +17,33 @@ from featsieve.table.columns import BOOLEAN
 
 @dataclass(frozen=True)
 class ColumnTests:
-    """The results for c columns. Each of the first five arrays has an entry for each."""
+    """The results for c columns. Each array has an entry for each."""
 
-    columns: np.ndarray  # their positions in the table, rising
+    columns: np.ndarray  # their positions in the table
     log_p: np.ndarray
-    q_values: np.ndarray
     directions: np.ndarray  # 1 if the target rises with the column, -1 if it falls, else 0
     remarks: np.ndarray  # how the column shows best; empty for a trend, or for labels that differ
     partners: dict[int, int]  # by position, for each column that shows best beside another
-    feature_log_p: np.ndarray  # (f,) for each feature, of which a column may have several
-    pairs: Pairs
 
-    @property
-    def p_values(self) -> np.ndarray:
-        return np.asarray(np.exp(self.log_p))
+    @classmethod
+    def concatenate(cls, batches: Sequence[Self]) -> Self:
+        """The results for several batches of different columns."""
+        return cls(
+            columns=np.concatenate([batch.columns for batch in batches]),
+            log_p=np.concatenate([batch.log_p for batch in batches]),
+            directions=np.concatenate([batch.directions for batch in batches]),
+            remarks=np.concatenate([batch.remarks for batch in batches]),
+            partners={a: b for batch in batches for a, b in batch.partners.items()},
+        )
 
 
-def test_columns(
-    sample: Sample, features: Features, n_tests: int | None = None, with_pairs: bool = True
-) -> ColumnTests:
+def test_columns(sample: Sample, features: Features, with_pairs: bool) -> ColumnTests:
     """Test the columns of `features` under the sample's weights, groups, order and adjustment.
 
-    The sample must hold the adjusted columns. They may be among the features, and get p = 1. The
-    q-values are for `n_tests` columns, by default all that are usable. Only `with_pairs` may a
-    column show through its product with another.
+    The sample must hold the adjusted columns. They may be among the features, and get p = 1. Only
+    `with_pairs` may a column show through its product with another.
     """
-    n_tests = int(sample.codebook.usable.sum()) if n_tests is None else n_tests
+    n_tests = int(sample.codebook.usable.sum())
     results = run_tests(sample, features, with_pairs)
     aspects = [aspect for aspect in Aspect if (results.log_p[aspect] < np.inf).any()]
     aspects = aspects or [Aspect.MAIN]
@@ -68,10 +69,7 @@ def test_columns(
     return ColumnTests(
         columns=columns,
         log_p=log_p,
-        q_values=pvalues.q_values(log_p, n_tests),
         directions=results.directions[best] * has_order,
         remarks=np.where(encodings == "", remarks, encodings),
         partners=dict(zip(features.column[paired].tolist(), partners.tolist(), strict=True)),
-        feature_log_p=feature_log_p,
-        pairs=results.pairs,
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from featsieve import threads
 from featsieve.inference.design import StudyDesign, varies_within_groups
 from featsieve.inference.directions import directions
 from featsieve.inference.labels import rare_label_log_p
@@ -16,7 +17,7 @@ from featsieve.inference.responses import (
     target_responses,
 )
 from featsieve.inference.score_test import ScoreTest
-from featsieve.inference.shapes import Shape, ShapeTests
+from featsieve.inference.shapes import BATCH_CELLS, Shape, ShapeTests
 from featsieve.sample import Features, Sample
 
 CONSTANT_WITHIN = 0.02  # a column with less of its variance within groups is compared between them
@@ -30,17 +31,15 @@ class FeatureTests:
     signs: np.ndarray  # (aspects, shapes, f) 1 if the target rises with the shape, -1 if it falls
     directions: np.ndarray  # (f,) the same for the feature as a whole, or else 0
     partners: np.ndarray  # (f,) the other feature of its best pair, or -1
-    pairs: Pairs
 
     @classmethod
     def untested(cls, count: int) -> "FeatureTests":
         log_p = np.full((len(Aspect), len(Shape), count), np.inf)
         signs = np.zeros(log_p.shape, np.int8)
-        return cls(log_p, signs, np.zeros(count, int), np.full(count, -1), Pairs.none())
+        return cls(log_p, signs, np.zeros(count, int), np.full(count, -1))
 
     def add_pairs(self, pairs: Pairs) -> None:
         """Enter each feature's best pair as a test, corrected for the partners that were tried."""
-        self.pairs = pairs
         if not pairs.n_searched:
             return
         log_p = self.log_p[Aspect.MAIN, Shape.PARTNER]
@@ -108,9 +107,12 @@ def _main_design(sample: Sample) -> StudyDesign:
 def _variance_within(features: Features, groups: np.ndarray) -> np.ndarray:
     """(f,) The variance of each feature's standardised values within the groups."""
     sizes = np.bincount(groups)
-    sums = summing_matrix(groups) @ features.values.T
+    summing = summing_matrix(groups)
+    # The product transposes the values, which is several times quicker within the cache.
+    batches = threads.spans(len(features), max(BATCH_CELLS // len(groups), 8))
+    between = [(1 / sizes) @ (summing @ features.values[span].T) ** 2 for span in batches]
     total = np.einsum("fn,fn->f", features.values, features.values)
-    return np.asarray((total - (1 / sizes) @ sums**2) / (len(groups) - len(sizes)))
+    return np.asarray((total - np.concatenate(between)) / (len(groups) - len(sizes)))
 
 
 def _test(

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from featsieve import threads
+from featsieve.errors import Message
 from featsieve.inference import pvalues
 from featsieve.inference.columns import ColumnTests, test_columns
 from featsieve.inference.counts import CountTest, bound_log_p
@@ -16,6 +18,7 @@ from featsieve.table.codebook import Codebook
 from featsieve.table.columns import BOOLEAN
 
 SAMPLE_CELLS = 1 << 25  # at five bytes each
+MAX_BATCHES = 8  # samples of that size, each of other columns; one takes about a second
 MIN_SAMPLE_ROWS = 16_384
 MAX_SAMPLE_ROWS = 524_288
 MAX_ADJUSTED_ROWS = 65_536  # the covariates of an adjustment can be hundreds of columns
@@ -73,6 +76,20 @@ class TableTests:
                 return True
         return self.count_signals(1) > 0
 
+    @property
+    def warnings(self) -> list[Message]:
+        """Says if some columns can be tested neither on a sample nor on their counts."""
+        n_tested = MAX_BATCHES * self._batch_size(MIN_SAMPLE_ROWS)
+        if len(self._usable) <= n_tested or self._can_count:
+            return []
+        return [
+            Message(
+                f"Only the {n_tested:,} most relevant of the {len(self._usable):,} usable columns "
+                "are tested against chance. The others get a p-value of 1, and so count as having "
+                "no signal. To test them all, drop the rarest columns first."
+            )
+        ]
+
     def count_signals(self, at_most: int) -> int:
         """How many columns have a signal, up to `at_most`.
 
@@ -105,8 +122,9 @@ class TableTests:
         """Test every usable column.
 
         Columns are tested on a sample of the rows, the most relevant first, while they fit in it.
-        The others are left to their counts. Unless `thorough`, no pairs are searched, and a column
-        whose counts hold all its values needs no sample.
+        The others are left to their counts or, where those allow no test, to further batches.
+        Unless `thorough`, no pairs are searched, and a column whose counts hold all its values
+        needs no sample.
         """
         columns = self._usable
         n_cells = SAMPLE_CELLS
@@ -118,9 +136,18 @@ class TableTests:
         n_rows = int(np.clip(n_cells // len(columns), MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS))
         if self._codebook.adjusted:
             n_rows = min(n_rows, MAX_ADJUSTED_ROWS)
-        room = SAMPLE_CELLS // min(self._codebook.n_rows, n_rows)
-        columns = self._most_relevant(columns, room)
-        return self.extend(*self._test_sample(columns, n_rows, seed, thorough))
+
+        batch_size = self._batch_size(n_rows)
+        if len(columns) > batch_size:
+            n_batches = 1 if self._can_count else MAX_BATCHES
+            columns = ranking(self._merit, columns, n_batches * batch_size)
+        batches = []
+        for span in threads.spans(len(columns), batch_size):
+            batch = np.sort(columns[span])
+            with_pairs = thorough and span.start == 0
+            tests, has_all_rows = self._test_sample(batch, n_rows, seed, with_pairs)
+            batches.append(tests)
+        return self.extend(ColumnTests.concatenate(batches), has_all_rows)
 
     def extend(self, sampled: ColumnTests | None, has_all_rows: bool) -> TableResults:
         """Results for the whole table, from those of some columns on a sample of its rows."""
@@ -170,10 +197,19 @@ class TableTests:
         """Which of some columns have a signal, whatever the p-values of the other usable ones."""
         return pvalues.q_values(log_p, len(self._usable)) <= pvalues.FALSE_DISCOVERY_RATE
 
+    def _batch_size(self, n_rows: int) -> int:
+        """How many columns fit in a sample of at most `n_rows` rows."""
+        return max(SAMPLE_CELLS // min(self._codebook.n_rows, n_rows), 1)
+
+    @property
+    def _merit(self) -> np.ndarray:
+        """(columns,) The relevance, plus the gain of the best cut, which MDL may have refused."""
+        return np.asarray(self._stats.relevance + self._codebook.split_gain)
+
     def _most_relevant(self, columns: np.ndarray, count: int) -> np.ndarray:
         if len(columns) <= count:
             return columns
-        return np.sort(ranking(self._stats.relevance + self._codebook.split_gain, columns, count))
+        return np.sort(ranking(self._merit, columns, count))
 
     def _test_sample(
         self, columns: np.ndarray, n_rows: int, seed: int = 0, with_pairs: bool = False
@@ -184,4 +220,4 @@ class TableTests:
         features = encode(sample, columns)
         if self._stats.shares is not None:
             features = features.without_gaps()
-        return test_columns(sample, features, with_pairs=with_pairs), sample.is_complete
+        return test_columns(sample, features, with_pairs), sample.is_complete

@@ -136,7 +136,7 @@ class Selector(ColumnSelector, TableEstimator, ABC):
 
         data = as_dataset(X, y, sample_weight, groups, order)
         with self._coded(data, self._n_quantile_bins, self.verbose, self.adjust) as table:
-            self.warnings_: list[Message] = list(table.warnings)
+            self.warnings_: list[Message] = table.warnings + table.test_warnings(self.missing)
             self._design = Design.of(data, table.codebook)
             self._fit(self._statistics(table))
         self._deferred.guard(table.provider, data.X)
