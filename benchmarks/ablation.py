@@ -42,7 +42,6 @@ RULES = {
     "estimated ridge penalty": {"problem.noise_to_signal": lambda *_: 1e-6},
     "confounders and trend": {"problem.Problem.without_confounding": lambda problem: problem},
     "trees' head start": {"settings.HEAD_START": 0},
-    "cap on the trees' gains": {"curve._capped": lambda excess, *_: excess},
     "selection penalty": {"chance.best_of_noise": lambda log_p, *_: np.zeros(len(log_p))},
     "trends that vouch": {"chance.doubts": lambda log_p, _: np.ones(len(log_p))},
     "cluster effects": {"chance.cluster_effects": lambda _, terms, __: np.ones(len(terms))},

@@ -8,6 +8,7 @@ from naive import sieve as naive
 from featsieve import Sieve
 from featsieve.preparation import coded_table
 from featsieve.sample import draw_sample, encode
+from featsieve.sample.features import from_numbers
 from featsieve.sieve import settings
 from featsieve.sieve.encodings import out_of_fold_means
 from featsieve.sieve.held_out import NestedModels, fold_splits
@@ -133,3 +134,13 @@ def test_a_label_s_mean_comes_from_the_other_folds(only_earlier):
         others = folds < folds[row] if only_earlier else folds != folds[row]
         seen = values[others & (labels == labels[row])]
         assert abs(found[row]) == pytest.approx(abs(seen.mean()) if len(seen) else 0, abs=2e-3)
+
+
+def test_trees_learn_a_signal_that_lies_only_in_the_gaps():
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        is_gap = rng.random(200) < 0.3
+        features = from_numbers(0, np.where(is_gap, np.nan, rng.normal(size=200)), "")
+        targets = (is_gap - is_gap.mean() + 0.1 * rng.normal(size=200))[:, None]
+        fit = Booster(features, np.arange(1), np.ones(200)).fit(targets)
+        assert fit.residuals.std() < 0.15

@@ -44,13 +44,11 @@ def test_a_pure_product_is_found():
         assert kept(X, X[:, 7] * X[:, 30] + rng.normal(size=800)) == [7, 30]
 
 
-def test_shrinkage_keeps_noise_from_fitting_few_rows():
-    found = 0
-    for rng, X in tables(60, 120, 8):
-        found += np.isin(
-            kept(X, X[:, :3].sum(axis=1) + 1.5 * rng.normal(size=60), 5), range(3)
-        ).sum()
-    assert found >= 17
+def test_shrinkage_lets_as_many_columns_as_rows_predict():
+    for rng, X in tables(150, 60):
+        X += rng.normal(size=(150, 1))
+        y = X.mean(axis=1) + rng.normal(size=150)
+        assert Sieve().fit(X, y).validation_.all > 0.3
 
 
 def test_a_proxy_of_hundreds_of_sites_is_not_kept():
@@ -69,24 +67,16 @@ def test_trees_add_a_small_step_to_a_steep_line():
         assert kept(X, y) == [0, 1, 2]
 
 
-def test_trees_that_change_by_accident_add_no_column():
-    for rng, X in tables(3_000, 4, 6):
-        y = np.exp(X[:, 0]) * (X[:, 1] > 0) + 0.3 * rng.normal(size=3_000)
-        X[:, 3] = (1.6 * X[:, 0]).round(1)
-        assert len(kept(X, y)) == 2
-
-
 def test_the_luckiest_of_many_columns_are_not_kept():
     for rng, X in tables(400, 500):
         assert len(kept(X, X[:, 0] + X[:, 1] + 2 * rng.normal(size=400))) <= 3
 
 
 def test_weak_columns_with_clear_trends_are_not_charged_for_luck():
-    sizes = [
-        np.isin(kept(X, X[:, :40].sum(axis=1) + 14 * rng.normal(size=3_000)), range(40)).sum()
-        for rng, X in tables(3_000, 400)
-    ]
-    assert np.mean(sizes) >= 27
+    for rng, X in tables(2_400, 300, 1):
+        y = np.arange(2_400) % 40
+        X[:, :80] += 0.17 * rng.normal(size=(40, 80))[y]
+        assert np.isin(kept(X, y.astype(str)), range(80)).sum() >= 55
 
 
 def test_columns_that_only_tell_groups_apart_are_seldom_kept():

@@ -86,7 +86,10 @@ class ConditionalStatistics(Statistics):
         """
         codebook = self.codebook
         n_levels = self._sum_over_levels(self._tables.sum(axis=2) > 0)  # (columns, strata)
-        first_column = self._tables[: codebook.levels[0]]
+        # Any one column's counts, with its gaps, hold all rows.
+        first_column = self.strata.margins[: codebook.levels[0]].reshape(
+            -1, *self._tables.shape[1:]
+        )
         n_classes = np.count_nonzero(first_column.sum(axis=0), axis=1)  # (strata,)
         df = (n_levels - 1).clip(0) @ (n_classes - 1).clip(0)
         by_chance = df / (2 * self.evidence.effective_rows * np.log(2))

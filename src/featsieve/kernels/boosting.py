@@ -142,7 +142,8 @@ def _best_split(
                 left_weight += weight
                 excess = left_a * left_a + left_b * left_b + left_c * left_c
                 balance = left_weight * (total - left_weight)
-                if excess > best_gain * balance and balance >= min_balance and kinds[j] != NOMINAL:
+                is_threshold = step > 0 and kinds[j] != NOMINAL  # one level was tried above
+                if excess > best_gain * balance and balance >= min_balance and is_threshold:
                     best_feature, best_gain = j, excess / balance
                     for other in range(n_levels):
                         goes_left[other] = other <= level

@@ -58,13 +58,19 @@ class Curve:
 
 
 def held_out_curve(
-    problem: Problem, columns: np.ndarray, importance: np.ndarray, n_kept: int
+    problem: Problem,
+    columns: np.ndarray,
+    importance: np.ndarray,
+    n_kept: int,
+    design_log_p: np.ndarray | None,
 ) -> Curve:
     """Cross-validate the first 1, 2, ... of `columns`, of which the user named the first `n_kept`.
 
     A set scores the mean of the ridge's information and of the better model's. Users follow with
     either kind of model, and trees that lose to the ridge only add noise. Sizes are measured in a
-    geometric series, and each rise is shared among its columns by their `importance`.
+    geometric series, and each rise is shared among its columns by their gains in the ridge and by
+    their `importance`. For rows that depend on each other, `design_log_p` is each column's test
+    under their design. Both of those arrays span all columns of the table.
     """
     columns = problem.affordable(columns)
     folds = problem.sample.folds
@@ -90,14 +96,9 @@ def held_out_curve(
             problem.sample, problem.response, models.terms[new], residuals
         )
 
-    losses = models.training_losses()
-    importance = importance[columns].clip(0)
-    trees_excess = _interpolate(trees_excess, sizes, importance)
-    # Saving a share s of the loss is worth about s / 2 nats for each independent output.
-    bits_seen = importance / losses[1:] / 2 * problem.response.df * problem.response.bits_per_nat
-    bits_seen[:n_kept] = np.inf
-    trees_excess = _capped(trees_excess, bits_seen)
-    information = _interpolate(by_ridge, sizes, -np.diff(np.log(losses))) + trees_excess / 2
+    linear_gains = -np.diff(np.log(models.training_losses()))
+    information = _interpolate(by_ridge, sizes, linear_gains)
+    information += _interpolate(trees_excess, sizes, importance[columns]) / 2
     information -= information[0]
 
     n_terms = np.bincount(models.term_needs, minlength=len(information))[1:].clip(1)
@@ -106,6 +107,8 @@ def held_out_curve(
     df = np.maximum(n_terms - 1, 1) * problem.response.df
     # A column's own trend vouches for it only as far as the earlier columns do not share it.
     log_p = problem.marginal_log_p(columns, models.unique_shares() ** 2)
+    if design_log_p is not None:
+        log_p = np.maximum(log_p, design_log_p[columns])
     penalties = chance.best_of_noise(log_p, len(problem.candidates), df) * units
     # At worst a column is noise: it then gains nothing, and costs the fitting of its terms.
     penalties = np.minimum(penalties, np.diff(information) + df / 2 * units).clip(0)
@@ -117,17 +120,6 @@ def _interpolate(measured: np.ndarray, sizes: list[int], shares: np.ndarray) -> 
     """From values at `sizes` to values at every size. A change is split by the columns' shares."""
     positions = np.append(0, shares.clip(0) + 1e-9).cumsum()
     return np.interp(positions, positions[sizes], measured)
-
-
-def _capped(by_size: np.ndarray, max_rises: np.ndarray) -> np.ndarray:
-    """`by_size` (k + 1,), lowered so that no column raises it by more than `max_rises` (k,).
-
-    Trees also change by accident, so a column may gain no more by them than the ranking saw in it.
-    """
-    capped = by_size.copy()
-    for size, max_rise in enumerate(max_rises, 1):
-        capped[size] = min(capped[size], capped[size - 1] + max_rise)
-    return capped
 
 
 def _measured_sizes(largest: int) -> list[int]:

@@ -64,8 +64,7 @@ def sieve(stats: Statistics, request: Request, options: Options) -> Picks:
         picks.shortfall = Message("Every other column is too like a kept one for ", limit, ".")
 
     # Columns that share only drift or a group effect with the target can fit it over all folds.
-    is_independent = sample.times is None and sample.groups is None
-    fits_well = order.curve.is_beyond_chance and is_independent
+    fits_well = order.curve.is_beyond_chance and _are_independent(sample)
     picks.found_signal = bool(pairs) or fits_well or _shows_signal(stats)
     picks.remarks = describe_encodings(problem, picks.columns)
     for first, second in reversed(pairs):  # so that a column is left with its strongest partner
@@ -105,7 +104,8 @@ def _order_columns(
     if size and not is_short:  # the curve is then needed only for `path_`
         n_scored = min(size, max(n_scored, settings.POOL))
     allowed = limit.apply(ranked.columns, len(kept), max(n_scored, size or 0))
-    curve = held_out_curve(problem, allowed[:n_scored], ranked.importance, len(kept))
+    design_log_p = None if _are_independent(problem.sample) else stats.tests.log_p
+    curve = held_out_curve(problem, allowed[:n_scored], ranked.importance, len(kept), design_log_p)
     if not is_short:
         return Order(ranked.columns, allowed, curve)
 
@@ -117,6 +117,10 @@ def _order_columns(
         return Order(ranked.columns, allowed, curve)
     columns = rank_columns(problem, tree_gains, head).columns
     return Order(columns, limit.apply(columns, len(head), size or 0), head_curve)
+
+
+def _are_independent(sample: Sample) -> bool:
+    return sample.groups is None and sample.times is None
 
 
 def _shows_signal(stats: Statistics) -> bool:
@@ -136,7 +140,9 @@ def _describe_stop(curve: Curve, size: int, options: Options) -> str:
     if best_size <= size or curve.score[best_size] <= 0:
         return "More columns would tell no more about held-out rows."
     share = curve.score[size] / curve.score[best_size]
-    cost = f"They hold {share:.1%} of the held-out information that the best size, {best_size}, has"
+    cost = f"Size {size} has {share:.1%} of the held-out information of the best size, {best_size}"
+    if options.min_gain is None and 1 - share > options.tolerance:
+        return f"{cost}. The difference is within chance."
     if options.min_gain is None:
-        return Message(cost, ", which is within ", Option("tolerance", options.tolerance), ".")
-    return Message(cost, ". The others add less than ", Option("min_gain", options.min_gain), ".")
+        return Message(cost, ". That is within ", Option("tolerance", options.tolerance), ".")
+    return Message(cost, ". The rest add less than ", Option("min_gain", options.min_gain), ".")

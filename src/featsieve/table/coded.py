@@ -148,8 +148,8 @@ class DensePart(Part):
 
     def count(self, first: np.ndarray, second: np.ndarray, by_class: bool) -> np.ndarray:
         tables = self._zeroed_tables(first, second, by_class)
-        arrays: Any = self.counting_arrays(by_class)
-        counting.count_pairs(*arrays, first, second, tables)
+        arguments = (*self.counting_arrays(by_class), first, second, tables)
+        counting.count_pairs(*arguments)
         return tables
 
     def by_column(self, columns: np.ndarray, subset: Any = slice(None)) -> np.ndarray:
