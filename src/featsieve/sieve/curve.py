@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from featsieve import progress
+from featsieve.sample import Sample
 from featsieve.sieve import chance, settings
-from featsieve.sieve.held_out import NestedModels, fold_splits
+from featsieve.sieve.held_out import NestedModels, RowSplit, fold_splits
 from featsieve.sieve.problem import Problem
 
 
@@ -77,8 +78,7 @@ def held_out_curve(
     splits = fold_splits(folds)
     if len(splits) < 2:
         return Curve(*np.zeros((3, 1)))
-    # On a long table the trees learn enough from half of the rows, at a quarter of the cost.
-    tree_splits = splits if len(folds) < settings.SHORT_ROWS else fold_splits(folds % 2)
+    tree_splits = _tree_splits(problem.sample)
     sizes = _measured_sizes(len(columns))
     models = NestedModels(problem, columns, sizes)
 
@@ -114,6 +114,17 @@ def held_out_curve(
     penalties = np.minimum(penalties, np.diff(information) + df / 2 * units).clip(0)
     penalties[:n_kept] = 0
     return Curve.from_steps(information[1:], penalties, units, len(problem.candidates))
+
+
+def _tree_splits(sample: Sample) -> list[RowSplit]:
+    """The rows on which trees are grown and scored."""
+    folds = sample.folds
+    if sample.times is not None:
+        # Trees could use any drifting column as a clock, and fill in a block from both its sides.
+        return [RowSplit(folds < fold, folds == fold) for fold in np.unique(folds)[1:]]
+    if len(folds) > settings.SHORT_ROWS and (folds % 2).any():
+        return fold_splits(folds % 2)  # half of the rows is enough, at a quarter of the cost
+    return fold_splits(folds)
 
 
 def _interpolate(measured: np.ndarray, sizes: list[int], shares: np.ndarray) -> np.ndarray:
