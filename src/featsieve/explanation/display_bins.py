@@ -97,14 +97,16 @@ def _bins_of_dates(seconds: np.ndarray, zone: tzinfo | None) -> Iterator[Bins]:
 def _commonest_levels(values: np.ndarray, write: Callable[[float], str], view: str = "") -> Bins:
     """A bin for each of the commonest values, and one for all others."""
     levels, level_of_row, counts = np.unique(values, return_inverse=True, return_counts=True)
-    names = np.array([write(level) for level in levels], object)
     n_shown = len(levels) if len(levels) <= MAX_BINS else MAX_BINS - 1
+    contenders = np.flatnonzero(counts >= np.sort(counts)[-n_shown])
+    names = np.array([write(level) for level in levels[contenders].tolist()], object)
     # Ties go by name, since the numbering of the levels follows the order of the rows.
-    shown = np.lexsort((names, -counts))[:n_shown]
+    order = np.lexsort((names, -counts[contenders]))[:n_shown]
+    shown = contenders[order]
     bin_of_level = np.full(len(levels), n_shown)
     bin_of_level[shown] = np.arange(n_shown)
     others = f"({len(levels) - n_shown:,} others)"
-    return Bins(bin_of_level[level_of_row], [*names[shown], others], view)
+    return Bins(bin_of_level[level_of_row], [*names[order], others], view)
 
 
 def _ranges(values: np.ndarray, write: Writer) -> Bins:

@@ -30,7 +30,7 @@ Refit = Callable[[Dataset, list[int], int | None], list[int]]
 
 
 @dataclass(frozen=True)
-class ColumnTests:
+class Significance:
     """The test of each column by itself against the target. Arrays span all columns."""
 
     p_values: np.ndarray
@@ -55,8 +55,6 @@ class FittedState:
         The method's answer, and the columns that were kept of it.
     scores : array of shape (columns,)
         The selector's `scores_`.
-    leaks : dict
-        For each probable leak, why it is one.
     weighs_redundancy : bool
         Does the method ask what a column adds to others, or judge each by itself?
     refit : callable
@@ -69,7 +67,6 @@ class FittedState:
         picks: Picks,
         selection: Selection,
         scores: np.ndarray,
-        leaks: dict[int, str],
         weighs_redundancy: bool,
         refit: Refit,
     ) -> None:
@@ -79,7 +76,7 @@ class FittedState:
         self.picks = picks
         self.selection = selection
         self.scores = scores
-        self.leaks = leaks
+        self.leaks: dict[int, str] = {}  # why each probable leak is one; the checks come later
         self.weighs_redundancy = weighs_redundancy
         self.refit = refit
         self._is_remote = stats.provider.remote
@@ -109,11 +106,11 @@ class FittedState:
         return np.flatnonzero(is_sampled)
 
     @cached_property
-    def tests(self) -> ColumnTests:
+    def tests(self) -> Significance:
         """The method's own tests if it has any, and otherwise those that all selectors share."""
         picks = self.picks
         stats = self._stats
-        return ColumnTests(
+        return Significance(
             p_values=stats.p_values if picks.p_values is None else picks.p_values,
             q_values=stats.q_values if picks.q_values is None else picks.q_values,
             directions=stats.directions if picks.directions is None else picks.directions,

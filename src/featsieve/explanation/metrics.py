@@ -98,10 +98,26 @@ def r_squared(
 
 
 def roc_auc(sample: Sample, rows: np.ndarray, probabilities: np.ndarray) -> Ratio:
-    """The share of pairs from different classes that `probabilities` (rows, 2) put in order."""
+    """The share of pairs from different classes that `probabilities` (rows, 2) put in order.
+
+    Chances within TIED_CHANCES of each other are tied, and count half.
+    """
+    weights = sample.weights[rows]
     is_positive = sample.classes[rows] == 1
     scores = probabilities[:, 1] / TIED_CHANCES
-    return _pairs_in_order(sample, rows, scores, is_positive, ~is_positive[None])
+    in_order = np.zeros(len(rows))
+    all_pairs = np.zeros(len(rows))
+    for is_own, sign in (is_positive, 1), (~is_positive, -1):
+        # Running sums over the other class's sorted scores give the weight that each row beats.
+        others = sign * scores[~is_own]
+        order = np.argsort(others)
+        below = np.append(0, weights[~is_own][order].cumsum())
+        own = sign * scores[is_own]
+        beaten = below[np.searchsorted(others[order], own - 1, "right")]
+        beaten_or_tied = below[np.searchsorted(others[order], own + 1, "left")]
+        in_order[is_own] = weights[is_own] * (beaten + beaten_or_tied) / 2
+        all_pairs[is_own] = weights[is_own] * below[-1]
+    return Ratio(rows, in_order, all_pairs, rows_per_term=2)
 
 
 def concordance(sample: Sample, rows: np.ndarray, risks: np.ndarray) -> Ratio:
@@ -110,29 +126,15 @@ def concordance(sample: Sample, rows: np.ndarray, risks: np.ndarray) -> Ratio:
     has_event = event == 1
     event_times = time[has_event, None]
     outlasts = (time > event_times) | ((time == event_times) & ~has_event)
-    return _pairs_in_order(sample, rows, risks[:, 0] / TIED_RISKS, has_event, outlasts)
-
-
-def _pairs_in_order(
-    sample: Sample,
-    rows: np.ndarray,
-    scores: np.ndarray,
-    is_case: np.ndarray,
-    is_control: np.ndarray,
-) -> Ratio:
-    """The weighted share of pairs in which the case outscores its control.
-
-    `scores` that differ by less than 1 are tied, and count half. `is_case` is (rows,), and
-    `is_control` is (cases, rows) or broadcasts to that.
-    """
     weights = sample.weights[rows]
-    pair_weights = weights[is_case, None] * weights * is_control
-    leads = np.trunc(scores[is_case, None] - scores)
+    pair_weights = weights[has_event, None] * weights * outlasts  # (events, rows)
+    scores = risks[:, 0] / TIED_RISKS
+    leads = np.trunc(scores[has_event, None] - scores)  # a tie gives 0, and counts half
     in_order = pair_weights * (np.sign(leads) + 1) / 2
 
     def by_row(pairs: np.ndarray) -> np.ndarray:
         sums = pairs.sum(axis=0)
-        sums[is_case] += pairs.sum(axis=1)
+        sums[has_event] += pairs.sum(axis=1)
         return np.asarray(sums)
 
     return Ratio(rows, by_row(in_order), by_row(pair_weights), rows_per_term=2)

@@ -1,6 +1,6 @@
 """Draw a sample of independent rows from a table in memory or on a cluster."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -9,14 +9,15 @@ import pandas as pd
 
 from featsieve.information.provider import Provider, total
 from featsieve.information.statistics import Statistics
+from featsieve.sample.excerpts import Draw, fetch_draw
 from featsieve.sample.folds import assign_folds
 from featsieve.table import screening
 from featsieve.table.codebook import Codebook
-from featsieve.table.columns import Block, Columns
+from featsieve.table.columns import Columns
 from featsieve.table.duplicates import is_repeated
 from featsieve.table.evidence import Evidence
 from featsieve.table.hashing import mix
-from featsieve.table.row_keys import KeyedRows, RawPart, key_rows
+from featsieve.table.row_keys import KeyedRows, key_rows
 from featsieve.table.sampling import draw_groups, draw_rows
 
 # Keys take a pass over the whole table, so they are kept for as long as its provider lives.
@@ -63,7 +64,11 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
         chosen, chances = draw_groups(table.priorities(seed), table.classes, table.groups, max_rows)
     elif len(chosen) > max_rows:
         chosen, chances = draw_rows(table.priorities(seed), table.classes, max_rows)
-    drawn = _fetch(stats.provider, chosen, columns)
+    usable = np.flatnonzero(codebook.usable)
+    if stats.provider.remote and len(usable) <= 2 * len(columns):
+        columns = np.union1d(columns, usable)  # so that later samples need no pass of their own
+    draw = Draw(chosen, chances, is_by_row=not len(table.groups))
+    drawn = fetch_draw(stats.provider, draw, columns)
 
     # From here on, `picked` holds indices into the drawn rows.
     keys = table.keys[chosen]
@@ -82,7 +87,7 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
     # Numbered in the order of the keys, classes and groups owe nothing to their names.
     strata = classes if codebook.target.ordered else pd.factorize(classes)[0]
     groups = pd.factorize(table.groups[chosen[picked]])[0] if len(table.groups) else None
-    times = drawn.times[picked] if len(drawn.times) else None
+    times = None if drawn.times is None else drawn.times[picked]
     folds = assign_folds(keys, strata, groups, times)
     order = np.argsort(folds.astype(np.uint8), kind="stable")
     picked = picked[order]
@@ -91,7 +96,7 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
         raw=drawn.raw,
         rows=drawn.rows[picked],
         classes=classes[order],
-        outcomes=drawn.outcomes[picked] if drawn.outcomes.size else np.zeros((len(order), 0)),
+        outcomes=np.zeros((len(order), 0)) if drawn.outcomes is None else drawn.outcomes[picked],
         weights=weights[order] / weights.mean(),
         n_table_rows=n_table_rows[order],
         groups=None if groups is None else pd.factorize(groups[order])[0],
@@ -145,40 +150,3 @@ def _independent_rows(
         (n_equal / counts).repeat(counts),
         copy_numbers.astype(np.uint64),
     )
-
-
-@dataclass
-class _DrawnRows:
-    """Some `rows` of `raw`, with their outcomes and times. Those two may be empty."""
-
-    raw: Columns
-    rows: np.ndarray
-    outcomes: np.ndarray
-    times: np.ndarray
-
-
-def _fetch(provider: Provider, chosen: np.ndarray, columns: np.ndarray) -> _DrawnRows:
-    """The stored rows at the rising indices `chosen`. From a cluster, only `columns` travel."""
-    pieces: list[_DrawnRows]
-    pieces = total(provider.valued, _fetch_part, chosen, columns if provider.remote else None)
-    if not provider.remote:
-        return pieces[0]
-    values = np.hstack([piece.raw.blocks[0].values.T for piece in pieces]).T
-    return _DrawnRows(
-        replace(pieces[0].raw, n_rows=len(values), blocks=[Block(columns, values)]),
-        np.arange(len(values)),
-        np.concatenate([piece.outcomes for piece in pieces]),
-        np.concatenate([piece.times for piece in pieces]),
-    )
-
-
-def _fetch_part(part: RawPart, chosen: np.ndarray, sent: np.ndarray | None) -> list[_DrawnRows]:
-    """The part's share of the chosen rows, if it has any, with a copy of the columns `sent`."""
-    start, stop = np.searchsorted(chosen, [part.offset, part.offset + len(part.rows)])
-    if start == stop:
-        return []
-    rows = part.rows.take(chosen[start:stop] - part.offset)
-    raw = part.raw
-    if sent is not None:
-        raw = replace(raw, blocks=[Block(sent, raw.by_column(sent, rows.order).T)], sparse=None)
-    return [_DrawnRows(raw, rows.order, rows.outcomes, rows.times)]

@@ -163,17 +163,17 @@ class Selector(ColumnSelector, TableEstimator, ABC):
             self.ranked_ = _full_ranking(self.selected_, picks.ranking, codebook)
         self.target_entropy_ = stats.class_entropy
 
-        diagnosis = diagnostics.check(stats, self.selected_)
-        self.leaks_ = np.array(list(diagnosis.leaks), int)
-        self.warnings_ = [*diagnosis.leak_warnings, *self.warnings_, *diagnosis.warnings]
-
         # A copy, so that `set_params` or another fit cannot change what is validated.
         as_fitted = copy(self)
         as_fitted.__dict__.pop("_deferred", None)
         refit = partial(as_fitted._choose_again, rules)
-        state = FittedState(
-            stats, picks, selection, self.scores_, diagnosis.leaks, self.weighs_redundancy, refit
-        )
+        state = FittedState(stats, picks, selection, self.scores_, self.weighs_redundancy, refit)
+
+        # On a cluster the state has fetched a sample by now, from which the checks take their rows.
+        diagnosis = diagnostics.check(stats, self.selected_)
+        self.leaks_ = np.array(list(diagnosis.leaks), int)
+        self.warnings_ = [*diagnosis.leak_warnings, *self.warnings_, *diagnosis.warnings]
+        state.leaks = diagnosis.leaks
         self._deferred = DeferredResults(state, self.n_jobs)
 
     def _size_rules(self, codebook: Codebook) -> SizeRules:
