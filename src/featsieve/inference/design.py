@@ -117,6 +117,12 @@ class StudyDesign:
 
         That is the design's own terms, the unit's weight, and a group's number of rows.
         """
+        return np.asarray(sizes - self._spread_regression.residuals(sizes))
+
+    @cached_property
+    def _spread_regression(self) -> StratifiedRegression:
+        if not self.has_weights and self.groups is None and self.timeline is None:
+            return self.regression  # it has the same terms and weights
         terms = [self.regression.covariates]
         count = spline_size(len(self), 2)
         if self.has_weights:
@@ -124,8 +130,7 @@ class StudyDesign:
         if self.groups is not None:
             terms.append(spline_terms(np.bincount(self.groups).astype(float), count))
         equal_weights = np.ones(len(self))
-        regression = StratifiedRegression(self.regression.strata, np.hstack(terms), equal_weights)
-        return np.asarray(sizes - regression.residuals(sizes))
+        return StratifiedRegression(self.regression.strata, np.hstack(terms), equal_weights)
 
 
 def varies_within_groups(sample: Sample) -> float:

@@ -77,8 +77,8 @@ class ShapeTests:
             ones = np.ones(self._n_rows)
             self._level_tests = [ShuffleTest(own, ones, len(ones), False) for own in residuals]
         ends = np.cumsum([own.shape[1] for own in residuals])
-        sums = features.level_sums(np.hstack(residuals)).astype(float)
-        self.level_sums = np.hsplit(sums, ends[:-1])
+        sums = features.level_sums(np.hstack(residuals))
+        self.level_sums = [own.astype(float, order="C") for own in np.hsplit(sums, ends[:-1])]
 
         numbers = np.flatnonzero(~features.nominal & (features.n_distinct > 1))
         self._test_in_full(Shape.VALUE, numbers, lambda batch: features.values[batch].T)
@@ -96,7 +96,7 @@ class ShapeTests:
         applies = np.flatnonzero(powers[0] > 1e-6)
         for response, test in enumerate(self._level_tests):
             sums = (by_feature @ self.level_sums[response])[applies]
-            statistics = test.shuffled(sums, powers[:, applies])
+            statistics = test.screened(sums, powers[:, applies])
             self._record(response, shape, applies, test, statistics, sums)
         if not self._needs_full_tests:
             return

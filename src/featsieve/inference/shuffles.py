@@ -73,6 +73,13 @@ class ShuffleTest:
         """
         return np.asarray(self._pooled_cumulants(powers).deviances(sums) @ self.shares)
 
+    def screened(self, sums: np.ndarray, powers: np.ndarray) -> np.ndarray:
+        """The same but quicker, and a little too large where `log_p` gives p = 1 in any case."""
+        statistics = self._upper_bounds(sums, powers[0])
+        notable = np.flatnonzero(statistics > _least_notable(self.df))
+        statistics[notable] = self.shuffled(sums[notable], powers[:, notable])
+        return statistics
+
     def levels_log_p(
         self, level_sums: np.ndarray, counts: np.ndarray, starts: np.ndarray, exact: Flags = True
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -84,12 +91,21 @@ class ShuffleTest:
         """
         p = counts / self.n_units
         squares = counts * (1 - p)  # the sums of powers of a centred indicator
-        cubes = squares * (1 - 2 * p)
-        fourths = squares * (1 - 3 * p * (1 - p))
-        statistics = self.shuffled(level_sums, np.array([squares, cubes, fourths]))
-        statistics[squares < 1e-6] = 0
-
+        statistics = self._upper_bounds(level_sums, squares) * (squares >= 1e-6)
         n_levels = np.add.reduceat(counts > 0, starts, dtype=int)
+
+        # The bounds are made exact only where they could give a p-value below 1.
+        total = np.add.reduceat(statistics * (1 - p), starts)
+        is_notable = exact | (total > _least_notable(np.maximum(n_levels - 1, 1) * self.df))
+        is_needed = is_notable.repeat(np.diff(starts, append=len(counts)))
+        is_needed |= statistics > _least_notable(self.df)
+        needed = np.flatnonzero(is_needed & (statistics > 0))
+        own = p[needed]
+        powers = squares[needed] * np.array(
+            [np.ones(len(own)), 1 - 2 * own, 1 - 3 * own * (1 - own)]
+        )
+        statistics[needed] = self.shuffled(level_sums[needed], powers)
+
         total = np.add.reduceat(statistics * (1 - p), starts)
         together = self.log_p(total, n_levels - 1, exact=exact)
         n_tries = np.where(n_levels > 2, n_levels, 1)  # for Bonferroni's correction
@@ -110,7 +126,7 @@ class ShuffleTest:
         is not worth the work, and is given as 1.
         """
         df = np.broadcast_to(np.maximum(score_df, 1) * self.df, statistics.shape)
-        is_wanted = statistics > np.where(exact, 0, df + 1.8 * np.sqrt(df))
+        is_wanted = statistics > np.where(exact, 0, _least_notable(df))
         is_smooth = np.logical_or(continuous, self.is_continuous)
         log_p = np.zeros(statistics.shape)
         rough = np.flatnonzero(is_wanted & ~is_smooth)
@@ -122,6 +138,11 @@ class ShuffleTest:
             total_df = self.residual_df * np.minimum(df[smooth] / self.df, self.df)
             log_p[smooth] = pvalues.beta_log_p(statistics[smooth], df[smooth], total_df)
         return log_p
+
+    def _upper_bounds(self, sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
+        """(m,) What `shuffled` would give if T were normal. `squares` (m,) are the sums of x^2."""
+        factors = self.shares / self._pooled.variance.clip(1e-12)
+        return np.asarray(np.einsum("mk,mk,k->m", sums, sums, factors) / squares.clip(1e-12))
 
     def _pooled_cumulants(self, powers: np.ndarray) -> Cumulants:
         """(m, k) The cumulants of T under shuffles among all units."""
@@ -135,6 +156,11 @@ class ShuffleTest:
         """The share of each sum of x^4 beyond a normal score's, whose T is normal for any r."""
         normal = 3 * powers[0] ** 2 / self.n_units
         return np.asarray(np.clip(1 - normal / np.maximum(powers[2], 1e-30), 0, 1))
+
+
+def _least_notable(df: np.ndarray | float) -> np.ndarray | float:
+    """The chi-squared statistic below which a p-value is above about 0.1."""
+    return df + 1.8 * df**0.5
 
 
 def _weighted_sums(counts: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -117,7 +117,9 @@ def _keyed_rows(stats: Statistics, asked: np.ndarray) -> KeyedRows:
     name = is_keyed.tobytes()
     if name not in known:
         # Flags hardly tell rows apart, and may be held as numbers or as labels.
-        first_columns = np.flatnonzero(is_keyed & (codebook.distinct > 2))
+        is_first = is_keyed & (codebook.distinct > 2)
+        is_first[list(codebook.origins)] = False  # their origin depends on the partitions
+        first_columns = np.flatnonzero(is_first)
         run = partial(total, stats.provider.valued)
         known[name] = key_rows(run, np.flatnonzero(is_keyed), first_columns)
     return known[name]
