@@ -34,6 +34,7 @@ HEAD_START = 0.5  # of the linear prediction; the main effects that are left lea
 SHORT_ROWS = 2_000
 SHORT_MARGIN = 0.85  # their two models go first if they reach this share of the others' score
 MIN_SHARE = 0.001  # of the score so far, which a further column must add
+LONE_NATS = 2.0  # the charge for a column that only naive Bayes can use
 SMOOTHING = 0.7  # naive Bayes's bandwidth in normal scores, before it narrows with the rows
 SHRINKAGE = 30.0  # rows of no information that each class starts with in naive Bayes
 SHARPNESS = 2.0  # of the neighbourhood under one column; it widens as columns are added

@@ -139,8 +139,8 @@ class _Search:
         # A weak feature beside strong ones only blurs the distances, but may serve naive Bayes.
         helps = (by_neighbours > self.by_neighbours) | self.is_kept[shortlist]
         by_neighbours = np.where(helps, by_neighbours, self.by_neighbours)
-        # With only one model's word for it, a feature is charged one more nat.
-        penalties = self.penalties[shortlist] + ~helps * self.unit
+        # With only one model's word for it, a feature is charged more.
+        penalties = self.penalties[shortlist] + ~helps * settings.LONE_NATS * self.unit
         at = best((by_bayes + by_neighbours) / 2 - penalties)
         return _Step(int(shortlist[at]), by_bayes[at], by_neighbours[at], helps[at], penalties[at])
 
