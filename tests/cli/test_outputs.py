@@ -8,6 +8,7 @@ import subprocess
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from table_forms import FORMS, clean_table, values
@@ -148,7 +149,9 @@ def folder():
 def older_outputs(cli):
     for name in ("s.json", *(f"out{extension}" for extension in writing.EXTENSIONS)):
         Path(name).write_text("older")
-    pd.concat([pd.read_csv("patients.csv")] * 3).sample(frac=1, random_state=0).to_csv("long.csv")
+    table = pd.concat([pd.read_csv("patients.csv")] * 5).drop(columns="patient_id")
+    table["glucose"] += np.random.default_rng(0).normal(size=len(table))  # it will not compress
+    table.sample(frac=1, random_state=0).to_csv("long.csv", index=False)
     cli("select long.csv -t diagnosis -m mrmr")  # compile first: the tests below forbid large files
     return folder()
 
@@ -158,7 +161,7 @@ def test_a_full_disk_leaves_older_outputs(extension, cli, older_outputs):
     resource = pytest.importorskip("resource")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     # To a program, a cap on the size of files is a disk that fills in the middle of a write.
-    resource.setrlimit(resource.RLIMIT_FSIZE, (9000, before[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, before[1]))
     try:
         run = cli(f"select long.csv -t diagnosis -m mrmr --save s.json -o out{extension}")
     finally:

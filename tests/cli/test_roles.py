@@ -54,7 +54,7 @@ def test_all_relevant_may_keep_nothing(cli):
     assert "kept 0 of 9 columns" in run.out, run.err
     cli("apply s.json t.csv -o 2.csv")
     assert list(read_table("1.csv")) == list(read_table("2.csv")) == ["y"]
-    assert "no option 'fdr'" in cli("select t.csv -t y -m mrmr --fdr 0.1").err
+    assert "--fdr does not apply to mrmr" in cli("select t.csv -t y -m mrmr --fdr 0.1").err
 
 
 def test_a_leak_comes_first(cli, monkeypatch):
@@ -73,11 +73,11 @@ def test_a_leak_comes_first(cli, monkeypatch):
 def test_the_terminal_shows_the_evidence_for_each_pick(cli):
     result, out = cli(f"{SELECT} -m mrmr --json").json, cli(f"{SELECT} -m mrmr").out
     first = result["columns"][0]
-    assert f"explain {result['explained']:.1%} of" in out
+    assert f"the kept columns score {result['validation']['kept']:.1%}" in out
     line = next(line.split() for line in out.splitlines() if line.split()[:1] == ["1"])
-    assert line[:3] == ["1", first["column"], f"{first['gain']:.4f}"]
+    assert line[:3] == ["1", first["column"], "100%"]
     assert "<0.001" in line
-    assert "rises" in cli("select patients.csv -t glucose -m mrmr").out
+    assert "per SD" in cli("select patients.csv -t glucose -m mrmr").out
 
 
 def test_rmfs_says_that_it_is_not_the_published_method(cli):

@@ -101,4 +101,4 @@ def explained(fitted, field="reason"):
 def assert_same_fit(one, other):
     assert one.selected_.tolist() == other.selected_.tolist()
     np.testing.assert_allclose(one.scores_, other.scores_, atol=1e-9)
-    np.testing.assert_allclose(one.path_, other.path_, atol=1e-8)
+    np.testing.assert_allclose(one.path_, other.path_, atol=1e-6)

@@ -22,8 +22,9 @@ def test_two_values_need_no_cut(make, repeats, store):
     X, y = table_t(repeats)
     X = X.to_numpy(bool)
     as_numbers, as_flags = make().fit(store(X), y), make().fit(X, y)
-    assert as_numbers.selected_.tolist() == as_flags.selected_.tolist()
     assert as_numbers.scores_ == pytest.approx(as_flags.scores_)
+    # The first two columns tie exactly, so either may stand for the other.
+    assert (as_numbers.selected_ // 2).tolist() == (as_flags.selected_ // 2).tolist()
 
 
 @pytest.mark.parametrize("shuffled", [False, True])

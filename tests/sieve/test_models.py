@@ -112,7 +112,7 @@ def test_boosting_equals_trees_grown_by_trying_every_split(seed, n_classes, hold
     monkeypatch.setattr(settings, "N_TREES", 4)
     problem = mixed_problem(seed, n_classes)
     train = problem.sample.folds >= holds_out
-    found = Booster(problem.features, np.arange(4), problem.weights).fit(problem.targets, train)
+    found = problem.booster(np.arange(4)).fit(problem.targets, train)
     residuals, gains = naive.boost(
         problem.features.codes, ["plain", "gaps", "nominal", "plain"], problem.targets,
         problem.weights, train, 2, 4, settings.LEARNING_RATE, settings.MIN_LEAF_ROWS,
@@ -142,5 +142,5 @@ def test_trees_learn_a_signal_that_lies_only_in_the_gaps():
         is_gap = rng.random(200) < 0.3
         features = from_numbers(0, np.where(is_gap, np.nan, rng.normal(size=200)), "")
         targets = (is_gap - is_gap.mean() + 0.1 * rng.normal(size=200))[:, None]
-        fit = Booster(features, np.arange(1), np.ones(200)).fit(targets)
+        fit = Booster(features, np.arange(1), np.ones(200), np.arange(200)).fit(targets)
         assert fit.residuals.std() < 0.15

@@ -18,13 +18,13 @@ def best_of_noise(log_p: np.ndarray, n_columns: int, df: np.ndarray) -> np.ndarr
     """The nats that each of the first k of `n_columns` may owe to its being chosen.
 
     `log_p` (k,) are their own tests, and `df` (k,) their degrees of freedom. Of m columns of noise,
-    the rth best beats an average one by about L + sqrt((df - 1) L), where L = log(m / r), as the
-    tail of the chi-squared law gives. With `df` 1, that is Foster and Stine's penalty. A column
-    counts as noise, here and in m and r, as far as it is in doubt.
+    the rth best beats an average one by about L + sqrt((df - 1) L), where L = log(1 + m / r), as
+    the tail of the chi-squared law gives. With `df` 1, that is close to Foster and Stine's penalty.
+    A column counts as noise, here and in m and r, as far as it is in doubt.
     """
     chances = doubts(log_p, n_columns)
     n_noise = max(n_columns - (1 - chances).sum(), 1)
-    log_odds = np.log(n_noise / chances.cumsum().clip(1)).clip(0)
+    log_odds = np.log1p(n_noise / chances.cumsum().clip(1))
     return np.asarray(chances * (log_odds + np.sqrt((df - 1).clip(0) * log_odds)))
 
 

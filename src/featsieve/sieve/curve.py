@@ -101,6 +101,7 @@ def held_out_curve(
     information += _interpolate(trees_excess, sizes, importance[columns]) / 2
     information -= information[0]
 
+    term_effects *= problem.encoding_effects[models.feature_of_term]
     n_terms = np.bincount(models.term_needs, minlength=len(information))[1:].clip(1)
     design_effects = np.bincount(models.term_needs, term_effects, len(information))[1:] / n_terms
     units = design_effects * problem.response.bits_per_nat / len(folds)

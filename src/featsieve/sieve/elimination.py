@@ -6,7 +6,6 @@ import numpy as np
 
 from featsieve import progress
 from featsieve.sieve import settings
-from featsieve.sieve.models.boosting import Booster
 from featsieve.sieve.models.least_squares import Ridge, linear_terms
 from featsieve.sieve.problem import Problem
 
@@ -32,7 +31,7 @@ def eliminate_backward(problem: Problem, pool: list[int], kept: list[int]) -> di
         penalties = own_penalties[active] + problem.penalty_per_column * len(left)
         ridge = Ridge.fit(gram[active][:, active], moments[active], penalties)
 
-        trees = Booster(problem.features, chosen, problem.weights).fit(problem.targets)
+        trees = problem.booster(chosen).fit(problem.targets)
         fitted = _FittedModels(problem, ridge, feature_of_term[active], trees.gains, left, kept)
         count = max(round(len(left) * (1 - settings.SURVIVING_SHARE)), 1)
         dropped |= _drop_weakest(fitted, left, count)

@@ -68,7 +68,9 @@ def with_pair_features(
     varies = mode_counts < settings.MAX_MODE_SHARE * len(residuals)
     # A numeric target's outputs are transforms of one number, so its normal scores stand for all.
     tested = residuals[:, :1] if problem.sample.codebook.target.kind == "numeric" else residuals
-    found = find_pairs(problem.sample, features, tested, likeliest[varies[likeliest]])
+    # The search takes some rows by their keys. These keys do not depend on the seed.
+    sample = replace(problem.sample, keys=pd.util.hash_array(problem.row_ranks))
+    found = find_pairs(sample, features, tested, likeliest[varies[likeliest]])
     pairs = found.features[found.adjusted_log_p < np.log(settings.SURE)]
     if not len(pairs):
         return problem, []

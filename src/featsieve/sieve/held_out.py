@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve.sieve import settings
-from featsieve.sieve.models.boosting import Booster
 from featsieve.sieve.models.least_squares import inverse_cholesky, linear_terms, nested_coefficients
 from featsieve.sieve.problem import Problem
 
@@ -63,13 +62,13 @@ class NestedModels:
         self.problem = problem
         self.sizes = sizes
         self.chosen, self.needs = problem.features_of(columns[: sizes[-1]])
-        terms, feature_of_term, penalties = linear_terms(problem.features, self.chosen)
+        terms, self.feature_of_term, penalties = linear_terms(problem.features, self.chosen)
         self.terms = problem.scaled(terms)
         self._sqrt_weights = np.sqrt(problem.weights, dtype=np.float32)
 
         needs_by_feature = np.zeros(len(problem.features), int)
         needs_by_feature[self.chosen] = self.needs
-        self.term_needs = needs_by_feature[feature_of_term]
+        self.term_needs = needs_by_feature[self.feature_of_term]
         self.lengths = np.searchsorted(self.term_needs, sizes, side="right")
         # A column is penalised as in the smallest model that has it.
         self.penalties = penalties + problem.penalty_per_column * self.term_needs.clip(1)
@@ -128,7 +127,7 @@ class NestedModels:
             return residuals
         linear_prediction = problem.targets - linear
         tree_targets = problem.targets - settings.HEAD_START * linear_prediction
-        booster = Booster(problem.features, chosen, problem.weights)
+        booster = problem.booster(chosen)
         for split in splits:
             trees = booster.fit(tree_targets, split.is_train)
             np.copyto(residuals, trees.residuals, where=split.is_test[:, None])

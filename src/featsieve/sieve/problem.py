@@ -13,6 +13,7 @@ from featsieve.inference.regression import StratifiedRegression
 from featsieve.inference.timeline import Timeline
 from featsieve.sample import Features, Sample
 from featsieve.sieve import chance, settings
+from featsieve.sieve.models.boosting import Booster
 from featsieve.sieve.models.least_squares import count_terms, noise_to_signal
 from featsieve.table.targets.responses import Response
 
@@ -29,18 +30,23 @@ class Problem:
     features: Features
     partner: np.ndarray  # (f,) the second column of a pair's feature; else the feature's own
     stand_in: np.ndarray  # for each column of the table, the first of its set, or itself
+    row_ranks: np.ndarray  # (n,) an order of the rows that, unlike their own, no seed changes
     nuisance: StratifiedRegression | None  # what is taken out of the target and of each linear term
 
     @classmethod
     def of(cls, sample: Sample, features: Features, together: Sequence[list[int]] = ()) -> Self:
         """The plain problem, in which nothing but the mean is taken out."""
-        # Numbered as they come, the classes owe nothing to their names.
-        classes = pd.factorize(sample.classes)[0]
+        # Wherever the ranking takes only some rows, it goes by their sizes. So the seed, which
+        # orders the rows, changes only the folds. Numbered so, classes owe nothing to their names.
+        sizes = np.einsum("fi,fi->i", features.values, features.values)
+        by_size = np.argsort(sizes, kind="stable")
+        row_ranks = by_size.argsort()
+        classes = pd.factorize(sample.classes[by_size])[0][row_ranks]
         response = sample.codebook.target.response(classes, sample.outcomes, sample.weights)
         stand_in = np.arange(len(sample.codebook))
         for members in together:
             stand_in[members] = members[0]
-        return cls(sample, response, features, features.column, stand_in, None)
+        return cls(sample, response, features, features.column, stand_in, row_ranks, None)
 
     def without_confounding(self) -> Self:
         """The same given the adjusted columns and, for rows in time order, a trend in time."""
@@ -90,6 +96,10 @@ class Problem:
         """The rising columns that can be ranked."""
         return np.setdiff1d(self.owners, self.sample.codebook.adjusted)
 
+    def booster(self, chosen: np.ndarray) -> Booster:
+        """Boosted trees on the `chosen` features."""
+        return Booster(self.features, chosen, self.weights, self.row_ranks)
+
     def features_of(self, columns: Sequence[int] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The features of a model of `columns`, and how many of the first columns each needs.
 
@@ -111,9 +121,15 @@ class Problem:
 
     @cached_property
     def cluster_effects(self) -> np.ndarray:
-        """(f,) By what factor groups or order raise what each feature gains by chance."""
+        """(f,) By what factor rows that depend on each other raise a feature's gain by chance."""
         weighted = self.targets * self.weights[:, None]
-        return chance.cluster_effects(self.sample, self.features.values, weighted)
+        effects = chance.cluster_effects(self.sample, self.features.values, weighted)
+        return np.asarray(effects * self.encoding_effects)
+
+    @property
+    def encoding_effects(self) -> np.ndarray:
+        """(f,) 2 for a mean from other folds, in which each pair of rows counts twice; else 1."""
+        return np.asarray(1 + (~self.features.nominal & (self.features.encoding != "")))
 
     def marginal_log_p(self, columns: np.ndarray, strengths: np.ndarray) -> np.ndarray:
         """The log p-value of each column's own trend, if its statistic is scaled by `strengths`.
@@ -159,6 +175,7 @@ class Problem:
         """
         values = self.features.values[:: len(self.features) // (2 * settings.MAX_TERMS) + 1]
         few = settings.MAX_TERMS // 4
-        rows = slice(None, None, len(self.sample) // few + 1 if len(values) > few else 1)
+        step = len(self.sample) // few + 1 if len(values) > few else 1
+        rows = self.row_ranks % step == step // 2
         scaled = values[:, rows] * np.sqrt(self.weights[rows], dtype=np.float32)
         return noise_to_signal(scaled, self.scaled_targets[rows])

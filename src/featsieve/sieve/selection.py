@@ -12,7 +12,6 @@ from featsieve.sieve import settings, short_tables
 from featsieve.sieve.correlation_limit import CorrelationLimit
 from featsieve.sieve.curve import Curve, held_out_curve
 from featsieve.sieve.encodings import describe_encodings, with_label_features, with_pair_features
-from featsieve.sieve.models.boosting import Booster
 from featsieve.sieve.problem import Problem
 from featsieve.sieve.ranking import rank_columns
 
@@ -44,7 +43,7 @@ def sieve(stats: Statistics, request: Request, options: Options) -> Picks:
     problem = Problem.of(sample, features, request.together).without_confounding()
     problem = with_label_features(problem)
     everything = np.arange(len(problem.features))
-    trees = Booster(problem.features, everything, problem.weights).fit(problem.targets)
+    trees = problem.booster(everything).fit(problem.targets)
     likeliest = ranking(trees.gains + problem.marginal_gains, everything)
     problem, pairs = with_pair_features(problem, trees.residuals, likeliest)
     tree_gains = np.append(trees.gains, np.zeros(len(pairs)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featsieve import progress
-from featsieve.picks import best, ranking
+from featsieve.picks import ranking
 from featsieve.sieve import chance, settings
 from featsieve.sieve.correlation_limit import CorrelationLimit
 from featsieve.sieve.curve import Curve
@@ -107,7 +107,8 @@ class _Search:
         # The best of m columns of noise gains about log(m) nats. Rare classes are learned with
         # caution, and so gain less by chance.
         self.unit = float(np.mean(problem.weights**2) / len(problem.sample) / np.log(2))
-        nats = np.log(len(problem.candidates)) * min(response.entropy, 1)
+        nats = np.log1p(len(problem.candidates)) * min(response.entropy, 1)
+        nats *= problem.encoding_effects[pool]
         doubts = chance.doubts(log_p, len(log_p))[self.features.column]
         self.penalties = np.where(self.is_kept, 0, doubts * nats * self.unit)
 
@@ -141,7 +142,8 @@ class _Search:
         by_neighbours = np.where(helps, by_neighbours, self.by_neighbours)
         # With only one model's word for it, a feature is charged more.
         penalties = self.penalties[shortlist] + ~helps * settings.LONE_NATS * self.unit
-        at = best((by_bayes + by_neighbours) / 2 - penalties)
+        scores = (by_bayes + by_neighbours) / 2 - penalties
+        at = np.argmax(scores >= scores.max() - 1e-6)  # votes are float32, so this is a tie
         return _Step(int(shortlist[at]), by_bayes[at], by_neighbours[at], helps[at], penalties[at])
 
     def take(self, step: _Step) -> None:

@@ -11,7 +11,6 @@ from featsieve.sample import Sample, encode
 from featsieve.sieve import settings
 from featsieve.sieve.encodings import with_label_features, with_pair_features
 from featsieve.sieve.held_out import NestedModels, RowSplit
-from featsieve.sieve.models.boosting import Booster
 from featsieve.sieve.problem import Problem
 
 
@@ -30,7 +29,7 @@ class HeldOutModels:
         self.sample = sample
         problem = with_label_features(Problem.of(sample, encode(sample, columns)))
         everything = np.arange(len(problem.features))
-        trees = Booster(problem.features, everything, problem.weights).fit(problem.targets)
+        trees = problem.booster(everything).fit(problem.targets)
         likeliest = ranking(trees.gains, everything)
         self._problem, _ = with_pair_features(problem, trees.residuals, likeliest)
         # Of a number's outputs, the last is its value.
@@ -60,7 +59,7 @@ class HeldOutModels:
         values = problem.response.predictions(residuals, test)[:, self._shown]
         if sample.codebook.target.kind == "classes":  # back to the sample's numbers
             chances = np.zeros((len(test), sample.codebook.target.n_classes))
-            chances[:, pd.unique(sample.classes)] = values
+            chances[:, pd.unique(sample.classes[problem.row_ranks.argsort()])] = values
             values = chances
         return Prediction(values, problem.response.row_bits(residuals, test))
 

@@ -106,8 +106,41 @@ class SieveCV(MetaEstimatorMixin, Sieve):
         The name of the score, or "score" for a function.
     model_name_ : str
         The model's name or class.
+    classes_ : ndarray
+        The classes of `estimator_`, if it is a classifier.
     selected_ : ndarray of int
-        Positions of the kept columns, best first. Every other attribute of `Sieve` is here too.
+        Positions of the kept columns, best first.
+    ranked_ : ndarray of int
+        Positions of all usable columns, best first. It begins with `selected_`.
+    scores_ : ndarray of float
+        Each column's information about the target, in bits.
+    path_ : ndarray of float
+        The held-out information after each pick, in bits.
+    stop_ : str
+        Why this many columns were kept, and what stopping there costs.
+    validation_ : Validation
+        How the kept columns score on rows that did not choose them. Computed when first read.
+    explained_ : float
+        The share of the target that the kept columns explain on those rows.
+    design_ : Design
+        The target, groups, order, adjusted columns, weights and rows of the fit.
+    warnings_ : list of str
+        What `fit` warned of, probable leaks first.
+    leaks_ : ndarray of int
+        Positions of the columns that are probable leaks.
+    target_kind_ : str
+        How `y` was read.
+    target_entropy_ : float
+        The most that any columns could say about the target, in bits.
+    n_features_in_ : int
+        How many columns `fit` saw.
+    feature_names_in_ : ndarray of str
+        Their names, if all are text.
+
+    References
+    ----------
+    .. [1] C. Ambroise and G. McLachlan, "Selection bias in gene extraction on the basis of
+       microarray gene-expression data", PNAS 99, 2002.
 
     Examples
     --------

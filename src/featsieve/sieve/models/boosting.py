@@ -24,9 +24,15 @@ class BoostedFit:
 
 
 class Booster:
-    """Fits trees to the `chosen` (m,) of some features. Rows have `weights` (n,)."""
+    """Fits trees to the `chosen` (m,) of some features.
 
-    def __init__(self, features: Features, chosen: np.ndarray, weights: np.ndarray) -> None:
+    Rows have `weights` (n,). `row_ranks` (n,) deal the rows of a long table into batches.
+    """
+
+    def __init__(
+        self, features: Features, chosen: np.ndarray, weights: np.ndarray, row_ranks: np.ndarray
+    ) -> None:
+        self.row_ranks = row_ranks
         self.features = features
         self.chosen = chosen
         self.weights = weights
@@ -46,12 +52,14 @@ class Booster:
         """Boost towards `targets` (n, outputs) on the rows that `is_train` marks, or on all."""
         n_rows, n_outputs = targets.shape
         is_train = np.ones(n_rows, bool) if is_train is None else is_train
-        batches = _batches(is_train)
+        batches = _batches(is_train, self.row_ranks)
         weighted = _to_bundles(targets * self.weights[:, None], self.weights)
         is_sketched = n_outputs > WEIGHT
         n_lanes = min(n_outputs, WEIGHT)
         # Each further lane raises the best chi-squared statistic of noise by about 2.
         min_chi_squared = settings.MIN_CHI_SQUARED + 2 * (n_lanes - 1)
+        # Each batch brings fresh noise, and its gains are scaled up to all rows.
+        min_chi_squared += 4 * np.log(len(batches))
 
         depth = _depth(batches[0][1])
         histograms = np.empty((depth, self.starts[-1] + 1, LANES), np.float32)
@@ -86,14 +94,13 @@ class Booster:
         return BoostedFit(_from_bundles(weighted, n_outputs) / self.weights[:, None], by_feature)
 
 
-def _batches(is_train: np.ndarray) -> list[tuple[np.ndarray, int]]:
+def _batches(is_train: np.ndarray, row_ranks: np.ndarray) -> list[tuple[np.ndarray, int]]:
     """Divide the training rows of a long table into batches, on which trees take turns to grow.
 
     For each batch: the numbers of all rows, with the batch's first, and how many those are.
     """
-    places = is_train.cumsum()
-    count = -(-int(places[-1]) // settings.MIN_SAMPLE_ROWS)
-    masks = [is_train & (places % count == batch) for batch in range(count)]
+    count = -(-int(is_train.sum()) // settings.MIN_SAMPLE_ROWS)
+    masks = [is_train & (row_ranks % count == batch) for batch in range(count)]
     return [(np.argsort(~mask, kind="stable").astype(np.uint32), int(mask.sum())) for mask in masks]
 
 
