@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from featsieve import progress
 from featsieve.sample import Sample
@@ -83,14 +84,14 @@ def held_out_curve(
     models = NestedModels(problem, columns, sizes)
 
     by_ridge = np.zeros(len(sizes))
-    trees_excess = np.zeros(len(sizes))
+    by_trees = []
     term_effects = np.ones(len(models.terms))
     for step, residuals in enumerate(models.linear_residuals(splits)):
         progress.report("scoring sizes", step, len(sizes))
         by_ridge[step] = problem.response.information(residuals)
         if sizes[step] <= settings.POOL // 2:  # so few small trees cannot use more columns
             boosted = models.boosted_residuals(sizes[step], residuals, tree_splits)
-            trees_excess[step:] = max(problem.response.information(boosted) - by_ridge[step], 0)
+            by_trees.append(problem.response.information(boosted))
         new = slice(models.lengths[max(step - 1, 0)], models.lengths[step])
         term_effects[new] = chance.design_effects(
             problem.sample, problem.response, models.terms[new], residuals
@@ -98,7 +99,7 @@ def held_out_curve(
 
     linear_gains = -np.diff(np.log(models.training_losses()))
     information = _interpolate(by_ridge, sizes, linear_gains)
-    information += _interpolate(trees_excess, sizes, importance[columns]) / 2
+    information += _interpolate(_excess(by_trees, by_ridge), sizes, importance[columns]) / 2
     information -= information[0]
 
     term_effects *= problem.encoding_effects[models.feature_of_term]
@@ -126,6 +127,16 @@ def _tree_splits(sample: Sample) -> list[RowSplit]:
     if len(folds) > settings.SHORT_ROWS and (folds % 2).any():
         return fold_splits(folds % 2)  # half of the rows is enough, at a quarter of the cost
     return fold_splits(folds)
+
+
+def _excess(by_trees: list[float], by_ridge: np.ndarray) -> np.ndarray:
+    """By how much the trees beat the ridge at each size. Beyond their last size, it stays level.
+
+    Trees change by accident from one size to the next, so their curve is first made to rise.
+    """
+    smooth = isotonic_regression(by_trees).x
+    excess = (smooth - by_ridge[: len(smooth)]).clip(0)
+    return np.pad(excess, (0, len(by_ridge) - len(excess)), "edge")
 
 
 def _interpolate(measured: np.ndarray, sizes: list[int], shares: np.ndarray) -> np.ndarray:

@@ -59,7 +59,7 @@ class Booster:
         # Each further lane raises the best chi-squared statistic of noise by about 2.
         min_chi_squared = settings.MIN_CHI_SQUARED + 2 * (n_lanes - 1)
         # Each batch brings fresh noise, and its gains are scaled up to all rows.
-        min_chi_squared += 4 * np.log(len(batches))
+        min_chi_squared += 4 * np.log(len(batches)) * n_lanes
 
         depth = _depth(batches[0][1])
         histograms = np.empty((depth, self.starts[-1] + 1, LANES), np.float32)
