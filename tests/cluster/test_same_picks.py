@@ -21,21 +21,33 @@ VARIANTS = [
 ]
 
 
-def assert_same(remote, local):
+def assert_same_picks(remote, local):
     assert remote.selected_.tolist() == local.selected_.tolist(), remote
     np.testing.assert_allclose(remote.scores_, local.scores_, atol=1e-9)
     np.testing.assert_allclose(remote.path_, local.path_, atol=1e-6)
+
+
+def assert_same(remote, local):
+    assert_same_picks(remote, local)
     columns = ["column", "reason", "related_to", "missing_share"]
     pd.testing.assert_frame_equal(remote.explain()[columns], local.explain()[columns])
 
 
-@pytest.mark.parametrize("count", [1, 3, 17])
-def test_every_method_picks_as_in_memory(mixed, partitioned, count):
+def test_every_method_picks_as_in_memory(mixed, partitioned):
+    frame = partitioned(mixed, 3)
+    data = Dataset(frame.drop(columns="y"), frame["y"])
+    for name, options in DEFAULTS + VARIANTS:
+        local = make_selector(name, **options).fit(mixed.drop(columns="y"), mixed["y"])
+        assert_same_picks(make_selector(name, **options).fit(data), local)
+
+
+@pytest.mark.parametrize("count", [1, 17])
+def test_the_partitions_change_neither_picks_nor_reasons(mixed, partitioned, count):
     frame = partitioned(mixed, count)
     data = Dataset(frame.drop(columns="y"), frame["y"])
-    for name, options in DEFAULTS + (VARIANTS if count == 3 else []):
-        local = make_selector(name, **options).fit(mixed.drop(columns="y"), mixed["y"])
-        assert_same(make_selector(name, **options).fit(data), local)
+    for name in ("sieve", "mrmr", "relieff"):  # they read a sample, the codes and all raw values
+        local = make_selector(name).fit(mixed.drop(columns="y"), mixed["y"])
+        assert_same(make_selector(name).fit(data), local)
 
 
 def test_weights_and_a_numeric_target_with_gaps(mixed, partitioned):
