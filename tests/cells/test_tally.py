@@ -1,12 +1,15 @@
 """The shortcuts of the tally agree with a look at every cell."""
 
+from collections import Counter
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from featsieve.cells import tally, traits
-from featsieve.cells.arrays import TEXT
+from featsieve.cells.arrays import TEXT, few_levels, normalized, trimmed
 from featsieve.cells.numbers import Gaps
+from featsieve.kernels import strings
 
 ODD = [
     *(
@@ -51,6 +54,35 @@ def summary(cells):
 def test_a_late_odd_cell_is_counted(n_levels, monkeypatch):
     words = [f"w{n % n_levels}" for n in range(1100)]
     columns = [pa.array([*words, odd, "w1"], TEXT) for odd in ODD]
+    monkeypatch.setattr(strings, "MIN_CELLS", 1)
     quick = list(map(summary, columns))
-    monkeypatch.setattr(traits, "is_ordinary_word", lambda cells, _: np.zeros(len(cells), bool))
+    monkeypatch.setattr(strings, "MIN_CELLS", np.inf)
     assert quick == list(map(summary, columns))
+
+
+@pytest.mark.parametrize("more", [[], [" ", "May 3 2020", " days ", " m2"], ["é", "€", "\u00a0"]])
+def test_an_ordinary_word_has_no_trait(more):
+    pieces = [*"0123+-($.,:/#'%eETZbx", "inf", "pm", "UTC", "2020-01-02", "T10:00", "-Jan-", *more]
+    rng = np.random.default_rng(0)
+    drawn = ["".join(rng.choice(pieces, rng.integers(1, 5))) for _ in range(10_000)]
+    dates = (
+        [f"May 3 2020 10:00{end}" for end in ("", "pm", "PM", "Z", "UTC")] if " " in more else []
+    )
+    cells = pa.array(drawn + dates, TEXT)
+    words = cells.filter(traits.is_ordinary_word(cells, GAPS))
+    assert len(words) > 2000
+    assert not traits.traits_of(words, GAPS)[0].any()
+    assert normalized(trimmed(words)) == words
+
+
+@pytest.mark.parametrize(("n_levels", "longest"), [(3, 2), (256, 32), (257, 32), (40, 33)])
+def test_few_levels_are_numbered_and_counted(n_levels, longest):
+    spellings = ["", "\0", *(f"{n:x>{longest - n % 20}}" for n in range(n_levels - 2))]
+    drawn = [spellings[j] for j in np.random.default_rng(0).integers(n_levels, size=6000)]
+    found = few_levels(pa.array(["left out", *drawn], TEXT)[1:])
+    if n_levels > 256 or longest > 32:
+        assert found is None
+    else:
+        levels, counts, codes = found
+        assert list(zip(levels.to_pylist(), counts, strict=True)) == list(Counter(drawn).items())
+        assert levels.take(codes).to_pylist() == drawn

@@ -4,6 +4,7 @@ import pytest
 
 from featsieve import read_table
 from featsieve.io.text import delimited
+from featsieve.kernels import strings
 
 
 def cut_finely(monkeypatch, n_bytes=2000):
@@ -11,11 +12,13 @@ def cut_finely(monkeypatch, n_bytes=2000):
     monkeypatch.setattr(delimited, "_MIN_LINES", 0)
 
 
-@pytest.fixture(params=["Arrow", "csv module", "small pieces"])
+@pytest.fixture(params=["Arrow", "kernels", "csv module", "small pieces"])
 def every_way(request, monkeypatch):
     """Run a test through each way of splitting text into cells."""
     if request.param == "csv module":
-        monkeypatch.setattr(delimited, "_split_with_arrow", lambda *_: None)
+        monkeypatch.setattr(delimited, "split_quickly", lambda *_: None)
+    elif request.param == "kernels":
+        monkeypatch.setattr(strings, "MIN_CELLS", 1)
     elif request.param == "small pieces":
         cut_finely(monkeypatch)
 

@@ -3,7 +3,9 @@
 Set FEATSIEVE_FUZZ_ROUNDS for a longer run.
 """
 
+import csv
 import gzip
+import io
 import os
 import random
 import tempfile
@@ -16,7 +18,8 @@ import pytest
 from table_forms import FORMS, clean_table, values
 
 from featsieve import FeatsieveError
-from featsieve.io.text import delimited, grid
+from featsieve.io.text import delimited, grid, splitting
+from featsieve.kernels import strings
 from featsieve.saved.format import read_saved
 
 pytestmark = [pytest.mark.filterwarnings("error", "ignore::featsieve.FeatsieveWarning")]
@@ -97,15 +100,36 @@ def test_damaged_files(kind, read):
     assert all(message.startswith("Cannot read") and "\n" not in message for message in messages)
 
 
-def test_arrow_agrees_with_the_csv_module(read, monkeypatch):
+def test_arrow_and_the_kernels_agree_with_the_csv_module(read, monkeypatch):
     n_tables = 0
     for data in damaged(DELIMITED, 2 * ROUNDS):
         with monkeypatch.context() as patch:
-            patch.setattr(delimited, "_split_with_arrow", lambda *_: None)
+            patch.setattr(delimited, "split_quickly", lambda *_: None)
             expected = outcome(read, data)
+        with monkeypatch.context() as patch:
+            patch.setattr(strings, "MIN_CELLS", 1)
+            assert outcome(read, data) == expected, data
         assert outcome(read, data) == expected, data
         n_tables += isinstance(expected, dict)
     assert n_tables > ROUNDS / 10
+
+
+def test_tidy_text_is_split_as_the_csv_module_splits_it(monkeypatch):
+    monkeypatch.setattr(strings, "MIN_CELLS", 1)
+    tidy = ["", "a", "é1", '""', '"a,b"', '","', "x" * 17, '"' + "y," * 40 + '"']
+    untidy = ['"', 'a"b', '"a""b"', '"a"b', '"a\nb"', '"a\rb"', "a\rb", "a,b", ' "a"']
+    rng = np.random.default_rng(0)
+    for _ in range(10 * ROUNDS):
+        rows = rng.choice(tidy, (rng.integers(1, 9), 3))
+        is_tidy = rng.random() < 0.7
+        if not is_tidy:
+            rows.flat[rng.integers(rows.size)] = rng.choice(untidy)
+        text = "".join(",".join(row) + rng.choice(["\n", "\r\n"]) for row in rows)
+        columns = splitting._split_tidy(text.encode(), ",", 3)
+        assert (columns is not None) == is_tidy, text
+        if is_tidy:
+            expected = [[cell or None for cell in row] for row in csv.reader(io.StringIO(text))]
+            assert np.transpose([c.to_pylist() for c in columns]).tolist() == expected, text
 
 
 def test_damaged_selections(tmp_path):

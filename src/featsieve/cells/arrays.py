@@ -7,15 +7,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from featsieve.kernels import strings
+from featsieve.kernels.jit import read_only
+
 TEXT = pa.large_string()
 MAX_EXACT_INTEGER = 2**53  # from here on, a float cannot hold every integer
+_MAX_LEVELS = 256  # in `few_levels`
 _PADDING = " \t\r\n\0\u00a0\u3000\u200b\ufeff"
 _NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
 
 def to_mask(flags: pa.Array) -> np.ndarray:
     """Arrow's booleans as NumPy's, with False for null."""
-    return pc.fill_null(flags, False).to_numpy(zero_copy_only=False)
+    return (flags.fill_null(False) if flags.null_count else flags).to_numpy(zero_copy_only=False)
 
 
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
@@ -27,7 +31,27 @@ def string_buffers(cells: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """Views `(offsets, chars)` of a TEXT array: cell i is `chars[offsets[i] : offsets[i + 1]]`."""
     _, offsets, chars = cells.buffers()
     offsets = np.frombuffer(offsets, np.int64)[cells.offset : cells.offset + len(cells) + 1]
-    return offsets, np.frombuffer(chars or b"\0", np.uint8)
+    return read_only(offsets), read_only(np.frombuffer(chars or b"\0", np.uint8))
+
+
+def few_levels(cells: pa.Array) -> tuple[pa.Array, np.ndarray, np.ndarray] | None:
+    """The distinct cells (m,), their counts (m,), and each cell's position among them (n,).
+
+    This is about three times as quick as Arrow, but only for many cells with a few short spellings.
+    For others it returns None. Null and "" count as one level.
+    """
+    if len(cells) < strings.MIN_CELLS:
+        return None
+    offsets, chars = string_buffers(cells)
+    padded = np.concatenate([chars[: offsets[-1]], np.zeros(strings.KEY_BYTES, np.uint8)])
+    slots = np.zeros(strings.N_SLOTS, np.uint16)
+    levels = np.zeros((_MAX_LEVELS, 7), np.uint64)
+    codes = np.empty(len(cells), np.uint8)
+    n_levels = strings.factorize(offsets, strings.as_eights(padded), slots, levels, codes)
+    if n_levels < 0:
+        return None
+    first_rows, counts = levels[:n_levels, -2:].T.astype(np.int64)
+    return cells.take(first_rows), counts, codes
 
 
 def with_nulls_for(cells: pa.Array, unwanted: pa.Array) -> pa.Array:
@@ -37,7 +61,10 @@ def with_nulls_for(cells: pa.Array, unwanted: pa.Array) -> pa.Array:
 
 def trimmed(cells: pa.Array) -> pa.Array:
     """`cells` without the spaces and invisible characters around them."""
-    return pc.utf8_trim(cells, _PADDING)
+    offsets, chars = string_buffers(cells)
+    # As signed bytes, all that are not ASCII come before the space.
+    is_visible = chars[offsets[0] : offsets[-1]].view(np.int8).min(initial=127) > ord(" ")
+    return cells if is_visible else pc.utf8_trim(cells, _PADDING)
 
 
 def normalized(cells: pa.Array) -> pa.Array:

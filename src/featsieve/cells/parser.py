@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from featsieve.cells.arrays import TEXT, matches, normalized, trimmed, with_nulls_for
+from featsieve.cells.arrays import TEXT, few_levels, matches, normalized, trimmed, with_nulls_for
 from featsieve.cells.dates import parse_dates, parse_durations
 from featsieve.cells.numbers import Gaps, parse_with_mark, split_units
 from featsieve.cells.plain import Arrays
@@ -61,8 +61,13 @@ def parse_columns(columns: Arrays, parsers: dict[Any, Parser]) -> Arrays:
         elif values[key].type != parser.type:  # integers in this piece, and fractions in another
             values[key] = values[key].cast(parser.type, safe=False)
     for parser, keys in keys_by_parser.items():
-        coded = pa.concat_arrays([columns[key] for key in keys]).dictionary_encode()
-        joined = parser.parse(coded.dictionary).take(coded.indices)
+        cells = pa.concat_arrays([columns[key] for key in keys])
+        if few := few_levels(cells):
+            levels, _, codes = few
+            joined = parser.parse(levels).take(codes)
+        else:
+            coded = cells.dictionary_encode()
+            joined = parser.parse(coded.dictionary).take(coded.indices)
         n_rows = len(joined) // len(keys)
         values |= {key: joined.slice(j * n_rows, n_rows) for j, key in enumerate(keys)}
     return values

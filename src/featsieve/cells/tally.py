@@ -8,16 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featsieve.cells import traits
-from featsieve.cells.arrays import TEXT, normalized, string_buffers, to_mask, trimmed
+from featsieve.cells.arrays import TEXT, few_levels, normalized, to_mask, trimmed
 from featsieve.cells.numbers import Gaps
 from featsieve.cells.plain import Arrays
+from featsieve.kernels import strings
 
 MAX_LEVELS = 100  # up to this many, a tally knows every spelling
 _HEAD_ROWS = 256
-# By a cell's length, the bytes of a 64-bit integer that it fills. A longer cell becomes 0.
-_BYTE_MASKS = np.array([256**length - 1 for length in range(9)] + [0], np.uint64)
-_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
-_HASH_BITS = 12
 
 
 class Group(NamedTuple):
@@ -82,7 +79,7 @@ def tally_cells(columns: Arrays, gaps: Gaps) -> dict[Any, list[Group]]:
     if not any(map(len, columns.values())):
         return {}
     keys = list(columns)
-    counted = [_without_surplus_words(cells, gaps).value_counts() for cells in columns.values()]
+    counted = [_count_spellings(cells, gaps) for cells in columns.values()]
     # From here on, an array has an entry for each distinct spelling of each column.
     spellings, counts = pa.concat_arrays(counted).flatten()
     column_of = np.repeat(np.arange(len(keys)), [len(own) for own in counted])
@@ -119,41 +116,19 @@ def tally_cells(columns: Arrays, gaps: Gaps) -> dict[Any, list[Group]]:
     return groups
 
 
-def _without_surplus_words(cells: pa.Array, gaps: Gaps) -> pa.Array:
-    """Leave out the ordinary words below the first rows that would tell nothing new.
+def _count_spellings(cells: pa.Array, gaps: Gaps) -> pa.StructArray:
+    """The distinct cells and their counts, but perhaps not the ordinary words below the first rows.
 
-    Those are all of them if the first rows show more than MAX_LEVELS, and otherwise repeats.
-    Hashing every word would take longer than splitting the file.
+    If those rows show more than MAX_LEVELS such words, further ones would tell nothing new, and
+    hashing them would take longer than splitting the file.
     """
-    if len(cells) < 4 * _HEAD_ROWS:
-        return cells
-    head = cells[:_HEAD_ROWS].unique()
-    words = head.filter(traits.is_ordinary_word(head, gaps))
-    if not len(words):
-        return cells
-    is_many = len(words) > MAX_LEVELS
-    is_surplus = traits.is_ordinary_word(cells, gaps) if is_many else _is_short_repeat(cells, words)
-    is_surplus[:_HEAD_ROWS] = False
-    return cells.take(np.flatnonzero(~is_surplus))
-
-
-def _is_short_repeat(cells: pa.Array, words: pa.Array) -> np.ndarray:
-    """A mask of cells of up to 8 bytes that are among `words`. It may miss some.
-
-    Such a cell fits a 64-bit integer, and is looked up in a hash table without a branch.
-    """
-
-    def as_integers(text: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-        offsets, chars = string_buffers(text)
-        padded = np.concatenate([chars, np.zeros(8, np.uint8)])
-        from_each_byte = np.ndarray(len(chars) + 1, "<u8", padded, strides=(1,))
-        integers = from_each_byte[offsets[:-1]]
-        integers &= _BYTE_MASKS.take(offsets[1:] - offsets[:-1], mode="clip")
-        return integers, (integers * _HASH_FACTOR >> np.uint64(64 - _HASH_BITS)).view(np.int64)
-
-    known, slots = as_integers(words)
-    table = np.zeros(1 << _HASH_BITS, np.uint64)
-    table[slots] = known
-    integers, slots = as_integers(cells)
-    has_no_nul = string_buffers(cells)[1].all()  # a NUL at the end would look like padding
-    return (table.take(slots) == integers) & (integers != 0) & has_no_nul
+    if len(cells) >= strings.MIN_CELLS:
+        head = cells[:_HEAD_ROWS].unique()
+        if len(head) > MAX_LEVELS:
+            is_word = traits.is_ordinary_word(cells, gaps)
+            if len(cells[:_HEAD_ROWS].filter(is_word[:_HEAD_ROWS]).unique()) > MAX_LEVELS:
+                is_word[:_HEAD_ROWS] = False
+                cells = cells.take(np.flatnonzero(~is_word))
+        elif few := few_levels(cells):
+            return pa.StructArray.from_arrays(few[:2], ["values", "counts"])
+    return cells.value_counts()

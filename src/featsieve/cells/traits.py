@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from featsieve.cells.arrays import TEXT, is_whole, matches, string_buffers, to_mask, trimmed
 from featsieve.cells.dates import matching_zones, parse_dates, parse_durations
 from featsieve.cells.numbers import Gaps, parse_with_mark, split_units
+from featsieve.kernels import strings
 
 GAP = 1 << 0  # missing in any column
 NUMBER_GAP = 1 << 1  # missing among numbers or dates
@@ -35,11 +36,9 @@ NUMBER = READABLE["."] | READABLE[","]
 DATE = READABLE["dmy"] | READABLE["mdy"]
 VALUE = NUMBER | DATE | DURATION
 
-_MONTH_FIRST = r"^[A-Za-z.]+ \d+,? \d{4}"  # May 3, 2020
-# A digit first, or anywhere after a first character that is no letter; infinity; or such a date.
-_MAYBE_A_VALUE = rf"(?i)^(?:[^a-z].*)?[\d０-９]|^[-+]?inf(?:inity)?$|{_MONTH_FIRST}"
+# A digit first, or anywhere after a first character that is no letter; infinity; or May 3, 2020.
+_MAYBE_A_VALUE = r"(?i)^(?:[^a-z].*)?[\d０-９]|^[-+]?inf(?:inity)?$|^[a-z.]+ \d+,? \d{4}"
 _LIST = r"^\d+(?:,(?:0|[1-9]\d*))*$|^[1-9]\d?\.[1-9]\d?\.[1-9]\d$"  # see LIST
-_MAX_LENGTH = 15  # in the table of `_word_shapes`; longer cells count as this long
 
 
 def traits_of(spellings: pa.Array, gaps: Gaps) -> tuple[np.ndarray, pa.Array]:
@@ -103,37 +102,40 @@ def _time_traits(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
 def is_ordinary_word(cells: pa.Array, gaps: Gaps) -> np.ndarray:
     """A mask of cells that surely have no trait. The others may or may not have one.
 
-    It goes by a cell's length and its first and last byte, which takes a few nanoseconds.
+    It goes by a cell's length and its first and last byte, which takes a nanosecond or two.
     """
+    is_word = np.zeros(len(cells), bool)
+    if len(cells) < strings.MIN_CELLS:
+        return is_word
     offsets, chars = string_buffers(cells)
-    lengths = offsets[1:] - offsets[:-1]
-    # Each cell's flat index in the table (length, first byte, last byte).
-    shapes = np.minimum(lengths, _MAX_LENGTH).astype(np.uint32) << 16
-    shapes |= chars.take(offsets[:-1], mode="clip").astype(np.uint16) << 8
-    shapes |= chars.take(offsets[1:] - 1, mode="clip")
-    is_word = _word_shapes(gaps).take(shapes)
-    chars = chars[offsets[0] : offsets[-1]]
-    is_ascii = chars.max(initial=0) < 128
-    # The table cannot see spaces or accents, which may make a cell UNTIDY or a date.
-    if not is_ascii or chars.min(initial=255) <= ord(" "):
-        is_word &= to_mask(pc.equal(pc.binary_length(trimmed(cells)), lengths))
-        if ord(" ") in chars:
-            is_word &= ~matches(cells, _MONTH_FIRST)
-    return is_word & (is_ascii or unicodedata.is_normalized("NFC", chars.tobytes().decode()))
+    used = chars[offsets[0] : offsets[-1]]
+    has_spaces = bool(used.min(initial=255) <= ord(" "))
+    strings.mark_words(offsets, chars, _shapes(gaps, has_spaces), is_word)
+    # A last byte does not tell a wide space or a loose accent, either of which is UNTIDY.
+    highest = used.max(initial=0)
+    if highest >= 128:
+        is_word &= to_mask(pc.equal(pc.binary_length(trimmed(cells)), np.diff(offsets)))
+    may_combine = highest >= 0xCC  # NFC leaves all text below U+0300 as it is
+    return is_word & (not may_combine or unicodedata.is_normalized("NFC", used.tobytes().decode()))
 
 
 @lru_cache(maxsize=8)
-def _word_shapes(gaps: Gaps) -> np.ndarray:
-    """A table (length, first byte, last byte): True where only an ordinary word can be like that.
+def _shapes(gaps: Gaps, has_spaces: bool) -> np.ndarray:
+    """A table (length, first byte, last byte): WORD where only an ordinary word can be like that.
 
-    Such a word starts like a letter, and lacks the length and ends of every word with a meaning:
-    the booleans, infinity, and `gaps.among_numbers`, which includes all other spellings of a gap.
+    Such a word does not start as a value may, and lacks the length and ends of every word with a
+    meaning: the booleans, infinity, and `gaps.among_numbers`, which includes all other gaps.
     """
-    is_word = np.zeros((_MAX_LENGTH + 1, 256, 256), bool)
+    shapes = np.full((strings.MAX_LENGTH + 1, 256, 256), strings.UNKNOWN, np.uint8)
     # In UTF-8, 0xC2, 0xE2 and 0xEF lead currencies, the minus sign and full-width digits.
-    is_word[1:, [*range(ord("A"), 128), *range(0xC3, 0xE2), *range(0xE3, 0xEF)]] = True
+    firsts = {*range(ord("!"), 0xEF)} - {*b"+-($.,\xc2\xe2"}
+    shapes[:, list(firsts), ord("!") :] = strings.WORD
+    shapes[:, list(b"0123456789"), ord("!") :] = strings.DIGIT_FIRST
+    if has_spaces:  # "May 3 2020" is a date, also with a time that ends in pm, Z or UTC
+        for initial in b"JFMASONDjfmasond":
+            shapes[len("May 3 2020") :, initial, list(b"0123456789mMZC")] = strings.UNKNOWN
     for word in {*gaps.among_numbers.to_pylist(), "true", "false", "inf", "infinity"} - {""}:
         spelling = word.encode()
         for first, last in product((spelling, spelling.upper()), repeat=2):
-            is_word[min(len(spelling), _MAX_LENGTH), first[0], last[-1]] = False
-    return is_word
+            shapes[min(len(spelling), strings.MAX_LENGTH), first[0], last[-1]] = strings.UNKNOWN
+    return shapes

@@ -61,9 +61,8 @@ class DenseTable(Table):
     def to_frame(self) -> pd.DataFrame:
         """The whole table, with any row labels as its index."""
         frame = self.take(self.names)
-        if self.stored.field(0).name == ROW_LABELS:
-            labels = pd.Index(self.column(ROW_LABELS)).rename(None)
-            frame.index = labels if labels.is_unique else frame.index
+        if self.stored.field(0).name == ROW_LABELS and len(self.stored[0].unique()) == len(frame):
+            frame.index = pd.Index(self.column(ROW_LABELS)).rename(None)
         return frame
 
     def to_arrow(self, names: Sequence[str], spelled: Sequence[str] = ()) -> pa.Table:

@@ -5,13 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import csv
 
-from featsieve import threads
-from featsieve.cells.arrays import TEXT, to_mask
 from featsieve.errors import InputError, Option
 from featsieve.io.limits import check_columns, check_memory, piece_bytes
 from featsieve.io.options import SEPARATOR_NAMES, ReadOptions
@@ -21,11 +16,11 @@ from featsieve.io.text.dialect import Record
 from featsieve.io.text.encoding import as_utf8, find_encoding
 from featsieve.io.text.grid import Grid, columns_of
 from featsieve.io.text.header import find_header, is_figure
+from featsieve.io.text.splitting import count_lines, split_quickly
 
 _CELL_BYTES = 24  # its value in Arrow and in a frame, and room to work
 _MIN_LINES = 8000  # in a block, or the fixed cost of each column would outweigh its cells
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|$)")
-_LF, _CR = b"\n\r"
 
 
 @dataclass(kw_only=True, eq=False)
@@ -41,7 +36,7 @@ class DelimitedGrid(Grid):
 
     def split(self) -> list[pa.Array]:
         text = self._text()
-        columns = _split_with_arrow(text, self.separator, len(self.keys), self.options)
+        columns = split_quickly(text, self.separator, len(self.keys), self.options)
         return columns or columns_of(list(map(self._checked, self._records(text))), len(self.keys))
 
     def line_of(self, row: int) -> int:
@@ -107,7 +102,7 @@ def read_csv(file: File, options: ReadOptions) -> list[DelimitedGrid]:
             encoding, notes = find_encoding(block, options)
         text = block if template else as_utf8(block, encoding)
         text = _with_lines_emptied(text, line, options, skipped)
-        n_lines = _count_lines(text)
+        n_lines = count_lines(text)
         template = template or _first_grid(file, text, line, options)
         if template:
             width = len(template.keys)
@@ -130,7 +125,7 @@ def _block_size(file: File, options: ReadOptions) -> int:
     if not file.can_be_cut:
         return -1
     usual = piece_bytes(options)
-    line_bytes = usual // 4 // _count_lines(file.read(size=usual // 4) + b".")
+    line_bytes = usual // 4 // count_lines(file.read(size=usual // 4) + b".")
     return max(usual, min(line_bytes * _MIN_LINES, usual * (4 if options.on_cluster else 16)))
 
 
@@ -148,21 +143,6 @@ def _read_block(file: File, start: int, size: int, separators: str, options: Rea
             chunks.append(stream.readline())
             is_open = dialect.ends_in_quotes(chunks[-1], separators, True)
     return b"".join(chunks)
-
-
-def _count(chars: np.ndarray, char: int) -> int:
-    """Several times as quick as `bytes.count`. The spans are small enough to stay in cache."""
-    spans = threads.spans(len(chars), 1 << 18)
-    return sum(int(np.count_nonzero(chars[span] == char)) for span in spans)
-
-
-def _count_lines(text: bytes) -> int:
-    """Lines may end with LF, CRLF or CR, and the last one with nothing."""
-    chars = np.frombuffer(text, np.uint8)
-    n_ends = _count(chars, _LF)
-    if _CR in text and _count(chars, _CR) != n_ends:
-        n_ends += int(np.count_nonzero((chars[:-1] == _CR) & (chars[1:] != _LF)))
-    return n_ends + (not text.endswith(b"\n"))
 
 
 def _with_lines_emptied(text: bytes, first: int, options: ReadOptions, skipped: set[int]) -> bytes:
@@ -201,45 +181,3 @@ def _first_grid(file: File, text: bytes, line: int, options: ReadOptions) -> Del
     body = [record for record in head if record.line > first.line]
     grid.mark = options.decimal or dialect.likely_mark(body, separator)
     return grid
-
-
-def _split_with_arrow(
-    text: bytes, separator: str, width: int, options: ReadOptions
-) -> list[pa.Array] | None:
-    """The cells of each column, or None where Arrow may differ from `dialect.records`.
-
-    That is so for spaces before quotes, aligned columns, line breaks in quotes and any mistake.
-    """
-    has_quotes = options.given_or_hinted("quotes") is not False and b'"' in text
-    space_before_quote = b'[%b\r\n] +"' % re.escape(separator.encode())
-    if has_quotes and b' "' in text and re.search(space_before_quote, b"\n" + text):
-        return None
-    every_line_counts = has_quotes or options.keep_empty_rows
-    quote = {} if has_quotes else {"quote_char": False}
-    types = dict.fromkeys(map(str, range(width)), TEXT)
-    as_they_are = {"null_values": [""], "strings_can_be_null": True, "check_utf8": False}
-    try:
-        table = csv.read_csv(
-            pa.py_buffer(text if text.endswith(b"\n") else text + b"\n"),
-            csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(text) + 2),
-            csv.ParseOptions(
-                delimiter=separator, ignore_empty_lines=not every_line_counts, **quote
-            ),
-            csv.ConvertOptions(column_types=types, **as_they_are),
-        )
-    except (pa.ArrowInvalid, OverflowError):
-        return None
-    if not len(table) or (has_quotes and len(table) != _count_lines(text)):
-        return None  # Arrow lets a quote that is left open swallow the lines that follow
-    columns = [column.chunk(0) for column in table.columns]  # it was read as one block
-    is_aligned = separator == " " and (b"\t" in text or any(c.null_count for c in columns))
-    if is_aligned or (columns[-1][-1].as_py() or "").endswith("\n"):
-        return None
-    blank_rows = np.arange(len(table))
-    for column in columns:
-        cells = column if len(blank_rows) == len(column) else column.take(blank_rows)
-        blank_rows = blank_rows[to_mask(pc.utf8_is_space(cells).fill_null(True))]
-        if not len(blank_rows):
-            return columns
-    filled_rows = np.delete(np.arange(len(table)), blank_rows)
-    return None if every_line_counts else [column.take(filled_rows) for column in columns]

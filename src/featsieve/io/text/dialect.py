@@ -85,11 +85,15 @@ def ends_in_quotes(text: bytes, separators: str, starts_in_quotes: bool) -> bool
     """
     runs = rb'("+)(?=( *(?:[%b\r\n]|\Z))?)' % re.escape(separators.encode())
     is_toggled = False
-    for run in re.finditer(runs, text[: text.rfind(b'"') + 1][::-1]):
-        if len(run[1]) % 2:
-            if run[2] is None:
-                return is_toggled
-            is_toggled = not is_toggled
+    end = len(text)
+    while end := text.rfind(b'"', 0, end) + 1:
+        start = text.rfind(b"\n", 0, end) + 1  # a line at a time, since one mostly settles it
+        for run in re.finditer(runs, text[start:end][::-1]):
+            if len(run[1]) % 2:
+                if run[2] is None:
+                    return is_toggled
+                is_toggled = not is_toggled
+        end = start
     return is_toggled != starts_in_quotes
 
 

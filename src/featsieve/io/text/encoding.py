@@ -38,10 +38,11 @@ def as_utf8(data: bytes, encoding: str) -> bytes:
     if encoding == "utf-8" and data.isascii():
         return data
     try:
-        return data.decode(encoding).lstrip("\ufeff").encode()
+        text = data.decode(encoding)
     except UnicodeError:
         advice = " Name its encoding with ", Option("encoding"), "."
         raise InputError(f"It is not text in {encoding}.", *advice) from None
+    return data if encoding == "utf-8" and text[0] != "\ufeff" else text.lstrip("\ufeff").encode()
 
 
 def read_text(file: File, options: ReadOptions) -> bytes:

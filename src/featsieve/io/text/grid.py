@@ -72,7 +72,7 @@ class Grid(Piece):
         cells = self.cells()
         plain_gaps: set[str] = set()
         plain = self._parse_plain(cells, plain_gaps)
-        self.cached = None if self.options.on_cluster else cells | plain
+        self.cached = None if self.options.on_cluster else self._with_values(cells, plain)
         others = {key: cells[key] for key in cells if key not in plain}
         groups = tally_cells(others, self.options.gap_rule) | tally_plain(plain, self.mark or ".")
         n_rows = len(cells[self.keys[0]])
@@ -84,16 +84,19 @@ class Grid(Piece):
     def read(self) -> pa.Table:
         columns = self.cached
         if columns is None:
-            columns = self.cells()
-            columns |= self._parse_plain(columns, set())
+            cells = self.cells()
+            columns = self._with_values(cells, self._parse_plain(cells, set()))
         values = parse_columns(columns, self.parsers)
         return pa.table(list(values.values()), list(self.names.values()))
 
     def _parse_plain(self, cells: Arrays, gaps_seen: set[str]) -> Arrays:
-        # An unnamed first column may hold row labels, which stay as they are spelled.
-        barred = self.slow_keys | {0} if self.hints.get("header") else self.slow_keys
-        allowed = {key: cells[key] for key in cells if key not in barred}
+        allowed = {key: cells[key] for key in cells if key not in self.slow_keys}
         return parse_plain(allowed, self.mark or ".", self.options.gap_rule, gaps_seen)
+
+    def _with_values(self, cells: Arrays, plain: Arrays) -> Arrays:
+        # An unnamed first column may hold row labels, which stay as they are spelled.
+        labels = {0: cells[0]} if 0 in cells and self.hints.get("header") else {}
+        return cells | plain | labels
 
 
 @dataclass(kw_only=True, eq=False)
