@@ -1,5 +1,7 @@
 """The parts of the score test, against the classical tests and against naive references."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,12 +13,14 @@ from featsieve.inference import pvalues
 from featsieve.inference.counts import CountTest, bound_log_p
 from featsieve.inference.regression import StratifiedRegression
 from featsieve.inference.responses import target_responses
-from featsieve.inference.score_test import ScoreTest
+from featsieve.inference.score_test import Scores, ScoreTest
 from featsieve.inference.shapes import Shape, ShapeTests
 from featsieve.inference.shuffles import ShuffleTest
 from featsieve.inference.timeline import Smoother
+from featsieve.kernels.shuffles import write_deviances
 from featsieve.preparation import coded_table
 from featsieve.sample import draw_sample, encode
+from featsieve.sample.features import from_labels
 from featsieve.table import Dataset
 from featsieve.table.codebook import Coding
 
@@ -97,8 +101,48 @@ def test_far_out_the_p_values_hold_under_real_shuffles(kind):
 
 @pytest.mark.parametrize(("skewness", "kurtosis"), [(0, 0.3), (0.4, 0.2), (0.5, 0.25)])
 def test_the_deviance_is_the_saddlepoint_approximation(skewness, kurtosis):
-    found = pvalues.deviance(np.array([4.0]), np.array([skewness]), np.array([kurtosis]))
-    assert found == pytest.approx([naive.deviance(4.0, skewness, kurtosis)])
+    sums = np.array([[8.0, -6.0, 2.0]])  # with a variance of 4
+    cumulants = np.array([4, 8 * skewness, 16 * kurtosis]).repeat(3).reshape(3, 1, 3)
+    found = np.empty((1, 3))
+    write_deviances(sums, np.ones((3, 1)), cumulants, np.empty((3, 2), np.int32), found)
+    rising = naive.deviance(4.0, skewness, kurtosis)
+    assert found[0, 0] == pytest.approx(rising)
+    assert found[0, 2] == 1
+    if skewness**2 < kurtosis:  # else no step goes down
+        assert found[0, 1] == pytest.approx(min(naive.deviance(-3.0, skewness, kurtosis), 9))
+
+
+def test_the_sums_of_powers_of_scores():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(5_000, 7))
+    factors = rng.random((3, 2, 5_000), np.float32)
+    expected = [(factors[power - 2] @ values**power).T for power in (2, 3, 4)]
+    assert Scores(values).sum_powers(factors) == pytest.approx(np.array(expected), abs=0.01)
+
+
+@pytest.mark.parametrize("roles", [{}, {"sample_weight": np.arange(300) % 7 + 0.5}])
+def test_a_feature_has_the_same_tests_beside_others_as_alone(roles):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 12))).add_prefix("number")
+    X["count"] = rng.poisson(3, 300)
+    X.loc[:40, ["number3", "number4"]] = np.nan
+    for j, n_labels in enumerate([2, 3, 3, 3, 6]):
+        X[f"label{j}"] = rng.choice(list("abcdef")[:n_labels], 300)
+    y = X.number0 + X.number1**2 + (X.label2 == "a") + rng.normal(size=300)
+    _, features, tests = prepared(X, pd.qcut(y, 6).astype(str), **roles)
+    assert len(features.profiles()[0]) < len(features) / 2
+    together = ShapeTests(features, tests).log_p
+    for j in range(len(features)):
+        alone = ShapeTests(features[j : j + 1], tests).log_p
+        assert alone[:, :, 0] == pytest.approx(together[:, :, j], rel=1e-3, abs=1e-3)
+
+
+def test_labels_get_levels_by_falling_count_and_then_by_their_first_row():
+    labels = np.random.default_rng(0).zipf(1.3, 2_000) * 0.5
+    labels[::9] = np.nan
+    commonest = [label for label, _ in Counter(labels[labels > 0]).most_common(63)]
+    expected = [commonest.index(x) if x in commonest else 63 + np.isnan(x) for x in labels]
+    assert from_labels(0, labels, "").codes[0].tolist() == expected
 
 
 def test_q_values_are_those_of_benjamini_and_hochberg():
@@ -118,6 +162,17 @@ def test_p_values_too_small_for_a_float_keep_their_order():
     statistics = np.array([1e3, 2e3, 4e3, 8e3])
     assert (np.diff(pvalues.chi2_log_p(statistics, 3)) < 0).all()
     assert (np.diff(pvalues.beta_log_p(statistics, 3, 10_000)) < 0).all()
+
+
+def test_the_best_step_is_the_jump_that_least_squares_finds_clearest():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=120)
+    regression = StratifiedRegression(np.zeros(120, int), x[:, None], np.ones(120))
+    left = regression.residuals((3 * (x > 0.4) + rng.normal(size=120))[:, None])
+    cuts = np.sort(x)[5:-5]
+    jumps = naive.residuals(1.0 * (x[:, None] > cuts), [x])
+    z = np.abs(left[:, 0] @ jumps) / np.linalg.norm(jumps, axis=0) / left.std()
+    assert regression.best_step(x, left) == pytest.approx((cuts[z.argmax()], z.max()), rel=1e-4)
 
 
 def test_the_regression_is_least_squares_on_indicators_and_covariates():

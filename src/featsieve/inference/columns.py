@@ -59,7 +59,7 @@ def test_columns(sample: Sample, features: Features, with_pairs: bool) -> Column
     best = order[np.searchsorted(owners[order], np.arange(len(columns)))]
     log_p = np.minimum(feature_log_p[best] + np.log(n_encodings), 0)
 
-    best_aspects, best_shapes = best_tests(evidence[:, :, best], aspects)
+    best_aspects, best_shapes = best_tests(evidence.take(best, axis=2), aspects)
     remarks = describe(best_aspects, best_shapes)
     encodings = features.encoding[best]
     has_order = (sample.codebook.kinds[columns] <= BOOLEAN) & (encodings == "")

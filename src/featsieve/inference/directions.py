@@ -27,16 +27,19 @@ def directions(tests: ShapeTests) -> np.ndarray:
 
 def _turning_features(tests: ShapeTests, signs: np.ndarray) -> np.ndarray:
     """Those whose mean residual clearly steps against `signs` between two ranges of ranks."""
-    features = tests.features
+    trending = np.flatnonzero(signs)
+    if not len(trending):
+        return trending
+    features = tests.features[trending]
+    sums = tests.level_sums[0][:, 0][(signs != 0).repeat(tests.features.n_levels)]
     bins = np.flatnonzero(features.is_ordered & (features.counts > 0))
-    bins = bins[signs[features.feature_of_level[bins]] != 0]
     n_ranges = len(RANK_EDGES) + 1
     ranges = np.searchsorted(RANK_EDGES, features.ranks[bins])
     cells = features.feature_of_level[bins] * n_ranges + ranges
     cells, places = np.unique(cells, return_inverse=True)
-    owners = cells // n_ranges
+    owners = trending[cells // n_ranges]
     counts = np.bincount(places, features.counts[bins])
-    means = np.bincount(places, tests.level_sums[0][bins, 0]) / counts
+    means = np.bincount(places, sums[bins]) / counts
     steps = np.diff(means) / np.sqrt(1 / counts[1:] + 1 / counts[:-1])
     turns = (owners[1:] == owners[:-1]) & (steps * signs[owners[1:]] < -CLEAR_REVERSAL)
     return np.asarray(owners[1:][turns])

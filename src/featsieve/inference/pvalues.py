@@ -8,31 +8,6 @@ from scipy import special
 FALSE_DISCOVERY_RATE = 0.05
 
 
-def deviance(z: np.ndarray, skewness: np.ndarray, kurtosis: np.ndarray) -> np.ndarray:
-    """The square of a standardised sum z, lowered where its tail is longer than the normal one.
-
-    A sum to which a few rows give most, as where a rare class meets a rare value, is far from
-    normal. It is taken here as the difference of two Poisson counts, in steps of size a, that has
-    the sum's skewness s and excess kurtosis a^2. Its cumulant generating function is
-
-        K(t) = (cosh(a t) - 1) / a^2 + s (sinh(a t) - a t) / a^3.
-
-    The result is 2 max_t (t z - K(t)), the square of the saddlepoint approximation's normal
-    deviate. For a count it is the Poisson deviance. It is never above z^2.
-    """
-    size = np.abs(z)
-    skewness = skewness * np.sign(z)
-    step = np.sqrt(np.maximum(np.maximum(kurtosis, skewness**2), 1e-6))
-    balance = np.clip(skewness / step, -0.999, 1)  # 1 if all steps go the way that z went
-    # K'(t) = z is a quadratic equation in e^(a t).
-    shifted = step * size + balance
-    growth = (shifted + np.sqrt(shifted**2 + 1 - balance**2)) / (1 + balance)
-    at = np.log(growth)
-    cosh = (growth + 1 / growth) / 2
-    cumulants = cosh - 1 + balance * (growth - cosh - at)
-    return np.asarray(np.clip(2 * (at * size / step - cumulants / step**2), 0, size**2))
-
-
 def chi2_log_p(statistic: np.ndarray, df: Any) -> np.ndarray:
     """log P(X > statistic), for X chi-squared with `df` degrees of freedom."""
     return _log_or_bound(special.chdtrc(df, statistic), statistic, df)
@@ -50,6 +25,8 @@ def beta_log_p(statistic: np.ndarray, df: Any, total_df: Any) -> np.ndarray:
 
 def _log_or_bound(p: np.ndarray, statistic: np.ndarray, df: Any) -> np.ndarray:
     """log p, or Chernoff's bound where p is too small for a float, so that order is kept."""
+    if p.min(initial=1) > 1e-300:
+        return np.asarray(np.log(p))
     ratio = np.maximum(statistic / df, 1)
     bound = -df * (ratio - 1 - np.log(ratio)) / 2
     return np.where(p > 1e-300, np.log(p.clip(1e-300)), np.minimum(bound, np.log(1e-300)))

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
+from featsieve.kernels.regression import running_squares, subtract_means
+
 MIN_STEP_ROWS = 2  # what the fit must leave of a jump's indicator
 
 Filter = Callable[[np.ndarray], np.ndarray]  # a linear map of the rows of a matrix
@@ -31,17 +33,19 @@ class StratifiedRegression:
         self.weights = weights
         self._prefilter = prefilter
         self._shares = weights / np.bincount(strata, weights)[strata]
-        self._averaging = summing_matrix(strata, self._shares) if strata.any() else None
+        self._n_strata = int(strata.max()) + 1
 
         # An orthonormal basis of what the strata leave of the covariates, less any redundant ones.
-        total = weights @ covariates**2
-        centred = self._centred(covariates / np.sqrt(total.clip(1e-300)))
-        variances, axes = np.linalg.eigh((centred.T * weights) @ centred)
+        roots = np.sqrt(weights)[:, None]
+        scales = (weights @ covariates**2).clip(1e-300) ** -0.5
+        weighted = self._centred(covariates)
+        weighted *= roots
+        variances, axes = np.linalg.eigh(weighted.T @ weighted * np.outer(scales, scales))
         real = variances > 1e-9
-        basis = centred @ (axes[:, real] / np.sqrt(variances[real]))
-        self._basis = basis.astype(np.float32)
-        self._projecting = (basis.T * weights).astype(np.float32)
-        self.leverage = self._shares + weights * np.einsum("id,id->i", basis, basis)
+        mixing = scales[:, None] * axes[:, real] / np.sqrt(variances[real])
+        basis = (weighted @ mixing).astype(np.float32)
+        self.leverage = self._shares + np.einsum("id,id->i", basis, basis)
+        self._basis = np.divide(basis, roots.astype(np.float32), out=basis)
 
     def extended(
         self, blocks: list[np.ndarray], prefilter: Filter | None = None
@@ -52,9 +56,10 @@ class StratifiedRegression:
 
     def residuals(self, matrix: np.ndarray) -> np.ndarray:
         """What the fit leaves of each column of `matrix` (n, m), as a new matrix."""
-        residuals = self._centred(matrix)
+        residuals = np.asfortranarray(self._centred(matrix))  # the layout of `Scores`
         if self._basis.size:
-            residuals -= self._basis @ (self._projecting @ residuals)
+            weighted = np.multiply(residuals.T, self.weights.astype(np.float32), dtype=np.float32)
+            residuals -= (weighted @ self._basis @ self._basis.T).T
         return residuals
 
     def best_step(self, values: np.ndarray, residuals: np.ndarray) -> tuple[float, float]:
@@ -67,7 +72,8 @@ class StratifiedRegression:
         terms = residuals[order] * weights[:, None]
         # Running sums give each indicator of the lowest rows its products with all else.
         below = weights.cumsum()
-        fitted = np.square(np.cumsum(self._basis[order] * weights[:, None], axis=0)).sum(axis=1)
+        fitted = np.empty(len(order))
+        running_squares(self._basis, order, weights, np.zeros(self._basis.shape[1]), fitted)
         unfitted = below * (1 - below / below[-1]) - fitted  # of the indicator's sum of squares
         is_cut = (np.diff(values[order], append=-np.inf) > 0) & (unfitted > MIN_STEP_ROWS)
         variances = np.square(terms).sum(axis=0) / below[-1] + 1e-30
@@ -78,12 +84,13 @@ class StratifiedRegression:
 
     def _centred(self, matrix: np.ndarray) -> np.ndarray:
         """`matrix` less its strata's means, and then filtered."""
-        if self._averaging is None:
-            centred = matrix - self._shares.astype(matrix.dtype) @ matrix
+        dtype = np.result_type(matrix, np.float32)
+        shares = self._shares.astype(dtype)
+        if self._n_strata == 1:
+            centred = matrix - shares @ matrix
         else:
-            matrix = np.ascontiguousarray(matrix)
-            means = self._averaging.astype(matrix.dtype, copy=False) @ matrix
-            centred = matrix - means.take(self.strata, axis=0)
+            centred = np.array(matrix, dtype, order="F")
+            subtract_means(self.strata, shares, np.empty(self._n_strata, dtype), centred.T)
         return np.asarray(centred if self._prefilter is None else self._prefilter(centred))
 
 

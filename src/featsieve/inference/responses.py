@@ -110,11 +110,13 @@ def whitening(gram: np.ndarray, least: float) -> np.ndarray:
     """The inverse square root of `gram`, over its eigenvalues above `least`.
 
     Of all ways to make columns uncorrelated this changes each the least, so that the column of a
-    rare class or level remains one, and its skewness can be allowed for.
+    rare class or level remains one, and its skewness can be allowed for. `gram` may be a
+    stack of matrices.
     """
     variances, axes = np.linalg.eigh(gram)
-    real = variances > max(least, 1e-4 * variances[-1])
-    return np.asarray(axes[:, real] / np.sqrt(variances[real]) @ axes[:, real].T)
+    real = variances > np.maximum(least, 1e-4 * variances[..., -1:])
+    scales = np.where(real, variances, np.inf) ** -0.5
+    return np.asarray(axes * scales[..., None, :] @ axes.swapaxes(-1, -2))
 
 
 def _whitened_residuals(values: np.ndarray, design: StudyDesign) -> np.ndarray:

@@ -21,8 +21,9 @@ import numpy as np
 from featsieve.inference.design import StudyDesign
 from featsieve.inference.regression import summing_matrix
 from featsieve.inference.responses import ResponseResiduals
-from featsieve.inference.shuffles import Cumulants, ShuffleTest
+from featsieve.inference.shuffles import ShuffleTest, cumulants
 from featsieve.inference.timeline import shared_variance
+from featsieve.kernels.shuffles import add_power_products
 
 UNITS_PER_STRATUM = 15  # at least, in a stratum of like spread
 MAX_STRATA = 24
@@ -33,13 +34,19 @@ class Scores:
     """m centred scores (u, m), with the powers that every test of them needs."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self.values = values
-        self.squares = values * values
-        self.cubes = self.squares * values
-        self.fourths = self.squares * self.squares
-        ones = np.ones(len(values), values.dtype)
-        powers = self.squares, self.cubes, self.fourths
-        self.powers = np.array([ones @ power for power in powers], float)  # (3, m) their sums
+        self.values = np.asfortranarray(values, np.float32)
+        ones = np.ones((3, 1, len(values)), np.float32)
+        self.powers = self.sum_powers(ones)[:, :, 0]  # (3, m) the sums of x^2, x^3 and x^4
+
+    @cached_property
+    def squares(self) -> np.ndarray:
+        return self.values * self.values
+
+    def sum_powers(self, factors: np.ndarray) -> np.ndarray:
+        """(3, m, k) The sums of x^2, x^3 and x^4, with each unit times its `factors` (3, k, u)."""
+        sums = np.zeros((3, self.values.shape[1], factors.shape[1]))
+        add_power_products(self.values.T, factors, sums)
+        return sums
 
 
 class ScoreTest(ShuffleTest):
@@ -68,35 +75,29 @@ class ScoreTest(ShuffleTest):
     def test_each(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
         """The same with a statistic for each column of the response, (m, k)."""
         sums = (scores.values.T @ self.residuals).astype(float)
-        pooled = self._pooled_cumulants(scores.powers)
+        powers = np.where(scores.powers == 0, 1e-30, scores.powers)  # so that they can divide
+        pooled = self._pooled[:, None].repeat(len(sums), axis=1)
         timeline = self.design.timeline
         if timeline is not None and timeline.n_periods < len(self.design):
             # Rows of one period may share a shock, which adds to the variance (Moulton's factor).
             squares = np.square(summing_matrix(timeline.periods) @ scores.values).sum(axis=0)
             shocks = shared_variance(self.residuals, timeline.periods)
-            pooled.variance[:] += np.outer(squares, shocks)
-        statistics = pooled.deviances(sums)
+            pooled[0] += np.outer(squares / powers[0], shocks)
+        statistics = self._deviances(sums, powers, pooled)
 
         if not self.is_exchangeable:
-            stratified = self._stratified_cumulants(scores)
-            is_wider = stratified.variance > CHANCE_EXCESS * pooled.variance
-            np.minimum(statistics, stratified.deviances(sums), out=statistics, where=is_wider)
+            stratified = scores.sum_powers(self._unit_cumulants) / powers[:, :, None]
+            is_wider = stratified[0] > CHANCE_EXCESS * pooled[0]
+            if is_wider.any():
+                within_strata = self._deviances(sums, powers, stratified)
+                np.minimum(statistics, within_strata, out=statistics, where=is_wider)
         if self._blocks is not None:
             statistics = np.minimum(statistics, self._by_blocks(scores, self._blocks))
         return statistics, sums
 
-    def _stratified_cumulants(self, scores: Scores) -> Cumulants:
-        """(m, k) The cumulants of T under shuffles among units of like spread."""
-        by_unit = self._unit_cumulants
-        return Cumulants(
-            (scores.squares.T @ by_unit.variance).astype(float),
-            scores.cubes.T @ by_unit.third,
-            scores.fourths.T @ by_unit.fourth * self._excess_share(scores.powers)[:, None],
-        )
-
     @cached_property
-    def _unit_cumulants(self) -> Cumulants:
-        """(u, k) The cumulants of each unit's residual, from the units of like spread.
+    def _unit_cumulants(self) -> np.ndarray:
+        """(3, k, u) The cumulants of each unit's residual, from the units of like spread.
 
         A residual is taken as a known scale, from the weight and the exposure, times a variable
         whose moments are common to a stratum. The strata are quantiles of the predicted spread.
@@ -110,7 +111,7 @@ class ScoreTest(ShuffleTest):
         expected[0] *= (1 - design.regression.leverage).clip(1e-6)  # the fit took the rest
 
         spreads = design.predict_spread(np.abs(self.residuals) / design.weights[:, None])
-        moments = np.empty((3, *self.residuals.shape), np.float32)
+        moments = np.empty((3, *self.residuals.T.shape), np.float32)
         for k, residuals in enumerate(self.residuals.T):
             strata = _quantile_strata(spreads[:, k].round(5))
             observed = residuals.astype(float)
@@ -118,8 +119,8 @@ class ScoreTest(ShuffleTest):
                 observed *= residuals
                 totals = np.bincount(strata, expected[place]).clip(1e-300)
                 by_stratum = np.bincount(strata, observed) / totals
-                moments[place, :, k] = scale_powers[place] * by_stratum[strata]
-        return Cumulants.of_moments(*moments)
+                moments[place, k] = scale_powers[place] * by_stratum[strata]
+        return cumulants(*moments)
 
     def _by_blocks(self, scores: Scores, blocks: np.ndarray) -> np.ndarray:
         """(m, k) Statistics whose variance is that between the blocks' own sums.

@@ -7,9 +7,9 @@ a score that passes is built row by row, reduced to its residuals, and tested in
 
 from collections.abc import Callable
 from enum import IntEnum
+from functools import partial
 
 import numpy as np
-from scipy import sparse
 
 from featsieve import threads
 from featsieve.inference.responses import MANY_VALUES, whitening
@@ -68,6 +68,9 @@ class ShapeTests:
         self.signs = np.zeros(self.log_p.shape, np.int8)
         self._tests = tests
         self._n_rows = features.codes.shape[1]
+        self._batch_size = max(
+            BATCH_CELLS // self._n_rows, 1 if self.design.is_plain else MIN_BATCH
+        )
         self._needs_full_tests = not all(test.is_exchangeable for test in tests)
 
         residuals = [self.design.to_rows(test.residuals) for test in tests]
@@ -78,36 +81,41 @@ class ShapeTests:
             self._level_tests = [ShuffleTest(own, ones, len(ones), False) for own in residuals]
         ends = np.cumsum([own.shape[1] for own in residuals])
         sums = features.level_sums(np.hstack(residuals))
-        self.level_sums = [own.astype(float, order="C") for own in np.hsplit(sums, ends[:-1])]
+        self.level_sums = np.hsplit(sums, ends[:-1])
 
         numbers = np.flatnonzero(~features.nominal & (features.n_distinct > 1))
         self._test_in_full(Shape.VALUE, numbers, lambda batch: features.values[batch].T)
-        for shape, scores in _level_scores(features).items():
-            self._test_level_scores(shape, scores)
+        self._test_level_scores(sums, ends[:-1])
         self._test_indicators()
 
-    def _test_level_scores(self, shape: Shape, scores: np.ndarray) -> None:
-        """Test a shape that is one centred score, which has a value at each level (levels,)."""
+    def _test_level_scores(self, level_sums: np.ndarray, splits: np.ndarray) -> None:
+        """Test the shapes that are one centred score, which has a value at each level.
+
+        `level_sums` (levels, any) holds the sums of all responses, which `splits` tell apart.
+        """
         features = self.features
-        # Row j of this matrix holds feature j's scores, so a product sums over its levels.
-        by_feature = sparse.csr_array((scores, np.arange(len(scores)), features.starts))
-        counted = scores * features.counts
-        powers = np.array([by_feature @ (counted * factor) for factor in (1, scores, scores**2)])
-        applies = np.flatnonzero(powers[0] > 1e-6)
-        for response, test in enumerate(self._level_tests):
-            sums = (by_feature @ self.level_sums[response])[applies]
-            statistics = test.screened(sums, powers[:, applies])
-            self._record(response, shape, applies, test, statistics, sums)
-        if not self._needs_full_tests:
+        examples, profiles = features.profiles()
+        by_shape = _level_scores(examples)
+        if not by_shape:
             return
-
-        def by_row(batch: np.ndarray) -> np.ndarray:
-            levels = features.starts[batch, None] + features.codes[batch]
-            return np.asarray(single_precision.take(levels).T)
-
-        single_precision = scores.astype(np.float32)
-        is_main_shape = shape in (Shape.RANK, Shape.GAPS)
-        self._test_in_full(shape, applies if is_main_shape else self._screen([shape]), by_row)
+        starts = examples.starts[profiles]  # of each feature's scores
+        all_scores = np.array(list(by_shape.values()), np.float32)
+        all_sums = features.score_sums(all_scores, starts, level_sums)
+        for place, (shape, scores) in enumerate(by_shape.items()):
+            counted = scores * scores * examples.counts
+            terms = np.column_stack([counted, counted * scores, counted * scores * scores])
+            powers = examples.sum_over_levels(terms).T.take(profiles, axis=1)
+            applies = np.flatnonzero(powers[0] > 1e-6)
+            powers = powers.take(applies, axis=1)
+            by_response = np.hsplit(all_sums[place].take(applies, axis=0), splits)
+            for response, test in enumerate(self._level_tests):
+                sums = by_response[response]
+                self._record(response, shape, applies, test, test.screened(sums, powers), sums)
+            if self._needs_full_tests:
+                wanted = applies if shape in (Shape.RANK, Shape.GAPS) else self._screen([shape])
+                self._test_in_full(
+                    shape, wanted, partial(features.by_row, all_scores[place], starts)
+                )
 
     def _test_indicators(self) -> None:
         """Test all indicators of a feature's levels together, and the best one alone."""
@@ -126,7 +134,14 @@ class ShapeTests:
             numbers = self._screen([Shape.ALL_BINS, Shape.ONE_BIN])
             is_open = self.log_p[:, :, numbers].min(axis=(0, 1)) > CERTAIN_LOG_P
             numbers = numbers[is_open][:MAX_BINS_IN_FULL]
-            threads.run(self._test_indicators_in_full, [*np.flatnonzero(nominal), *numbers])
+            wanted = np.append(np.flatnonzero(nominal), numbers)
+            sizes = features.n_levels[wanted]
+            batches = []
+            for size in np.unique(sizes):
+                alike = wanted[sizes == size]
+                spans = threads.spans(len(alike), -(-self._batch_size // size))
+                batches += [alike[span] for span in spans]
+            threads.run(self._test_indicators_in_full, batches)
 
     def _screen(self, shapes: list[Shape]) -> np.ndarray:
         """The features that may show one of the shapes, the likeliest first.
@@ -157,30 +172,35 @@ class ShapeTests:
             is_explained = scores.powers[0] < LEAST_UNEXPLAINED * len(self.design)
             self.log_p[:, shape, batch[is_explained]] = np.inf
 
-        batch_size = max(BATCH_CELLS // self._n_rows, 1 if self.design.is_plain else MIN_BATCH)
-        threads.run(test_batch, threads.spans(len(wanted), batch_size))
+        threads.run(test_batch, threads.spans(len(wanted), self._batch_size))
 
-    def _test_indicators_in_full(self, j: int) -> None:
-        """Test the indicators of feature j's levels, as residuals that are made uncorrelated."""
+    def _test_indicators_in_full(self, batch: np.ndarray) -> None:
+        """Test the indicators of some features' levels, as residuals that are made uncorrelated.
+
+        The m features of the `batch` each have the same number of levels, l.
+        """
         features = self.features
-        shapes = [Shape.ALL_BINS, Shape.ONE_BIN]
-        if features.nominal[j]:
-            shapes = [Shape.ALL_LABELS, Shape.ONE_LABEL]
-        counts = features.counts[features.starts[j] : features.starts[j + 1]]
-        by_level = np.diag(counts.clip(1) ** -0.5).astype(np.float32)[:, counts > 0]
-        indicators = self.design.residuals(by_level.take(features.codes[j], axis=0))
-        gram = (indicators.T @ indicators).astype(float)
-        scores = Scores(indicators @ whitening(gram, LEAST_UNEXPLAINED).astype(np.float32))
-        shares = scores.powers[0]  # each indicator's, of a degree of freedom
-        df = round(shares.sum())
-        if not df:
-            self.log_p[:, shapes, j] = np.inf
-            return
+        levels = np.arange(features.n_levels[batch[0]], dtype=np.uint8)
+        counts = features.counts[features.starts[batch, None] + levels]  # (m, l)
+        indicators = (features.codes[batch, None] == levels[:, None]).astype(np.float32)
+        residuals = self.design.residuals(indicators.reshape(counts.size, -1).T)
+        residuals = residuals.T.reshape(*counts.shape, -1)  # (m, l, units)
+        scales = counts.clip(1)[:, None] ** -0.5
+        grams = scales.swapaxes(1, 2) * (residuals @ residuals.swapaxes(1, 2)) * scales
+        mixing = (whitening(grams, LEAST_UNEXPLAINED) * scales).astype(np.float32)
+        scores = Scores((mixing @ residuals).reshape(counts.size, -1).T)
+
+        shares = scores.powers[0].reshape(counts.shape)  # each indicator's, of a degree of freedom
+        df = np.rint(shares.sum(axis=1))
+        log_n_tries = np.log(np.count_nonzero(counts, axis=1))
+        all_levels = np.where(features.nominal[batch], Shape.ALL_LABELS, Shape.ALL_BINS)
+        one_level = np.where(features.nominal[batch], Shape.ONE_LABEL, Shape.ONE_BIN)
         for log_p, test in zip(self.log_p, self._tests, strict=True):
-            statistics = test.test(scores)[0] * (shares > 1e-3)
-            both = np.array([statistics @ shares, statistics.max()])
-            together, alone = test.log_p(both, np.array([df, 1]), exact=True)
-            log_p[shapes, j] = together, min(alone + np.log(len(shares)), 0)
+            statistics = test.test(scores)[0].reshape(counts.shape) * (shares > 1e-3)
+            together = test.log_p(np.sum(statistics * shares, axis=1), df, exact=True)
+            alone = test.log_p(statistics.max(axis=1), exact=True) + log_n_tries
+            log_p[all_levels, batch] = np.where(df > 0, together, np.inf)
+            log_p[one_level, batch] = np.where(df > 0, alone.clip(max=0), np.inf)
 
     def _record(
         self,
@@ -199,9 +219,9 @@ class ShapeTests:
             continuous = (features.n_levels[batch] >= MANY_BINS) & (shape < Shape.LOW_TAIL)
         # The value's test is exact, so that noise too has a p-value worth reporting.
         log_p = test.log_p(statistics, 1, continuous, exact=shape == Shape.VALUE)
-        self.log_p[response, shape, batch] = log_p
+        self.log_p[response, shape][batch] = log_p
         if sums.shape[1] == 1:
-            self.signs[response, shape, batch] = np.sign(sums[:, 0])
+            self.signs[response, shape][batch] = np.sign(sums[:, 0])
 
 
 def _level_scores(features: Features) -> dict[Shape, np.ndarray]:

@@ -6,41 +6,17 @@ units, each cumulant of T would be about that of r times a sum of powers of x. T
 cumulants give T a p-value that holds far into the tails.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from featsieve.inference import pvalues
+from featsieve.kernels.shuffles import write_deviances
 
 Flags = np.ndarray | bool  # one for each statistic, or one for all
 
 
-@dataclass(frozen=True)
-class Cumulants:
-    """The second, third and fourth cumulants of residuals or of sums, in arrays of one shape."""
-
-    variance: np.ndarray
-    third: np.ndarray
-    fourth: np.ndarray
-
-    @classmethod
-    def of_moments(cls, second: np.ndarray, third: np.ndarray, fourth: np.ndarray) -> "Cumulants":
-        """From central moments. Tails shorter than the normal one earn no credit."""
-        return cls(second, third, np.maximum(fourth - 3 * second**2, 0))
-
-    def deviances(self, sums: np.ndarray) -> np.ndarray:
-        """A chi-squared statistic with one degree of freedom for each of the `sums`."""
-        variance = np.maximum(self.variance, 1e-12)
-        statistics = np.ascontiguousarray(sums**2 / variance)
-        far = np.flatnonzero(statistics > 2)  # the correction to nearer sums is not worth the work
-        variance = variance.take(far)
-        deviation = np.sqrt(variance)
-        statistics.flat[far] = pvalues.deviance(
-            sums.take(far) / deviation,
-            self.third.take(far) / (variance * deviation),
-            self.fourth.take(far) / variance**2,
-        )
-        return statistics
+def cumulants(second: np.ndarray, third: np.ndarray, fourth: np.ndarray) -> np.ndarray:
+    """(3, ...) The cumulants from central moments. Tails shorter than normal earn no credit."""
+    return np.array([second, third, np.maximum(fourth - 3 * second**2, 0)])
 
 
 class ShuffleTest:
@@ -60,7 +36,7 @@ class ShuffleTest:
         # Each column's share of a degree of freedom: k classes have only k - 1 in all.
         self.shares = _weighted_sums(counts, squares) / self.n_units
         self.df = max(float(np.rint(self.shares.sum())), 1)
-        self._pooled = Cumulants.of_moments(
+        self._pooled = cumulants(
             self.shares * self.n_units / max(residual_df, 1),
             _weighted_sums(counts, squares * residuals) / self.n_units,
             _weighted_sums(counts, squares * squares) / self.n_units,
@@ -71,13 +47,13 @@ class ShuffleTest:
 
         `sums` (m, k) are T, and `powers` (3, m) the sums of x^2, x^3 and x^4 for centred scores.
         """
-        return np.asarray(self._pooled_cumulants(powers).deviances(sums) @ self.shares)
+        return np.asarray(self._deviances(sums, powers, self._pooled[:, None]) @ self.shares)
 
     def screened(self, sums: np.ndarray, powers: np.ndarray) -> np.ndarray:
         """The same but quicker, and a little too large where `log_p` gives p = 1 in any case."""
         statistics = self._upper_bounds(sums, powers[0])
         notable = np.flatnonzero(statistics > _least_notable(self.df))
-        statistics[notable] = self.shuffled(sums[notable], powers[:, notable])
+        statistics[notable] = self.shuffled(sums.take(notable, 0), powers.take(notable, 1))
         return statistics
 
     def levels_log_p(
@@ -125,8 +101,9 @@ class ShuffleTest:
         against counts take the longer chi-squared tail. Unless `exact`, a p-value above about 0.1
         is not worth the work, and is given as 1.
         """
-        df = np.broadcast_to(np.maximum(score_df, 1) * self.df, statistics.shape)
+        df = np.maximum(score_df, 1) * self.df
         is_wanted = statistics > np.where(exact, 0, _least_notable(df))
+        df = np.full(statistics.shape, df)
         is_smooth = np.logical_or(continuous, self.is_continuous)
         log_p = np.zeros(statistics.shape)
         rough = np.flatnonzero(is_wanted & ~is_smooth)
@@ -141,21 +118,21 @@ class ShuffleTest:
 
     def _upper_bounds(self, sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
         """(m,) What `shuffled` would give if T were normal. `squares` (m,) are the sums of x^2."""
-        factors = self.shares / self._pooled.variance.clip(1e-12)
-        return np.asarray(np.einsum("mk,mk,k->m", sums, sums, factors) / squares.clip(1e-12))
+        factors = self.shares / self._pooled[0].clip(1e-12)
+        return np.asarray(np.square(sums) @ factors.astype(sums.dtype) / squares.clip(1e-12))
 
-    def _pooled_cumulants(self, powers: np.ndarray) -> Cumulants:
-        """(m, k) The cumulants of T under shuffles among all units."""
-        return Cumulants(
-            np.outer(powers[0], self._pooled.variance),
-            np.outer(powers[1], self._pooled.third),
-            np.outer(powers[2] * self._excess_share(powers), self._pooled.fourth),
-        )
+    def _deviances(self, sums: np.ndarray, powers: np.ndarray, by_power: np.ndarray) -> np.ndarray:
+        """(m, k) A chi-squared statistic with one degree of freedom for each of the `sums` T.
 
-    def _excess_share(self, powers: np.ndarray) -> np.ndarray:
-        """The share of each sum of x^4 beyond a normal score's, whose T is normal for any r."""
-        normal = 3 * powers[0] ** 2 / self.n_units
-        return np.asarray(np.clip(1 - normal / np.maximum(powers[2], 1e-30), 0, 1))
+        The cumulants of T are the `powers` (3, m) times `by_power` (3, m or 1, k). Of the sum of
+        x^4, only what is beyond a normal score's counts, since its T is normal for any r.
+        """
+        powers = np.array(powers, order="C")
+        powers[2] = np.maximum(powers[2] - 3 * powers[0] ** 2 / self.n_units, 0)
+        statistics = np.empty(sums.shape)
+        scratch = np.empty((sums.size, 2), np.int32)
+        write_deviances(np.ascontiguousarray(sums, float), powers, by_power, scratch, statistics)
+        return statistics
 
 
 def _least_notable(df: np.ndarray | float) -> np.ndarray | float:

@@ -111,7 +111,7 @@ class TableTests:
 
         The others are tested too only where that costs little more.
         """
-        if has_design(self._codebook) or len(self._usable) <= 4 * count:
+        if has_design(self._codebook) or len(self._unseen) <= 4 * count:
             return np.asarray(self.log_p * self.has_signal)
         tests, _ = self._test_sample(self._most_relevant(self._usable, count), MIN_SAMPLE_ROWS)
         log_p = np.zeros(len(self._codebook))
@@ -130,7 +130,7 @@ class TableTests:
         n_cells = SAMPLE_CELLS
         if self._counts is not None and not thorough:
             n_cells //= 4  # the counts cover all rows, and the sample only adds weaker shapes
-            columns = columns[~self._counts.sees_all_values()[columns]]
+            columns = self._unseen
         if not len(columns):
             return self.extend(None, True)
         n_rows = int(np.clip(n_cells // len(columns), MIN_SAMPLE_ROWS, MAX_SAMPLE_ROWS))
@@ -160,8 +160,8 @@ class TableTests:
         if self._counts is not None and is_counted.any():
             counted = np.flatnonzero(is_counted)
             log_p[counted] = self._counts.log_p(counted)
-            directions[counted] = self._counts.directions(counted)
-            directions[codebook.kinds > BOOLEAN] = 0
+            has_order = counted[codebook.kinds[counted] <= BOOLEAN]
+            directions[has_order] = self._counts.directions(has_order)
 
         if sampled is not None:
             counts_weight = COUNTS_WEIGHT * is_counted[sampled.columns]
@@ -192,6 +192,13 @@ class TableTests:
     @cached_property
     def _counts(self) -> CountTest | None:
         return CountTest(self._codebook) if self._can_count else None
+
+    @cached_property
+    def _unseen(self) -> np.ndarray:
+        """The usable columns whose values could show more than their counts do."""
+        if self._counts is None:
+            return self._usable
+        return np.asarray(self._usable[~self._counts.sees_all_values()[self._usable]])
 
     def _pass(self, log_p: np.ndarray) -> np.ndarray:
         """Which of some columns have a signal, whatever the p-values of the other usable ones."""

@@ -63,11 +63,13 @@ def join_tests(
     all_votes = votes.sum(axis=2, keepdims=True)
     all_signed = signed_votes.sum(axis=2, keepdims=True)
     prior_votes = prior * (PRIOR_DISCOVERIES + PRIOR_SHARE * np.count_nonzero(is_found))
-    for wanted, own, own_signed in (~is_found, 0, 0), (is_found, votes, signed_votes):
+    for is_wanted, own, own_signed in (~is_found, 0, 0), (is_found, votes, signed_votes):
         others = all_votes - own
         # A two-sided test is two one-sided ones, and the side that others show gets more weight.
-        favour = 1 + signs[:, :, wanted] * _lean(all_signed - own_signed, others)
-        joined[wanted] = _combine(log_p[:, :, wanted] - np.log(favour), prior_votes + others)
+        lean = _lean(all_signed - own_signed, others)
+        favour = 1 + signs.compress(is_wanted, axis=2) * lean
+        favoured = log_p.compress(is_wanted, axis=2) - np.log(favour)
+        joined[is_wanted] = _combine(favoured, prior_votes + others)
     return joined, evidence
 
 

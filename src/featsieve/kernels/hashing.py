@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from featsieve.kernels.jit import inlined, kernel
+from featsieve.kernels.jit import inlined, kernel, unsigned
 
 
 @inlined
@@ -14,7 +14,7 @@ def _scramble(bits: np.uint64) -> np.uint64:
 
 
 @inlined
-def _hash(value: float) -> np.uint64:
+def hash_value(value: float) -> np.uint64:
     """Zero hashes to 0, and all NaNs hash alike."""
     value = value + 0.0 if value == value else np.nan  # adding 0 makes -0 the same as 0
     return _scramble(np.float64(value).view(np.uint64))
@@ -31,7 +31,7 @@ def mix_keys(keys: np.ndarray) -> None:
 def write_hashes(values: np.ndarray, out: np.ndarray) -> None:
     """Set `out[i]` to the hash of `values[i]`."""
     for i in range(len(values)):
-        out[i] = _hash(values[i])
+        out[i] = hash_value(values[i])
 
 
 @kernel
@@ -49,7 +49,7 @@ def add_hash_products(
         factor = row_factors[i]
         total = np.uint64(0)
         for j in range(len(row)):
-            cell = _hash(row[j])
+            cell = hash_value(row[j])
             total += cell * column_factors[j]
             column_sums[j] += cell * factor
         row_sums[i] += total
@@ -63,7 +63,26 @@ def keep_low_hashes(values: np.ndarray, limit: np.uint64, out: np.ndarray) -> in
     """
     count = 0
     for value in values:
-        if _hash(value) < limit and value == value and count < len(out):
+        if hash_value(value) < limit and value == value and count < len(out):
             out[count] = value
             count += 1
     return count
+
+
+@kernel
+def sum_by_cell(cells: np.ndarray, row_factors: np.ndarray, sums: np.ndarray) -> None:
+    """Add `row_factors[i]` to `sums[cells[i, j]]`, for each cell of the matrix."""
+    for i in range(len(cells)):
+        factor = row_factors[i]
+        for j in range(cells.shape[1]):
+            sums[unsigned(cells[i, j])] += factor
+
+
+@kernel
+def sum_by_row(cells: np.ndarray, keys: np.ndarray, sums: np.ndarray) -> None:
+    """Add `keys[cells[i, j]]` to `sums[i]`, for each cell of the matrix."""
+    for i in range(len(cells)):
+        total = sums[i]
+        for j in range(cells.shape[1]):
+            total += keys[unsigned(cells[i, j])]
+        sums[i] = total

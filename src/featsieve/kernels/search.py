@@ -27,9 +27,13 @@ def write_bins(
             out = codes[targets[j], start : start + COMPARED_AT_ONCE]
             for i in range(len(block)):
                 out[i] = np.uint8(0) if block[i] == block[i] else gap_code
-            for cut in cuts[j, : n_cuts[j]]:
+            for first in range(0, n_cuts[j], 4):  # four cuts to a pass
+                a = cuts[j, first]
+                b = cuts[j, first + 1] if first + 1 < n_cuts[j] else np.inf
+                c = cuts[j, first + 2] if first + 2 < n_cuts[j] else np.inf
+                d = cuts[j, first + 3] if first + 3 < n_cuts[j] else np.inf
                 for i in range(len(block)):
-                    out[i] += np.uint8(block[i] > cut)
+                    out[i] += (block[i] > a) + (block[i] > b) + (block[i] > c) + (block[i] > d)
 
 
 def locate(values: np.ndarray, edges: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:

@@ -19,6 +19,7 @@ from featsieve.table.binning import quantile_cuts
 from featsieve.table.calendar import calendar_parts
 from featsieve.table.coded import start_offsets
 from featsieve.table.columns import DATE
+from featsieve.table.hashing import mix
 from featsieve.table.targets.responses import fences
 
 MAX_LEVELS = 64  # of a feature, gaps aside; rarer labels are pooled
@@ -76,7 +77,8 @@ class Features:
     @cached_property
     def _majority_levels(self) -> np.ndarray:
         """(f,) A level that holds most of the rows, going by a few of them; -1 if none does."""
-        some_rows = np.sort(self.codes[:, :: self.codes.shape[1] // 32 + 1], axis=1)
+        some_rows = self.codes[:, :: self.codes.shape[1] // 32 + 1].astype(np.int32)
+        some_rows.sort(axis=1)  # which is vectorised, but not for bytes
         median = some_rows[:, some_rows.shape[1] // 2].astype(np.int64)
         return np.where((some_rows == median[:, None]).mean(axis=1) > 0.75, median, -1)
 
@@ -123,19 +125,49 @@ class Features:
 
         The rows at a feature's mode are not visited: their sum is what the others leave.
         """
-        n_rows, width = matrix.shape
-        padded = np.zeros((n_rows, max(width, LANES)), np.float32)
-        padded[:, :width] = matrix
+        padded = _padded(matrix)
+        bundles = np.ascontiguousarray(padded.reshape(len(padded), -1, LANES).swapaxes(0, 1))
         sums = np.zeros((self.starts[-1], padded.shape[1]), np.float32)
         codes, starts, modes = np.ascontiguousarray(self.codes), self.starts, self._majority_levels
+        out = sums.reshape(-1, LANES)
         threads.run(
-            lambda span: kernels.sum_by_level(codes[span], starts[span], modes[span], padded, sums),
+            lambda span: kernels.sum_by_level(codes[span], starts[span], modes[span], bundles, out),
             threads.spans(len(self), (1 << 22) // padded.size),
         )
         if (skipped := modes >= 0).any():
             left = padded.sum(axis=0, dtype=float) - self.sum_over_levels(sums)
             sums[(starts[:-1] + modes)[skipped]] = left[skipped]
-        return sums[:, :width]
+        return sums[:, : matrix.shape[1]]
+
+    def score_sums(self, scores: np.ndarray, starts: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """(s, f, q) The level `sums` (levels, q), times each of s scores, summed by feature.
+
+        `scores` is float32 (s, any), and has the values for feature j's levels from `starts[j]` on.
+        """
+        padded = _padded(sums)
+        out = np.zeros((len(scores), len(self), padded.shape[1]), np.float32)
+        by_bundle = out.reshape(len(scores), -1, LANES)
+        kernels.sum_scores(scores, starts, padded.reshape(-1, LANES), self.starts, by_bundle)
+        return out[:, :, : sums.shape[1]]
+
+    def by_row(self, scores: np.ndarray, starts: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """(n, wanted) Each row's score, for one of the `scores` of `score_sums`."""
+        out = np.empty((len(wanted), self.codes.shape[1]), np.float32)
+        kernels.look_up(scores, starts, np.ascontiguousarray(self.codes), wanted, out)
+        return out.T
+
+    def profiles(self) -> tuple["Features", np.ndarray]:
+        """One example of each set of features with like levels, and each feature's example (f,).
+
+        All columns without ties or gaps are alike, since their bins have the same counts.
+        """
+        places = np.arange(len(self.counts)) - self.starts[:-1].repeat(self.n_levels)
+        keys = self.sum_over_levels(mix((self.counts.astype(np.int64) << 8) + places))
+        keys += mix(-1 - self.nominal - 2 * self.has_gaps - 4 * (self.n_distinct > 2))
+        _, firsts, examples = np.unique(keys, return_index=True, return_inverse=True)
+        if 2 * len(firsts) > len(self):  # not worth the copy
+            return self, np.arange(len(self))
+        return self[firsts], examples
 
     def without_gaps(self) -> "Features":
         """The same with each gap moved to its feature's commonest level, where it says nothing."""
@@ -159,10 +191,7 @@ def encode(sample: Sample, columns: np.ndarray) -> Features:
 
     def encode_batch(span: slice) -> None:
         values = sample.values(columns[span])
-        if not nominal[span].all():
-            _fill_numbers(out[span], values)
-        for j in np.flatnonzero(nominal[span]):
-            _fill_labels(out, span.start + j, values[j])
+        _fill(out[span], values, nominal[span])
 
     batches = threads.spans(n_columns, max(BATCH_CELLS // len(sample), 8))
     threads.run(encode_batch, batches, "encoding columns")
@@ -187,7 +216,7 @@ def from_numbers(column: int, values: np.ndarray, encoding: str) -> Features:
 def from_labels(column: int, labels: np.ndarray, encoding: str) -> Features:
     """One nominal feature from (n,) floats that stand for labels."""
     out = _allocate(np.array([column]), len(labels), encoding)
-    _fill_labels(out, 0, labels)
+    _fill(out, labels[None].astype(float), np.ones(1, bool))
     return out
 
 
@@ -195,6 +224,13 @@ def label_codes(sample: Sample, column: int) -> np.ndarray:
     """(n,) A number from 0 for each distinct value of a column, however many; -1 for a gap."""
     (values,) = sample.values(np.array([column]))
     return np.asarray(pd.factorize(values)[0])
+
+
+def _padded(matrix: np.ndarray) -> np.ndarray:
+    """The matrix as float32, with columns of zeros up to a multiple of LANES."""
+    padded = np.zeros((len(matrix), -(-matrix.shape[1] // LANES) * LANES), np.float32)
+    padded[:, : matrix.shape[1]] = matrix
+    return padded
 
 
 def _allocate(columns: np.ndarray, n_rows: int, encoding: str) -> Features:
@@ -211,8 +247,22 @@ def _allocate(columns: np.ndarray, n_rows: int, encoding: str) -> Features:
     )
 
 
-def _fill_numbers(out: Features, values: np.ndarray) -> None:
+def _fill(out: Features, values: np.ndarray, are_labels: np.ndarray) -> None:
     """Write the features of `values` (features, n) into `out`."""
+    if are_labels.any():
+        labels = _allocate(out.column[are_labels], values.shape[1], "")
+        _fill_labels(labels, values if are_labels.all() else values[are_labels])
+        # Two labels are in order either way, and so are treated as 0 and 1 are.
+        out.nominal[are_labels] = labels.n_distinct > 2
+    if not out.nominal.all():
+        _fill_numbers(out, values)
+    if out.nominal.any():
+        for name in "n_levels", "n_distinct", "has_gaps", "codes", "values":
+            getattr(out, name)[out.nominal] = getattr(labels, name)[labels.n_distinct > 2]
+
+
+def _fill_numbers(out: Features, values: np.ndarray) -> None:
+    """Each value gets a quantile bin, and is standardised."""
     n_rows = values.shape[1]
     shares = _quantile_shares(n_rows)
     special_rows = max(MIN_BIN_ROWS, n_rows // N_QUANTILES**2)
@@ -234,23 +284,18 @@ def _quantile_shares(n_rows: int) -> np.ndarray:
     return np.concatenate([tails[::-1], np.arange(1, n_bins) / n_bins, 1 - tails])
 
 
-def _fill_labels(out: Features, j: int, labels: np.ndarray) -> None:
-    """Write the feature of (n,) `labels` into `out[j]`, with its levels by falling count.
+def _fill_labels(out: Features, labels: np.ndarray) -> None:
+    """Each label gets a level, by falling count.
 
     Ties go by the first row, which the sample's keys decide, so the labels' names do not matter.
     """
-    levels = pd.factorize(labels)[0]
-    counts = np.bincount(levels + 1)[1:]
-    if len(counts) <= 2:  # two labels are in order either way, and so are treated as 0 and 1 are
-        _fill_numbers(out[j : j + 1], labels[None])
-        return
-    n_kept = min(len(counts), MAX_LEVELS)
-    new_levels = np.argsort(-counts, kind="stable").argsort().clip(max=MAX_LEVELS - 1)
-    out.codes[j] = np.append(new_levels, n_kept).astype(np.uint8)[levels]
-    out.nominal[j] = True
-    out.has_gaps[j] = counts.sum() < len(labels)
-    out.n_levels[j] = n_kept + out.has_gaps[j]
-    out.n_distinct[j] = len(counts)
-    is_commonest = out.codes[j] == 0
-    share = is_commonest.mean()
-    out.values[j] = (is_commonest - share) / np.sqrt(share * (1 - share) + 1e-12)
+    n_rows = labels.shape[1]
+    slots = np.empty(2 << n_rows.bit_length(), np.int32)
+    scratch = np.empty((3, n_rows + 1), np.int32)
+    kernels.code_labels(labels, MAX_LEVELS, slots, scratch, out.codes, out.n_distinct)
+    out.n_levels[:] = out.codes.max(axis=1) + 1
+    out.has_gaps[:] = out.n_levels > np.minimum(out.n_distinct, MAX_LEVELS)
+    out.values[:] = out.codes == 0
+    shares = out.values.mean(axis=1, keepdims=True)
+    out.values[:] -= shares
+    out.values[:] /= np.sqrt(shares * (1 - shares) + 1e-12)

@@ -114,6 +114,14 @@ class Columns:
             result[:, in_result] = floats
         return result
 
+    def levels(self, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """For columns of nominal blocks: int32 (rows, positions) levels from 1, and 0 for a gap."""
+        result = np.empty((len(rows), len(positions)), np.int32)
+        for block, in_block, in_result in self._by_block(positions):
+            # Adding 1 turns both GAP and -1 into 0.
+            result[:, _as_slice(in_result)] = block.values[:, _as_slice(in_block)][rows] + 1
+        return result
+
     def by_column(self, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The same as a C-ordered (positions, rows) matrix. It is quickest for neighbours."""
         if self.sparse is not None:
@@ -154,6 +162,13 @@ class Columns:
 
 def _are_neighbours(indices: np.ndarray) -> bool:
     return bool((indices[1:] - indices[:-1] == 1).all())
+
+
+def _as_slice(indices: np.ndarray) -> np.ndarray | slice:
+    """The indices as a slice if they are neighbours, since that needs no copy."""
+    if len(indices) and _are_neighbours(indices):
+        return slice(indices[0], indices[-1] + 1)
+    return indices
 
 
 def transposed_floats(

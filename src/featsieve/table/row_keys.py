@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from featsieve import threads
+from featsieve.kernels.hashing import sum_by_cell, sum_by_row
 from featsieve.table.columns import CATEGORY, Columns
 from featsieve.table.duplicates import is_repeated, row_hashes
 from featsieve.table.hashing import (
@@ -171,7 +172,8 @@ def _signatures(part: RawPart, positions: np.ndarray, row_factors: np.ndarray) -
     of_levels = [np.zeros(0, np.uint64)]
     for cells, own_levels in _label_batches(part, positions[has_labels]):
         levels.append(own_levels)
-        of_levels.append(sum_by_label(cells.ravel(), np.tile(row_factors, len(cells))))
+        of_levels.append(np.zeros_like(own_levels))
+        sum_by_cell(cells, row_factors, of_levels[-1])
     return _Signatures(of_columns, np.concatenate(levels), np.concatenate(of_levels))
 
 
@@ -185,7 +187,7 @@ def _signature_sums(
     known_levels = pd.Index(signatures.levels)
     for cells, levels in _label_batches(part, positions[has_labels]):
         level_keys = mix(signatures.of_levels[known_levels.get_indexer(levels)])
-        sums += level_keys[cells].sum(axis=0)
+        sum_by_row(cells, level_keys, sums)
     return [sums]
 
 
@@ -198,9 +200,21 @@ def _has_labels(raw: Columns, positions: np.ndarray) -> np.ndarray:
 
 
 def _label_batches(part: RawPart, positions: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For a few columns at a time: each cell's index (columns, rows) into a list of levels, and
+    """For a few columns at a time: each cell's index (rows, columns) into a list of levels, and
     that list, in which a level is a hash of its column and its value."""
-    for span in threads.spans(len(positions), CHUNK_CELLS // len(part.rows)):
-        values = part.raw.by_column(positions[span], part.rows.order)
-        cells, levels = pd.factorize((hash_floats(values) + mix(positions[span, None])).ravel())
-        yield cells.reshape(values.shape), levels
+    raw = part.raw
+    # A dense table in memory has level numbers already, and others hold their labels as floats.
+    numbered = [block.positions for block in raw.blocks if block.nominal]
+    are_numbered = bool(numbered) and np.isin(positions, np.concatenate(numbered)).all()
+    for span in threads.spans(len(positions), max(2 * CHUNK_CELLS // len(part.rows), 16)):
+        if are_numbered:
+            cells = raw.levels(positions[span], part.rows.order)
+            sizes = cells.max(axis=0) + 1
+            starts = sizes.cumsum(dtype=np.int32) - sizes
+            cells += starts
+            numbers = np.arange(sizes.sum()) - starts.repeat(sizes)
+            yield cells, mix(numbers + (positions[span].repeat(sizes) << 32))
+        else:
+            hashes = hash_floats(raw.floats(positions[span], part.rows.order))
+            indices, levels = pd.factorize((hashes + mix(positions[span])).ravel())
+            yield indices.astype(np.int32).reshape(hashes.shape), levels
