@@ -150,6 +150,14 @@ def test_numbered_classes_stay_classes_even_if_they_thin_out_as_a_count_does(siz
     assert InfoGain().fit(X, y).target_kind_ == "classes"
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_short_wide_table_shows_that_classes_numbered_by_size_have_no_order(seed):
+    rng = np.random.default_rng(seed)
+    y = np.arange(8).repeat([40, 10, 9, 8, 6, 5, 2, 2])
+    X = rng.normal(size=(8, 500))[y] + rng.normal(size=(len(y), 500))
+    assert InfoGain().fit(X, y).target_kind_ == "classes"
+
+
 def test_an_ordered_category_has_heights_in_its_own_order():
     grades = ["none", "mild", "unused", "grave"]
     y = pd.Series(pd.Categorical(["grave", "none", "mild"] * 4, grades, ordered=True))

@@ -136,6 +136,8 @@ def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes |
     if reading == "labels":
         return _checked_classes(tally, name, position, numbers)
     n_bins = int(np.clip(round(counts.sum() ** (1 / 3)), 2, MAX_BINS))
+    if reading == "either":  # among a few bins, any differences would pass for a trend
+        n_bins = MAX_BINS
     splits = quantile_splits(rising, counts, np.array([0]), np.array([len(rising)]), n_bins)[0]
     finite = rising[np.isfinite(rising)]
     if len(rising) < 3:  # an infinity must stay apart from the one other value
