@@ -27,6 +27,7 @@ import large
 import planted
 
 from featsieve import Sieve
+from featsieve.table.targets.responses import Response
 
 ROOT = Path(__file__).resolve().parents[1]
 SHORT_RULES = "short tables", "near copies in short tables"
@@ -41,7 +42,8 @@ RULES = {
     "pair features": {"selection.with_pair_features": lambda problem, *_: (problem, [])},
     "estimated ridge penalty": {"problem.noise_to_signal": lambda *_: 1e-6},
     "confounders and trend": {"problem.Problem.without_confounding": lambda problem: problem},
-    "trees' head start": {"settings.HEAD_START": 0},
+    "trees' head start": {"held_out._tree_targets": lambda targets, _: targets},
+    "calibrated chances": {"short_tables.Indicators.information": Response.information},
     "selection penalty": {"chance.best_of_noise": lambda log_p, *_: np.zeros(len(log_p))},
     "trends that vouch": {"chance.doubts": lambda log_p, _: np.ones(len(log_p))},
     "cluster effects": {"chance.cluster_effects": lambda _, terms, __: np.ones(len(terms))},

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featsieve.sieve import settings
 from featsieve.sieve.models.least_squares import inverse_cholesky, linear_terms, nested_coefficients
 from featsieve.sieve.problem import Problem
 
@@ -125,8 +124,7 @@ class NestedModels:
         chosen = self.chosen[self.needs <= size]
         if not len(chosen):
             return residuals
-        linear_prediction = problem.targets - linear
-        tree_targets = problem.targets - settings.HEAD_START * linear_prediction
+        tree_targets = _tree_targets(problem.targets, linear)
         booster = problem.booster(chosen)
         for split in splits:
             trees = booster.fit(tree_targets, split.is_train)
@@ -179,6 +177,16 @@ class NestedModels:
             targets=np.asarray(sqrt_weights @ targets, float),
             weight=np.asarray(sqrt_weights @ sqrt_weights, float),
         )
+
+
+def _tree_targets(targets: np.ndarray, linear: np.ndarray) -> np.ndarray:
+    """(n, q) The ridge's residuals `linear`, plus the share sqrt(1 - R^2) of its prediction.
+
+    The main effects that are left lead the trees to interactions. They are no larger than the
+    residuals, or the trees' error in copying them would hide a small step or curve.
+    """
+    share = np.sqrt(np.square(linear).sum() / max(np.square(targets).sum(), 1e-300))
+    return np.asarray(linear + min(share, 1) * (targets - linear))
 
 
 def _as_slice(is_wanted: np.ndarray) -> slice | np.ndarray:

@@ -28,15 +28,13 @@ LEARNING_RATE = 0.35
 MIN_LEAF_ROWS = 8.0
 MIN_CHI_SQUARED = 10.0  # of a split; about what the best of a few hundred splits of noise reaches
 TREE_WEIGHT = 1.5  # of a column's gain in the trees, beside its loss in least squares
-HEAD_START = 0.5  # of the linear prediction; the main effects that are left lead to interactions
 
 # Short tables of classes.
 SHORT_ROWS = 2_000
-SHORT_MARGIN = 0.85  # their two models go first if they reach this share of the others' score
+SHORT_MARGIN = 0.75  # their two models go first if they reach this share of the others' score
 MIN_SHARE = 0.001  # of the score so far, which a further column must add
-LONE_NATS = 2.0  # the charge for a column that only naive Bayes can use
 SMOOTHING = 0.7  # naive Bayes's bandwidth in normal scores, before it narrows with the rows
 SHRINKAGE = 30.0  # rows of no information that each class starts with in naive Bayes
 SHARPNESS = 2.0  # of the neighbourhood under one column; it widens as columns are added
 PRIOR_VOTE = 0.02  # the share of the neighbours' vote that goes by the class frequencies alone
-MAX_LIKENESS = 0.95  # both models would count a nearer copy twice
+MAX_LIKENESS = 0.9  # both models would count a nearer copy twice

@@ -104,13 +104,12 @@ class _Search:
         self.is_kept = is_kept[pool]
         self.is_free = np.ones(len(pool), bool)
 
-        # The best of m columns of noise gains about log(m) nats. Rare classes are learned with
-        # caution, and so gain less by chance.
+        # The best of m columns of noise gains about log(m) nats.
         self.unit = float(np.mean(problem.weights**2) / len(problem.sample) / np.log(2))
-        nats = np.log1p(len(problem.candidates)) * min(response.entropy, 1)
-        nats *= problem.encoding_effects[pool]
+        nats = np.log1p(len(problem.candidates)) * problem.encoding_effects[pool]
         doubts = chance.doubts(log_p, len(log_p))[self.features.column]
-        self.penalties = np.where(self.is_kept, 0, doubts * nats * self.unit)
+        # Fitting a parameter costs half a nat more, in one of the two models whose mean is taken.
+        self.penalties = np.where(self.is_kept, 0, (doubts * nats + 0.25) * self.unit)
 
         table = ClassTable.of(self.features, response.classes, problem.weights, problem.sample.keys)
         self.bayes = NaiveBayes.of_no_features(table)
@@ -140,8 +139,7 @@ class _Search:
         # A weak feature beside strong ones only blurs the distances, but may serve naive Bayes.
         helps = (by_neighbours > self.by_neighbours) | self.is_kept[shortlist]
         by_neighbours = np.where(helps, by_neighbours, self.by_neighbours)
-        # With only one model's word for it, a feature is charged more.
-        penalties = self.penalties[shortlist] + ~helps * settings.LONE_NATS * self.unit
+        penalties = self.penalties[shortlist]
         scores = (by_bayes + by_neighbours) / 2 - penalties
         at = np.argmax(scores >= scores.max() - 1e-6)  # votes are float32, so this is a tie
         return _Step(int(shortlist[at]), by_bayes[at], by_neighbours[at], helps[at], penalties[at])

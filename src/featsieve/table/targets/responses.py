@@ -12,6 +12,7 @@ OUTLIER_SHARE = 0.001  # of a number's values at each end, which may be typing e
 RARE_SHARE = 0.25  # if fewer rows differ from the median, they are also ranked by themselves
 SOFTNESS = 0.5  # a predicted chance levels off towards 0 below about this share of its prior
 FEW_ROWS = 50  # added to each class where it is scaled, so that a tiny one does not dominate
+CALIBRATION_ROWS = 2_000  # are enough to fit one number
 MIN_LOSS = 1e-7  # of the variance; what is left of a perfect fit is rounding
 
 Rows = slice | np.ndarray
@@ -142,6 +143,20 @@ class Indicators(Response):
         chances = self._chances(residuals, rows)[outputs, np.arange(len(outputs))]
         return np.asarray(np.log2(chances / self._priors[outputs]), float)
 
+    def information(self, residuals: np.ndarray) -> float:
+        """The bits of the chances once they are calibrated by temperature scaling.
+
+        Least squares is too unsure of rows that it classifies well, the more so among many classes.
+        Its own chances would stop gaining while its accuracy still rises.
+        """
+        log_ratios = np.log(self._chances(residuals, ALL) / self._priors[:, None])
+        log_ratios -= log_ratios.max(axis=0)
+        own = log_ratios[self._outputs, np.arange(len(residuals))]
+        few = slice(None, None, len(own) // CALIBRATION_ROWS + 1)
+        sharpness = _sharpness(log_ratios[:, few], own[few], self._priors, self.weights[few])
+        nats = sharpness * own - np.log(self._priors @ np.exp(sharpness * log_ratios))
+        return float(self.weights @ nats / len(own) / np.log(2))
+
     def predictions(self, residuals: np.ndarray, rows: Rows) -> np.ndarray:
         """(rows, classes) The chance of each class."""
         outputs = np.arange(len(self.class_priors)) % len(self._priors)
@@ -191,6 +206,25 @@ class Hazards(Response):
     def explained(self, bits: float) -> float:
         """O'Quigley's measure, which goes by the bits for each event."""
         return super().explained(bits / self._rate)
+
+
+def _sharpness(
+    log_ratios: np.ndarray, own: np.ndarray, priors: np.ndarray, weights: np.ndarray
+) -> float:
+    """The likeliest s >= 1 if a class's chance is proportional to prior x exp(s x log ratio).
+
+    `log_ratios` is (classes, n), and `own` (n,) holds those of the rows' true classes. The
+    log-likelihood is concave in s, so a few of Newton's steps find it.
+    """
+    sharpness = 1.0
+    for _ in range(4):
+        chances = priors[:, None] * np.exp(sharpness * log_ratios)
+        chances /= chances.sum(axis=0)
+        means = (chances * log_ratios).sum(axis=0)
+        variances = (chances * np.square(log_ratios - means)).sum(axis=0)
+        step = weights @ (own - means) / (weights @ variances + 1e-9)
+        sharpness = max(float(sharpness + step), 1.0)
+    return sharpness
 
 
 def _above_zero(
