@@ -27,7 +27,11 @@ class DeferredResults:
         self._failure = ""  # why the missing results can no longer be computed
 
     def guard(self, provider: Provider, X: Any) -> None:
-        """Protect the results from later changes to X, whose values `provider` may share."""
+        """Protect the results from later changes to X, whose values `provider` may share.
+
+        A small table is copied, so changes do no harm. Of a large one only some rows are noted. If
+        those have changed when a result is first asked for, that raises an `InputError`.
+        """
         if isinstance(provider, LocalProvider) and provider.part.raw is not None:
             self._snapshot = Snapshot(provider.part.raw, X)
 
@@ -37,6 +41,8 @@ class DeferredResults:
         return result
 
     def breakdown(self) -> pd.DataFrame:
+        """A copy of the frame of `breakdown`: the target within a few bins of each kept column."""
+
         def compute(state: FittedState) -> pd.DataFrame:
             return breakdown_frame(state.large_sample, state.selection.columns)
 

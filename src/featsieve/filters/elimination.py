@@ -43,6 +43,9 @@ def su_p(
     The partial correlation is given the target. `correlation` is "su" or "pearson". T is
     `threshold`; or for None the mean SU of the relevant columns; or for "relevance" each column's
     own SU. Returns the picks and T, which is NaN in that last case.
+
+    A column of noise repeats no other, so it would survive. Where many nominal or two-valued
+    columns show no signal, `candidate_columns` therefore leaves those out first.
     """
     candidates = candidate_columns(stats, request.keep)
     relevant = candidates[stats.su[candidates] > min_relevance + TOLERANCE]
@@ -104,9 +107,10 @@ def _eliminate(
 class _Queue:
     """The columns that are neither kept nor dropped yet, by falling relevance.
 
-    `Candidates` is quick, but takes time to prepare and measures a fixed list of columns. It is
-    therefore prepared, and later prepared anew, only once the work that it would have saved
-    exceeds that cost.
+    SU is measured pair by pair, or more quickly by `Candidates`, with the same results. That must
+    first copy a fixed list of columns into "panels", and goes on measuring those that have left
+    the queue. So the panels are built, and later built anew, only once the work that this would
+    have saved exceeds its cost.
     """
 
     PREPARATION_COST = 4  # in measurements of the whole queue
@@ -116,7 +120,8 @@ class _Queue:
         self.columns = columns
         self._positions: np.ndarray
         self._prepare()
-        self._is_prepared = self._candidates.pay_at_once and self._candidates.use_panels
+        # The table must suit panels. If it is very short, they repay their cost on the first use.
+        self._uses_panels = self._candidates.pay_at_once and self._candidates.use_panels
 
     def pop(self) -> int:
         """Remove and return the first column."""
@@ -138,17 +143,18 @@ class _Queue:
         """SU(column, other) for each column of the queue."""
         if self._avoidable_work > self.PREPARATION_COST * len(self.columns):
             self._prepare()
-            self._is_prepared = self._candidates.use_panels
-        if not self._is_prepared:
+            self._uses_panels = self._candidates.use_panels
+        if not self._uses_panels:
             self._avoidable_work += len(self.columns)
             return self._stats.uncertainty(self.columns, other)
         self._avoidable_work += len(self._candidates.columns) - len(self.columns)
         return self._candidates.uncertainty(other).take(self._positions)
 
     def _prepare(self) -> None:
+        """Fix the list of columns anew. This is cheap: panels are built when first measured."""
         self._candidates = Candidates(self._stats, self.columns)
         self._positions = np.arange(len(self.columns))  # of the queue's columns in `_candidates`
-        self._avoidable_work = 0
+        self._avoidable_work = 0  # in pairs of columns measured since
 
 
 class _PooledCorrelations:

@@ -95,13 +95,19 @@ def read_table(
 
 
 def load(source: Source, options: ReadOptions) -> Any:
-    """Read `source` into a `DenseTable` or a `SparseTable`."""
+    """Read `source` into a `DenseTable` or a `SparseTable`.
+
+    The files are cut into pieces of rows, one type for each column is decided from all pieces,
+    and the pieces are then read and joined. `options.hints` says how a related file was read,
+    such as the one that a saved selection was fitted on.
+    """
     progress.report("reading")
-    # Until the table is transposed, a column may hold values of every kind.
+    # Until the table is transposed, a column may hold values of every kind. `lenient` is a function
+    # that picks such columns from all names, so `set` picks them all.
     as_stored = replace(options, lenient=set) if options.transpose else options
-    paths = find_parts(source)
+    paths = find_parts(source)  # the files of a folder or a pattern
     pieces = cut(paths or [source], as_stored, in_threads)
-    if isinstance(pieces, Table):
+    if isinstance(pieces, Table):  # ARFF, svmlight and MAT are read whole, and refuse `transpose`
         return pieces
     table = Table(source=source_name(source), options=as_stored)
     table = join(decide_schema(pieces, table, in_threads), table)
@@ -113,20 +119,30 @@ def load(source: Source, options: ReadOptions) -> Any:
 
 
 def _transposed(table: DenseTable, options: ReadOptions) -> DenseTable:
-    """Transpose the cells as they are spelled, and only then decide what each new column is."""
+    """Transpose the cells as they are spelled, and only then decide what each new column is.
+
+    `table` has a row for each feature: its name, and then its value in each sample. The result has
+    a row for each sample: its name from the old header, and then its value of each feature.
+    """
     cells = table.to_arrow(table.names, spelled=table.names)
     names, *samples = map(as_text, cells.columns)
     with failures_named(f"{table.source} transposed"):
         if not samples or pa.types.is_floating(table.stored.field(0).type):
             raise InputError("Its first column must hold the names of the features.")
+        # The new header, in which the samples' names have no heading. A repeated name is refused.
         keys = keys_of(["", *names.fill_null("").to_pylist()])
+
+    # Lay all cells end to end, sample by sample, and reorder them feature by feature.
     n_rows = len(samples)
     by_feature = np.arange(n_rows * len(names)).reshape(n_rows, -1).T.ravel()
     joined = pa.concat_arrays(samples).take(by_feature)
     columns = [joined[start : start + n_rows] for start in range(0, len(joined), n_rows)]
     columns.insert(0, pa.array(cells.column_names[1:], TEXT))
+
+    # The new columns are text, and are typed as those of a text file are.
     grid = MemoryGrid(source=table.source, keys=keys, options=options, columns=columns)
     grid.hints = table.hints | {"header": True, "transpose": True}
+    # The decimal mark to try first. Between semicolons, a comma is as likely as a point.
     grid.mark = table.hints.get("decimal", None if table.hints.get("separator") == ";" else ".")
     transposed = Table(source=table.source, options=options)
     transposed = join(decide_schema([grid], transposed, in_threads), transposed)

@@ -99,15 +99,20 @@ def _probability(value: float) -> str:
 
 
 def _effect(row: Any, measure: str) -> str:
-    """A cell such as "1.52 (1.21 to 1.90) per SD", with decimals that suit the interval."""
+    """A cell such as "1.52 (1.21 to 1.90) per SD", with decimals that suit the interval.
+
+    `row.effect_unit` begins with the `measure`, as in "odds ratio per SD". The heading names the
+    measure, so the cell shows only the rest.
+    """
     if pd.isna(row.effect):
         return ""
-    precision = row.effect_high - row.effect_low
+    # All three numbers get the decimals that would show `scale` to two significant digits.
+    scale = row.effect_high - row.effect_low
     if measure.endswith("ratio"):
-        # Two decimals are usual. A narrow interval, or a lower end near 0, needs more.
-        precision = min(5 * precision, 5 * row.effect_low, 0.5)
+        # 0.5 gives the usual two decimals. A width or a lower end under 0.02 gets more.
+        scale = min(5 * scale, 5 * row.effect_low, 0.5)
     values = (row.effect, row.effect_low, row.effect_high)
-    estimate, low, high = (rounded(value, precision, digits=2) for value in values)
+    estimate, low, high = (rounded(value, scale, digits=2) for value in values)
     return f"{estimate} ({low} to {high}){row.effect_unit.removeprefix(measure)}"
 
 

@@ -50,7 +50,10 @@ class Sample:
 
 
 def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int) -> Sample:
-    """About `max_rows` rows at most, with the values of the rising `columns`.
+    """Draw up to about `max_rows` rows of the table, with the values of the rising `columns`.
+
+    Copies of a row are then joined, and a row whose weight counts several independent ones is
+    written out as several. So a frequency table may give up to about 2 * `max_rows` rows.
 
     Classes give equal numbers of rows, and groups stay whole where there are many. Which rows are
     drawn, and their folds, depend on the seed and the table's contents. They are the same
@@ -60,14 +63,15 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
     table = _keyed_rows(stats, columns)
     chosen = np.arange(len(table.keys))
     chances = np.ones(len(chosen))
-    if len(chosen) > max_rows and len(table.groups):
+    has_groups = len(table.groups) > 0
+    if len(chosen) > max_rows and has_groups:
         chosen, chances = draw_groups(table.priorities(seed), table.classes, table.groups, max_rows)
     elif len(chosen) > max_rows:
         chosen, chances = draw_rows(table.priorities(seed), table.classes, max_rows)
     usable = np.flatnonzero(codebook.usable)
     if stats.provider.remote and len(usable) <= 2 * len(columns):
         columns = np.union1d(columns, usable)  # so that later samples need no pass of their own
-    draw = Draw(chosen, chances, is_by_row=not len(table.groups))
+    draw = Draw(chosen, chances, is_by_row=not has_groups)
     drawn = fetch_draw(stats.provider, draw, columns)
 
     # From here on, `picked` holds indices into the drawn rows.
@@ -76,6 +80,7 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
     picked, weights, n_table_rows, copy_numbers = _independent_rows(
         keys, table.classes[chosen], weights, codebook.evidence, 2 * max_rows
     )
+    # New keys, which depend on the seed and differ between the rows written out from one.
     keys = mix(keys[picked] + copy_numbers + mix(np.array([seed + (1 << 40)])))
     by_key = np.argsort(keys)
     picked = picked[by_key]
@@ -86,11 +91,14 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
     classes = table.classes[chosen[picked]]
     # Numbered in the order of the keys, classes and groups owe nothing to their names.
     strata = classes if codebook.target.ordered else pd.factorize(classes)[0]
-    groups = pd.factorize(table.groups[chosen[picked]])[0] if len(table.groups) else None
+    groups = pd.factorize(table.groups[chosen[picked]])[0] if has_groups else None
     times = None if drawn.times is None else drawn.times[picked]
     folds = assign_folds(keys, strata, groups, times)
     order = np.argsort(folds.astype(np.uint8), kind="stable")
     picked = picked[order]
+    # A frequency table that was scaled down to 2 * max_rows loses at most half a row to the
+    # rounding of each count, which leaves 1.5 * max_rows. A shorter sample was not scaled down.
+    is_complete = len(chosen) == len(table.keys) and len(order) < 1.5 * max_rows
     return Sample(
         codebook=codebook,
         raw=drawn.raw,
@@ -103,12 +111,17 @@ def draw_sample(stats: Statistics, columns: np.ndarray, max_rows: int, seed: int
         times=None if times is None else times[order],
         keys=keys[order],
         folds=folds[order],
-        is_complete=len(chosen) == len(table.keys) and len(order) < 1.5 * max_rows,
+        is_complete=is_complete,
     )
 
 
 def _keyed_rows(stats: Statistics, asked: np.ndarray) -> KeyedRows:
-    """The keys of all rows, by every column that could be of use and those `asked` for."""
+    """A key, class, weight and group for each row. Weights and groups are empty if there are none.
+
+    A key is a 64-bit hash of a row's contents. It covers the usable and the adjusted columns, and
+    any identifiers among those `asked` for. The numbers in `first_columns` are hashed first, and
+    the other columns are read only if some rows then tie.
+    """
     codebook = stats.codebook
     is_keyed = codebook.usable.copy()
     is_keyed[codebook.adjusted] = True
@@ -118,7 +131,8 @@ def _keyed_rows(stats: Statistics, asked: np.ndarray) -> KeyedRows:
     if name not in known:
         # Flags hardly tell rows apart, and may be held as numbers or as labels.
         is_first = is_keyed & (codebook.distinct > 2)
-        is_first[list(codebook.origins)] = False  # their origin depends on the partitions
+        # Integers too large for floats are held less an origin, which depends on the partitions.
+        is_first[list(codebook.origins)] = False
         first_columns = np.flatnonzero(is_first)
         run = partial(total, stats.provider.valued)
         known[name] = key_rows(run, np.flatnonzero(is_keyed), first_columns)
@@ -133,6 +147,10 @@ def _independent_rows(
     So copies become one row, and a frequency table is written out, to about `limit` rows at most.
     For each new row, returns the index of an old one, its weight, how many old rows it stands for,
     and its number among its equals.
+
+    Equal rows of total weight m count as 1 + (m - 1) * `chance_share` independent rows: one if
+    all repeats are mere copies, and m if all arose by chance. Where a class has a design effect d
+    (Kish's sum(w^2) / sum(w) over independent rows of weight w), they count as m / d at most.
     """
     first: np.ndarray = np.arange(len(keys))
     n_equal: np.ndarray = np.ones(len(keys))

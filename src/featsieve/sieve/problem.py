@@ -22,6 +22,10 @@ from featsieve.table.targets.responses import Response
 class Problem:
     """f features of n rows, and a target of q outputs.
 
+    A feature is one encoding of a column of the table: the column itself, its numbers read as
+    labels, its out-of-fold target mean, or its interaction with a second column. So a column may
+    have several. `features.values` is (f, n), with mean 0 and variance 1 for each feature.
+
     A set of `together` is ranked and kept as one, so its first column stands for it here.
     """
 
@@ -36,11 +40,12 @@ class Problem:
     @classmethod
     def of(cls, sample: Sample, features: Features, together: Sequence[list[int]] = ()) -> Self:
         """The plain problem, in which nothing but the mean is taken out."""
-        # Wherever the ranking takes only some rows, it goes by their sizes. So the seed, which
-        # orders the rows, changes only the folds. Numbered so, classes owe nothing to their names.
+        # Wherever the ranking takes only some rows, it goes by their squared norms. So the seed,
+        # which orders the rows, changes only the folds.
         sizes = np.einsum("fi,fi->i", features.values, features.values)
         by_size = np.argsort(sizes, kind="stable")
         row_ranks = by_size.argsort()
+        # Numbered as they first appear in that order, classes owe nothing to their names.
         classes = pd.factorize(sample.classes[by_size])[0][row_ranks]
         response = sample.codebook.target.response(classes, sample.outcomes, sample.weights)
         stand_in = np.arange(len(sample.codebook))
@@ -49,10 +54,14 @@ class Problem:
         return cls(sample, response, features, features.column, stand_in, row_ranks, None)
 
     def without_confounding(self) -> Self:
-        """The same given the adjusted columns and, for rows in time order, a trend in time."""
+        """The same given the adjusted columns and, for rows in time order, a trend in time.
+
+        A regression on those becomes the `nuisance`, and the linear models work on its residuals.
+        """
         sample = self.sample
         if not sample.codebook.adjusted and sample.times is None:
             return self
+        # With the groups hidden, every row is a unit and no group gets a mean of its own.
         design = StudyDesign.within_groups(replace(sample, groups=None), self.weights)
         nuisance = design.adjustment.refine(
             design.regression, self.response.columns, design.to_units
@@ -134,6 +143,10 @@ class Problem:
     def marginal_log_p(self, columns: np.ndarray, strengths: np.ndarray) -> np.ndarray:
         """The log p-value of each column's own trend, if its statistic is scaled by `strengths`.
 
+        A column's statistic is the largest robust score statistic of its features. `strengths` has
+        a factor from 0 to 1 for each of `columns`, which discounts a trend that other columns
+        share. The result has the same shape.
+
         Outputs that differ, as classes do, are tested together. Those of one number nearly repeat
         each other, so their mean counts.
         """
@@ -170,6 +183,7 @@ class Problem:
     def penalty_per_column(self) -> float:
         """The ridge penalty for a model of one column. That of k columns is k times as large.
 
+        It is the ratio of noise to signal variance that maximises ridge's marginal likelihood.
         It is estimated from the features before any is chosen, so that no lucky choice lowers it.
         Where both the rows and the features are many, it matters little, and a few rows serve.
         """

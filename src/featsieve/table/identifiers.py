@@ -1,4 +1,9 @@
-"""Tell distinct whole numbers that measure something from those that only number the rows."""
+"""Tell distinct whole numbers that measure something from those that only number the rows.
+
+The target is seen as K classes. It is "ordered" if they are bins of a quantity, such as a number or
+a survival time. Their "heights" (K,) are their ranks from 0. Such bins have heights, and so have
+labels that are an ordered category, whole numbers, or only two. For other labels they are None.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,12 +26,18 @@ class Suspect:
     """
 
     is_counter: bool  # does the column go up in ones from 0 or 1?
-    sorts_classes: bool  # does each class take one stretch of it?
-    between_classes: float  # Kruskal and Wallis's statistic of its ranks
-    trend: float  # the same for a straight line in the classes' heights; 0 if they have none
+    sorts_classes: bool  # in the column's order, does each class form a single run?
+    between_classes: float  # Kruskal and Wallis's statistic of its ranks, with K - 1 df
+    trend: float  # its part that is linear in the heights, with 1 df; 0 if there are none
 
     @classmethod
     def of(cls, columns: SortedColumns, index: int, heights: np.ndarray | None) -> "Suspect":
+        """Measure the column at `index` of `columns`, whose entries are sorted by value.
+
+        Class k has the weight W_k, the weighted sum R_k of standardised ranks, and the centred
+        height h_k. Then between_classes = sum(R_k^2 / W_k), and
+        trend = sum(R_k h_k)^2 / sum(W_k h_k^2).
+        """
         entries = columns.entries(index)
         values = columns.values[entries]
         classes = columns.classes[entries]
@@ -51,7 +62,12 @@ class Suspect:
         return cls(bool(is_counter), bool(sorts_classes), float(between_classes), float(trend))
 
     def is_related(self, context: CodingContext, gain: float, n_distinct: int) -> bool:
-        """Is it related to the target, by its ranks or by the `gain` of its best split?"""
+        """Is it related to the target, by its ranks or by the `gain` of its best split?
+
+        `gain` is the information gain of the best cut in two, in bits times the rows' weight. So
+        2 ln(2) gain is the G statistic. `n_distinct` counts the column's values. Each statistic is
+        scaled from weight to independent rows by `rows_per_weight`.
+        """
         from scipy.special import chdtrc
 
         target = context.target
@@ -60,6 +76,7 @@ class Suspect:
         by_ranks = []
         if target.heights is not None:
             by_ranks.append(chdtrc(1, self.trend * rows_per_weight))
+        # The trend suffices for a quantity or two classes. With more labels, order may not matter.
         if target.heights is None or not (target.ordered or freedom == 1):
             by_ranks.append(chdtrc(freedom, self.between_classes * rows_per_weight))
         # Bonferroni's correction, for the tests of ranks and for the places where a split can go.
@@ -69,7 +86,12 @@ class Suspect:
     def verdict(
         self, name: Any, context: CodingContext, gain: float, n_distinct: int, span: float
     ) -> tuple[bool, Message | None]:
-        """Whether the column is a measurement and so stays, and a warning if that is in doubt."""
+        """Whether the column is a measurement and so stays, and a warning if that is in doubt.
+
+        `span` is the number of places, from the lowest value to the highest, on the coarsest
+        regular grid through the values: 4 for 10, 20 and 40. The column fills `n_distinct` of
+        them. `gain` is as in `is_related`, and `name` is for the warning.
+        """
         is_quantity = context.target.ordered
         if not (self.is_related(context, gain, n_distinct) or (self.sorts_classes and is_quantity)):
             return False, None
