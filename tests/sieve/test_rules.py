@@ -67,6 +67,15 @@ def test_trees_add_a_small_step_to_a_steep_line():
         assert kept(X, y) == [0, 1, 2]
 
 
+def test_classes_that_lie_far_apart_are_fully_explained():
+    for rng, X in tables(2_400, 40, 1):
+        y = np.arange(2_400) % 20
+        X += 1.5 * rng.normal(size=(20, 40))[y]
+        sieve = Sieve().fit(X, y.astype(str))
+        assert sieve.path_[-1] > 0.95 * np.log2(20)
+        assert len(sieve.selected_) <= 25
+
+
 def test_the_luckiest_of_many_columns_are_not_kept():
     for rng, X in tables(400, 500):
         assert len(kept(X, X[:, 0] + X[:, 1] + 2 * rng.normal(size=400))) <= 3

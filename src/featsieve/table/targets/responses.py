@@ -28,7 +28,6 @@ class Response(ABC):
     df: float  # about how many independent columns there are
     assumes_normal_errors = False
     bits_per_nat = 1 / np.log(2)  # from a log-likelihood ratio of all columns to `row_bits`
-    entropy = np.inf  # the most bits that could be learned
 
     def __init__(self, columns: np.ndarray, weights: np.ndarray) -> None:
         self.weights = weights
@@ -147,7 +146,7 @@ class Indicators(Response):
         """The bits of the chances once they are calibrated by temperature scaling.
 
         Least squares is too unsure of rows that it classifies well, the more so among many classes.
-        Its own chances would stop gaining while its accuracy still rises.
+        The bits of its own chances would not follow its accuracy.
         """
         log_ratios = np.log(self._chances(residuals, ALL) / self._priors[:, None])
         log_ratios -= log_ratios.max(axis=0)
