@@ -56,17 +56,10 @@ def add_hash_products(
 
 
 @kernel
-def keep_low_hashes(values: np.ndarray, limit: np.uint64, out: np.ndarray) -> int:
-    """Copy to `out` the values that are not NaN and hash below `limit`, and count them.
-
-    If the count reaches the length of `out`, some were lost.
-    """
-    count = 0
-    for value in values:
-        if hash_value(value) < limit and value == value and count < len(out):
-            out[count] = value
-            count += 1
-    return count
+def mark_low_hashes(values: np.ndarray, limit: np.uint64, marks: np.ndarray) -> None:
+    """Mark the values that are not NaN and hash below `limit`."""
+    for i in range(len(values)):
+        marks[i] = (hash_value(values[i]) < limit) & (values[i] == values[i])
 
 
 @kernel

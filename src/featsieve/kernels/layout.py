@@ -11,7 +11,8 @@ from featsieve.kernels.simd import TILE, prefetch, transpose_tile
 GAP = 255  # the byte code of a missing value
 BAND = 256  # rows that are transposed at a time, which fill four cache lines of each column
 _COLUMNS_AHEAD = 2 * CACHE_LINE  # how far to the right the source is prefetched
-_FLOAT_BAND = 32  # rows that `gather_floats` copies at a time
+_LINE_FLOATS = 8  # in a cache line
+_ROWS_AHEAD = 24  # how far down `gather_floats` prefetches
 _FEW_CODES = 8  # a column whose codes are all below this may keep unused ones
 
 
@@ -82,18 +83,26 @@ def gather_lines(
 @kernel
 def gather_floats(source: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
     """Set `out[j, i] = source[order[i], j]`, for a (rows, columns) source of any strides."""
-    is_row_major = abs(source.strides[1]) < abs(source.strides[0])
+    n_rows = len(order)
     n_columns = source.shape[1]
-    for band in range(0, len(order), _FLOAT_BAND):
-        rows = order[band : band + _FLOAT_BAND]
-        next_rows = order[band + _FLOAT_BAND : band + 2 * _FLOAT_BAND]
+    is_row_major = abs(source.strides[1]) < abs(source.strides[0])
+    n_banded = n_rows - n_rows % _LINE_FLOATS if is_row_major else 0
+    # A band of rows is read from left to right, and fills a cache line of each column.
+    for band in range(0, n_banded, _LINE_FLOATS):
+        rows = order[band:]
+        a, b, c, d = source[rows[0]], source[rows[1]], source[rows[2]], source[rows[3]]
+        e, f, g, h = source[rows[4]], source[rows[5]], source[rows[6]], source[rows[7]]
+        ahead = order[min(band + _ROWS_AHEAD, n_rows - _LINE_FLOATS) :]
         for j in range(n_columns):
-            if is_row_major and (j % 8 == 0 or j == n_columns - 1):  # once for each cache line
-                for row in next_rows:
-                    prefetch(source, row, j)
-            target = out[j, band:]
-            for i in range(len(rows)):
-                target[i] = source[unsigned(rows[i]), j]
+            if j % _LINE_FLOATS == 0 or j == n_columns - 1:
+                for i in range(_LINE_FLOATS):
+                    prefetch(source, ahead[i], j)
+            line = out[j, band:]
+            line[0], line[1], line[2], line[3] = a[j], b[j], c[j], d[j]
+            line[4], line[5], line[6], line[7] = e[j], f[j], g[j], h[j]
+    for j in range(n_columns):
+        for i in range(unsigned(n_banded), unsigned(n_rows)):
+            out[j, i] = source[unsigned(order[i]), j]
 
 
 @kernel

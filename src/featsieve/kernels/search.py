@@ -70,15 +70,19 @@ def _locate(values: np.ndarray, edges: np.ndarray, guide: np.ndarray, out: np.nd
     for cell in range(last_cell + 1):
         guide[cell + 1] += guide[cell]
 
-    for i in range(len(values)):
-        value = values[i]
-        own_cell = _guide_cell(value, origin, scale, last_cell)
-        low = unsigned(guide[own_cell])
-        high = unsigned(guide[own_cell + one])
-        while high > low + one:
-            middle = (low + high) >> one
-            if edges[middle] < value:
-                low = middle
-            else:
-                high = middle
-        out[i] = signed(low) + (edges[low] < value) if value == value else n_edges + 1
+    for start in range(0, len(values), COMPARED_AT_ONCE):
+        block = values[start : start + COMPARED_AT_ONCE]
+        found = out[start : start + COMPARED_AT_ONCE]
+        for i in range(len(block)):  # a loop of its own, which vectorises
+            found[i] = _guide_cell(block[i], origin, scale, last_cell)
+        for i in range(len(block)):
+            value = block[i]
+            low = unsigned(guide[unsigned(found[i])])
+            high = unsigned(guide[unsigned(found[i]) + one])
+            while high > low + one:
+                middle = (low + high) >> one
+                if edges[middle] < value:
+                    low = middle
+                else:
+                    high = middle
+            found[i] = signed(low) + (edges[low] < value) if value == value else n_edges + 1

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featsieve.kernels.hashing import keep_low_hashes
+from featsieve.kernels.hashing import mark_low_hashes
 from featsieve.kernels.jit import read_only
 from featsieve.table.hashing import hash_floats
 from featsieve.table.screening import grid_span
@@ -32,11 +32,10 @@ class Sketch:
         present = len(column) - int(np.count_nonzero(is_gap))
         if present > 4 * limit:
             # If most values are distinct, those with high hashes need not be sorted.
-            candidates = np.empty(3 * limit)
-            highest_hash = np.uint64(1.5 * 2**64 * limit / present)
-            count = keep_low_hashes(read_only(column), highest_hash, candidates)
-            values, counts = np.unique(candidates[:count], return_counts=True)
-            if len(values) > limit and count < len(candidates):
+            is_low = np.empty(len(column), bool)
+            mark_low_hashes(read_only(column), np.uint64(1.5 * 2**64 * limit / present), is_low)
+            values, counts = np.unique(column[np.flatnonzero(is_low)], return_counts=True)
+            if len(values) > limit:
                 return cls(values, counts, limit, present)._trimmed()
         values, counts = np.unique(column[~is_gap], return_counts=True)
         return cls(values, counts, limit, present)._trimmed()
