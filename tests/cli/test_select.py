@@ -245,6 +245,7 @@ def test_progress_goes_to_standard_error(is_terminal, capsys, monkeypatch):
     out, err = capsys.readouterr()
     assert out == ""
     assert err.count(terminal.FIRST_RUN) == 1
+    assert is_terminal or err.lower().count("compiling") == 1
     assert "[b]inning" in err
 
 

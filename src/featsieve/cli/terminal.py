@@ -167,7 +167,8 @@ def _progress_log() -> Iterator[Listener]:
 
     def display(stage: str, done: int, total: int | None) -> None:
         nonlocal last_line
-        if time.monotonic() - last_line >= SECONDS_BETWEEN_LOG_LINES:
+        is_due = time.monotonic() - last_line >= SECONDS_BETWEEN_LOG_LINES
+        if is_due and stage != "compiling":  # which FIRST_RUN has announced
             last_line = time.monotonic()
             inform(f"{stage}: {done} of {total}" if total else f"{stage} ...")
 
