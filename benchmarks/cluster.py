@@ -71,6 +71,7 @@ def on_cluster(method, paths):
         processes=True,
         host="127.0.0.1",
         dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     ) as client:
 
         def cpu_time():

@@ -15,6 +15,8 @@ def client():
             processes=True,
             host="127.0.0.1",
             dashboard_address=None,
+            # Even without a dashboard the scheduler serves HTTP, by default on port 8787.
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
         ) as cluster,
         distributed.Client(cluster) as client,
     ):

@@ -9,6 +9,7 @@ import pytest
 
 from featsieve import read_table
 from featsieve.cli import cluster, main
+from featsieve.io.options import ReadOptions
 
 
 @pytest.fixture
@@ -49,6 +50,13 @@ def test_parts_on_a_scheduler_give_what_one_file_gives(select, client, kind):
     assert_same(remote, select(f"whole.{kind} {roles}")[0])
     assert json.loads(Path("saved.json").read_text()) == remote
     assert "colour" in Path("report.html").read_text()
+
+
+def test_local_clusters_listen_on_loopback_only_and_on_no_fixed_port(client):
+    with cluster._start(ReadOptions(), jobs=1) as started:
+        for scheduler in (client.cluster.scheduler, started.cluster.scheduler):
+            assert scheduler.ip == scheduler.http_server.address == "127.0.0.1"
+            assert scheduler.http_server.port != 8787
 
 
 def test_a_parquet_file_is_cut_between_row_groups(select, client):
