@@ -47,6 +47,20 @@ def test_workbook_cells_typed_as_text(cells, expected, read):
 
 
 @pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["3.189", "950", "1.200"], [3189, 950, 1200]),
+        (["1,5", 1.234, 2], [1.5, 1.234, 2]),
+        (["1.234,5", 1.25, "2.000"], [1234.5, 1.25, 2000]),
+        (["250.100", "250.10", "38.9"], ["250.100", "250.10", "38.9"]),
+    ],
+)
+def test_points_in_a_workbook_whose_text_has_decimal_commas(cells, expected, read):
+    table = read(workbook(["x", *cells], ["y", "0,25", "1,75", "12,05"]))
+    assert values(table) == {"x": expected, "y": [0.25, 1.75, 12.05]}
+
+
+@pytest.mark.parametrize(
     ("cells", "cause"),
     [
         (["1.2.10", "1.2.11"], "date or a version"),

@@ -1,6 +1,7 @@
 """What a cell could be, as bit flags. A cell with no trait is an ordinary word."""
 
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import product
 
@@ -60,6 +61,15 @@ def traits_of(spellings: pa.Array, gaps: Gaps) -> tuple[np.ndarray, pa.Array]:
             traits[rows] = np.where(found > 0, found | LIST * matches(cells, _LIST), 0)
             units = pc.replace_with_mask(units, rows, pc.if_else(found > 0, found_units, ""))
     return traits, units
+
+
+def shows_decimal_comma(values: Iterable[object]) -> bool:
+    """Whether one of `values` is text that is a number only if its comma is the decimal mark."""
+    texts = {value.strip() for value in values if isinstance(value, str) and "," in value}
+    if not texts:
+        return False
+    flags, _ = traits_of(pa.array(texts, TEXT), Gaps())
+    return bool((flags & NUMBER == READABLE[","]).any())
 
 
 def _number_traits(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:

@@ -5,6 +5,7 @@ import re
 import zipfile
 from typing import Any
 
+from featsieve.cells.traits import shows_decimal_comma
 from featsieve.errors import InputError, Message, Option
 from featsieve.io.limits import check_memory, check_unpacked_size
 from featsieve.io.names import match_name, resolve_name
@@ -23,6 +24,7 @@ _FORMULA_RESULT = re.compile(rb"<f(?: [^>]*)?(?:/>|>[^<]*</f>)\s*(?:<v>([^<]*)|<
 # What a cell could have held as a number or a date, were it meant so; and one with extra zeros.
 _PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(?:\.\d+)?(?:[eE]\d+)?|\d+\.\d+\.\d{1,3}").fullmatch
 _PADDED_NUMBER = re.compile(r"0\d+(?:\.\d+)?|\d+\.\d*0").fullmatch
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+").fullmatch
 
 
 def read_xlsx(file: File, options: ReadOptions) -> list[MemoryGrid]:
@@ -40,8 +42,9 @@ def read_xlsx(file: File, options: ReadOptions) -> list[MemoryGrid]:
         sheet = _choose_sheet(book, options, has_merges)
         values = sheet.to_python()
     top, left = sheet.start or (0, 0)
+    mark = options.decimal or "."
     skipped: set[int] = set()
-    rows = [Record(n, [_spelled(v, options) for v in row]) for n, row in enumerate(values, top + 1)]
+    rows = [Record(n, [_spelled(v, mark) for v in row]) for n, row in enumerate(values, top + 1)]
     rows = [row for row in rows if not options.skips(row.line, repr(row.fields).encode(), skipped)]
     filled = [row for row in rows if any(map(str.strip, row.fields))]
     if not filled:
@@ -57,18 +60,35 @@ def read_xlsx(file: File, options: ReadOptions) -> list[MemoryGrid]:
             for row in merged:  # the value is stored in the first row only
                 row[column - left] = merged[0][column - left]
 
+    typed = list(zip(*(values[line - top - 1] for line in body), strict=True))
+    with_commas = [] if options.decimal else _with_decimal_commas(typed)
+    for j in with_commas:  # or a true 1.234 among text such as 1,5 would be over a thousand
+        for row, value in zip(body.values(), typed[j], strict=True):
+            row[j] = _spelled(value, ",") if isinstance(value, float) else row[j]
+
     columns = columns_of(list(body.values()), width)
     grid = MemoryGrid(source=file.name, options=options, columns=columns, lines=list(body))
     among = f" of {len(book.sheet_names)}" if len(book.sheet_names) > 1 else ""
     grid.decisions = [f"workbook, sheet {sheet.name!r}{among}"]
     grid.hints = {"sheet": sheet.name, "skipped": skipped}
     grid.notes = notes
-    grid.mark = options.decimal or "."
+    grid.mark = mark
     grid.set_header(header, first.line, width)
-    if body and not (options.decimal or options.date_order):  # which say that text holds values
-        typed = zip(*(values[line - top - 1] for line in body), strict=True)
-        grid.text_keys = {key for key, own in zip(grid.keys, typed, strict=True) if _is_text(own)}
+    grid.slow_keys = {grid.keys[j] for j in with_commas}
+    if not (options.decimal or options.date_order):  # which say that text holds values
+        grid.text_keys = {grid.keys[j] for j, own in enumerate(typed) if _is_text(own)}
+        grid.text_keys -= grid.slow_keys
     return [grid]
+
+
+def _with_decimal_commas(columns: list[tuple[Any, ...]]) -> list[int]:
+    """The columns with text such as 1,5 and, if there are any, those with text such as 1.500."""
+    shown = [j for j, own in enumerate(columns) if shows_decimal_comma(own)]
+    for j, own in enumerate(columns if shown else ()):
+        with_points = [value for value in own if isinstance(value, str) and "." in value]
+        if with_points and all(map(_THOUSANDS, with_points)):
+            shown.append(j)
+    return shown
 
 
 def _is_text(values: tuple[Any, ...]) -> bool:
@@ -123,7 +143,7 @@ def _choose_sheet(book: Any, options: ReadOptions, load_merged_cells: bool) -> A
     return max(sheets, key=lambda sheet: sheet.height * sheet.width)
 
 
-def _spelled(value: object, options: ReadOptions) -> str:
+def _spelled(value: object, mark: str) -> str:
     if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", options.decimal or ".")
+        return repr(value).removesuffix(".0").replace(".", mark)
     return str(value)

@@ -49,7 +49,7 @@ def type_columns(grids: list[Grid], table: Table, run: Run) -> dict[Grid, int]:
     slow_keys = _needing_spellings(tallies, as_labels | as_text, scans)
     if slow_keys:
         for grid in scans:
-            grid.slow_keys = slow_keys
+            grid.slow_keys = grid.slow_keys | slow_keys
         scans = _scan(list(scans), run)
         tallies = _tallies(scans)
     # Integers such as 1, 2 and 3 are the only labels that a number spells as they were.
