@@ -39,11 +39,13 @@ def write_bins(
 def locate(values: np.ndarray, edges: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """How many of the rising `edges` lie below each value; `len(edges) + 1` for a NaN.
 
-    This is `np.searchsorted`, but many times as quick.
+    This is `np.searchsorted`, but many times as quick. `out` may be of any integer type that
+    holds the result.
     """
     out = np.empty(len(values), np.int64) if out is None else out
     guide = np.zeros(min(len(values) // 4, MAX_GUIDE_CELLS) + 3, np.int32)
-    _locate(read_only(np.ascontiguousarray(values)), np.append(edges, np.inf), guide, out)
+    values = read_only(np.ascontiguousarray(values))
+    _locate(values, np.append(edges, np.inf), guide, np.empty(COMPARED_AT_ONCE, np.int32), out)
     return out
 
 
@@ -54,9 +56,12 @@ def _guide_cell(value: float, origin: float, scale: float, last_cell: int) -> in
 
 
 @kernel
-def _locate(values: np.ndarray, edges: np.ndarray, guide: np.ndarray, out: np.ndarray) -> None:
+def _locate(
+    values: np.ndarray, edges: np.ndarray, guide: np.ndarray, cells: np.ndarray, out: np.ndarray
+) -> None:
     """The range of the `edges`, which end in inf, is divided into equal cells, and the zeroed
-    `guide` learns how many edges lie below each. Few cells hold enough to need a bisection."""
+    `guide` learns how many edges lie below each. Few cells hold enough to need a bisection.
+    `cells` (COMPARED_AT_ONCE,) is scratch."""
     # The cells cover the inner edges and a margin, so that outliers do not stretch them.
     n_edges = len(edges) - 1
     last_cell = len(guide) - 2
@@ -74,11 +79,11 @@ def _locate(values: np.ndarray, edges: np.ndarray, guide: np.ndarray, out: np.nd
         block = values[start : start + COMPARED_AT_ONCE]
         found = out[start : start + COMPARED_AT_ONCE]
         for i in range(len(block)):  # a loop of its own, which vectorises
-            found[i] = _guide_cell(block[i], origin, scale, last_cell)
+            cells[i] = _guide_cell(block[i], origin, scale, last_cell)
         for i in range(len(block)):
             value = block[i]
-            low = unsigned(guide[unsigned(found[i])])
-            high = unsigned(guide[unsigned(found[i]) + one])
+            low = unsigned(guide[unsigned(cells[i])])
+            high = unsigned(guide[unsigned(cells[i]) + one])
             while high > low + one:
                 middle = (low + high) >> one
                 if edges[middle] < value:

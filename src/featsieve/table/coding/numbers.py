@@ -9,9 +9,9 @@ from featsieve import threads
 from featsieve.kernels.counting import count_levels
 from featsieve.kernels.information import XLOGX, xlogx_table
 from featsieve.kernels.jit import read_only
+from featsieve.kernels.layout import gather_lines
 from featsieve.kernels.search import locate, write_bins
 from featsieve.kernels.sorting import sort_with_classes, sort_with_order
-from featsieve.table.binning import Cuts
 from featsieve.table.columns import Block, transposed_floats
 from featsieve.table.rows import Rows
 from featsieve.table.sketch import EXACT_NUMBERS, Sketch
@@ -70,12 +70,15 @@ class NumberCoder:
 
     def _code_batch(self, values: np.ndarray, positions: np.ndarray, scratch: np.ndarray) -> None:
         """`values` is (columns, stored rows), and `scratch` is at least as large."""
-        cuts = None
         if self.uses_histograms:
-            cuts = self._cut_histogram(values[0], positions[0], scratch[0].view(np.int64))
-        if cuts is None:
-            columns = self._sort(values, positions, scratch[: len(values)])
-            cuts = self.summary.cut(positions, columns, self.lookup)[1]
+            sketch = Sketch.of(values[0], EXACT_NUMBERS)
+            are_whole = (sketch.values == np.floor(sketch.values)).all()
+            # Many whole numbers need exact counts to be known as identifiers, so they are sorted.
+            if not are_whole or (sketch.exact and sketch.present):
+                self._code_on_grid(values[0], positions, sketch, scratch[0])
+                return
+        columns = self._sort(values, positions, scratch[: len(values)])
+        cuts = self.summary.cut(positions, columns, self.lookup)[1]
         # A column of one level is never written, so its zeros take no memory.
         targets = np.where(self.summary.levels[positions] > 1, positions, -1)
         write_bins(read_only(values), cuts.points, cuts.counts, targets, self.codes)
@@ -105,19 +108,22 @@ class NumberCoder:
             columns.class_sizes = self.first_gains.class_sizes
         return columns
 
-    def _cut_histogram(self, values: np.ndarray, position: int, cells: np.ndarray) -> Cuts | None:
-        """Cut a long column as a cluster does: by the classes' counts on a grid of its values.
+    def _code_on_grid(
+        self, values: np.ndarray, position: np.ndarray, sketch: Sketch, scratch: np.ndarray
+    ) -> None:
+        """Cut one long column as a cluster does: by the classes' counts on a grid of its values.
 
-        Returns None for many whole numbers, which need exact counts to be known as identifiers.
+        `values` and `scratch` are (stored rows,), and `position` is (1,). The grid has a cell for
+        each value of the `sketch`, and a last one for gaps.
         """
         rows = self.rows
-        sketch = Sketch.of(values, EXACT_NUMBERS)
-        are_whole = (sketch.values == np.floor(sketch.values)).all()
-        if are_whole and not (sketch.exact and sketch.present):
-            return None
-        locate(values, sketch.values[:-1], cells)
+        cells = locate(values, sketch.values[:-1], out=scratch.view(np.int16)[: len(rows)])
         # Rows come class by class, so in this layout the counts being added to stay in the cache.
-        counts = np.zeros((rows.n_classes, len(sketch.values) + 1))  # the last cell is for gaps
+        counts = np.zeros((rows.n_classes, len(sketch.values) + 1))
         count_levels(rows.classes, cells, rows.weights, counts)
         self.summary.has_gaps[position] = sketch.present < len(rows)
-        return self.summary.cut_histogram(position, sketch, counts.T[:-1], self.lookup)
+        cuts = self.summary.cut_histogram(position[0], sketch, counts.T[:-1], self.lookup)
+        if self.summary.levels[position[0]] > 1:
+            # No cut lies inside a cell, so a row's cell gives its bin.
+            bin_of_cell = cuts.codes(np.append(sketch.values, np.nan)[None])
+            gather_lines(bin_of_cell, np.zeros(1, int), cells, position, self.codes)
