@@ -6,6 +6,7 @@ from core.samples import levels, whole_weights
 from naive import reducts
 from naive.information import Table
 from scipy import sparse
+from sklearn.datasets import load_wine
 
 from featsieve import SUP, CCAReduct, RoughSetReduct
 
@@ -45,6 +46,14 @@ def test_no_column_of_a_pruned_reduct_can_go(seed):
     found, table = RoughSetReduct(categorical="all", prune=True).fit(X, y), Table(X, y)
     assert all(reducts.significance(table, found.selected_, j) > 0 for j in found.selected_)
     assert set(found.core_) <= set(found.selected_)
+
+
+def test_a_pruned_reduct_reports_the_dependency_after_pruning():
+    X, y = load_wine(return_X_y=True)
+    whole = RoughSetReduct(tolerance=0.1).fit(X, y)
+    pruned = RoughSetReduct(tolerance=0.1, prune=True).fit(X, y)
+    assert pruned.dependency_ < whole.dependency_
+    assert f"resolve {pruned.dependency_:.1%} of the rows" in pruned.stop_
 
 
 @pytest.mark.parametrize("size", [1, 3, 14])

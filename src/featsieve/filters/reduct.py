@@ -62,7 +62,8 @@ def reduct(
             picks.add(column, partition.dependency)
 
     if prune:
-        picks, _ = _with_dependencies(start, _pruned(start, picks.columns, len(request.keep), goal))
+        needed = _pruned(start, picks.columns, len(request.keep), goal)
+        picks, partition = _with_dependencies(start, needed)
     picks.stop = (
         f"The kept columns resolve {partition.dependency:.1%} of the rows; "
         f"all candidates, {full_dependency:.1%}."
