@@ -46,8 +46,3 @@ def make_selector(method: str, **options: Any) -> Any:
             f"Its options are {', '.join(known)}."
         )
     return selector_class(**(preset | options))
-
-
-def draws(method: str) -> bool:
-    """Whether the method draws at random, and so has a `random_state`."""
-    return hasattr(make_selector(method), "random_state")
