@@ -145,7 +145,11 @@ def _plan(
     models: dict[str, Any] | None,
     scoring: Any,
 ) -> list[Experiment]:
-    """Read and split each table, and decide what is run on it."""
+    """Read and split each table, and decide what is run on it.
+
+    A table's own options override the shared ones. Those that are left once it has been read go to
+    the selectors.
+    """
     required_kind = required_target_kind(list((models or {}).values()), scoring)
     tables = {}
     selector_options = {}
@@ -181,7 +185,10 @@ def _plan(
 
 
 def _leading_target(tables: list[SplitTable]) -> TargetValues:
-    """Return the target whose default score and models serve all tables: one with a rare class."""
+    """Return the target whose default score and models serve all tables.
+
+    It is the first with a rare class, or else the first. All must be of one kind.
+    """
     kinds = list(dict.fromkeys(table.values.target.description for table in tables))
     if len(kinds) > 1:
         raise InputError(
@@ -192,6 +199,7 @@ def _leading_target(tables: list[SplitTable]) -> TargetValues:
 
 
 def _given_tables(X: Any, y: Any) -> dict[str, GivenTable]:
+    """Return the tables by name, whether `compare` was given one or a mapping of several."""
     if not (isinstance(X, Mapping) and y is None):
         return {"the table": (X, y, {})}
     tables: dict[str, GivenTable] = {}

@@ -23,8 +23,8 @@ from featsieve.table.roles import named_columns, read_labels
 from featsieve.table.targets import Censored, Classes, Labels, Number, Several, learn_target
 
 MANY_COLUMNS = 200
-FEW_COPIES = 0.01  # of the rows: they cannot move a score by more than that
-MOSTLY_CHANCE = 0.5  # of the equal rows
+FEW_COPIES = 0.01  # a smaller share of repeated rows is ignored: it can move a score by no more
+MOSTLY_CHANCE = 0.5  # equal rows are not copies if chance explains this share of the repeats
 _REGRESSION_WORDS = ("r2", "error", "variance", "deviance")  # in the names of scorers
 
 
@@ -41,6 +41,7 @@ class SplitTable:
     coding : the options by which it was read.
     candidates : the columns to choose from: all but those of `groups`, `order` and `adjust`.
     adjusted : the columns of `adjust`, which every model is given.
+    splits : for each fold, the positions of its training rows and of its held-out rows.
     warnings : what is wrong with the user's own folds.
     notes : how the table was read, where the user might expect otherwise.
     """
@@ -89,12 +90,12 @@ def split_table(
     It decides how whole numbers are read, which may be labels or a quantity.
     """
     check_choice("target", coding.target, TargetKind)
-    already_coded = data.coded
+    already_coded = data.coded  # the dataset's cache of binned tables, which `replace` empties
     data = replace(data, X=indexable(data.X))
     data.coded = already_coded  # shared, so that a later fit to all rows codes nothing again
     columns = read_columns(data.X, coding.categorical, names=data.names)
-    named = named_columns(data, columns.header, len(columns))
-    labels = read_labels(data, named, columns.n_rows)
+    named = named_columns(data, columns.header, len(columns))  # `groups`, `order`: their positions
+    labels = read_labels(data, named, columns.n_rows)  # each row's target, weight, group and time
     notes: list[str] = []
     warnings: list[Message] = []
     if coding.target == "auto" and required_kind and _can_be_read_as(required_kind, labels):
@@ -105,9 +106,9 @@ def split_table(
 
     groups = _groups(labels, columns, codebook)
     if groups is not None and labels.times is not None and is_panel(values, groups):
-        groups = None
+        groups = None  # series whose target changes: later rows of the same group are a fair test
     copies = _copies(data, coding, columns, values.rows)
-    related = join_groupings(groups, copies)
+    related = join_groupings(groups, copies)  # one number for the rows that either of them links
     if fold_options.is_users_own:  # such folds must obey only the groups that the user gave
         splits = fold_options.split(values, None if labels.groups is None else groups, labels.times)
         if related is not None and any(splits_a_group(related, *split) for split in splits):
@@ -188,23 +189,32 @@ def _group_numbers(keys: np.ndarray) -> np.ndarray:
 
 
 def _copies(data: Dataset, coding: Coding, columns: Columns, rows: np.ndarray) -> np.ndarray | None:
-    """Return a number that the copies of a row share, unless chance explains the equal rows."""
+    """Return a number for each row of the table, which its copies share.
+
+    Rows are compared in the usable columns that do not look like IDs. The result is None if few of
+    `rows`, those with a target, repeat, or if chance explains the equal ones.
+    """
     codebook = coded_table(data, coding).codebook
     compared = np.flatnonzero(codebook.usable & ~codebook.looks_like_id)
     numbers = duplicate_numbers(columns, compared, np.arange(columns.n_rows))
     n_distinct = len(np.unique(numbers[rows]))
     if not len(compared) or n_distinct > (1 - FEW_COPIES) * len(rows):
         return None
-    # Chance does not repeat a fine measurement, even if the repeats are few.
+    # If one column alone tells most distinct rows apart, it is a fine measurement, which chance
+    # does not repeat.
     if n_distinct > len(rows) / 2 and codebook.distinct[compared].max() > 0.9 * n_distinct:
         return numbers
-    if data.sample_weight is not None:  # the evidence would count weights as repeats too
+    if data.sample_weight is not None:  # `chance_share` would count weights as repeats too
         codebook = coded_table(replace(data, sample_weight=None), coding).codebook
     return numbers if codebook.evidence.chance_share < MOSTLY_CHANCE else None
 
 
 def _can_be_read_as(kind: str, labels: Labels) -> bool:
-    """Whether a target of numbers would be read otherwise by itself, but can be of this kind."""
+    """Whether to read the target as this kind, and not as it would be read by default.
+
+    It must be of numbers, and no censored time. Any such can be a quantity. To be classes, it must
+    hold only whole numbers, and not be read so already.
+    """
     outcomes = [outcome.values.infer_objects() for outcome in labels.outcomes]
     if any(outcome.dtype.kind not in "iuf" for outcome in outcomes):
         return False

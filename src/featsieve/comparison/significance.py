@@ -39,10 +39,10 @@ def corrected_error(scores: np.ndarray, test_to_train: float) -> float:
 
 
 def any_gain(gains: np.ndarray, test_to_train: float) -> bool:
-    """Return whether the best column of a folds x candidates table is clearly above zero.
+    """Return whether the highest mean in a (folds, candidates) table of gains is clearly above 0.
 
     The error is pooled over the candidates, since a few folds alone say little about it, and
-    the level is divided among them, since the best was picked after the fact.
+    the level is divided among them (Bonferroni), since the best was picked after the fact.
     """
     error = np.sqrt(np.mean([corrected_error(gain, test_to_train) ** 2 for gain in gains.T]))
     best = np.round(gains.mean(axis=0).max(), DECIMALS)
@@ -82,6 +82,7 @@ class Friedman:
         groups: list[list[str]] = []
         for start in self.ranks.values():
             run = [name for name, rank in self.ranks.items() if 0 <= rank - start <= reach]
+            # A run that ends where the previous one does lies within it.
             if len(run) > 1 and not (groups and run[-1] == groups[-1][-1]):
                 groups.append(run)
         return groups
@@ -92,7 +93,8 @@ def friedman(scores: np.ndarray, methods: Sequence[str]) -> Friedman:
     n, k = scores.shape
     ranks = stats.rankdata(-np.round(scores, DECIMALS), axis=1)
     means = ranks.mean(axis=0)
-    # SciPy's version refuses two methods. Dividing by the observed spread corrects for ties.
+    # SciPy's version refuses two methods. Without ties this is 12 n / (k (k + 1)) times the sum of
+    # (mean rank - (k + 1) / 2)². Dividing by the observed spread corrects for ties.
     spread = np.sum((ranks - (k + 1) / 2) ** 2)
     statistic = (k - 1) * n**2 * np.sum((means - (k + 1) / 2) ** 2) / spread if spread else 0.0
     return Friedman(
@@ -107,7 +109,10 @@ def friedman(scores: np.ndarray, methods: Sequence[str]) -> Friedman:
 
 
 def _rank_error(methods: int, tables: int) -> float:
-    """Return the standard error of a mean rank, as the studentized range needs it."""
+    """Return the unit in which the studentized range measures a difference of mean ranks.
+
+    It is the standard error of such a difference if the methods are alike, over sqrt(2).
+    """
     return np.sqrt(methods * (methods + 1) / (12 * tables))
 
 
@@ -120,6 +125,7 @@ def stability(selections: Sequence[np.ndarray], n_columns: int) -> float:
     folds = len(selections)
     if folds < 2:
         return np.nan
+    # For each column, the share of the folds that keep it. The rest are variances of that choice.
     shares = np.bincount(np.concatenate(selections), minlength=n_columns) / folds
     by_chance = shares.mean() * (1 - shares.mean())
     observed = folds / (folds - 1) * np.mean(shares * (1 - shares))

@@ -1,4 +1,9 @@
-"""Which rows each fold learns from, and which it is scored on."""
+"""Which rows each fold learns from, and which it is scored on.
+
+`values` is the target. `values.rows` are the positions of the rows that have one, and a weight
+above 0; no other row is in any fold. `values.strata` has a number for each row, such as its class,
+whose shares the folds should keep, or is None.
+"""
 
 import warnings
 from collections.abc import Iterator
@@ -111,6 +116,7 @@ class FoldOptions:
         return folds
 
     def _shuffled_splits(self, values: TargetValues, groups: np.ndarray | None) -> Iterator[Split]:
+        """Yield `cv` folds for each repeat, but no more than there are groups."""
         is_stratified = values.strata is not None
         if groups is None:
             kind = model_selection.StratifiedKFold if is_stratified else model_selection.KFold
@@ -135,6 +141,8 @@ class FoldOptions:
         if not block_size or ordered[0] == ordered[-1]:
             raise ValueError("there are too few different times")
         second_time = ordered[np.searchsorted(ordered, ordered[0], side="right")]
+        # Each held-out block starts at the time of its first row. The earliest time is never one,
+        # so that block 0 has rows to learn from.
         first_rows = len(rows) - block_size * np.arange(1, self.cv + 1)
         block_starts = np.unique(ordered[first_rows].clip(min=second_time))
         blocks = np.searchsorted(block_starts, times[rows], side="right")
@@ -155,10 +163,11 @@ def is_panel(values: TargetValues, groups: np.ndarray) -> bool:
 
     A forecast is then scored on later rows of the same groups. Where a group has one target, such
     as a patient's diagnosis, its earlier rows would give the answer away. Groups that hold only
-    the commonest value say nothing either way, and neither do groups of one row.
+    the commonest value say nothing either way, and neither do groups of one row. Of the others,
+    most must change.
     """
-    codes = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(values.y), index=False))[0]
-    codes = codes[values.rows]
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(values.y), index=False)
+    codes = pd.factorize(hashes)[0][values.rows]  # equal for rows with the same target
     by_group = pd.Series(codes).groupby(groups[values.rows]).agg(["min", "max", "size"])
     varies = by_group["min"] != by_group["max"]
     is_telling = (by_group["size"] > 1) & (by_group["min"] != np.bincount(codes).argmax())
@@ -195,13 +204,17 @@ def _apply_splitter(
 def _round_robin_splits(
     values: TargetValues, groups: np.ndarray, n_folds: int, seed: int
 ) -> Iterator[Split]:
-    """Shuffle the groups within each stratum, and assign them to the folds in turn."""
+    """Shuffle the groups within each stratum, and assign them to the folds in turn.
+
+    A group's stratum is that of its first row.
+    """
     rows = values.rows
     _, first_rows, group_of_row = np.unique(groups[rows], return_index=True, return_inverse=True)
     n_groups = len(first_rows)
     strata = np.zeros(n_groups) if values.strata is None else values.strata[rows[first_rows]]
     order = np.lexsort((np.random.default_rng(seed).random(n_groups), strata))
-    fold_of_row = np.argsort(order)[group_of_row] % n_folds
+    fold_of_group = np.argsort(order) % n_folds
+    fold_of_row = fold_of_group[group_of_row]
     for fold in range(n_folds):
         yield rows[fold_of_row != fold], rows[fold_of_row == fold]
 
@@ -232,4 +245,6 @@ def _check_whole_number(name: str | Option, value: Any, least: int) -> None:
 
 
 def _sample(rows: np.ndarray, size: int, strata: np.ndarray, evenly: bool, rng: Any) -> np.ndarray:
-    return rows[draw_rows(rng.random(len(rows)), strata[rows], size, evenly)[0]]
+    """Draw about `size` of `rows`: from each stratum alike if `evenly`, and else in proportion."""
+    drawn, _ = draw_rows(rng.random(len(rows)), strata[rows], size, evenly)
+    return rows[drawn]

@@ -1,6 +1,10 @@
 """Lay out a small bar chart of the target against the bins of each kept column.
 
 The page's template and `featsieve.plot` both draw from this layout.
+
+A selector's `breakdown()` has a row for each `column`, `bin`, `target` and `measure`. A measure is
+a mean, say, or the share of one class. It has a `value` in the bin, which holds `rows` rows, and a
+value `overall`. `view` says if the bins are those of a part of the column, such as a date's hour.
 """
 
 from dataclasses import dataclass, field
@@ -13,7 +17,7 @@ from featsieve.report.palette import ACCENT, DROPPED, KEPT, SERIES
 from featsieve.report.text import label, rounded
 
 CLASS_COLOURS = (*SERIES, DROPPED)
-FEW_ROWS = 10
+FEW_ROWS = 10  # the bar of a smaller bin is pale
 MAX_NAME_WIDTH = 26  # characters
 
 
@@ -47,7 +51,7 @@ class BinChart:
     title: str
     measure: str
     rows: list[ChartRow]
-    limits: tuple[float, float] = (0, 1)
+    limits: tuple[float, float] = (0, 1)  # of the axis, in the measure's unit
     overall: float | None = None
     legend: list[tuple[str, str]] = field(default_factory=list)  # each class and its colour
 
@@ -91,17 +95,19 @@ def bin_charts(breakdown: pd.DataFrame) -> list[BinChart]:
 def _stacked_chart(title: str, cells: pd.DataFrame) -> BinChart:
     """The shares of several classes. `cells` has a row for each bin and, within it, each class."""
     classes = list(cells["measure"].unique())
-    all_ends = cells["value"].to_numpy().reshape(-1, len(classes)).cumsum(axis=1)
+    shares = cells["value"].to_numpy().reshape(-1, len(classes))  # (bins, classes)
+    all_ends = shares.cumsum(axis=1)
     rows = []
     for cell, ends in zip(cells[:: len(classes)].itertuples(), all_ends, strict=True):
-        bars = list(map(Bar, [0, *ends], ends, CLASS_COLOURS))
+        starts = [0, *ends[:-1]]
+        bars = list(map(Bar, starts, ends, CLASS_COLOURS))
         rows.append(ChartRow(label(cell.bin, MAX_NAME_WIDTH), cell.rows, bars))
     legend = list(zip(classes, CLASS_COLOURS, strict=False))
     return BinChart(title, f"shares of {cells['target'].iloc[0]}", rows, legend=legend)
 
 
 def _bar_chart(title: str, cells: pd.DataFrame) -> BinChart:
-    """One measure, such as a mean. `cells` has a row for each bin."""
+    """One measure, such as a mean. `cells` has a row for each bin, with limits `low` and `high`."""
     first = cells.iloc[0]
     overall = first["overall"]
     low = min(first["low"], overall)

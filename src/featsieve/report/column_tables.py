@@ -27,7 +27,7 @@ class Field:
 def describe_columns(
     selection: SelectionSummary, rows: pd.DataFrame, keys: tuple[str, ...]
 ) -> list[Field]:
-    """Write some `rows` of `explain()`, with those of the `keys` under which anything stands."""
+    """Write some `rows` of `explain()` as a field for each of `keys`, less those that are blank."""
     fields = {field.key: field for field in _fields(selection, rows)}
     return [fields[key] for key in keys if key == "column" or any(fields[key].cells)]
 

@@ -1,4 +1,9 @@
-"""Figures of a comparison. Each draws on the axes `ax`, or on a new figure, and returns it."""
+"""Figures of a comparison. Each draws on the axes `ax`, or on a new figure, and returns the figure.
+
+In a `ScoreSummary`, `selections` has a row for each method and size, with the `n_features` that was
+asked for, the mean `size` that was kept, the `score` (NaN if it failed) and its `std_error`.
+`baseline` is such a row for all columns, and `recommended` is one of them, or None.
+"""
 
 from itertools import cycle
 from typing import Any
@@ -21,7 +26,7 @@ from featsieve.report.palette import FAINT, INK, KEPT, SERIES
 from featsieve.report.summaries import RankSummary, ScoreSummary
 from featsieve.report.text import label, size_text
 
-MARKERS = "oD^vPX"  # against seven colours, so that 42 methods all differ, in grey print too
+MARKERS = "oD^vPX"  # cycled beside seven colours, so that 42 methods all differ in one or the other
 MAX_TICKS = 10
 
 LegendEntries = list[tuple[Any, str]]  # what was drawn, and the words for it
@@ -113,7 +118,7 @@ def critical_difference(test: RankSummary, ax: Axes | None = None) -> Figure:
     for row, rank in enumerate(ranks):
         axes.annotate(f"{rank:.2f}", (rank, row), (8, 0), textcoords="offset points", va="center")
 
-    bar_spacing = 0.03 * len(methods)
+    bar_spacing = 0.03 * len(methods)  # in ranks; the bars stand side by side, left of rank 1
     for number, group in enumerate(test.groups, start=1):
         x = 1 - bar_spacing * (number + 0.5)
         span = [methods.index(group[0]) - 0.2, methods.index(group[-1]) + 0.2]

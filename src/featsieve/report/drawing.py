@@ -35,7 +35,7 @@ _STYLE = {
     "ytick.labelcolor": INK,
     "legend.frameon": False,
     "svg.fonttype": "none",  # text stays text, so the browser finds a font for any script
-    "svg.hashsalt": "featsieve",
+    "svg.hashsalt": "featsieve",  # so that the same figure always gives the same file
 }
 
 
@@ -72,7 +72,10 @@ def axes_with_rows(ax: Axes | None, names: Iterable[object], spacing: float = 1)
 
 
 def add_legend(axes: Axes, entries: Sequence[tuple[Any, str]], outside: bool) -> None:
-    """Add a legend: beside our own figure, or within a user's axes, which have no room beside."""
+    """Add a legend of (artist, words) entries, to the right of the axes if `outside`.
+
+    That suits our own figures. A user's axes have no room beside them.
+    """
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if outside else {}
     legend = axes.legend([handle for handle, _ in entries], [""] * len(entries), **place)
     for text, (_, words) in zip(legend.get_texts(), entries, strict=True):
@@ -105,7 +108,7 @@ def svg(figure: Figure) -> Markup:
     stream = io.StringIO()
     with styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
-        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])  # None leaves each out
         figure.savefig(stream, format="svg", metadata=metadata)
     document = stream.getvalue()
     return Markup(document[document.index("<svg") :])

@@ -20,7 +20,7 @@ class Section:
     meanings: dict[str, str] = field(default_factory=dict)  # of the table's headings
     charts: list[BinChart] = field(default_factory=list)
     folded: bool = False  # must the reader click to see more than the heading and the text?
-    parts: list["Section"] = field(default_factory=list)
+    parts: list["Section"] = field(default_factory=list)  # subsections
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Page:
     title: str
     warnings: list[str]
     answer: str  # one sentence, in large type
-    detail: str
+    detail: str  # the paragraph under it
     notes: list[str]
     sections: list[Section]
 

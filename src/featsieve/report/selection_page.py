@@ -17,6 +17,7 @@ MAX_ROWS = 500
 MAX_NOTEBOOK_ROWS = 24
 MAX_UNFOLDED_ROWS = 60
 NAMES_IN_ANSWER = 5
+# The columns of `explain()` that each of the three tables shows.
 KEPT_KEYS = ("rank", "column", "stability", "gain", "shift", "missing_share", "reason", "remark")
 EVIDENCE_KEYS = ("column", "effect", "direction", "p_value", "q_value", "information_value")
 DROPPED_KEYS = (

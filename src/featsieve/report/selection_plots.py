@@ -1,6 +1,10 @@
 """Figures of a selection. Each shows a bounded number of names, however wide the table.
 
 Each function draws on the axes `ax`, or on a new figure, and returns the figure.
+
+`ExplainedColumns` holds a selector's `explain()`, a frame with a row for each column of the table.
+There `relevance` is a column's score by itself, `score` is the method's criterion when it was
+picked, and `related_to` names the kept column that made a dropped one redundant.
 """
 
 from typing import Any
@@ -25,10 +29,10 @@ from featsieve.report.palette import ACCENT, DROPPED, FAINT, INK, KEPT
 from featsieve.report.summaries import ExplainedColumns, SizeCurve, SpectrumSummary
 from featsieve.report.text import label
 
-MAX_ROWS = 30
-MAX_KEPT_ROWS = 150
-MIN_DROPPED_ROWS = 10
-MAX_POINTS = 400
+MAX_ROWS = 30  # named rows in a figure
+MAX_KEPT_ROWS = 150  # but `relevance` has room for this many kept columns,
+MIN_DROPPED_ROWS = 10  # and always for this many dropped ones
+MAX_POINTS = 400  # on a curve
 MAX_LIST_WIDTH = 41  # characters, for the names beside a bar
 
 
@@ -78,7 +82,7 @@ def path(selection: ExplainedColumns, ax: Axes | None = None) -> Figure:
     else:
         axes = axes_with_rows(ax, selection.kept["column"])
         axes.plot(values, range(len(values)), "o-", color=KEPT)
-        axes.update_datalim([(0, 0)])
+        axes.update_datalim([(0, 0)])  # so that the axis includes zero
         axes.set_xlabel(selection.criterion)
     return figure_of(axes)
 
@@ -111,7 +115,8 @@ def redundancy(selection: ExplainedColumns, ax: Axes | None = None) -> Figure:
     columns = selection.by_relevance
     redundant = columns[columns["reason"] == "redundant"]
     stands_for = redundant.groupby("related_to", sort=False)["column"].agg(list)
-    shown = dict(sorted(stands_for.items(), key=lambda item: -len(item[1]))[:MAX_ROWS])
+    longest_first = sorted(stands_for.items(), key=lambda item: -len(item[1]))
+    shown = dict(longest_first[:MAX_ROWS])
 
     axes = axes_with_rows(ax, shown)
     rows = range(len(shown))
@@ -148,7 +153,7 @@ def breakdown(chart: BinChart, ax: Axes | None = None) -> Figure:
     for number, row in enumerate(chart.rows):
         starts, ends, colours = zip(*row.bars, strict=True)
         axes.barh(number, np.subtract(ends, starts), height=0.7, left=starts, color=colours)
-    if chart.overall is None:
+    if chart.overall is None:  # the bars are stacked shares of classes
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         entries = [(Patch(color=colour), label(name)) for name, colour in chart.legend]
         add_legend(axes, entries, outside=ax is None)

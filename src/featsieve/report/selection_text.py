@@ -1,4 +1,9 @@
-"""The sentences about a selection: its score, its design, and a methods paragraph."""
+"""The sentences about a selection: its score, its design, and a methods paragraph.
+
+A `Design` gives the target, groups, order and weights of a fit by name. A name is UNNAMED if the
+user gave bare values, and None if the fit had no such role. In a `Validation`, `kept`, `all` and
+`baseline` are the held-out scores of the kept columns, of all usable ones and of no candidate.
+"""
 
 import math
 
@@ -42,7 +47,7 @@ def target_text(design: Design) -> str:
     if design.target_kind == "several":
         return f"{listing(names or ['y'], most=5)} ({counted(len(design.target), 'target')})"
     kind = _TARGET_KINDS.get(design.target_kind, design.target_kind)
-    if len(names) == 2:
+    if len(names) == 2:  # a survival target: its time and its event
         kind += f", with events in {names[1]}"
     return f"{names[0] if names else 'y'} ({kind})"
 
@@ -111,6 +116,7 @@ def _validation_sentences(selection: SelectionSummary) -> list[str]:
 
 
 def _inference_sentences(selection: SelectionSummary) -> list[str]:
+    """How the q-values were found and, if any kept column has one, the effects."""
     design = selection.design
     sentences = [
         "Each column was tested against the target by itself, and q-values control the false "

@@ -12,7 +12,7 @@ from featsieve.errors import Message, Option, OptionError
 from featsieve.explanation.results import Design, Validation
 from featsieve.report.text import Scale
 
-COLUMN_OPTIONS = ("keep", "adjust", "together", "categorical")
+COLUMN_OPTIONS = ("keep", "adjust", "together", "categorical")  # the options that list columns
 
 
 def fitted(estimator: Any, attribute: str) -> Any:
@@ -32,7 +32,7 @@ class SpectrumSummary:
     eigenvalues: np.ndarray
     edge: float
     rank: int
-    is_published_method: bool
+    is_published_method: bool  # or the changed form that is the default
 
     @classmethod
     def of(cls, selector: Any) -> Self:
@@ -47,13 +47,14 @@ class SizeCurve:
     sizes: np.ndarray
     scores: np.ndarray
     errors: np.ndarray  # standard errors
-    scale: Scale
+    scale: Scale  # how to name and round the scores
     n_kept: int
 
     @classmethod
     def of(cls, selector: Any) -> Self:
         results = fitted(selector, "cv_results_")
         n_folds = sum(name.endswith("_test_score") and name.startswith("split") for name in results)
+        # `std_test_score` divides by n, so the standard error of the mean is that over sqrt(n - 1).
         return cls(
             sizes=np.asarray(results["n_features"]),
             scores=np.asarray(results["mean_test_score"]),
@@ -65,9 +66,9 @@ class SizeCurve:
 
 @dataclass(frozen=True)
 class ExplainedColumns:
-    """What a selector says of the columns. `columns` is `explain()`."""
+    """What a selector says of the columns."""
 
-    columns: pd.DataFrame
+    columns: pd.DataFrame  # its `explain()`, with a row for each column of the table
     kept: pd.DataFrame  # the rows of the kept columns, in the order picked
     criterion: str  # what the method's `score` is
 
@@ -92,17 +93,17 @@ class ExplainedColumns:
 class SelectionSummary(ExplainedColumns):
     """All that the report on one selection shows."""
 
-    method: str
-    settings: str
-    stop: str
+    method: str  # the selector's class
+    settings: str  # the selector as it is written in Python
+    stop: str  # why this many columns were kept
     warnings: list[str]
-    design: Design
-    validation: Validation
-    breakdown: pd.DataFrame
+    design: Design  # the target, groups, order, adjusted columns, weights and rows of the fit
+    validation: Validation  # the scores on rows that did not choose the columns
+    breakdown: pd.DataFrame  # the target within a few bins of each kept column
     # Only some methods have these.
     curve: SizeCurve | None
     spectrum: SpectrumSummary | None
-    correlations: np.ndarray
+    correlations: np.ndarray  # canonical ones, or empty
 
     @classmethod
     def of(cls, selector: Any, spell: Callable[[Option], str] = str) -> Self:
@@ -153,7 +154,7 @@ class ScoreSummary:
     selections: pd.DataFrame  # a row for each method and size, with `score` and `std_error`
     baseline: pd.Series  # the same row for all columns
     guess: float  # the score without any column
-    guess_name: str
+    guess_name: str  # "guessing", or "adjustment alone" if the models had adjusted columns
     scale: Scale
     recommended: pd.Series | None = None  # the row of the best size, if several were compared
 
@@ -164,5 +165,5 @@ class RankSummary:
 
     ranks: dict[str, float]  # best first
     groups: list[list[str]]  # runs of methods that the test cannot separate
-    critical_difference: float
-    tables: int
+    critical_difference: float  # Nemenyi's: mean ranks further apart than this differ
+    tables: int  # how many

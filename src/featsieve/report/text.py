@@ -13,6 +13,7 @@ ABSENT = "–"  # stands for a number that is not known
 LABEL_CELLS = 30  # a cell is the width of a Latin letter; a Chinese character takes two
 # Unicode's control and format characters, surrogates, and line and paragraph separators.
 _INVISIBLE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+# Such as "<0.001", "93.1%", "0.8 ± 0.1", "3/2/1", a word that stands for no number, or nothing.
 _NUMBER_OR_BLANK = re.compile(r"(< ?)?[-+]?\d[\d.,/%± e+-]*|–|failed|nan|")
 _SCORES_IN_PERCENT = ("accuracy", "balanced_accuracy")
 _SCORE_WORDS = {
@@ -31,7 +32,10 @@ def one_line(text: object) -> str:
 
 
 def label(name: object, cells: int = LABEL_CELLS) -> str:
-    """Return the name on one line, cut in the middle, as similar names differ at their ends."""
+    """Return the name on one line that is at most `cells` wide.
+
+    A longer one loses its middle, as similar names differ at their ends.
+    """
     text = one_line(name)
     if cell_len(text) <= cells:
         return text
@@ -76,7 +80,10 @@ def percent(share: float) -> str:
 
 
 def rounded(value: float, like: float, digits: int = 3) -> str:
-    """Return `value` with as many decimals as give `like` that many significant digits."""
+    """Return `value` with the decimals that would show `like` to `digits` significant digits.
+
+    Very large and very small numbers get `digits` of their own. The format "z" turns -0 into 0.
+    """
     if like == 0 or not math.isfinite(like):
         return figure(value, "z,g")
     decimals = digits - 1 - math.floor(math.log10(abs(like)))
@@ -121,6 +128,7 @@ class Scale:
     def _rounded(self, value: float, score: float) -> str:
         if self.in_percent:
             return f"{value:.1%}"
-        # An error is in the target's unit, and so may be the score of a user's own function.
+        # An error is in the target's unit, and so may be the score of a user's own function, whose
+        # name is "score". Those get three significant digits, and the others three decimals.
         has_unit = self.scoring.startswith("neg_") or self.scoring == "score"
         return rounded(value, score) if has_unit else rounded(value, max(abs(score), 1), 4)

@@ -4,6 +4,9 @@ An encoder learns from the training rows alone, and has one of two outputs:
 
 - "scaled": standardised numbers, a flag for the gaps of each, and an indicator for each level.
 - "binned": an indicator for each level and for each quintile of a number, for naive Bayes.
+
+A level is a label of a nominal column, and a feature is a column of the output. `Columns.floats`
+gives a table's values, with a date as a number, a label as its level number, and NaN for a gap.
 """
 
 from typing import Any, Self
@@ -77,7 +80,9 @@ class DenseEncoder:
         return np.hstack([values, *parts]) if parts else values
 
     def fit(self, values: np.ndarray) -> None:
+        """Learn the ranges, the scales or bins, and the levels, from training rows of `read`."""
         numbers, levels = np.hsplit(values, [len(self.numeric)])
+        # After the nominal columns, `levels` has the same number of calendar parts for each date.
         n_parts = (levels.shape[1] - len(self.nominal)) // max(len(self.dates), 1)
         level_sources = np.r_[self.nominal, self.dates.repeat(n_parts)]
         finite = np.isfinite(numbers)
@@ -122,6 +127,7 @@ class DenseEncoder:
         return np.where(infinite, numbers.clip(self._low, self._high), numbers)
 
     def _bins(self, numbers: np.ndarray) -> np.ndarray:
+        """Return each number's quintile, from 0, with NaN for a gap."""
         return np.where(np.isnan(numbers), np.nan, self._cuts.codes(numbers.T).T)
 
     def _standardised(self, numbers: np.ndarray) -> np.ndarray:
@@ -161,6 +167,7 @@ class LevelIndicators:
         return matrix[:, self._common]
 
     def _numbered(self, levels: np.ndarray) -> np.ndarray:
+        """Return each cell's number in the sequence of all levels: (rows, columns)."""
         within = np.where(levels >= self._n_levels, self._n_levels + 1, levels)
         within = np.where(np.isnan(levels), self._n_levels, within)
         return np.asarray(within.astype(np.intp) + self._starts)
@@ -216,6 +223,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.encoder_ = _encoder_for(columns, np.arange(len(columns)), columns.n_rows, self.output)
         self.encoder_.fit(self.encoder_.read(columns, slice(None)))
         self.nominal_ = columns.nominal
+        # So that a later table is read alike: the offsets taken off integers too large for floats,
+        # and the parsers of text that holds numbers or dates.
         self.origins_ = columns.origins
         self.parsers_ = columns.parsers
         self.labels_ = [level_labels(columns, j) for j in np.flatnonzero(columns.nominal)]

@@ -29,10 +29,11 @@ from featsieve.table.targets import Censored, Classes, Number
 
 NEIGHBOURS = 5
 SURVIVAL_ROWS = 20  # in a leaf or a vote: fewer often hold no event, and so all tie
-MAX_GRAM_ROWS = 6_000
+MAX_GRAM_ROWS = 6_000  # within these two limits, an SVM gets its whole kernel matrix from BLAS
 MIN_GRAM_COLUMNS = 10
 VERY_WIDE = 20_000  # columns
-VERY_WIDE_DEPTH = 64
+VERY_WIDE_DEPTH = 64  # the most levels of a single tree on such a table
+# The boosted trees.
 TREES = 50
 LEAVES = 8
 LEARNING_RATE = 0.15
@@ -50,7 +51,8 @@ class ModelSpec:
     Attributes
     ----------
     make : takes the training matrix, and returns an unfitted estimator that suits its shape.
-    input : whether it takes the columns as they are, or in one of `encoding`'s two forms.
+    input : "raw" for the columns as they are; "scaled" for standardised numbers and indicators of
+        levels; "binned" for indicators alone, of levels and of quintiles.
     weight_parameter : the parameter of `fit` that takes weights, or None if there is none.
     is_builtin : if so, weights are scaled to a mean of 1, or their unit would change its penalty.
     """
@@ -104,7 +106,9 @@ class OnePerTarget(BaseEstimator):
 def resolve_model(given: Any, values: TargetValues, raw: bool) -> ModelSpec:
     """Return the built-in model of this name, or the user's estimator.
 
-    `raw` says whether the user's estimator gets the columns as they are, or encoded.
+    `raw` says whether the user's estimator gets the columns as they are, or encoded. `values` is
+    the target, and has `parts` if there are several. Each then gets a model of its own, unless the
+    estimator takes several and they are all of one kind.
     """
     if values.parts:
         each = [resolve_model(given, part, raw) for part in values.parts]
@@ -124,7 +128,8 @@ def resolve_model(given: Any, values: TargetValues, raw: bool) -> ModelSpec:
 
 
 def users_model(estimator: Any, input: ModelInput = "raw") -> ModelSpec:
-    return ModelSpec(lambda _: clone(estimator), input, weight_parameter(estimator), False)
+    parameter = weight_parameter(estimator)
+    return ModelSpec(lambda _: clone(estimator), input, parameter, is_builtin=False)
 
 
 def dummy_model(values: TargetValues) -> ModelSpec:
@@ -137,7 +142,7 @@ def dummy_model(values: TargetValues) -> ModelSpec:
 def default_models(values: TargetValues) -> tuple[str, ...]:
     if values.kind == Number.kind:
         return "knn", "cart", "linear", "svm", "boost"
-    if values.kind != Classes.kind:
+    if values.kind != Classes.kind:  # a censored time, or several targets
         return "linear", "boost"
     if values.has_rare_class:  # neighbours, a full tree and an SVM's margin rank rows poorly
         return "nb", "linear", "boost"
@@ -218,6 +223,7 @@ def _boosted_trees(X: Any, loss: str) -> Any:
 
 
 def _support_vector_regressor(X: Any) -> Any:
+    """The target is standardised, because SVR's default margin and penalty are in its unit."""
     return TransformedTargetRegressor(
         SVR(kernel=_rbf(X)), transformer=StandardScaler(), check_inverse=False
     )
@@ -228,7 +234,7 @@ def _survival_tree(X: Any) -> Any:
     return RelativeRate(DecisionTreeRegressor(criterion="poisson", **options))
 
 
-MODELS = {
+MODELS = {  # by the kind of target, and then by name
     Classes.kind: {
         "1nn": ModelSpec(lambda _: NeighbourClassifier(1)),
         "knn": ModelSpec(lambda _: NeighbourClassifier(NEIGHBOURS)),

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.neighbors import NearestNeighbors
 
-MAX_VOTERS = 30
+MAX_VOTERS = 30  # neighbours that are looked up, however many tie
 TOLERANCE = 1e-9  # squared distances this close are equal
 
 

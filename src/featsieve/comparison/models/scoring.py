@@ -1,4 +1,8 @@
-"""Scorers in the form `scorer(estimator, X, y, sample_weight=...)`, where higher is better."""
+"""Scorers in the form `scorer(estimator, X, y, sample_weight=...)`, where higher is better.
+
+`values` is the target. If there are several, `values.parts` has each of them, and they are "mixed"
+if some are classes and some are numbers.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -54,7 +58,10 @@ def resolve_metric(scoring: Any, values: TargetValues) -> Metric:
 
 
 def accuracy(estimator: Any, X: Any, y: np.ndarray, sample_weight: Any = None) -> float:
-    """scikit-learn's scorer spends longer checking the labels than a small model takes to fit."""
+    """Return the weighted share of right predictions.
+
+    scikit-learn's scorer spends longer checking the labels than a small model takes to fit.
+    """
     if not isinstance(estimator, ClassifierMixin):
         return get_scorer("accuracy")(estimator, X, y, sample_weight=sample_weight)
     return float(np.average(np.ravel(estimator.predict(X)) == y, weights=sample_weight))

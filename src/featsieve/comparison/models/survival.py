@@ -18,7 +18,7 @@ class _RiskModel(BaseEstimator):
         """Return Harrell's concordance. `y` is in any form that the selectors take."""
         labels = Labels(y, sample_weight)
         records = event_records(learn_target(labels, Censored.kind), labels)
-        rows = labels.counted
+        rows = labels.counted  # a mask of those with a target and a weight above 0
         weights = None if labels.weights is None else labels.weights[rows]
         return concordance(records[rows], self.predict(X)[rows], weights)
 
@@ -38,9 +38,11 @@ class Cox(_RiskModel):
         def loss_and_gradient(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
             log_risk = X @ coefficients
             risk = np.exp((log_risk - log_risk.max()).clip(-300))  # a common factor cancels
+            # Each event adds its log risk, less the log of the summed risk of the rows at risk.
             likelihood = (weights * y["event"]) @ np.log(risk)
             likelihood -= sets.events @ np.log(sets.at_risk(risk))
-            slope = X.T @ (weights * (y["event"] - sets.expected(risk)))
+            martingale_residuals = y["event"] - sets.expected(risk)
+            slope = X.T @ (weights * martingale_residuals)
             loss = penalty * coefficients @ coefficients / 2 - likelihood
             return loss, penalty * coefficients - slope
 
@@ -55,7 +57,8 @@ class Cox(_RiskModel):
 class RelativeRate(_RiskModel):
     """A regressor on each row's events over those expected by its time (LeBlanc and Crowley, 1992).
 
-    Weighted by the expected events, the mean over any rows is their relative hazard.
+    The expected events are the Nelson-Aalen cumulative hazard of all rows. Weighted by them, the
+    mean of that ratio over any rows is their relative hazard.
     """
 
     def __init__(self, regressor: Any) -> None:

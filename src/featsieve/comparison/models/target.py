@@ -12,7 +12,7 @@ from featsieve.errors import InputError
 from featsieve.table.targets import Censored, Classes, Labels, Number, Several, Target
 
 DOMINANT_SHARE = 0.8  # of the commonest class, from which accuracy says little
-RARE_SHARE = 0.4  # of an even share, so a fifth of the rows if there are two classes
+RARE_SHARE = 0.4  # a class is rare up to this / n_classes of the weight: a fifth, for two classes
 FEW_ROWS = 5  # no score can judge a smaller class
 
 
@@ -76,7 +76,11 @@ class TargetValues:
 
     @cached_property
     def strata(self) -> np.ndarray | None:
-        """A number for each row, whose shares every fold should keep; None if there are none."""
+        """Each row's stratum, whose shares every fold should keep; None if there are none.
+
+        It is the class, or whether the event was seen. Of several targets, it is the class in the
+        first that has a rare one.
+        """
         if self.kind == Classes.kind:
             return np.unique(self.y, return_inverse=True)[1]
         if self.kind == Censored.kind:
@@ -85,7 +89,7 @@ class TargetValues:
 
     @cached_property
     def class_sizes(self) -> tuple[np.ndarray, np.ndarray]:
-        """For a target of classes: the rows of each class, and its share of the weight."""
+        """For a target of classes: each class's number of rows, and its share of the weight."""
         classes = np.unique(self.y[self.rows], return_inverse=True)[1]
         weight = np.bincount(classes, self.weights_at(self.rows))
         return np.bincount(classes), weight / weight.sum()
@@ -103,7 +107,10 @@ class TargetValues:
 
 
 def _class_labels(target: Classes, labels: Labels) -> np.ndarray:
-    """Return the user's own labels as integers or text, since scorers such as "f1" go by them."""
+    """Return the user's own labels as integers or text, since scorers such as "f1" go by them.
+
+    A row that does not count, for a missing target or a weight of 0, gets the first label.
+    """
     names = np.asarray(target.labels.astype(object).infer_objects())
     if names.dtype.kind == "f" and np.all((names == names.round()) & (abs(names) < 2**53)):
         names = names.astype(np.int64)
@@ -113,6 +120,7 @@ def _class_labels(target: Classes, labels: Labels) -> np.ndarray:
 
 
 def _numbers(target: Number, labels: Labels) -> np.ndarray:
+    """Return each row's target as a float. Integers too large for one are less `target.origin`."""
     given = labels.outcomes[target.position].numbers(target.origin)
     if np.isinf(given[labels.counted]).any():
         raise InputError("The target holds an infinity, which no regressor can predict.")

@@ -3,6 +3,10 @@
 An entry is a method at one size, such as "mrmr at 4", or just the method if there is one size.
 `_fold_grids[table]` is a frame of scores, with a row for each (classifier, fold) and a column for
 each entry. `fold_scores(table)` is its mean over the classifiers. A failure scores NaN.
+
+`_entries` has the `method` and any `n_features` of each entry. `_entry_selections` has a row for
+each table, entry and fold, with the entry's name as its `method`. BASELINE is the entry of all
+columns. The corrected t-test and error are Nadeau and Bengio's, for folds that share training rows.
 """
 
 from functools import cached_property
@@ -102,9 +106,8 @@ class ScoreAnalysis(ScoreTable):
     def frequency(self) -> pd.DataFrame:
         """Return the share of folds in which a method kept a column, for those it ever kept."""
         rows = []
-        chosen = self._entry_selections[self._entry_selections["method"] != BASELINE].dropna(
-            subset="kept"
-        )
+        selections = self._entry_selections
+        chosen = selections[selections["method"] != BASELINE].dropna(subset="kept")
         for (table, method), kept in chosen.groupby(["table", "method"], sort=False)["kept"]:
             positions, counts = np.unique(np.concatenate(list(kept)), return_counts=True)
             names = self.column_names[table]
@@ -190,9 +193,8 @@ class ScoreAnalysis(ScoreTable):
     def _summary(self) -> pd.DataFrame:
         """`summary()`, with the name of the entry in its `method` column."""
         rows = []
-        for (table, entry), folds in self._entry_selections.groupby(
-            ["table", "method"], sort=False
-        ):
+        by_table_and_entry = self._entry_selections.groupby(["table", "method"], sort=False)
+        for (table, entry), folds in by_table_and_entry:
             scores = self.fold_scores(table)[entry].to_numpy()
             kept = [] if entry == BASELINE else list(folds["kept"].dropna())
             wins, ties, losses = self._count_wins(table, entry, BASELINE, ALPHA)

@@ -112,6 +112,7 @@ class Comparison(ScoreAnalysis):
         return self.scores if part == "scores" else getattr(self, part)()
 
     def _readable(self, part: str) -> pd.DataFrame:
+        """Return one frame as text cells, rounded, and without the name of a sole table."""
         if part == "summary":
             return text.summary_table(self)
         frame = self._part(part)

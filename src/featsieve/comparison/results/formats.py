@@ -10,7 +10,8 @@ from featsieve.report.text import numeric_columns, one_line
 
 _LATEX = {
     **{character: "\\" + character for character in "#$%&_{}"},
-    **{character: "{" + character + "}" for character in "[]*"},  # options of the \\ before them
+    # At the start of a row, LaTeX would take these for options of the \\ that ends the last one.
+    **{character: "{" + character + "}" for character in "[]*"},
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
     "~": r"\textasciitilde{}",
@@ -46,9 +47,8 @@ def markdown(frame: pd.DataFrame) -> str:
 
 def latex(frame: pd.DataFrame) -> str:
     def row(cells: Any) -> str:
-        return (
-            " & ".join(one_line(cell).translate(str.maketrans(_LATEX)) for cell in cells) + r" \\"
-        )
+        escaped = (one_line(cell).translate(str.maketrans(_LATEX)) for cell in cells)
+        return " & ".join(escaped) + r" \\"
 
     alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(frame))
     head = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", row(frame.columns), r"\midrule"]

@@ -1,4 +1,9 @@
-"""The content of the report on a comparison."""
+"""The content of the report on a comparison.
+
+An entry is a method at one size, such as "mrmr at 4", and BASELINE is the entry of all columns.
+`result.by_entry(table)` has a row of mean results for each. `result.has_sizes` says that several
+sizes were compared, and `result.recommendation(table)[0]` is then the entry to use, or None.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -53,14 +58,16 @@ def rank_summary(result: ScoreAnalysis) -> RankSummary:
 
 def _page(result: ScoreAnalysis, sections: list[Section], spell: Callable[[Option], str]) -> Page:
     n_tables = len(result.tables)
-    subject = _shape(result, result.table()) if n_tables == 1 else counted(n_tables, "table")
+    subject = _heading(result, result.table()) if n_tables == 1 else counted(n_tables, "table")
     warnings = [Message(warning).worded(spell) for warning in result.warnings]
     notes = [Message(note).worded(spell) for note in text.notes(result)]
     title = f"Feature selectors compared on {subject}"
-    return Page(title, warnings, *text.verdict(result), notes, sections)
+    answer, detail = text.verdict(result)
+    return Page(title, warnings, answer, detail, notes, sections)
 
 
-def _shape(result: ScoreAnalysis, table: str) -> str:
+def _heading(result: ScoreAnalysis, table: str) -> str:
+    """Return a table's name and size, as in "wine: 178 rows, 13 columns, 10 folds"."""
     rows, columns = result.tables.set_index("table").loc[table]
     folds = (result.folds["table"] == table).sum()
     counts = counted(rows, "row"), counted(columns, "column"), counted(folds, "fold")
@@ -70,7 +77,7 @@ def _shape(result: ScoreAnalysis, table: str) -> str:
 def _overall_sections(result: ScoreAnalysis) -> list[Section]:
     scale = Scale(result.scoring)
     sections = []
-    if result.can_rank:
+    if result.can_rank:  # two or more tables have scores
         caption = (
             "A bar at the left joins methods that Nemenyi's test cannot tell apart at 5%. "
             "Wins, ties and losses are against all columns, one for each table and model."
@@ -86,7 +93,7 @@ def _each_table(result: ScoreAnalysis) -> Section:
     tables, cut = first_rows(result.tables, MAX_TABLES_IN_DETAIL)
     parts = [
         Section(
-            _shape(result, table),
+            _heading(result, table),
             " ".join(text.table_verdict(result, table)),
             folded=True,
             parts=_table_sections(result, table),
@@ -132,19 +139,23 @@ def _grid(values: pd.DataFrame, corner: str, as_text: Callable[[float], Any]) ->
 
 
 def _frequency(result: ScoreAnalysis, table: str) -> Section:
+    """A grid of columns by methods, with the share of the folds in which each was kept."""
     picks = result.frequency().query("table == @table")
     where = ""
     recommended = result.recommendation(table)[0] if result.has_sizes else None
     if recommended:
         size = result.by_entry(table).at[recommended, "n_features"]
-        picks = picks[picks["n_features"].fillna(size) == size]
+        picks = picks[picks["n_features"].fillna(size) == size]  # a method of one size stays
         where = " at the recommended size"
     shares = picks.groupby(["column", "method"], sort=False)["share"].max().unstack(sort=False)
     shares = shares.reindex(columns=[m for m in result.methods if m != BASELINE]).fillna(0.0)
-    shares, cut = first_rows(shares.iloc[(-shares.sum(axis=1)).argsort(kind="stable")], MAX_ROWS)
+    most_kept_first = (-shares.sum(axis=1)).argsort(kind="stable")
+    shares, cut = first_rows(shares.iloc[most_kept_first], MAX_ROWS)
+    # The grid's first column holds the names, so its shading is 0.
+    shading = shares.set_axis([0] * len(shares)).reset_index(allow_duplicates=True)
     return Section(
         "How often each column was kept",
         f"The share of folds, for the columns that any method kept{where}.{cut}",
         table=_grid(shares, "column", lambda share: f"{share:.0%}" if share else ""),
-        shading=shares.set_axis([0] * len(shares)).reset_index(allow_duplicates=True),
+        shading=shading,
     )

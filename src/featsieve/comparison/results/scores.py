@@ -14,22 +14,23 @@ BASELINE = "all columns"  # the entry that every method is compared with
 
 @dataclass(repr=False, eq=False)
 class ScoreTable:
-    """The frames that a `Comparison` records, which its docstring describes.
+    """The frames that a `Comparison` records.
 
     An *entry* is a method at one size. It has the method's name, or one such as "mrmr at 4" where
     several sizes were asked for.
     """
 
-    scores: pd.DataFrame
-    selections: pd.DataFrame
-    folds: pd.DataFrame
-    tables: pd.DataFrame
-    column_names: dict[str, Any]
-    scoring: str
-    notes: list[str]
+    # If several sizes were asked for, the first two also have `n_features`, after `method`.
+    scores: pd.DataFrame  # table, method, classifier, fold, score, error
+    selections: pd.DataFrame  # table, method, fold, size, seconds, error, kept
+    folds: pd.DataFrame  # table, fold, train_rows, test_rows, guess
+    tables: pd.DataFrame  # table, rows, columns
+    column_names: dict[str, Any]  # by table
+    scoring: str  # the name of the scorer
+    notes: list[str]  # the warnings, and whatever else bears on how far to trust the scores
     warnings: list[str] = field(default_factory=list)
-    leaks: dict[str, list[Any]] = field(default_factory=dict)
-    guess_name: str = "guessing"
+    leaks: dict[str, list[Any]] = field(default_factory=dict)  # by table, the probable ones
+    guess_name: str = "guessing"  # what to call the score without any chosen column
 
     @property
     def methods(self) -> list[str]:
@@ -80,7 +81,7 @@ class ScoreTable:
 
     @cached_property
     def _entries(self) -> pd.DataFrame:
-        """The method of each entry, and its size if there are several."""
+        """Indexed by the entries' names: the `method`, and `n_features` if there are several."""
         parts = self.selections[["method", "n_features"] if self.has_sizes else ["method"]]
         return parts.set_axis(self._entry_selections["method"].to_numpy()).drop_duplicates()
 
@@ -112,5 +113,6 @@ def _by_entry(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def check_known(name: str, known: Any, what: str) -> None:
+    """Raise OptionError, saying that `name` "was not `what`", unless it is among `known`."""
     if name not in known:
         raise OptionError(f"{name!r} was not {what}.{suggestion(name, known)}")

@@ -1,4 +1,11 @@
-"""A comparison in words and rounded figures, the same for the terminal, files and the report."""
+"""A comparison in words and rounded figures, the same for the terminal, files and the report.
+
+An entry is a method at one size, such as "mrmr at 4", and BASELINE is the entry of all columns.
+`result.by_entry(table)` has a row of mean results for each, where `n_features` is the size asked
+for and `size` the mean that was kept. If several sizes were compared (`result.has_sizes`),
+`result.recommendation(table)` gives two entries: the smallest that is within one standard error of
+the best, and the best.
+"""
 
 import pandas as pd
 
@@ -17,10 +24,10 @@ def summary_table(result: ScoreAnalysis, table: str | None = None) -> pd.DataFra
     rows = []
     for name in [table] if table else result.tables["table"]:
         summary = result.by_entry(name)
-        best = summary.groupby("method")["score"].transform(
-            "max"
-        )  # so a method's sizes stay together
-        for row in summary.loc[best.sort_values(ascending=False, kind="stable").index].itertuples():
+        # Entries are sorted by their method's best score, so that its sizes stay together.
+        best = summary.groupby("method")["score"].transform("max")
+        order = best.sort_values(ascending=False, kind="stable").index
+        for row in summary.loc[order].itertuples():
             tally = [getattr(row, outcome) for outcome in OUTCOMES]
             rows.append(
                 {
@@ -90,10 +97,10 @@ def recommended_sizes(result: ScoreAnalysis) -> dict[str, int]:
 
 def verdict(result: ScoreAnalysis) -> tuple[str, str]:
     """Return the answer, and how sure it is."""
-    if result.can_rank:
+    if result.can_rank:  # two or more tables have scores
         return _verdict_over_tables(result)
-    scored = result.scores.dropna(subset="score")["table"].iloc[0]
-    return table_verdict(result, scored)
+    scored_table = result.scores.dropna(subset="score")["table"].iloc[0]
+    return table_verdict(result, scored_table)
 
 
 def table_verdict(result: ScoreAnalysis, table: str) -> tuple[str, str]:
@@ -149,7 +156,10 @@ def _about_sizes(result: ScoreAnalysis, table: str, recommended: str, best: str)
 
 
 def _against_rivals(result: ScoreAnalysis, table: str, best: str, rivals: list[str]) -> str:
-    """Say which rivals one entry differs from, by corrected t-tests with Holm's adjustment."""
+    """Say which rivals the entry `best` differs from, by corrected t-tests with Holm's adjustment.
+
+    Of the rivals, only BASELINE may have a higher mean. One that failed on a fold is left out.
+    """
     scores = result.fold_scores(table)
     ratio = result.test_to_train(table)
     rivals = [method for method in rivals if scores[method].notna().all()]

@@ -1,4 +1,8 @@
-"""Run experiments, and gather the results of their folds into a `Comparison`."""
+"""Run experiments, and gather the results of their folds into a `Comparison`.
+
+An experiment is all that is run on one table. Its entries are the pairs (method, size) that are
+compared, of which the first is (BASELINE, None): all columns. A size of None is the method's own.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -40,14 +44,15 @@ def run_experiments(experiments: list[Experiment]) -> Comparison:
     warnings: list[str] = []
     notes: list[str] = []
     for experiment in experiments:
-        results = [job.result for job in jobs[experiment.name]]
+        table_jobs = jobs[experiment.name]
+        results = [job.result for job in table_jobs]
         scores += _score_rows(experiment, results)
         selections += _selection_rows(experiment, results)
         folds += _fold_rows(experiment, results)
         prefix = f"{experiment.name}: " if len(experiments) > 1 else ""
         warnings += [Message(prefix, warning) for warning in experiment.warnings]
         notes += [Message(prefix, note) for note in _notes(experiment, results)]
-        notes += [Message(prefix, note) for note in _relayed_warnings(experiment, jobs)]
+        notes += [Message(prefix, note) for note in _relayed_warnings(experiment, table_jobs)]
 
     tables = {experiment.name: experiment.table for experiment in experiments}
     names = {name: table.columns.names for name, table in tables.items()}
@@ -80,6 +85,7 @@ def _count_steps(experiment: Experiment) -> int:
 
 
 def _score_rows(experiment: Experiment, results: list[FoldResult]) -> Iterator[tuple]:
+    """Yield (table, method, n_features, model, fold, score, error)."""
     for fold, result in enumerate(results):
         for (method, size), found in result.scores.items():
             for model in experiment.models:
@@ -88,6 +94,7 @@ def _score_rows(experiment: Experiment, results: list[FoldResult]) -> Iterator[t
 
 
 def _selection_rows(experiment: Experiment, results: list[FoldResult]) -> Iterator[tuple]:
+    """Yield (table, method, n_features, fold, size, seconds, error, kept)."""
     for fold, result in enumerate(results):
         for entry, found in result.selections.items():
             n_kept = np.nan if found.kept is None else float(len(found.kept))
@@ -95,7 +102,11 @@ def _selection_rows(experiment: Experiment, results: list[FoldResult]) -> Iterat
 
 
 def _fold_rows(experiment: Experiment, results: list[FoldResult]) -> Iterator[tuple]:
-    """Each row ends with the score without any chosen column, under the model that does best so."""
+    """Yield (table, fold, train_rows, test_rows, guess).
+
+    The guess is the score with no columns but any adjusted ones. It is that of the model whose
+    mean over the folds is highest.
+    """
     by_model = pd.DataFrame([result.without_columns.scores for result in results])
     by_model = by_model.dropna(axis=1, how="all")
     guesses = by_model[by_model.mean().idxmax()] if by_model.size else [np.nan] * len(results)
@@ -159,7 +170,7 @@ def _without_weights(experiment: Experiment) -> list[str]:
 
 
 def _notes_on_target(values: TargetValues, scoring: str) -> Iterator[str]:
-    if values.parts:
+    if values.parts:  # several targets
         note = f"Each score is the mean over the {len(values.parts)} targets."
         if values.is_mixed:
             note += " For labels, R² is that of the predicted probabilities."
@@ -180,11 +191,10 @@ def _notes_on_target(values: TargetValues, scoring: str) -> Iterator[str]:
         )
 
 
-def _relayed_warnings(experiment: Experiment, jobs: dict[str, list[FoldJob]]) -> Iterator[str]:
+def _relayed_warnings(experiment: Experiment, table_jobs: list[FoldJob]) -> Iterator[str]:
     """Pass on each method's and model's first warning, unless the table's own warnings say it."""
-    table_jobs = jobs[experiment.name]
     already_said = {_topic(text) for text in experiment.warnings}
-    names_by_warning: dict[tuple[int, str], list[str]] = {}
+    names_by_warning: dict[tuple[int, str], list[str]] = {}  # by (number of folds, first text)
     for name in dict.fromkeys([BASELINE, *experiment.methods, *experiment.models]):
         first_of_each_fold = []
         for job in table_jobs:
@@ -199,5 +209,8 @@ def _relayed_warnings(experiment: Experiment, jobs: dict[str, list[FoldJob]]) ->
 
 
 def _topic(text: str) -> Any:
-    """Warnings that advise the same options say the same, whichever column each one cites."""
+    """Return a key that equal warnings share: the options that the text names, or else the text.
+
+    Warnings that advise the same options say the same, whichever column each one cites.
+    """
     return tuple(part.name for part in Message(text).parts if isinstance(part, Option)) or text

@@ -36,10 +36,10 @@ Entry = tuple[str, int | None]  # the name of a method, and one of its sizes
 class Experiment:
     """Everything that is run on each fold of one table."""
 
-    name: str
+    name: str  # of the table
     table: SplitTable
     folds: list[Fold]
-    methods: dict[str, SelectionMethod]
+    methods: dict[str, SelectionMethod]  # by name: a selector, and the sizes at which it is run
     needs_encoding: set[str]  # the user's selectors that cannot take the columns as they are
     models: dict[str, ModelSpec]
     metric: Metric
@@ -48,7 +48,7 @@ class Experiment:
 
     @property
     def entries(self) -> list[Entry]:
-        """All columns, then each method at each of its sizes."""
+        """What is compared: the baseline of all columns, then each method at each of its sizes."""
         sized = [(name, size) for name, method in self.methods.items() for size in method.sizes]
         return [(BASELINE, None), *sized]
 
@@ -64,7 +64,8 @@ def plan_experiment(
 ) -> Experiment:
     """Turn the arguments of `compare` into objects, refusing mistakes before any work is done.
 
-    `options` are for the methods that are given by name.
+    `options` are for the methods that are given by name. The table is also checked here for leaks
+    and drift. In `table`, `values` is the target, and `coded` is X in bins.
     """
     metric = resolve_metric(scoring, table.values)
     resolved = _resolve_methods(methods, table, options)
@@ -98,7 +99,10 @@ def plan_experiment(
 
 
 def scorable_folds(table: SplitTable, fold_options: FoldOptions, metric: Metric) -> list[Fold]:
-    """Return the table's folds, less those whose target varies too little to learn or to score."""
+    """Return the table's folds, less those whose target varies too little to learn or to score.
+
+    In a long table, each fold also has the sample of its rows that the models get.
+    """
     splits = [
         (train, test)
         for train, test in table.splits
@@ -116,7 +120,7 @@ def takes_raw_columns(estimator: Any, table: SplitTable) -> bool:
         return False
     if isinstance(estimator, Pipeline):
         return True
-    if not np.array_equal(table.reading["categorical"], "auto"):
+    if not np.array_equal(table.reading["categorical"], "auto"):  # some numbers may be labels
         return False
     takes_gaps = hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.allow_nan
     X = take(table.data.X, slice(None), np.union1d(table.candidates, table.adjusted))
@@ -163,6 +167,10 @@ def label_of(item: Any) -> str:
 def _resolve_methods(
     methods: Any, table: SplitTable, options: dict[str, Any]
 ) -> dict[str, SelectionMethod]:
+    """Return the methods by name. None is the default ones that take this target, "all" every one.
+
+    A list in `options["n_features"]` gives the sizes at which to run them.
+    """
     if methods is None or (isinstance(methods, str) and methods == "all"):
         names = DEFAULT_METHODS if methods is None else METHODS
         methods = [name for name in names if takes_target(make_selector(name), table)]

@@ -1,4 +1,10 @@
-"""The work on one fold: every method selects, and every model is scored on each selection."""
+"""The work on one fold: every method selects, and every model is scored on each selection.
+
+An `Entry` is a method's name and one of its sizes; BASELINE is the name for keeping all columns.
+Selectors learn from `fold.train`, and models from `fold.model_train`, which may be a sample of it.
+Of the table, `values` is the target, `candidates` are the columns to choose from, and `adjusted`
+are those that every model is given. `step(name)` counts progress, and files warnings under a name.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -61,10 +67,14 @@ class FoldScorer:
         self.fold = fold
         self.metric = metric
         self._rows = np.concatenate([fold.model_train, fold.test])
+        # By form: the features of all columns at `_rows`, and the column that each came from.
         self._all_encoded: dict[str, tuple[Any, np.ndarray]] = {}
 
     def inputs(self, columns: np.ndarray, form: ModelInput) -> tuple[Any, Any]:
-        """Return the training and the held-out rows of these columns, whose positions rise."""
+        """Return the training and the held-out rows of these columns, whose positions rise.
+
+        "raw" is the user's own table. "scaled" and "binned" are matrices of numeric features.
+        """
         if form == "raw":
             X = self.table.data.X
             return take(X, self.fold.model_train, columns), take(X, self.fold.test, columns)
@@ -73,6 +83,7 @@ class FoldScorer:
         return matrix[:n_train], matrix[n_train:]
 
     def score(self, model: ModelSpec, X_train: Any, X_test: Any) -> float:
+        """Fit the model, and return its score. The two tables are as `inputs` gives them."""
         values = self.table.values
         train = self.fold.model_train
         test = self.fold.test
@@ -130,6 +141,7 @@ def run_fold(experiment: Experiment, fold: Fold) -> FoldResult:
 
 
 def describe_error(error: Exception) -> str:
+    """Return our own error's message as it is, and any other on one line after its type."""
     if isinstance(error, FeatsieveError):
         return error.message
     return f"{type(error).__name__}: {' '.join(str(error).split())}"
@@ -141,7 +153,7 @@ def _score_models(
     if not len(columns):
         return ModelScores(dict.fromkeys(models, scorer.score_of_guessing()))
     result = ModelScores()
-    inputs = {}
+    inputs = {}  # by form, for the models to share
     for name, model in models.items():
         with step(name):
             try:
@@ -172,7 +184,7 @@ class _FoldSelector:
             if not method.is_nested:
                 selections |= {(name, size): self._select(name, size) for size in method.sizes}
                 continue
-            largest = self._select(name, method.sizes[-1])
+            largest = self._select(name, method.sizes[-1])  # its first picks serve smaller sizes
             for size in method.sizes:
                 first_picks = None if largest.kept is None else largest.kept[:size]
                 selections[name, size] = replace(largest, kept=first_picks)
@@ -188,7 +200,7 @@ class _FoldSelector:
         This codes the fold for all of our methods, so that none is charged the time for it.
         """
         coding = Coding(**self.table.reading, adjust=self.table.adjusted.tolist() or None)
-        screened = coded_table(self.data, coding).codebook.screened
+        screened = coded_table(self.data, coding).codebook.screened  # why each is not usable, if so
         return self.table.candidates[screened[self.table.candidates] != IDENTIFIER]
 
     def _select(self, name: str, size: int | None) -> FoldSelection:
@@ -196,7 +208,7 @@ class _FoldSelector:
         method = self.experiment.methods.get(name)
         with step(name):
             try:
-                if method is None:
+                if method is None:  # the baseline
                     return FoldSelection(self._usable)
                 selector = method.at_size(size)
                 if isinstance(selector, Selector):
@@ -213,7 +225,7 @@ class _FoldSelector:
         return FoldSelection(selector.selected_, perf_counter() - start)
 
     def _fit_users(self, selector: Any, needs_encoding: bool) -> FoldSelection:
-        """Fit a scikit-learn selector. It keeps a column if it keeps any of its features."""
+        """Fit a scikit-learn selector. A column is kept if any feature that encodes it is."""
         if needs_encoding:
             X, sources = encoding.encode_rows(
                 self.table.columns, self._usable, self.rows, len(self.rows), "scaled"

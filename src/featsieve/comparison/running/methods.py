@@ -59,7 +59,10 @@ def read_sizes(n_features: Any) -> tuple[int, ...]:
 def resolve_method(
     given: Any, table: SplitTable, options: dict[str, Any], sizes: tuple[int, ...]
 ) -> SelectionMethod:
-    """Return the method for one entry of `methods`, which is a name or a selector."""
+    """Return the method for one item of `compare`'s `methods`, which is a name or a selector.
+
+    It is run at each of `sizes`, unless there are none or it has no size left to set.
+    """
     selector = _configured_selector(given, table, options)
     is_ours = isinstance(selector, Selector)
     if is_ours and not takes_target(selector, table):
@@ -75,12 +78,20 @@ def resolve_method(
 
 
 def takes_target(selector: Selector, table: SplitTable) -> bool:
-    """Most selectors only count classes, and so need a target that classes can stand for."""
+    """Whether the selector can be fitted to the table's target.
+
+    Most only count the target's labels or bins, which is too little for a censored time.
+    """
     return selector.takes_any_target or table.values.target.classes_suffice
 
 
 def _configured_selector(given: Any, table: SplitTable, options: dict[str, Any]) -> Any:
-    options = options | table.reading
+    """Return the selector for a name or an instance, with those of `options` that apply to it.
+
+    A name takes them all. An instance of ours takes the TABLE_OPTIONS that it leaves at their
+    defaults, and any other selector takes none.
+    """
+    options = options | table.reading  # `categorical` and `target`, as the whole table was read
     if len(table.adjusted):  # in one form, so that the selectors share each fold's coding
         options["adjust"] = table.adjusted.tolist()
     if isinstance(given, str):
@@ -97,7 +108,7 @@ def _configured_selector(given: Any, table: SplitTable, options: dict[str, Any])
 
 
 def _free_size_parameter(selector: Any) -> str:
-    """Return the parameter that sets the selector's size, or "" if the user has set it."""
+    """Return the parameter that sets the selector's size; "" if it has none at its default."""
     return next((name for name in SIZE_PARAMETERS if _is_default(selector, name)), "")
 
 
@@ -110,6 +121,9 @@ def _is_default(selector: Any, name: str) -> bool:
 
 
 def _is_nested(selector: Selector, table: SplitTable, smallest_size: int) -> bool:
-    """A size may not cut through the columns that must be kept, or a set that stays together."""
+    """Whether the picks at each size are the first of those at the largest.
+
+    The method must say so, and no size may cut through `keep` or through a set of `together`.
+    """
     forced = column_positions(selector.keep, table.columns.header, len(table.columns), "keep")
     return selector.nested and selector.together is None and len(forced) <= smallest_size

@@ -23,7 +23,7 @@ from featsieve.errors import FeatsieveWarning
 MAX_CELLS_IN_MEMORY = 250_000_000  # each running fold holds a copy of its training rows
 RECORDED_WARNINGS = (FeatsieveWarning, ConvergenceWarning)
 
-_current = threading.local()  # the pool, job and step of this thread
+_current = threading.local()  # this thread's `pool` and `job`, and the `warnings` of its step
 
 
 @dataclass(eq=False)
@@ -62,6 +62,8 @@ def step(name: str) -> Iterator[None]:
 
 
 class _FoldPool:
+    """One run of some jobs. The cores are divided among the workers, each of which runs a job."""
+
     def __init__(self, jobs: Sequence[FoldJob], stage: str, n_cells: int) -> None:
         self._jobs = jobs
         self._stage = stage
@@ -86,6 +88,7 @@ class _FoldPool:
                 self._stopped.set()
 
     def advance(self, job: FoldJob, steps_done: int) -> None:
+        """Note that the job has finished this many steps, and report the progress of all."""
         with self._reporting:
             self.stop_if_asked()
             if steps_done > job.steps_done:
@@ -121,7 +124,7 @@ class _FoldPool:
         self._caller.run(progress.report, self._stage, done, total)
 
     def _hear_selector(self, stage: str, *_: object) -> None:
-        """Take a selector's own report: only the long first-run compilation is worth passing on."""
+        """Listen to a selector's progress. Only numba's long first compilation is passed on."""
         with self._reporting:
             self.stop_if_asked()
             if stage == "compiling":

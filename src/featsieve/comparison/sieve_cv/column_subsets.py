@@ -2,6 +2,9 @@
 
 A ColumnTransformer at its start is rewritten to name only the kept columns. Any other estimator
 that needs the whole table gets it, with each dropped column held at one value.
+
+Of a `SplitTable`, `data.X` is the user's own table, `columns` has its values as floats with their
+names, and `candidates` are the positions of the columns to choose from.
 """
 
 import re
@@ -94,6 +97,7 @@ def unread_columns(estimator: Any, table: SplitTable) -> np.ndarray:
         return np.zeros(0, int)
     is_read = np.full(len(table.columns), transformer.remainder != "drop")
     steps = [(step, _positions(columns, table)) for _, step, columns in transformer.transformers]
+    # A column that a step names is no part of the remainder. It is read unless all such drop it.
     for _, positions in steps:
         is_read[positions] = False
     for step, positions in steps:
@@ -109,6 +113,7 @@ def needs_every_column(estimator: Any) -> bool:
         if is_listed and _PER_COLUMN_PARAMETER.search(name.rpartition("__")[2]):
             return True
         is_inner_transformer = isinstance(value, ColumnTransformer) and value is not first
+        # A step is (name, transformer, columns). A function finds its columns in any subset.
         if is_inner_transformer and not all(callable(step[2]) for step in value.transformers):
             return True
     return False
@@ -122,7 +127,8 @@ def restricted(estimator: Any, table: SplitTable, kept: np.ndarray) -> Any:
     steps = []
     for name, step, columns in transformer.transformers:
         positions = _positions(columns, table)
-        places = np.searchsorted(kept, positions[np.isin(positions, kept)]).tolist()
+        still_there = positions[np.isin(positions, kept)]
+        places = np.searchsorted(kept, still_there).tolist()  # their positions among `kept`
         # A single name, as against a list of one, asks for a one-dimensional column.
         steps.append((name, step, places[0] if np.isscalar(columns) and places else places))
     transformer.set_params(transformers=steps)

@@ -57,7 +57,7 @@ class ScoreCurve:
     def search(self, tolerance: float, max_size: int | None) -> int:
         """Return the fewest columns that score within `tolerance` of the best, up to `max_size`.
 
-        `SizeSearch` has the rule. The forms of input are tried in turn, and the first with which
+        `SizeSearch` has the rule. Each `InputForm` that may suit is tried, and the first with which
         the model raises no error is kept for `refit`.
         """
         largest = max(len(ranking.columns) for ranking in self.rankings)
@@ -119,7 +119,7 @@ class ScoreCurve:
         model = self._model(columns)
         X = take(self.table.data.X, rows, columns)
         y = target_values.at(rows)
-        # A target of very large numbers is stored less an origin. Predict on the user's own scale.
+        # Integers too large for floats are stored less an origin. Predict on the user's own scale.
         if getattr(target_values.target, "origin", 0):
             y = y + float(target_values.target.origin)  # type: ignore[attr-defined]
         weights = target_values.weights_at(rows)

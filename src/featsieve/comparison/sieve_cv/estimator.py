@@ -226,15 +226,18 @@ class SieveCV(MetaEstimatorMixin, Sieve):
         seed = self.random_state
         if not isinstance(seed, int):
             seed = int(generator(seed).integers(1 << 31))
-        fold_options = FoldOptions(5 if self.cv is None else self.cv, 1, None, seed)
+        cv = 5 if self.cv is None else self.cv
+        fold_options = FoldOptions(cv, repeats=1, max_rows=None, random_state=seed)
         data = as_dataset(X, y, sample_weight, groups, order)
         listening = progress.listening(self._print_progress) if self.verbose else nullcontext()
         with threads.limit(self.n_jobs), listening:
             coding = Coding(self.categorical, target=self.target, adjust=self.adjust)
-            # A classifier may be scored by an error, so the estimator comes before the score.
+            # Are whole numbers classes or a quantity? A classifier may be scored by an error, so
+            # the estimator is asked before the score.
             kind = required_target_kind([self.estimator], None)
             kind = kind or required_target_kind([], self.scoring)
-            self._fit_table(data, split_table(data, coding, fold_options, kind), fold_options)
+            table = split_table(data, coding, fold_options, kind)
+            self._fit_table(data, table, fold_options)
         issue(self.warnings_)
         return self
 
@@ -290,9 +293,14 @@ class SieveCV(MetaEstimatorMixin, Sieve):
         return tags
 
     def _fit_table(self, data: Dataset, table: SplitTable, fold_options: FoldOptions) -> None:
-        """Search for the size, select that many columns from all rows, and fit the model."""
+        """Search for the size, select that many columns from all rows, and fit the model.
+
+        `data` is as the user gave it. `table` is the same once read, with its folds, and with its
+        target as `table.values`.
+        """
         resolve_model(self.estimator, table.values, raw=True)  # refuses what is no model
         self._check_kind(table)
+        # The columns of `keep`, with their sets in `together`.
         forced = SizeRules.from_options(
             table.coded.codebook, None, self.max_features, self.keep, self.together
         ).forced
@@ -308,7 +316,9 @@ class SieveCV(MetaEstimatorMixin, Sieve):
             data = replace(data, X=with_constants(table, self._unread))
             table_to_rank = replace(table, data=replace(table.data, X=data.X))
 
-        rankings = rank_each_fold(clone(sieve).set_params(**table.reading), table_to_rank, folds)
+        # `reading` sets `categorical` and `target`, so that a fold is read as the whole table is.
+        fold_sieve = clone(sieve).set_params(**table.reading)
+        rankings = rank_each_fold(fold_sieve, table_to_rank, folds)
         curve = ScoreCurve(self.estimator, table, folds, rankings, metric)
         size = curve.search(self.tolerance, self.max_features)
 
@@ -340,6 +350,7 @@ class SieveCV(MetaEstimatorMixin, Sieve):
                 setattr(self, name, value)
 
     def _check_kind(self, table: SplitTable) -> None:
+        """Refuse a classifier unless every target holds classes, and a regressor if any does."""
         if not hasattr(self.estimator, "__sklearn_tags__"):
             return
         name = label_of(self.estimator)

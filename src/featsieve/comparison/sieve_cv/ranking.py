@@ -36,7 +36,10 @@ class ColumnRanking:
 
     @classmethod
     def fit(cls, sieve: Sieve, data: Dataset, table: SplitTable, choose_size: bool = False) -> Self:
-        """Rank the columns of `data`, which holds some or all of the table's rows."""
+        """Rank the columns of `data`, which holds some or all of the table's rows.
+
+        With `choose_size`, Sieve also finds `own_size`, unless it has a `max_correlation`.
+        """
         rules = SizeRules.from_options(table.coded.codebook, None, None, sieve.keep, sieve.together)
         # Only the selection obeys a limit on correlation, so under one it must go on to the end.
         is_limited = sieve.max_correlation is not None
@@ -46,7 +49,7 @@ class ColumnRanking:
         if choose_size:
             n_features = None
         elif is_limited or sieve.together is not None:  # a set may not fit in a small size
-            n_features = 1.0
+            n_features = 1.0  # a share: all usable columns
         fitted = clone(sieve).set_params(n_features=n_features).fit(data)
         return cls(
             columns=fitted.selected_ if is_limited else fitted.ranked_,

@@ -29,8 +29,9 @@ class SizeSearch:
     def passing(self, scores: MeanScores) -> list[int]:
         """Return the sizes that keep the best score, in rising order.
 
-        A size may lose `tolerance` of that score, as far as it beats guessing: 1% of a ROC AUC of
-        0.8 is 0.003.
+        A size may lose `tolerance` times the lesser of |best| and best - guess. So with a best ROC
+        AUC of 0.8, where a guess scores 0.5, a tolerance of 1% allows 0.003. The keys of `scores`
+        may also be places in a rising series of sizes, and then so is the result.
         """
         best = max(scores.values())
         allowed_loss = self.tolerance * np.fmin(abs(best), max(best - self.guess, 0))
@@ -43,10 +44,10 @@ class SizeSearch:
         `start`, and goes on until the size below the smallest that passes is known to fail.
         """
         start = int(np.clip(start, self.smallest, self.largest))
-        reach = np.ceil(np.log(self.largest) / np.log(SIZE_RATIO))
+        reach = np.ceil(np.log(self.largest) / np.log(SIZE_RATIO))  # steps enough to span all sizes
         series = start * SIZE_RATIO ** np.arange(-reach, reach + 1)
         sizes = np.unique(series.round().clip(self.smallest, self.largest)).astype(int).tolist()
-        scores = {len(sizes) - 1: mean_score(self.largest)}
+        scores = {len(sizes) - 1: mean_score(self.largest)}  # by place in `sizes`
         origin = sizes.index(start)
         place: int | None = origin
         while place is not None:
@@ -63,14 +64,18 @@ class SizeSearch:
         """
         passing = self.passing(scores)
         best = max(scores, key=lambda place: scores[place])
-        if max(scores) not in passing and best + 1 not in scores:
+        largest = max(scores)
+        if largest not in passing and best + 1 not in scores:
             return best + 1  # the model overfits all columns, and its peak may lie further up
 
         chosen = passing[0]
         if chosen == 0 or chosen - 1 in scores:
             return None
         failed = max((place for place in scores if place < chosen), default=None)
-        if failed is None:
+        if failed is None:  # nothing smaller has been scored, so go twice as far below the origin
             return max(chosen - (origin - chosen) - 1, 0)
         middle = (failed + chosen) // 2
-        return middle if failed < origin else min(failed + (failed - origin) + 1, middle)
+        if failed < origin:
+            return middle
+        twice_as_far_above = failed + (failed - origin) + 1
+        return min(twice_as_far_above, middle)
