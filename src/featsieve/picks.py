@@ -1,6 +1,7 @@
 """What a selection method is asked for, what it answers, and the one rule for ties.
 
-Everywhere, a column is given by its position in the table.
+Everywhere, a column is given by its position in the table. A usable column is one that is not
+constant, empty or an identifier, and has no other role, such as naming the groups.
 """
 
 from collections.abc import Callable
@@ -17,8 +18,8 @@ class Request:
     """What the user's options ask of a method."""
 
     size: int | None  # how many columns, those of `keep` included; None leaves it to the method
-    keep: list[int]  # already chosen
-    given: list[int] = field(default_factory=list)  # to be conditioned on, and never picked
+    keep: list[int]  # columns that must be kept, and count as the first picks
+    given: list[int] = field(default_factory=list)  # those of `adjust`: conditioned on, not picked
     together: list[list[int]] = field(default_factory=list)  # sets kept or dropped as one
     max_size: int | None = None  # a cap on the method's own size; picks beyond it are cut off
 
@@ -34,16 +35,17 @@ class Picks:
     columns: list[int] = field(default_factory=list)  # in the order picked, `keep` first
     scores: list[float] = field(default_factory=list)  # the method's criterion at each pick
     stop: str = ""  # why the method's own rule ended here
-    fewest: int = 0  # if it has picked fewer, the next best columns are added
+    fewest: int = 0  # with no size asked for, fewer picks are topped up with the next best columns
     shortfall: str = ""  # if set, no column may be added to reach a size, and this says why
     ranking: np.ndarray | None = None  # all usable columns, best first, if the method ranks them
     stands_for: dict[int, int] = field(default_factory=dict)  # dropped column: the kept one
-    partners: dict[int, int] = field(default_factory=dict)  # columns picked as a pair
+    partners: dict[int, int] = field(default_factory=dict)  # column: the one it matters beside
     remarks: dict[int, str] = field(default_factory=dict)  # for the user, by column
     # More remarks, too costly to find in `fit`. `explain` calls it with the table's statistics.
     deferred_remarks: Callable[[Any], dict[int, str]] | None = None
 
-    # What a method knows better than the statistics that all share. Arrays span all columns.
+    # A method that runs tests of its own sets these, in place of the tests that all methods share.
+    # The arrays have an entry for every column of the table.
     p_values: np.ndarray | None = None
     q_values: np.ndarray | None = None
     directions: np.ndarray | None = None  # 1 if the target rises with it, -1 if it falls, else 0
@@ -61,7 +63,7 @@ class Picks:
 class Selection:
     """The kept columns, once the options for size, `keep` and `together` are applied to picks."""
 
-    named: list[int]  # by `keep`
+    named: list[int]  # the columns that the user listed in `keep`
     scores: dict[int, float] = field(default_factory=dict)  # by kept column; NaN if not picked
     brought_by: dict[int, int] = field(default_factory=dict)  # member of a set: the set's pick
     next_best: list[int] = field(default_factory=list)  # added to reach the size
@@ -84,7 +86,8 @@ def best(scores: np.ndarray, columns: np.ndarray | None = None) -> int:
     is_tied = scores >= scores.max() - TOLERANCE
     if columns is None:
         return int(np.argmax(is_tied))
-    return int(is_tied.nonzero()[0][columns[is_tied].argmin()])
+    tied = is_tied.nonzero()[0]
+    return int(tied[columns[tied].argmin()])
 
 
 def ranking(scores: np.ndarray, columns: np.ndarray, size: int | None = None) -> np.ndarray:
@@ -96,7 +99,7 @@ def ranking(scores: np.ndarray, columns: np.ndarray, size: int | None = None) ->
         values = values[is_contender]
     order = np.argsort(-values)
     falling = values[order]
-    tie_groups = np.zeros(len(values), int)
+    tie_groups = np.zeros(len(values), int)  # a new one starts at each fall of over TOLERANCE
     (falling[1:] < falling[:-1] - TOLERANCE).cumsum(out=tie_groups[1:])
     # Sort by tie group and then by index. One integer key is quicker than `lexsort`.
     offsets = tie_groups * len(values)

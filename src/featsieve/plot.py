@@ -96,7 +96,7 @@ def score_against_size(
     return comparison_plots.score_against_size(score_summary(result, result.table(table)), ax)
 
 
-accuracy_against_size = score_against_size
+accuracy_against_size = score_against_size  # both names are public
 
 
 def critical_difference(result: Comparison, *, ax: Axes | None = None) -> Figure:

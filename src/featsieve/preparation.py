@@ -1,4 +1,10 @@
-"""From a dataset to its coded table, wherever it lives, and the statistics of that table."""
+"""From a dataset to its coded table, wherever it lives, and the statistics of that table.
+
+To code a table is to replace each value by a byte: the number of its bin or its label. Numbers are
+cut at quantiles, or by minimum description length (MDL). The `Codebook` describes the coded
+columns, and the `Provider` runs work on the coded rows. A table has a "design" if it has groups,
+an order in time, or columns to adjust for.
+"""
 
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -24,7 +30,7 @@ from featsieve.table.reading import is_dask
 class Source(Protocol):
     """A table in memory or on a cluster, read but not yet coded."""
 
-    context: CodingContext  # with weights and repeated rows accounted for
+    context: CodingContext  # the target, the columns with another role, the effective sample size
 
     def code(self, context: CodingContext, n_bins: int) -> tuple[Codebook, Provider]:
         """Code the table into quantile bins, or by MDL if `n_bins` is 0."""
@@ -43,7 +49,8 @@ class CodedTable:
         """The table's statistics, under a policy for `missing` values.
 
         Dependent rows and adjusted columns make unrelated columns look informative in the counts.
-        So for a method that selects `by_counts`, a column without a signal then scores 0.
+        So for a method that selects `by_counts`, a column then scores 0 unless a test that allows
+        for the design finds a signal in it: a q-value of at most 5%.
         """
         codebook = self.codebook
         plain = self.plain_statistics(missing)
@@ -52,7 +59,7 @@ class CodedTable:
 
         tests = plain.tests
         if by_counts:
-            codebook = copy(codebook)
+            codebook = copy(codebook)  # other fits share the original
             codebook.dismissed = np.flatnonzero(codebook.usable & ~tests.has_signal)
             codebook.scorable = codebook.scorable & tests.has_signal
         if codebook.adjusted:
@@ -62,17 +69,18 @@ class CodedTable:
         return Statistics(codebook, self.provider, missing, lambda _: tests)
 
     def plain_statistics(self, missing: str = "category") -> Statistics:
-        """The statistics as counted, with no regard to the design but in their tests."""
+        """The statistics as counted. Only their significance tests allow for the design."""
         if missing not in self._plain:
             self._plain[missing] = Statistics(self.codebook, self.provider, missing, TableTests)
         return self._plain[missing]
 
     def test_warnings(self, missing: str) -> list[Message]:
-        """What a user should know of the reach of the tests. It does not run them."""
+        """Warnings about the limits of the significance tests, which this does not run."""
         return cast(TableTests, self.plain_statistics(missing).tests).warnings
 
     @cached_property
     def _strata(self) -> Strata:
+        """The rows, divided by their values in the adjusted columns."""
         return Strata.learn(self.codebook, self.provider)
 
 
@@ -81,7 +89,8 @@ def coded_table(data: Dataset, coding: Coding) -> CodedTable:
 
     If no groups were given and a column turns out to be an ID that repeats, that gives the groups.
     """
-    for known, table in data.coded:
+    for known, table in data.coded:  # the dataset's cache of (coding, coded table)
+        # A table in memory always has its raw values. A cluster keeps them only if asked to.
         has_values = known.with_values or not table.provider.remote
         if known.covers(coding) and (has_values or not coding.with_values):
             return table
@@ -100,6 +109,7 @@ def coded_table(data: Dataset, coding: Coding) -> CodedTable:
 def _code(data: Dataset, coding: Coding, aliases: tuple[int, ...] = ()) -> CodedTable:
     """Read and code the table. `aliases` are columns that name the same groups as `data.groups`."""
     source = _open(data, coding)
+    # `aside` maps each column that is no candidate to the role that it has instead.
     source.context.aside |= dict.fromkeys(aliases, screening.GROUPS)
     codebook, provider = source.code(source.context, coding.n_bins)
     return CodedTable(codebook, provider, list(codebook.warnings))

@@ -107,4 +107,4 @@ def spans(size: int, step: int) -> list[slice]:
 
 def even_spans(size: int, n_spans: int) -> list[slice]:
     """Cut `range(size)` into at most `n_spans` slices of about equal length."""
-    return spans(size, -(-size // n_spans))
+    return spans(size, -(-size // n_spans))  # the quotient, rounded up

@@ -1,1 +1,1 @@
-"""The methods, as functions of `Statistics` that read like their definitions."""
+"""The published and classical methods, as functions of a table's `Statistics`."""

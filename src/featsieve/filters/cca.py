@@ -1,7 +1,8 @@
 """Canonical correlation analysis (CCA) of two views of a table, and the CCA reduct's use of it.
 
 A view is a list of columns. CCA finds pairs of variates, each a weighted sum of one view's
-columns, such that the two of a pair are as correlated as they can be.
+columns, such that the two of a pair are as correlated as they can be. SU is a column's symmetric
+uncertainty with the target. A table is wide if it has fewer rows than the views have columns.
 """
 
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from featsieve.information.statistics import Statistics
 from featsieve.picks import TOLERANCE, best, ranking
 
 N_DIVERSE = 256  # how many columns `diverse_order` orders by what is new in them
-N_DIVERSE_CANDIDATES = 8 * N_DIVERSE
+N_DIVERSE_CANDIDATES = 8 * N_DIVERSE  # it takes them from this many of the highest SU
 JITTER = 1e-9  # keeps the covariance of collinear columns positive definite
 
 
@@ -55,6 +56,7 @@ def canonical_pairs(
 
     The canonical correlations are the singular values of the cross-covariance of the two views,
     once each is whitened. On a wide table each view is first reduced to its principal components.
+    A `ridge` of None is columns / effective rows if that exceeds a half, and otherwise 0.
     """
     values = StandardisedValues.learn(stats, np.concatenate([first, second]))
     if ridge is None:  # as the columns near the rows in number, every correlation nears 1
@@ -108,7 +110,11 @@ def _whitener(covariance: np.ndarray, ridge: float) -> np.ndarray:
 def _variates(
     positions: slice, basis: np.ndarray | None, covariance: np.ndarray, weights: np.ndarray
 ) -> ViewVariates:
-    """`covariance` and `weights` are in terms of `basis`, or of the columns if that is None."""
+    """One view's weights and loadings, by column.
+
+    `covariance` (k, k) and `weights` (k, n_pairs) are in terms of the (n_columns, k) `basis`, or
+    of the columns themselves if that is None.
+    """
     loadings = covariance @ weights
     if basis is None:
         return ViewVariates(positions, weights, loadings)
@@ -127,7 +133,10 @@ def _fix_signs(views: tuple[ViewVariates, ViewVariates]) -> None:
 
 
 def n_pairs_to_merge(pairs: CanonicalPairs, granularity: int | None) -> int:
-    """How many of the most correlated pairs lose one side: `granularity`, or by default half."""
+    """How many of the most correlated pairs count as duplicates, of which one side is enough.
+
+    It is `granularity`, or by default half of the pairs.
+    """
     n_pairs = len(pairs.correlations)
     return (n_pairs + 1) // 2 if granularity is None else min(granularity, n_pairs)
 
@@ -143,7 +152,7 @@ def redundant_columns(
     loadings = [np.abs(view.loadings[:, :n_pairs]) for view in pairs.views]
     dropped = {}
     for pair in range(n_pairs):
-        positions = []
+        positions = []  # of the two matched columns in `pairs.values.columns`
         for view, view_loadings in zip(pairs.views, loadings, strict=True):
             matched = best(view_loadings[:, pair])
             view_loadings[matched] = -1  # so that no later pair takes it
@@ -164,7 +173,8 @@ def diverse_order(
     """Order `columns` greedily by SU x (1 - r²), with r the highest correlation with any before.
 
     The reduct breaks its ties in this order. On a wide table everything ties, and by SU alone it
-    would take one near copy after another. After N_DIVERSE columns the rest follow by SU.
+    would take one near copy after another. The columns of `keep` go first. After N_DIVERSE columns
+    the rest follow by SU.
     """
     by_su = ranking(stats.su, columns)
     candidates = np.union1d(by_su[:N_DIVERSE_CANDIDATES], keep).astype(int)
@@ -176,7 +186,7 @@ def diverse_order(
 
     su = stats.su[candidates]
     forced = np.flatnonzero(np.isin(candidates, keep)).tolist()
-    novelty = np.ones(len(candidates))
+    novelty = np.ones(len(candidates))  # 1 - r²
     is_waiting = np.ones(len(candidates), bool)
     order = []
     for _ in range(min(N_DIVERSE, len(candidates))):

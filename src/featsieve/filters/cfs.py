@@ -14,7 +14,7 @@ from featsieve.information.statistics import Statistics
 from featsieve.picks import TOLERANCE, Picks, Request, ranking
 
 PATIENCE = 5  # expansions without improvement; also the length of the queue, as in Weka
-MIN_IMPROVEMENT = 1e-5
+MIN_IMPROVEMENT = 1e-5  # in the merit
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,14 @@ class _Subsets:
         return self._pair_su[member]
 
     def outside(self, subset: _Subset) -> np.ndarray:
+        """The candidates that are not members of the subset."""
         return np.delete(np.arange(len(self._columns)), list(subset.members))
 
     def children(self, parent: _Subset, among: np.ndarray | None = None) -> list[_Subset]:
-        """The PATIENCE best subsets with one more member, best first; by default of any."""
+        """The PATIENCE best subsets that add one member to `parent`, best first.
+
+        The new member is one of `among`, or by default any other candidate.
+        """
         overlap = parent.overlap
         if parent.members:
             overlap = overlap + self.pair_su(parent.members[-1])
@@ -73,7 +77,11 @@ class _Subsets:
 
 
 def cfs(stats: Statistics, request: Request, locally_predictive: bool) -> tuple[Picks, float]:
-    """Return the picks, and the merit of the subset that the search found."""
+    """Return the picks, and the merit of the subset that the search found.
+
+    The search starts from the columns of `request.keep`. If it ends below `request.size`, the best
+    column is added at each further step. Each pick is scored by the merit once it has joined.
+    """
     columns = np.union1d(np.flatnonzero(stats.su > TOLERANCE), request.keep).astype(int)
     subsets = _Subsets(stats, columns)
     found = subsets.empty

@@ -2,6 +2,11 @@
 
 A table that is wider than long never gets a columns x columns matrix. The work is done on its
 scaled rows R instead, for which the correlations are `R.T @ R`.
+
+A `Part` is all the rows in memory, or one partition on a cluster. `values(part, rows)` gives some
+of its rows with each column at mean 0 and variance 1. `total(provider, work, ...)` runs
+`work(part, ...)` on every part, and adds or merges the results. `codebook.total` is the weight of
+all rows.
 """
 
 import numpy as np
@@ -22,7 +27,7 @@ def cap_columns(stats: Statistics, columns: np.ndarray) -> np.ndarray:
     """The columns, or the MAX_SIDE most relevant ones if rows and columns both exceed that."""
     if min(stats.codebook.n_rows, len(columns)) <= MAX_SIDE:
         return columns
-    # The gain of the best cut orders the columns that MDL left in one bin.
+    # A column that was left in one bin has no relevance, so add the gain of its best cut.
     relevance = (stats.relevance + stats.codebook.split_gain)[columns]
     order = np.argsort(-relevance.round(10), kind="stable")
     return np.sort(columns[order[:MAX_SIDE]])
@@ -107,7 +112,11 @@ def _stack(upper: np.ndarray, lower: np.ndarray) -> np.ndarray:
 
 
 def _class_sums(part: Part, values: Standardised, positions: np.ndarray) -> np.ndarray:
-    """Weighted sums, stacked: products with the columns at `positions`; squares; sums by class."""
+    """Weighted sums over the rows, stacked as (len(positions) + 1 + n_classes, n_columns).
+
+    First come each column's products with those at `positions`, then its squares, and then its
+    values in each class.
+    """
     n_classes = part.rows.n_classes
     weights = part.rows.full_weights
     sums = np.zeros((len(positions) + 1 + n_classes, len(values.columns)))

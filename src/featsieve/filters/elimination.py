@@ -120,7 +120,8 @@ class _Queue:
         self.columns = columns
         self._positions: np.ndarray
         self._prepare()
-        # The table must suit panels. If it is very short, they repay their cost on the first use.
+        # `use_panels`: does the table suit them? `pay_at_once`: is it so short that they repay
+        # their cost on the first use?
         self._uses_panels = self._candidates.pay_at_once and self._candidates.use_panels
 
     def pop(self) -> int:
@@ -163,7 +164,7 @@ class _PooledCorrelations:
     Each pass over the rows also fetches those of the next columns, which may survive too.
     """
 
-    AHEAD = 128
+    AHEAD = 128  # how many columns' correlations one pass fetches
 
     def __init__(self, stats: Statistics) -> None:
         self._stats = stats
@@ -171,6 +172,7 @@ class _PooledCorrelations:
         self._positions = np.zeros(len(stats.su), int)  # of each column in those arrays
 
     def between(self, survivor: int, later: np.ndarray) -> np.ndarray:
+        """The survivor's correlation with each of `later`, which only shrinks from call to call."""
         if survivor not in self._by_survivor:
             columns = np.append(survivor, later)
             first_few = np.arange(min(self.AHEAD, len(columns)))

@@ -11,6 +11,8 @@ relevance I(x; y) and its tally, which combines one term for each column picked 
 Under mRMR and CMIM a further term can only lower a score, so a tally that lacks some terms gives
 an upper bound. A candidate is then updated only while its bound could still win, as in Fleuret,
 "Fast binary feature selection with conditional mutual information", JMLR 5, 2004.
+That is the "lazy" search. The other way, to update all candidates at each step, goes through
+`Candidates`, which can copy the columns of a short table into "panels" that are quicker to count.
 """
 
 from collections.abc import Callable
@@ -32,7 +34,7 @@ N_LEADERS = 8  # candidates that a lazy step updates in full, to learn the score
 PANEL_SPEEDUP = 8  # about how much cheaper a term is if `Candidates` finds all at once
 # The compiled step has one thread, so it is for tables whose pairs are quick to count.
 MAX_COMPILED_ROWS = 1 << 14
-MAX_COMPILED_ROWS_IN_BITS = 1 << 19  # if every column has bit sets
+MAX_COMPILED_ROWS_IN_BITS = 1 << 19  # if every column is also stored as a bit set for each level
 
 _EMPTY_TALLY: dict[np.ufunc, float] = {np.add: 0.0, np.minimum: np.inf, np.maximum: -np.inf}
 
@@ -117,13 +119,13 @@ class _ForwardSearch:
     """The candidates' tallies, updated for all of them at each step or only where it matters.
 
     A candidate is a position in `columns`, which begins with the columns to keep. In a lazy
-    search the others follow by falling relevance.
+    search the others follow by falling relevance. The arrays have an entry for each candidate.
     """
 
     def __init__(self, stats: Statistics, request: Request, criterion: Criterion) -> None:
         self._stats = stats
         self._criterion = criterion
-        others = request.others(stats.scorable)
+        others = request.others(stats.scorable)  # usable, of several levels, and not in `keep`
         is_large = len(others) * stats.codebook.n_rows > MIN_LAZY_CELLS
         # On a cluster, each round of terms is so slow that one large round is best.
         self._is_lazy = criterion.lazy and is_large and not stats.provider.remote
@@ -140,7 +142,7 @@ class _ForwardSearch:
         self._picks = np.zeros(n_candidates, int)  # columns; the first `_n_picks` are set
         self._n_picks = 0
         self._n_considered = 0  # a lazy search has not yet had to look at later candidates
-        self._n_lazy_terms = 0
+        self._n_lazy_terms = 0  # how many terms have been computed pair by pair
         self._compiled_step = _compiled_step(stats, criterion) if self._is_lazy else None
 
     def add_pick(self, candidate: int) -> None:
@@ -181,9 +183,10 @@ class _ForwardSearch:
     def _add_terms(self, candidates: np.ndarray, max_terms: int) -> None:
         """Fold up to `max_terms` of its lacking terms into each of these candidates' tallies."""
         n_terms = self._n_terms[candidates]
+        # (candidates, max_terms): the numbers of the picks whose terms each would take next.
         next_picks = n_terms[:, None] + np.arange(max_terms)
         is_lacking = next_picks < self._n_picks
-        owners = candidates[is_lacking.nonzero()[0]]
+        owners = candidates[is_lacking.nonzero()[0]]  # for each new term, its candidate
         picks = self._picks[next_picks[is_lacking]]
         terms = self._criterion.term(self._stats, self.columns[owners], picks)
         self._criterion.fold.at(self._tally, owners, terms)
@@ -205,7 +208,11 @@ class _ForwardSearch:
         self._n_terms[:] = self._n_picks
 
     def _bounds_prune_too_little(self) -> bool:
-        """Would it have been cheaper to update all? So in short tables, where noise scores high."""
+        """Stop being lazy if updating all candidates by panels would have been cheaper, and say so.
+
+        That happens in short tables, where noise scores high and so few bounds rule anything out.
+        """
+        # In terms computed pair by pair, with a margin of two picks.
         eager_cost = (self._n_picks + 2) * len(self.columns) / PANEL_SPEEDUP
         if self._n_lazy_terms > eager_cost and self._criterion.all_terms:
             self._is_lazy = not self._all_candidates.use_panels
@@ -249,6 +256,7 @@ class _ForwardSearch:
         return contenders, scores
 
     def _considered_bounds(self) -> np.ndarray:
+        """Upper bounds on the scores of the first `_n_considered` candidates; -inf for a pick."""
         considered = slice(self._n_considered)
         return np.asarray(self._scores(considered) + self._exclusion[considered])
 
@@ -256,8 +264,10 @@ class _ForwardSearch:
 def _compiled_step(stats: Statistics, criterion: Criterion) -> Callable[..., Any] | None:
     """`lazy_greedy.find_contenders` for this table and criterion, or None if it does not suit.
 
-    The function takes the candidates' arrays and the picks. It returns the contenders, their
-    scores, and the number of terms that it computed.
+    It is `_lazy_contenders` as one kernel, for a dense table in memory with no adjusted columns,
+    whose gaps count as a level. The function takes the candidates' (columns, relevance, exclusion,
+    tally, n_terms), of which it updates the last two, and the picks. It returns the contenders,
+    their scores, and the number of terms that it computed.
     """
     part = plain_dense_part(stats)
     rule = criterion.compiled_rule
@@ -267,8 +277,9 @@ def _compiled_step(stats: Statistics, criterion: Criterion) -> Callable[..., Any
     if len(part.rows) > max_rows:
         return None
 
-    by_class = rule == lazy_greedy.MINIMUM
+    by_class = rule == lazy_greedy.MINIMUM  # only CMIM's terms involve the target
     table = part.counting_arrays(by_class)
+    # A kernel allocates nothing, so it is given room for the largest pair's counts and their sums.
     n_cells = int(part.levels.max()) ** 2 * (stats.n_classes if by_class else 1)
     column_totals = np.zeros(max(stats.n_classes, 256))
     scratch = (np.zeros(4, int), np.empty(n_cells), column_totals, np.zeros((2, 1)))

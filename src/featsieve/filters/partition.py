@@ -2,7 +2,11 @@
 
 A block, or equivalence class, holds the rows that agree on all those columns. A block of a single
 class is "resolved". The dependency is the share of the rows that are in resolved blocks.
-Functions that take a `Part` run on each part of the table; see `information/provider.py`.
+A further column splits each block into "cells", one for each of its levels (bins or labels).
+
+A `Part` is all the rows in memory, or one partition of a Dask table. Functions that take one run
+on each part. `provider.each` leaves their results with the parts, to be passed to later calls, and
+`total` and `provider.gather` merge them.
 """
 
 from dataclasses import dataclass
@@ -15,16 +19,17 @@ from featsieve.information.statistics import Statistics
 from featsieve.kernels.partitions import EMPTY, MIXED, split_blocks, summarise_cells
 from featsieve.table.coded import Part
 
-# For each column and each of its (block, level) cells: the class or EMPTY or MIXED, and the weight.
+# Two arrays of (n_columns, n_cells), where cell = block * n_levels + level. The first has the class
+# of the cell's rows, or EMPTY if it has none, or MIXED if they differ. The second has their weight.
 Cells = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass
 class _UnresolvedRows:
-    """The rows of one part that are in blocks of several classes."""
+    """The rows of one part that are in blocks of several classes. Each array has an entry a row."""
 
-    rows: np.ndarray
-    blocks: np.ndarray
+    rows: np.ndarray  # positions in the part
+    blocks: np.ndarray  # numbered alike in all parts
     classes: np.ndarray
     weights: np.ndarray
 
@@ -35,7 +40,7 @@ class Partition:
 
     stats: Statistics
     unresolved: Any  # the `_UnresolvedRows` that each part keeps
-    n_blocks: int
+    n_blocks: int  # that are unresolved
     dependency: float
 
     @classmethod
@@ -46,11 +51,13 @@ class Partition:
         """For each column, the dependency if it were added, and whether it splits any block."""
         provider = self.stats.provider
         codebook = self.stats.codebook
+        # The size of the result and the values to read, from which the work is cut into jobs.
         n_cells = len(columns) * self.n_blocks * int(codebook.levels[columns].max())
         n_values = len(columns) * codebook.total * (1 - self.dependency)
         spans = batches(provider, len(columns), n_cells + n_values / 16, n_cells + n_values)
         jobs = [self._split_arguments(columns[span]) for span in spans]
-        mixed_weight, n_used = np.hstack(provider.gather(_split, jobs, _merge_cells, _summarise))
+        summaries = provider.gather(_split, jobs, _merge_cells, _summarise)
+        mixed_weight, n_used = np.hstack(summaries)
         return 1 - mixed_weight / codebook.total, n_used > self.n_blocks
 
     def refined(self, column: int) -> "Partition":
@@ -68,6 +75,7 @@ class Partition:
         return Partition(self.stats, unresolved, len(mixed_cells), float(dependency))
 
     def _split_arguments(self, columns: np.ndarray) -> tuple[Any, ...]:
+        """The arguments of `_split` that follow the part."""
         return self.unresolved, columns, _level_maps(self.stats, columns), self.n_blocks
 
 
@@ -79,7 +87,7 @@ def _level_maps(stats: Statistics, columns: np.ndarray) -> np.ndarray:
     """
     codebook = stats.codebook
     level_maps = np.tile(np.arange(codebook.levels[columns].max()), (len(columns), 1))
-    if stats.shares is not None:
+    if stats.shares is not None:  # for each level, the share of its column's gaps that it takes
         for position in np.flatnonzero(codebook.has_gaps[columns]):
             column = columns[position]
             shares = stats.shares[codebook.starts[column] : codebook.starts[column + 1]]
@@ -97,6 +105,7 @@ def _one_block(part: Part) -> _UnresolvedRows:
 def _split(
     part: Part, rows: _UnresolvedRows, columns: np.ndarray, level_maps: np.ndarray, n_blocks: int
 ) -> Cells:
+    """The cells into which each of `columns`, by itself, would split the blocks of these rows."""
     codes = part.by_column(columns, rows.rows)
     shape = (len(columns), n_blocks * level_maps.shape[1])
     cells = (np.full(shape, EMPTY, np.int16), np.zeros(shape))
@@ -105,7 +114,7 @@ def _split(
 
 
 def _merge_cells(left: Cells, right: Cells) -> Cells:
-    """The cells of two parts together."""
+    """The cells of two parts together. A cell is MIXED unless all its rows agree on the class."""
     left_classes, left_weights = left
     right_classes, right_weights = right
     left_holds = (left_classes == right_classes) | (right_classes == EMPTY)

@@ -5,6 +5,7 @@ of their own class. A column's significance is the dependency lost when it alone
 
 A partition divides the rows into blocks that agree on some columns. A block is resolved if its rows
 are of one class. To refine a partition by a column is to split its blocks by that column's levels.
+A level is a bin or a label, and a "scorable" column is a usable one with more than one level.
 """
 
 from collections.abc import Iterable
@@ -35,7 +36,8 @@ def reduct(
 ) -> Reduct:
     """Add columns until their dependency is within `tolerance` of that of all candidates.
 
-    `columns` holds those to choose from, in the order that breaks ties, and any to keep. `search`
+    `columns` holds those to choose from, in the order that breaks ties, and any to keep. The
+    candidates are those of them that `candidate_columns` does not rule out as noise. `search`
     is "significance" (by falling significance) or "greedy" (the highest dependency at each step).
     The columns of `request.keep` come first, and the search also ends at `request.size` picks.
     With `prune`, it goes on past that size, and then drops the picks that are not needed, other
@@ -79,7 +81,8 @@ def dependency(stats: Statistics, columns: Iterable[int]) -> float:
 def has_few_combinations(stats: Statistics, columns: list[int]) -> bool:
     """Are there several columns, with at least two rows for each combination of their levels?
 
-    Only then is a high dependency evidence that the columns matter together.
+    Only then is a high dependency evidence that the columns matter together. Rows are counted by
+    the effective sample size, which discounts copies and uneven weights.
     """
     log_combinations = np.log(stats.codebook.levels[columns]).sum()
     return len(columns) > 1 and bool(log_combinations <= np.log(stats.evidence.effective_rows / 2))
@@ -127,7 +130,10 @@ def _find_significance(
 def _first_useful_column(
     partition: Partition, waiting: np.ndarray
 ) -> tuple[int | None, np.ndarray]:
-    """The first column that splits an unresolved block, if any, and the columns after it."""
+    """The first column that splits an unresolved block, if any, and the columns after it.
+
+    Columns are tried in growing batches, so that neither an early nor a late find costs much.
+    """
     batch_size = 1
     while len(waiting):
         _, splits = partition.try_columns(waiting[:batch_size])
@@ -150,7 +156,10 @@ def _best_column(partition: Partition, waiting: np.ndarray) -> tuple[int | None,
 
 
 def _pruned(start: Partition, columns: list[int], n_fixed: int, goal: float) -> list[int]:
-    """Going backwards, drop each column after the first `n_fixed` that the goal can spare."""
+    """Going backwards, drop each column without which the dependency still reaches `goal`.
+
+    The first `n_fixed` columns always stay.
+    """
     for column in reversed(columns[n_fixed:]):
         rest = [other for other in columns if other != column]
         if _refine(start, rest).dependency >= goal:

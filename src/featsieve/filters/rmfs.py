@@ -6,6 +6,10 @@ removed as noise. Columns are then picked by relevance and by the denoised corre
 
 There are two forms, which docs/rmfs.md compares. The published one is `spectrum_of_copies` with
 `select_by_importance`. The default is `spectrum_of_rows` with `select_by_pivoting`.
+
+Below, x is a level (a bin or a label) of a column, c or y a class, and SU a column's symmetric
+uncertainty with the target. `n_rows` is the effective sample size, which discounts copies of rows
+and uneven weights.
 """
 
 from dataclasses import dataclass, replace
@@ -53,13 +57,14 @@ def spectrum_of_copies(stats: Statistics) -> Spectrum:
     """The published spectrum, from M[i, c] = sum over x of p(x, c) log p(x, c) / (p(x) p(c)).
 
     M is (n_columns, n_classes), and is widened with copies of itself to about n_columns² / n_rows.
-    Copies change the edge but not the correlations, so they are never built.
+    Copies change the edge but not the correlations, so they are never built. Each row of M is
+    centred on its midrange and scaled to unit length. The edge is (1 + sqrt(n_columns / width))².
     """
     columns = _informative_columns(stats)
     if not len(columns):
         return NO_SPECTRUM
     tables = LevelTables(stats, columns)
-    by_class = tables.by_column(tables.counts * tables.pointwise()) / stats.codebook.total
+    by_class = tables.by_column(tables.counts * tables.pointwise()) / stats.codebook.total  # M
     midrange = (by_class.max(axis=1) + by_class.min(axis=1)) / 2
     centred = by_class - midrange[:, None]
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
@@ -69,7 +74,8 @@ def spectrum_of_copies(stats: Statistics) -> Spectrum:
 
     n_usable = stats.codebook.usable.sum()
     n_copies = np.ceil(n_usable**2 / stats.evidence.effective_rows / stats.n_classes)
-    edge = float(1 + np.sqrt(n_usable / (n_copies * stats.n_classes))) ** 2
+    width = n_copies * stats.n_classes
+    edge = float(1 + np.sqrt(n_usable / width)) ** 2
     loadings = vectors * singular_values
     return Spectrum(columns, eigenvalues, loadings, edge, _count_above(eigenvalues, edge))
 
@@ -104,7 +110,9 @@ def spectrum_of_rows(stats: Statistics) -> Spectrum:
     if not len(columns):
         return NO_SPECTRUM
     tables = LevelTables(stats, columns)
-    values = StandardisedCodes.from_values(tables, tables.fill_gaps(tables.pointwise()))
+    # (levels, classes). If the policy shares gaps out among levels, a gap gets their weighted mean.
+    pointwise = tables.fill_gaps(tables.pointwise())
+    values = StandardisedCodes.from_values(tables, pointwise)
     eigenvalues, loadings = correlation.eigendecomposition(stats, values)
     n_components = _count_components(eigenvalues, len(columns), stats.evidence.effective_rows)
     edge = _noise_edge(stats, tables, values)
@@ -133,16 +141,21 @@ def _noise_edge(stats: Statistics, tables: LevelTables, values: StandardisedCode
     The rows of a rare class carry more information each, so they act as fewer rows. With classes
     of equal variance the edge is (1 + sqrt(n_columns / n_rows))². In general it is the minimum of
     the inverse Stieltjes transform, 1 / m + sum over classes of share / (1 - m * ratio).
+
+    A class's share is its part of the variance of all columns, and its ratio is n_columns times
+    that share, over its number of rows.
     """
     n_columns = len(values.columns)
-    class_variances = (tables.raw_counts * values.lookup**2).sum(axis=0)
-    shares = class_variances / (n_columns * stats.evidence.effective_rows)  # of all the variance
+    class_squares = (tables.raw_counts * values.lookup**2).sum(axis=0)  # (classes,)
+    # The shares sum to more than 1 where the effective sample size is below the total weight.
+    shares = class_squares / (n_columns * stats.evidence.effective_rows)
     ratios = n_columns * shares / stats.codebook.class_weights
     if not ratios.any():
         return 0.0
     # A grid over 0 < m < 1 / max(ratios), finer towards both ends.
     m = np.sin(np.linspace(0, np.pi / 2, 2_001)[1:-1]) ** 2 / ratios.max()
-    return float((1 / m + (shares / (1 - np.outer(m, ratios))).sum(axis=1)).min())
+    inverse_transform = 1 / m + (shares / (1 - np.outer(m, ratios))).sum(axis=1)
+    return float(inverse_transform.min())
 
 
 def _min_gain_share(stats: Statistics, min_gain: float) -> float:
@@ -157,13 +170,14 @@ def select_by_pivoting(
 
     d is the share of a column's variance that the picks leave unexplained, under the denoised
     correlations with a unit diagonal. Each pick is a step of a pivoted Cholesky decomposition.
+    The cube is not from theory: it was chosen by its mean accuracy on public tables.
     """
     columns = spectrum.columns
     denoised = np.ascontiguousarray(spectrum.loadings[:, : spectrum.n_components])
     su = stats.su[columns]
     min_share = _min_gain_share(stats, min_gain)
     unexplained = np.ones(len(columns))
-    cholesky = np.zeros((0, len(columns)))
+    cholesky = np.zeros((0, len(columns)))  # gains a row at each pivot
     picks = Picks(stop="No other column with signal is left.")
     while len(picks) != request.size:
         gains = su * unexplained**3
@@ -196,10 +210,15 @@ def refine(
 ) -> Picks:
     """RMFS-O: drop from a larger selection the columns that its spectrum would miss least.
 
-    Weigh the picks' correlations by the cube root of SU. A random variable has no weight, so
-    putting one in a column's place takes a factor out of the product of the singular values. The
-    cube of that factor is the column's loss: SU * d³, where d is the share of its variance that
-    all the other picks leave unexplained, which is 1 / the diagonal of the inverse correlations.
+    A column's loss is SU * d³, the gain that it would have had as the last pick. Here d is the
+    share of its variance that all the other picks leave unexplained, which is 1 / its diagonal
+    entry in the inverse of their correlations. The column of least loss is dropped, until
+    `request.size` remain or, with no size, until every loss reaches the share of the total gain
+    that `min_gain` asks for.
+
+    The published method replaces each column in turn by a random variable, and compares singular
+    values. If the correlations are weighted by the cube root of SU, the loss is the cube of the
+    factor that the column contributes to the product of those values.
     """
     columns = [column for column in larger.columns if column in spectrum.columns]
     loadings = spectrum.loadings[np.searchsorted(spectrum.columns, columns)]

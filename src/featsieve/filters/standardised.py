@@ -1,4 +1,9 @@
-"""Columns as real numbers with mean 0 and variance 1, for the methods that need correlations."""
+"""Columns as real numbers with mean 0 and variance 1, for the methods that need correlations.
+
+A `Part` is some of a table's rows: all of them in memory, or one partition on a cluster. It stores
+those that have a target and a weight above 0, sorted by class, and `rows` counts among those.
+`total(provider, work, ...)` runs `work(part, ...)` on every part, and adds or merges the results.
+"""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -27,7 +32,7 @@ class Standardised(Protocol):
 
 @dataclass
 class StandardisedCodes:
-    """A row's value is looked up from the level of its column and the row's class."""
+    """Each value is looked up from the row's level (its bin or label) and the row's class."""
 
     columns: np.ndarray
     starts: np.ndarray  # (n_columns,): where each column's levels begin in `lookup`
@@ -47,8 +52,8 @@ class StandardisedCodes:
         return cls(tables.columns, tables.starts, centred * tables.by_level(scale)[:, None])
 
     def __call__(self, part: Part, rows: slice) -> np.ndarray:
-        levels = self.starts[:, None] + part.by_column(self.columns, rows)
-        cells = levels * self.lookup.shape[1]
+        levels = self.starts[:, None] + part.by_column(self.columns, rows)  # (n_columns, n_rows)
+        cells = levels * self.lookup.shape[1]  # with the class, a flat index into `lookup`
         cells += part.rows.classes[rows]
         return np.asarray(self.lookup.take(cells).T)
 
@@ -64,16 +69,17 @@ def level_scores(stats: Statistics, columns: np.ndarray) -> StandardisedCodes:
     for start, size in zip(tables.starts, tables.sizes, strict=True):
         levels = slice(start, start + size)
         scores[levels] = _first_axis(tables.raw_counts[levels], prior)
-    return StandardisedCodes.from_values(tables, np.outer(scores, np.ones(len(prior))))
+    same_for_each_class = np.outer(scores, np.ones(len(prior)))
+    return StandardisedCodes.from_values(tables, same_for_each_class)
 
 
 def _first_axis(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """Each level's coordinate, from the column's (n_levels, n_classes) counts."""
+    """Each level's coordinate, from the (n_levels, n_classes) counts and the classes' shares."""
     level_totals = counts.sum(axis=1, keepdims=True)
     if np.count_nonzero(level_totals) == 2:  # an indicator, even if it is unrelated to the class
         return np.asarray(np.eye(len(counts))[np.argmax(level_totals)])
     is_used = level_totals > 0
-    profiles = counts / np.where(is_used, level_totals, 1)
+    profiles = counts / np.where(is_used, level_totals, 1)  # the classes' shares in each level
     residuals = (profiles - prior) / np.sqrt(prior) * is_used
     _, _, axes = np.linalg.svd(residuals * np.sqrt(level_totals), full_matrices=False)
     scores = residuals @ axes[0]
@@ -107,6 +113,7 @@ class StandardisedValues:
         weight, sums, squares = total(stats.provider, _moments, unit_range)
         weight = np.where(weight > 0, weight, 1)
         mean = low + sums / weight * width
+        # Over all rows, not just those with a value, since a gap will stand at the mean.
         variance = np.maximum(squares - sums**2 / weight, 0) / stats.codebook.total
         deviation = np.sqrt(variance) * width
         scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
@@ -158,14 +165,15 @@ def finite_range(stats: Statistics, columns: np.ndarray) -> tuple[np.ndarray, np
 
 
 def _minima(part: Part, columns: np.ndarray) -> np.ndarray:
-    """The least finite x and the least finite -x of each column, so that both merge by minimum."""
+    """(2, n_columns) The least finite x and the least finite -x, so that both merge by minimum."""
     if part.raw is not None and part.raw.sparse is not None:
         stored = part.raw.sparse[:, columns][part.rows.order]
         stored.data[np.isinf(stored.data)] = np.nan
         return np.vstack([stored.nanmin(axis=0).toarray(), -stored.nanmax(axis=0).toarray()])
     if part.ends is None:
         return _read_minima(part, columns)
-    minima = part.ends.take(columns, axis=1) * [[1], [-1]]  # known from sorting the columns
+    # `ends` has the least and the greatest values, where those are known from sorting the columns.
+    minima = part.ends.take(columns, axis=1) * [[1], [-1]]
     unknown = np.flatnonzero(~np.isfinite(minima).all(axis=0))
     if len(unknown):
         minima[:, unknown] = _read_minima(part, columns[unknown])

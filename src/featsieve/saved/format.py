@@ -10,7 +10,8 @@ target, target_kind, event, weight, groups, order, adjust
 categorical, text
     The columns that were labels, and those that were text.
 reading
-    How the file was read: the hints of `featsieve.io.options.ReadOptions`.
+    How the file was read, such as its encoding and separator. These "hints" guide the reading of
+    the next file, through `featsieve.io.options.ReadOptions`.
 
 The other keys report the result to people.
 """
@@ -25,7 +26,7 @@ from featsieve import __version__
 from featsieve.errors import InputError, OptionError
 
 FORMAT = 1
-MAX_DROPPED_LISTED = 10_000
+MAX_DROPPED_LISTED = 10_000  # under "columns", the most relevant first
 _MAX_FILE_BYTES = 1 << 30
 _NAME_KEYS = ("target", "event", "weight", "groups", "order", "adjust", "categorical", "text")
 _HINT_TYPES = {
@@ -73,11 +74,12 @@ def validation_record(validation: Mapping[str, Any] | None) -> dict[str, Any] | 
 
 
 def _finite(value: Any) -> Any:
+    """The value, or None for NaN and the infinities, which JSON lacks."""
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def as_json(saved: dict[str, Any]) -> str:
-    """The text of the file. An array becomes a list, and such as an estimator its `repr`."""
+    """The text of the file. An array becomes a list, and any other foreign object its `repr`."""
 
     def plain(value: Any) -> Any:
         return value.tolist() if hasattr(value, "tolist") else repr(value)

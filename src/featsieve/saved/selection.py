@@ -63,7 +63,7 @@ class SavedSelection(TransformerMixin, BaseEstimator):
         """Where the kept columns stand among these labels, in the order of the output."""
         names = list(map(str, labels))
         wanted = in_output_order(self.content)
-        found = [match_name(name, names) for name in wanted]
+        found = [match_name(name, names) for name in wanted]  # it overlooks case, if it must
         absent = [name for name, match in zip(wanted, found, strict=True) if match is None]
         if absent:
             hint = suggestion(absent[0], names)
@@ -90,6 +90,7 @@ def save_selection(
     """
     check_is_fitted(selector, "selected_")
     class_name = type(selector).__name__
+    # The command line's name for this class, of those names that preset no option.
     methods = (key for key, method in catalog.METHODS.items() if method == (class_name, {}))
     parameters = inspect.signature(type(selector)).parameters
     changed_options = {

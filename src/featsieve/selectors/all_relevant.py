@@ -102,7 +102,8 @@ class AllRelevant(Selector):
 
     criterion = "q-value"
     weighs_redundancy = False
-    takes_any_target = may_keep_nothing = True
+    takes_any_target = True
+    may_keep_nothing = True
 
     def __init__(
         self,

@@ -1,9 +1,12 @@
-"""The base class of the selectors that use a target. Every such fit goes this one way:
+"""The base class of the selectors that use a target. Every such fit takes these steps:
 
 1. `fit` checks the options, and codes the table into bins and counts (`TableEstimator._coded`).
 2. `_choose` asks the method for its picks (`_select`), and applies the options for size to them.
 3. `_fit` sets the fitted attributes, and checks the result for leaks, drift and the like.
 4. The validation, the reasons and the breakdown are computed when they are first asked for.
+
+`Picks` are a method's own answer. The `Selection` is what is kept once `SizeRules` has applied
+`n_features`, `max_features`, `keep` and `together` to them.
 """
 
 from abc import ABC, abstractmethod
@@ -49,7 +52,7 @@ class Selector(ColumnSelector, TableEstimator, ABC):
 
     criterion: ClassVar[str]  # what `path_` holds, for reports
     weighs_redundancy: ClassVar[bool] = True  # or does it judge each column by itself?
-    may_keep_nothing: ClassVar[bool] = False
+    may_keep_nothing: ClassVar[bool] = False  # or is the best column kept even without a signal?
     nested = False  # are the picks at a smaller `n_features` the first ones at a larger?
 
     def __init__(
@@ -149,6 +152,7 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         return int(self.n_bins) if self.binning == "quantile" else 0
 
     def _statistics(self, table: CodedTable) -> Statistics:
+        # The methods that take any target have models and tests of their own. The rest only count.
         return table.statistics(self.missing, by_counts=not self.takes_any_target)
 
     def _fit(self, stats: Statistics) -> None:
@@ -169,7 +173,8 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         refit = partial(as_fitted._choose_again, rules)
         state = FittedState(stats, picks, selection, self.scores_, self.weighs_redundancy, refit)
 
-        # On a cluster the state has fetched a sample by now, from which the checks take their rows.
+        # `state` is what the deferred results are computed from. On a cluster it has fetched a
+        # sample by now, from which the checks take their rows.
         diagnosis = diagnostics.check(stats, self.selected_)
         self.leaks_ = np.array(list(diagnosis.leaks), int)
         self.warnings_ = [*diagnosis.leak_warnings, *self.warnings_, *diagnosis.warnings]
@@ -187,7 +192,8 @@ class Selector(ColumnSelector, TableEstimator, ABC):
         picks = self._select(stats, request)
         selection = rules.apply(picks)
         if request.size and selection.passed_over:
-            # The places of a set that did not fit go to the method's next picks.
+            # A set of `together` did not fit, so its places go to the method's next picks. Ask for
+            # one more for each column that is in any set.
             picks = self._select(stats, replace(request, size=request.size + len(rules.sets)))
             selection = rules.apply(picks)
         self.stop_: str = rules.describe_stop(picks)

@@ -18,7 +18,10 @@ def check_cca_options(granularity: Any, ridge: Any) -> None:
 
 
 def find_views(stats: Statistics, views: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of the usable columns of each view; by default the two halves of the table."""
+    """The positions of the usable columns of each view; by default the two halves of the table.
+
+    Of a table that is both very long and very wide, only the most relevant columns take part.
+    """
     codebook = stats.codebook
     allowed = cap_columns(stats, np.flatnonzero(codebook.usable))
     if views is None:

@@ -173,8 +173,9 @@ class CCAReduct(RoughSetReduct):
     def _select(self, stats: Statistics, request: Request) -> Picks:
         first, second = find_views(stats, self.views)
         self.correlations_ = np.zeros(0)
+        # The usable columns of several levels, by falling symmetric uncertainty with the target.
         columns = ranking(stats.su, stats.scorable)
-        dropped: dict[int, int] = {}
+        dropped: dict[int, int] = {}  # each redundant column, and the one that stands for it
         if len(first) and len(second):
             pairs = cca.canonical_pairs(stats, first, second, self.ridge)
             self.correlations_ = pairs.correlations

@@ -145,7 +145,8 @@ class CFS(Selector):
         """In very few rows no column is significant alone, yet the subset may decide the class."""
         if stats.any_signal:
             return True
-        is_small = has_few_combinations(stats, picks.columns)
+        is_small = has_few_combinations(stats, picks.columns)  # two rows or more for each
+        # The dependency is the share of the rows whose class these columns decide.
         return is_small and dependency(stats, picks.columns) >= 1 - TOLERANCE
 
     def _relevance(self, stats: Statistics) -> np.ndarray:

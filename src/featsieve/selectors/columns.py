@@ -106,7 +106,7 @@ class ColumnSelector(SelectorMixin, ColumnEstimator):
         kept = np.sort(self.selected_)
         if hasattr(X, "iloc"):  # pandas, or a Dask frame
             return X.iloc[:, kept]
-        frame = None if is_dask(X) else as_frame(X)
+        frame = None if is_dask(X) else as_frame(X)  # a narwhals frame, or None for a matrix
         if frame is None:
             if is_sparse(X) and X.format != "csc":
                 X = X.tocsr()  # not every sparse format can be indexed

@@ -37,7 +37,9 @@ class TableEstimator(ColumnEstimator):
     target: TargetKind
     n_jobs: int | None
     weighs_redundancy: ClassVar[bool] = False  # will it count pairs of columns?
-    takes_any_target: ClassVar[bool] = False  # or only one for which classes can stand
+    # False if it only counts classes, which are the target's labels or bins. Those say too little
+    # of a censored time, and of several targets unless they are labels in few combinations.
+    takes_any_target: ClassVar[bool] = False
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -45,14 +47,14 @@ class TableEstimator(ColumnEstimator):
         return tags
 
     def _reads_values(self) -> bool:
-        """Does it need the columns' values, and not only their codes?"""
+        """Does it need the columns' raw values, and not only the numbers of their bins?"""
         return False
 
     @contextmanager
     def _coded(
         self, data: Dataset, n_bins: int = 0, verbose: bool = False, adjust: Any = None
     ) -> Iterator[CodedTable]:
-        """Code the table into `n_bins` quantile bins, or by MDL if that is 0.
+        """Code the table into `n_bins` quantile bins, or by minimum description length if 0.
 
         Inside the block, `n_jobs` and `verbose` are in force. If it ends without an error, the
         table's columns are recorded as the fitted ones.

@@ -108,7 +108,7 @@ class Prune(ColumnSelector):
             self._pruning = prune(raw, profile, self.max_correlation, self.max_missing, self._named)
         self._record_columns(raw.header, len(raw))
         self._missing_share = profile.missing_share
-        self.selected_ = np.flatnonzero(self._pruning.reasons == "")
+        self.selected_ = np.flatnonzero(self._pruning.reasons == "")  # no reason to drop them
         self.warnings_ = self._doubts(raw)
         for message in self.warnings_:
             warnings.warn(FeatsieveWarning(message), stacklevel=2)
@@ -143,7 +143,10 @@ class Prune(ColumnSelector):
         )
 
     def _read(self, data: Dataset) -> tuple[Profile, Columns]:
-        """The profile of all rows, and the rows on which to measure likeness."""
+        """Each column's share of gaps and the like, and the rows on which to measure likeness.
+
+        The first is from all rows. The second is a sample of a Dask table, and else all of it.
+        """
         if is_dask(data.X):
             from featsieve.distributed.pruning import profile_and_sample
 

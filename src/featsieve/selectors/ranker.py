@@ -1,4 +1,8 @@
-"""The base of the methods that order columns, and have no rule of their own for where to stop."""
+"""The base of the methods that order columns, and have no rule of their own for where to stop.
+
+A column shows a signal if its test against the target has a q-value of at most 5%. Its relevance
+is its mutual information with the target, once it is cut into bins.
+"""
 
 from abc import abstractmethod
 from dataclasses import replace
@@ -14,7 +18,11 @@ MAX_DEFAULT_SIZE = 20
 
 
 def default_request(request: Request, has_signal: np.ndarray) -> Request:
-    """The request with a size: by default as many as `has_signal` marks, up to MAX_DEFAULT_SIZE."""
+    """The request with a size, if it has none.
+
+    That size counts the columns of `keep` and those that the mask `has_signal` marks, up to
+    MAX_DEFAULT_SIZE. It is at least 1, and never too small for `keep`.
+    """
     if request.size is not None:
         return request
     n_wanted = len(request.keep) + len(request.others(np.flatnonzero(has_signal)))
@@ -54,7 +62,7 @@ class Ranker(Selector):
             picks.stop = default_stop(MAX_DEFAULT_SIZE)
             return picks
 
-        # A column with a trend but no MDL cut has a signal, yet no information in its one bin.
+        # A column with a weak trend may be left in one bin. It has a signal, yet no information.
         # The method cannot rank it, so `fewest` has the base class add it afterwards.
         can_be_ranked = stats.has_signal & (stats.relevance > 0)
         picks = self._rank(stats, default_request(request, can_be_ranked))

@@ -169,7 +169,11 @@ class RoughSetReduct(Selector):
         return found.picks
 
     def _found_signal(self, stats: Statistics, picks: Picks) -> bool:
-        """Columns that matter only together resolve most rows with few combinations of levels."""
+        """Has a column a signal by itself, or do the picks matter together?
+
+        They do if they decide the class of most rows, with too few combinations of levels for
+        that to be chance. The last score is their dependency.
+        """
         if stats.any_signal:
             return True
         return has_few_combinations(stats, picks.columns) and picks.scores[-1] > 0.5

@@ -162,7 +162,8 @@ class ReliefF(Selector):
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
         n_rows = stats.codebook.n_rows
-        n_neighbors = min(int(self.n_neighbors), max(n_rows, round(stats.codebook.total)))
+        most_neighbors = max(n_rows, round(stats.codebook.total))  # by number or by total weight
+        n_neighbors = min(int(self.n_neighbors), most_neighbors)
         self.scores_ = relieff(stats, n_neighbors, self._probe_rows(n_rows))
         columns = ranking(stats.relevance, weighed_columns(stats))  # relevance breaks ties
         if request.size is None:
@@ -177,6 +178,7 @@ class ReliefF(Selector):
         return picks
 
     def _probe_rows(self, n_rows: int) -> np.ndarray:
+        """The rising numbers of the rows whose neighbours are sought."""
         by_default = n_rows if n_rows <= MAX_ROWS_ALL_PROBES else N_SAMPLED_PROBES
         n_probes = self.n_probes or by_default
         if n_probes >= n_rows:
@@ -191,23 +193,28 @@ class ReliefF(Selector):
 
 
 def _has_signal(weights: np.ndarray, stats: Statistics) -> np.ndarray:
-    """Marks a positive weight with either a signal of its own or a weight beyond that of noise."""
+    """Marks the columns that stand out, or that have a positive weight and a significant test."""
     return np.asarray(((weights > TOLERANCE) & stats.has_signal) | _stands_out(weights, stats))
 
 
 def _stands_out(weights: np.ndarray, stats: Statistics) -> np.ndarray:
+    """Marks the columns whose ReliefF weight is beyond what noise gets."""
     if not stats.codebook.usable.any():
         return np.zeros(len(weights), bool)
     return np.asarray(weights > _noise_ceiling(stats, weights))
 
 
 def _remarks(weights: np.ndarray, stats: Statistics) -> dict[int, str]:
+    """A remark for each column that stands out by its weight, but not in its own test."""
     only_by_weight = np.flatnonzero(_has_signal(weights, stats) & ~stats.has_signal)
     return dict.fromkeys(only_by_weight.tolist(), "stands out only beside other columns")
 
 
 def _noise_ceiling(stats: Statistics, all_weights: np.ndarray) -> np.ndarray:
-    """For each column, a ReliefF weight that noise is unlikely to reach."""
+    """For each column, a ReliefF weight that noise is unlikely to reach.
+
+    It is a rule of thumb and no test: the centre of the noise, plus the larger of two margins.
+    """
     codebook = stats.codebook
     weights = all_weights[codebook.usable]
     # Noise weighs about 0, or a little more where classes are unequal. Most of many columns are
@@ -218,11 +225,12 @@ def _noise_ceiling(stats: Statistics, all_weights: np.ndarray) -> np.ndarray:
 
     # Levels differ by 0 or 1, so their weights vary more than those of numbers, and are skewed.
     is_discrete = codebook.nominal | (codebook.distinct == 2)
-    highest_of_normals = np.sqrt(2 * np.log(len(weights)))
+    highest_of_normals = np.sqrt(2 * np.log(len(weights)))  # about the most of so many N(0, 1)
     by_spread = deviation * (highest_of_normals + np.where(is_discrete, 4, 3))
 
     # A few columns show little of the spread, so also allow for the sampling error of the rows.
     rarest_share = codebook.class_weights.min() / codebook.total
+    # The independent rows that there would be if every class were as small as the rarest.
     balanced_rows = stats.evidence.effective_rows * stats.n_classes * rarest_share
     by_rows = np.where(is_discrete, 1.5, 0.5) / np.sqrt(balanced_rows)
     return np.asarray(centre + np.maximum(by_spread, by_rows))

@@ -180,8 +180,10 @@ class RMFS(Selector):
             return self._pick_from(spectrum, stats, request, self.min_gain)
 
         # RMFS-O starts from twice as many columns or, with no size, from a laxer stopping rule.
+        # That asks a third of `min_gain` of a pick, and pruning then asks a sixth.
         if self.augment == "copies" and not request.size:
-            request = replace(request, size=max(spectrum.n_components, len(request.keep), 1))
+            published_size = max(spectrum.n_components, len(request.keep), 1)
+            request = replace(request, size=published_size)
         doubled = replace(request, size=2 * request.size if request.size else None)
         larger = self._pick_from(spectrum, stats, doubled, self.min_gain / 3)
         return rmfs.refine(stats, request, spectrum, larger, self.min_gain / 6)

@@ -1,6 +1,9 @@
 """The options `n_features`, `max_features`, `keep` and `together`, for every selector.
 
 They become a `Request` to the method, and then turn the method's `Picks` into a `Selection`.
+
+Columns are positions in the table. A usable one is not constant, empty or an identifier, and has no
+other role. A set is one of the lists in `together`, whose columns are kept or dropped as one.
 """
 
 from dataclasses import dataclass
@@ -50,7 +53,7 @@ class SizeRules:
     codebook: Codebook
     n_features: int | float | None  # as the user gave it
     max_features: int | None
-    named: list[int]  # by `keep`
+    named: list[int]  # the columns that the user listed in `keep`
     sets: dict[int, list[int]]  # for each member of a set of `together`, the whole set
     forced: list[int]  # the named columns, and then the other members of their sets
     size: int | None  # `n_features` as a count that the table and `max_features` allow
@@ -104,7 +107,10 @@ class SizeRules:
         return Request(size, keep, self.codebook.adjusted, self.distinct_sets, max_size)
 
     def apply(self, picks: Picks, n_picks: int | None = None) -> Selection:
-        """Keep the forced columns and then the first `n_picks` picks, each with its set."""
+        """Keep the forced columns and then the first `n_picks` picks, each with its set.
+
+        It stops at `limit`. A pick whose set would exceed that is noted in `passed_over`.
+        """
         scores = dict(zip(picks.columns, picks.scores, strict=True))
         unusable = [column for column in self.forced if not self.codebook.usable[column]]
         selection = Selection(self.named)
@@ -125,14 +131,18 @@ class SizeRules:
         is_left = self.codebook.usable.copy()
         is_left[selection.columns] = False
         n_tried = size - len(selection) + len(self.sets)  # a set may not fit
-        for column in ranking(_merit(stats, size), np.flatnonzero(is_left), n_tried).tolist():
+        next_best = ranking(_top_up_scores(stats, size), np.flatnonzero(is_left), n_tried)
+        for column in next_best.tolist():
             if len(selection) >= size:
                 break
             if column not in selection.scores and self._add(selection, column, {}):
                 selection.next_best.append(column)
 
     def describe_stop(self, picks: Picks) -> str:
-        """Say what decided the size: one of the options, or the method's own rule."""
+        """Say what decided the size: one of the options, or the method's own rule.
+
+        `picks.shortfall` is the method's reason, if it has one, why no column may be added.
+        """
         if self.size is not None and picks.shortfall and len(picks) < self.size:
             return picks.shortfall
         if self.size is not None and not self._is_capped:
@@ -146,7 +156,10 @@ class SizeRules:
         return picks.stop
 
     def review(self, selection: Selection, picks: Picks) -> list[Message]:
-        """The warnings that are due if the selection is not what the options asked for."""
+        """The warnings that are due if the selection is not what the options asked for.
+
+        Raises OptionError if nothing is kept because no set fits.
+        """
         if self.limit is None:
             return []
         asked = self._describe_limit()
@@ -194,18 +207,21 @@ class SizeRules:
         return Message(Option("n_features"), share)
 
 
-def _merit(stats: Statistics, size: int) -> np.ndarray:
+def _top_up_scores(stats: Statistics, size: int) -> np.ndarray:
     """For each column, a score by which to fill the places that a method has left empty.
 
-    First come columns that have a signal but no cut, since the methods cannot see those; then the
-    others by relevance; and last, those without relevance by the gain of their best cut.
+    Relevance is the mutual information with the target, so it is 0 for a column left in one bin.
+    First come such columns that a test finds related all the same, by p-value, since the methods
+    cannot see those; then the others by relevance; and last, those without relevance by the
+    information gain of their best cut.
     """
     tier = 64  # more bits than any column has, so that the three kinds never mix
-    merit = np.where(stats.relevance > 0, tier + stats.relevance, stats.codebook.split_gain)
-    log_p = stats.leading_signals(max(2 * size, 128))  # to test all of a wide table is slow
+    scores = np.where(stats.relevance > 0, tier + stats.relevance, stats.codebook.split_gain)
+    # 0 for a column without a signal. To test all of a wide table is slow, so only so many are.
+    log_p = stats.leading_signals(max(2 * size, 128))
     is_unseen = (log_p < 0) & (stats.relevance <= 0)
-    merit[is_unseen] = 2 * tier - log_p[is_unseen]
-    return merit
+    scores[is_unseen] = 2 * tier - log_p[is_unseen]
+    return scores
 
 
 def _find_sets(codebook: Codebook, together: Any) -> dict[int, list[int]]:
@@ -226,6 +242,7 @@ def _find_sets(codebook: Codebook, together: Any) -> dict[int, list[int]]:
 
 
 def _refuse_adjusted(codebook: Codebook, option: str, columns: list[int]) -> None:
+    """Raise OptionError if one of these columns, which `option` names, is also in `adjust`."""
     for column in columns:
         if column in codebook.adjusted:
             raise OptionError(

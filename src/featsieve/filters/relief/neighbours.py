@@ -1,15 +1,21 @@
 """How much each column differs between probe rows and their nearest rows of each class.
 
-Probes are taken in batches. For each probe and class, which make a "group":
+A probe is a row whose neighbours are sought. Probes are taken in batches. For each probe and class,
+which make a "group":
 
 1. Approximate distances give a shortlist of the rows that could be neighbours.
 2. Exact distances replace those that are too near the last neighbour's to tell.
 3. The rows within the last neighbour's distance, the "radius", are the neighbours. Rows that tie
    at the radius share what is left of `n_neighbors` equally, so the order of rows cannot matter.
 
-Rows count by their weight. A row of the probe's own `groups` value, or a copy of the probe, is no
-neighbour of it. Functions that take a `Part` run on each part of the table, in memory or on a
-cluster; see `information/provider.py`.
+Rows count by their weight. A row that shares the probe's value of the user's option `groups`, or a
+copy of the probe, is no neighbour of it.
+
+A `Part` is all the rows in memory, or one partition on a cluster, sorted by class. Functions that
+take one run on each part. `provider.each` leaves their results with the parts, to be passed to
+later calls, and `total` adds or merges them. A `Space` holds a part's rows as points. Its
+approximate distances come multiplied by `space.steps`, and once divided by that are right to within
+`space.error`. It computes them for PANEL probes at a time.
 """
 
 from collections.abc import Callable
@@ -36,7 +42,7 @@ LIGHTEST_ROW = 1 / 8  # shortlists are long enough for rows of this share of the
 
 @dataclass
 class Probes:
-    """A batch of probes. Adding two batches joins them."""
+    """A batch of probes, with an entry for each in every field. Adding two batches joins them."""
 
     points: Any  # as the space of the table's parts gives them
     rows: np.ndarray  # counted through all parts
@@ -54,9 +60,9 @@ class _Shortlist:
     """The rows of one part that may be neighbours, as (probe, row) pairs sorted by group."""
 
     groups: np.ndarray  # the probe's position in its batch x n_classes + the row's class
-    rows: np.ndarray
+    rows: np.ndarray  # positions in the part
     distances: np.ndarray
-    weights: np.ndarray
+    weights: np.ndarray  # how many neighbours the row counts as
 
 
 def weighted_differences(
@@ -66,7 +72,7 @@ def weighted_differences(
     n_neighbors: int,
     group_factors: Callable[[Probes], np.ndarray],
 ) -> tuple[np.ndarray, float]:
-    """For each column, sum each group's factor times its mean difference to its neighbours.
+    """For each column, the sum over groups of factor x the mean difference of probe and neighbours.
 
     `probe_rows` is sorted. `group_factors` gives the (n_probes, n_classes) factors of a batch.
     Returns the sums, and the total weight of the probes.
@@ -109,18 +115,20 @@ class _NeighbourSearch:
         self._space = provider.each(space_of, metric, are_all_probes and not provider.remote)
         self._is_exact = not total(provider, _error, self._space, merge=max)
 
-        # With many repeats or with fractional weights, a neighbour means an independent row, and
-        # `_copies` has the weight that makes one in each class. Otherwise it is as published.
+        # A "unit" is a row together with its mere copies. With many repeats or with fractional
+        # weights, `n_neighbors` counts units, and `_unit_weights` has the mean weight of one in
+        # each class. Otherwise a weight of 1 is one neighbour, as published.
         has_many_repeats = evidence.n_units < FEW_REPEATS * evidence.total
         counts_independent_rows = has_many_repeats or total(provider, _has_fractional_weights)
-        self._copies = (
+        self._unit_weights = (
             evidence.unit_weights if counts_independent_rows else np.ones(stats.n_classes)
         )
         excludes_copies = counts_independent_rows and evidence.chance_share < MAX_CHANCE_SHARE
         self._exclusion_keys = provider.each(_exclusion_keys, columns, excludes_copies)
 
-        # Light rows take more than `n_neighbors` of the table's rows to fill a neighbourhood.
-        lightest = total(provider, _lightest_weight, self._copies, merge=min)
+        # It takes more than `n_neighbors` light rows to fill a neighbourhood, so a shortlist holds
+        # `_n_listed` rows.
+        lightest = total(provider, _lightest_weight, self._unit_weights, merge=min)
         mean_weight = min(evidence.n_units / n_rows, 1)
         lightest = np.clip(lightest, LIGHTEST_ROW * mean_weight, 1)
         self._n_listed = min(int(np.ceil(n_neighbors / lightest - TIE)), n_rows)
@@ -130,11 +138,14 @@ class _NeighbourSearch:
         return probes
 
     def differences(self, probes: Probes, factors: np.ndarray) -> tuple[np.ndarray, float]:
-        """A batch's sums by column, and how many rows a probe had within its radii on average."""
+        """A batch's sums by column, and how many rows a probe had within its radii on average.
+
+        `factors` has an entry for each group.
+        """
         provider = self._provider
         space = self._space
         shortlist = provider.each(
-            _shortlist, space, self._exclusion_keys, probes, self._n_listed, self._copies
+            _shortlist, space, self._exclusion_keys, probes, self._n_listed, self._unit_weights
         )
         radius = self._radius(shortlist, len(factors))
         if not self._is_exact:
@@ -143,6 +154,7 @@ class _NeighbourSearch:
             radius = self._radius(shortlist, len(factors))
 
         inside, tied = total(provider, _weights_by_group, shortlist, radius)
+        # The part of its weight with which each row on the radius counts.
         tied_share = np.clip((self._n_neighbors - inside) / np.where(tied > 0, tied, 1), 0, 1)
         neighbour_weight = inside + tied_share * tied  # under `n_neighbors` in a small class
         factors = factors / np.where(neighbour_weight > 0, neighbour_weight, 1)
@@ -165,8 +177,8 @@ def _has_fractional_weights(part: Part) -> bool:
     return bool((part.rows.weights % 1).any())
 
 
-def _lightest_weight(part: Part, copies: np.ndarray) -> float:
-    return float((part.rows.full_weights / copies[part.rows.classes]).min())
+def _lightest_weight(part: Part, unit_weights: np.ndarray) -> float:
+    return float((part.rows.full_weights / unit_weights[part.rows.classes]).min())
 
 
 def _exclusion_keys(part: Part, columns: np.ndarray, excludes_copies: bool) -> np.ndarray:
@@ -179,7 +191,7 @@ def _exclusion_keys(part: Part, columns: np.ndarray, excludes_copies: bool) -> n
 
 
 def _probes(part: Part, space: Space, exclusion_keys: np.ndarray, rows: np.ndarray) -> Probes:
-    """Those of `rows` that this part holds."""
+    """Those of `rows` that this part holds. Its own are numbered from `part.offset` on."""
     rows = rows[(rows >= part.offset) & (rows < part.offset + len(part.rows))]
     local = rows - part.offset
     keys = exclusion_keys[local] if len(exclusion_keys) else exclusion_keys
@@ -198,7 +210,7 @@ def _shortlist(
     exclusion_keys: np.ndarray,
     probes: Probes,
     n_listed: int,
-    copies: np.ndarray,
+    unit_weights: np.ndarray,
 ) -> _Shortlist:
     """For each group, the `n_listed` nearest rows besides the probe, and any that are as near."""
     n_classes = part.rows.n_classes
@@ -206,6 +218,7 @@ def _shortlist(
     n_probes = len(probes.rows)
 
     def near_pairs(span: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The group, row and approximate distance of each listed pair, for a span of the probes."""
         distances = space.approximate_distances(probes.points[span])
         if len(exclusion_keys):
             is_excluded = probes.exclusion_keys[span, None] == exclusion_keys
@@ -214,9 +227,11 @@ def _shortlist(
         groups, rows, found = within_limits(distances, part.rows.bounds, limits)
         return groups + span.start * n_classes, rows, found / space.steps
 
-    worth_a_thread = (1 << 26) // (n_rows * (space.n_columns + 200))
-    probes_per_job = max(worth_a_thread, min(2 * PANEL, n_probes // threads.count()), 1)
-    spans = threads.spans(n_probes, probes_per_job + -probes_per_job % PANEL)
+    # A pair is taken to cost a step for each column, and 200 besides.
+    probes_worth_a_thread = (1 << 26) // (n_rows * (space.n_columns + 200))
+    probes_per_job = max(probes_worth_a_thread, min(2 * PANEL, n_probes // threads.count()), 1)
+    probes_per_job += -probes_per_job % PANEL  # up to a multiple of PANEL
+    spans = threads.spans(n_probes, probes_per_job)
     found = threads.run(near_pairs, spans)
     groups, rows, distances = (np.concatenate(pieces) for pieces in zip(*found, strict=True))
     if len(exclusion_keys):  # a class with too few other rows lists the excluded ones too
@@ -227,14 +242,17 @@ def _shortlist(
 
     # A probe is not its own neighbour, but a weight above 1 stands for copies that are.
     is_itself = probes.rows[groups // n_classes] == rows + part.offset
-    row_weights = part.rows.full_weights / copies[part.rows.classes]
+    row_weights = part.rows.full_weights / unit_weights[part.rows.classes]
     return _Shortlist(groups, rows, distances, np.maximum(row_weights[rows] - is_itself, 0))
 
 
 def _shortlist_limits(
     space: Space, distances: np.ndarray, bounds: np.ndarray, n_listed: int
 ) -> np.ndarray:
-    """For each probe and class, the approximate distance up to which a row may be a neighbour."""
+    """For each probe and class, the approximate distance up to which a row may be a neighbour.
+
+    `distances` has a row for each probe, and class c has its columns `bounds[c]:bounds[c + 1]`.
+    """
     last = np.zeros((len(distances), len(bounds) - 1))
     for c, (low, high) in enumerate(pairwise(bounds)):
         if high > low:
@@ -265,7 +283,10 @@ def _refine(
 
 
 def _nearest(part: Part, shortlist: _Shortlist, n_groups: int, n_listed: int) -> np.ndarray:
-    """Each group's least distances and their weights, with one more for the probe itself."""
+    """(2, n_groups, n_listed + 1) Each group's least distances, rising, and their rows' weights.
+
+    The extra one is for the probe itself.
+    """
     bounds = np.searchsorted(shortlist.groups, np.arange(n_groups + 1))
     return smallest(shortlist.distances, shortlist.weights, bounds, n_listed + 1)
 

@@ -1,7 +1,12 @@
 """The rows of one part of a table as points for ReliefF, dense or sparse.
 
+A part is all the rows in memory, or one partition on a cluster. A space holds its points: numbers
+scaled to [0, 1], labels as whole numbers, and NaN for a gap. Two points differ in a column by
+min(|a - b|, 1), or by Weka's rules if one has a gap, and their distance is the sum over columns.
+
 Both kinds of space have the same methods. "Probes" are the rows whose neighbours are sought. They
-come from `points`, of this part or of any other.
+come from `points`, of this part or of any other. `Pairs` are three arrays: each pair's position
+among the probes, its row, and a factor.
 """
 
 from dataclasses import dataclass
@@ -34,10 +39,12 @@ class Metric:
 
     columns: np.ndarray  # the numeric ones first
     nominal: np.ndarray
-    low: np.ndarray
+    low: np.ndarray  # the least finite value
     high: np.ndarray
     width: np.ndarray  # what a numeric column is divided by; 1 for a nominal one
-    gap_differences: np.ndarray | None  # as in `kernels/differences.py`
+    # How much a gap differs from anything: 1 - 1 / labels in a nominal column. A numeric one has 0
+    # here, as its gap differs from v by max(v, 1 - v). None if no column has a gap.
+    gap_differences: np.ndarray | None
 
     @classmethod
     def learn(cls, stats: Statistics, columns: np.ndarray) -> "Metric":
@@ -52,7 +59,7 @@ class Metric:
 
 
 class DenseSpace:
-    """Exact coordinates in tiles of columns, and quantised ones for approximate distances.
+    """Exact coordinates in tiles of TILE columns, and small integers for approximate distances.
 
     If `are_all_probes`, the probes will be this part's rows, in order. Each approximate distance
     is then found once, in advance, and a probe is just a row number.
@@ -93,7 +100,7 @@ class DenseSpace:
         self._quantised = None if are_all_probes else quantised
 
     def points(self, rows: np.ndarray) -> np.ndarray:
-        """These rows as probes."""
+        """These rows as probes: (len(rows), n_tiles, TILE), or just `rows` if all are probes."""
         if self._matrix is not None:
             return rows
         return np.asarray(self._tiles[:, rows].transpose(1, 0, 2))
@@ -103,7 +110,7 @@ class DenseSpace:
 
         The result may have further columns, which are padding.
         """
-        if self._matrix is not None:
+        if self._matrix is not None:  # the probes are consecutive rows
             return self._matrix[probes[0] : probes[-1] + 1]
         assert self._quantised is not None
         quantised = QuantisedPoints(self._quantiser, len(probes))
@@ -129,6 +136,7 @@ class DenseSpace:
         return self._compare(probes, pairs, by_column=True)[: self.n_columns]
 
     def _compare(self, probes: np.ndarray, pairs: Pairs, by_column: bool) -> np.ndarray:
+        """Each pair's distance or, if `by_column`, `differences` padded to whole tiles."""
         of_probes, rows, factors = pairs
         if self._matrix is not None:
             probe_tiles = self._tiles
@@ -163,7 +171,8 @@ class SparseSpace:
         self.n_columns = len(metric.columns)
         self._gap_differences = metric.gap_differences
         self._rows = part.raw.sparse[:, metric.columns][part.rows.order].tocsr()
-        self._zeros = -metric.low / metric.width * ~metric.nominal  # of cells that are not stored
+        # For each column, the coordinate of the zeros that the matrix does not store.
+        self._zeros = -metric.low / metric.width * ~metric.nominal
 
         stored = self._rows.data
         columns = self._rows.indices
@@ -190,6 +199,7 @@ class SparseSpace:
         return by_column
 
     def _compare(self, probes: Any, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's distance, and for each column the sum of factor times difference."""
         distances = np.zeros(len(pairs[0]))
         by_column = np.zeros(self.n_columns)
         compare_sparse(

@@ -8,6 +8,10 @@ A distance is the sum of a term for each of the two rows and of sums over their 
 - A nominal gap differs from anything by u = 1 - 1 / levels. It counts as a level, and adds u / 2
   to its row's term. A further coordinate, 1 - u / 2 for a gap and 0 otherwise, has its difference
   subtracted. One gap then gives 1 + u / 2 - (1 - u / 2) = u, and two gaps give u / 2 + u / 2 = u.
+  That coordinate is the "gap mark".
+
+For vector instructions, coordinates are packed into 32-bit "words", and rows are interleaved in
+"panels" of PANEL rows each.
 """
 
 from dataclasses import dataclass
@@ -25,7 +29,7 @@ from featsieve.kernels.quantised import (
     quantise,
 )
 
-MAX_STEPS = 65_534
+MAX_STEPS = 65_534  # in a difference of 1. It fits 16 bits, and is even so that ½ is exact
 MAX_LEVELS = 65_535  # higher level numbers wrap around in 16 bits, and may then seem equal
 
 
@@ -59,7 +63,7 @@ class Quantiser:
         self.n_numeric = len(nominal) - self.n_nominal
         self.steps = min(MAX_STEPS, 2**30 // (len(nominal) + 2) * 2)  # a distance fits in int32
         self.levels_fit_bytes = bool(ranges[nominal].max(initial=0) < 255)
-        self.gap_terms = None
+        self.gap_terms = None  # (n_columns,) what a gap adds to its row's term
         n_rounded = self.n_numeric  # each rounding moves a distance by at most one step
         if gap_differences is not None:
             self.gap_terms = np.where(nominal, gap_differences, 1.0) / 2
@@ -73,8 +77,8 @@ class _Coordinates:
 
     panels: np.ndarray  # (n_panels, n_words, PANEL) int32
     dtype: np.dtype  # of one coordinate
-    sum_kind: int
-    factor: int
+    sum_kind: int  # what is summed over the coordinates of two rows: minima or mismatches
+    factor: int  # what that sum is multiplied by in the distance
 
     @classmethod
     def empty(cls, n_panels: int, n_columns: int, sum_kind: int, factor: int) -> "_Coordinates":
@@ -89,6 +93,7 @@ class _Coordinates:
         return words.view(self.dtype)
 
     def store(self, first_row: int, buffer: np.ndarray) -> None:
+        """Interleave a filled `buffer` into the panels, from `first_row`, a multiple of PANEL."""
         words = buffer.view(np.int32).reshape(-1, PANEL, self.panels.shape[1])
         first_panel = first_row // PANEL
         self.panels[first_panel : first_panel + len(words)] = words.transpose(0, 2, 1)
@@ -103,7 +108,7 @@ class QuantisedPoints:
         n_panels = -(-n_rows // PANEL)
         n_marks = 0 if quantiser.gap_terms is None else quantiser.n_nominal
         mismatches = MISMATCHES_8 if quantiser.levels_fit_bytes else MISMATCHES_16
-        self._terms = np.zeros(n_panels * PANEL, np.int32)
+        self._terms = np.zeros(n_panels * PANEL, np.int32)  # each row's own term, in steps
         self._numbers = _Coordinates.empty(n_panels, quantiser.n_numeric, MINIMA_16, factor=-2)
         self._levels = _Coordinates.empty(
             n_panels, quantiser.n_nominal, mismatches, quantiser.steps
@@ -136,7 +141,7 @@ class QuantisedPoints:
         self._terms[first_row : first_row + len(points)] = terms.astype(np.int64).astype(np.int32)
 
     def distances_from(self, probes: "QuantisedPoints") -> np.ndarray:
-        """The distance of each of `probes` to each of these rows."""
+        """(probes, rows) The distance of each of the points `probes` to each of these."""
         return self._distances(probes, slice(None), slice(None))
 
     def distance_matrix(self) -> np.ndarray:

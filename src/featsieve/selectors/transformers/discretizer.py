@@ -68,9 +68,11 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the cuts of each numeric column of X for target y."""
         with self._coded(as_dataset(X, y, sample_weight)) as table:
+            # The selectors part a column of two values even where MDL would not. This does not.
             self._cuts = table.codebook.cuts(by_mdl_alone=True)
+            # Integers too large for floats are read less an origin, and `_cuts` are on that scale.
             self._origins = table.codebook.origins
-            self._parsers = table.codebook.parsers
+            self._parsers = table.codebook.parsers  # of text that holds numbers or dates
         self.cuts_ = list(self._cuts)
         for column, origin in self._origins.items():
             self.cuts_[column] = np.asarray(self._cuts[column]) + float(origin)
@@ -92,7 +94,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         require_numbers(columns, numeric)
         if is_sparse(X):
             return type(X)(self._sparse_bins(columns.sparse))
-        bins = columns.by_column(numeric, np.arange(columns.n_rows)).T
+        bins = columns.by_column(numeric, np.arange(columns.n_rows)).T  # values, binned in place
         for values, j in zip(bins.T, numeric, strict=True):
             values[:] = _bins(values, self._cuts[j])
         if isinstance(X, np.ndarray):
@@ -102,10 +104,11 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         if isinstance(X, pd.DataFrame):
             binned = pd.DataFrame(bins, X.index, X.columns[numeric])
             return pd.concat([binned, X.drop(columns=binned.columns)], axis=1)[X.columns]
-        frame, names = as_frame(X), columns.names
+        frame = as_frame(X)
+        names = columns.names
         series = [
-            nw.new_series(names[j], line, backend=frame.implementation).fill_nan(None)
-            for j, line in zip(numeric, bins.T, strict=True)
+            nw.new_series(names[j], column_bins, backend=frame.implementation).fill_nan(None)
+            for j, column_bins in zip(numeric, bins.T, strict=True)
         ]
         return self._as_output(frame.with_columns(series), X)
 

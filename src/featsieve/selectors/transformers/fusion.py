@@ -105,6 +105,7 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
         has_target = y is not None
         if not has_target:
             y = np.arange(read_columns(X).n_rows) % 2  # any classes will do for numeric columns
+        # One bin is enough, since numbers enter by their raw values.
         with self._coded(as_dataset(X, y, sample_weight), n_bins=1) as table:
             codebook = table.codebook
             stats = Statistics(codebook, table.provider, "category")
@@ -124,6 +125,8 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
         first_view, second_view = pairs.views
         self._values = pairs.values
         self._weights = (first_view.weights, second_view.weights[:, n_merged:])
+        # So that `transform` reads a table as `fit` did: the offsets taken off integers too large
+        # for floats, and the parsers of text that holds numbers or dates.
         self._origins = codebook.origins
         self._parsers = codebook.parsers
         self._n_features_out = 2 * len(pairs.correlations) - n_merged
@@ -134,6 +137,7 @@ class CCAFusion(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimato
         self.scores_[self.selected_] = np.abs(loadings).max(axis=1)
 
         self._missing_share = codebook.missing_share
+        # `screened` says why a column is not usable: it is constant, an identifier and so on.
         self._reasons = np.where(
             codebook.usable, "in neither view", SCREEN_NAMES[codebook.screened]
         )
@@ -196,10 +200,13 @@ def _labels(columns: Columns, column: int, levels: np.ndarray) -> list[Any]:
 
 
 def _scores_by_label(part: Part, values: StandardisedValues) -> dict[int, dict[Any, float]]:
-    """For each nominal column, by its position in `values`, the number for each of its labels."""
+    """For each nominal column, by its position in `values`, the number for each of its labels.
+
+    `part` is the whole table. Numbers go by label, as a later table may order its levels otherwise.
+    """
     if values.levels is None or part.raw is None:
         return {}
-    scores = values.levels(part, slice(None))
+    scores = values.levels(part, slice(None))  # (n_rows, n_nominal_columns)
     by_position = {}
     for row_scores, position in zip(scores.T, np.flatnonzero(values.nominal), strict=True):
         column = values.columns[position]
