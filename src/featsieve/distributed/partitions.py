@@ -19,6 +19,7 @@ def table_partitions(X: Any) -> list[Any]:
 
 
 def _delayed(collection: Any) -> list[Any]:
+    """A task for each partition. An array that is also cut between its columns is joined first."""
     if hasattr(collection, "chunks") and collection.numblocks[1:] not in ((), (1,)):
         collection = collection.rechunk({1: -1})
     # Optimising may fuse the partitions of one collection differently from another's.
@@ -32,10 +33,15 @@ def _known_lengths(collection: Any) -> Any:
 
 
 def aligned(values: Any, name: str, X: Any, tables: list[Any]) -> list[Any]:
-    """The argument `name` of a fit, lazy or in memory, cut like the partitions `tables` of X."""
+    """For each of the partitions `tables` of X, a task for its rows of `values`.
+
+    `values` is the argument `name` of a fit, lazy or in memory. An optional one that is None gives
+    None for each partition.
+    """
     if values is None and name != "y":
         return [None] * len(tables)
     if is_dask(values):
+        # Only arrays of known lengths can be cut anew. An unknown one is NaN, and equals nothing.
         if sum(_known_lengths(X)) == sum(_known_lengths(values)):
             values = values.rechunk({0: _known_lengths(X)})
         found = _delayed(values)

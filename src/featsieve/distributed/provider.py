@@ -1,5 +1,8 @@
 """Run work on parts that stay on the workers.
 
+A part is one partition of the table. Work is a function `work(part, *job)`, where a job is a tuple
+of arguments. A round sends some jobs to all parts, and merges each job's results.
+
 Everything is a task with its lineage, and nothing is scattered, so the scheduler can rebuild
 whatever a lost worker held.
 """
@@ -67,8 +70,12 @@ class ClusterProvider:
     remote = True
 
     def __init__(self, parts: Sequence[Any], valued_parts: Sequence[Any] = ()) -> None:
-        """`valued_parts` are not held anywhere: each round reads them again."""
-        self.parts, self.valued_parts = parts, valued_parts
+        """`valued_parts` give the same rows with their values before coding.
+
+        Those are not held anywhere: each round reads them again.
+        """
+        self.parts = parts
+        self.valued_parts = valued_parts
 
     @property
     def valued(self) -> "ClusterProvider":
@@ -81,15 +88,22 @@ class ClusterProvider:
         merge: Work = operator.add,
         finish: Work | None = None,
     ) -> list[Any]:
+        """For each job, `finish(merged, *job)` of `work(part, *job)` over all parts.
+
+        The results are merged on the cluster, and finished on the client.
+        """
         results = []
         for span in threads.spans(len(jobs), JOBS_PER_ROUND):
-            found = merged(self._tasks(work, jobs[span]), partial(_merge_each, merge)).compute()
+            by_part = self._tasks(work, jobs[span])
+            found = merged(by_part, partial(_merge_each, merge)).compute()
             for result, job in zip(found, jobs[span], strict=True):
                 results.append(finish(result, *job) if finish else result)
         return results
 
     def each(self, work: Work, *arguments: Any) -> Any:
-        return _PerPart(dask.persist(*(results[0] for results in self._tasks(work, [arguments]))))
+        """Leave `work(part, *arguments)` with each part. The result can be an argument of a job."""
+        by_part = [results[0] for results in self._tasks(work, [arguments])]
+        return _PerPart(dask.persist(*by_part))
 
     def _tasks(self, work: Work, jobs: Sequence[tuple[Any, ...]]) -> list[Any]:
         """For each part, a task that gives the list of its results for all jobs."""
@@ -107,6 +121,7 @@ class ClusterProvider:
 
 
 def _run(request: tuple[Work, list[list[Any]]], part: Any, *held: Any) -> list[Any]:
+    """Run the jobs of `request` on one part. `held` has its own value for each placeholder."""
     work, jobs = request
     return [
         work(part, *(held[item] if isinstance(item, _Placeholder) else item for item in job))

@@ -1,4 +1,7 @@
-"""The first pass: each partition's column types and distinct values, merged over all of them."""
+"""The first pass: each partition's column types and distinct values, merged over all of them.
+
+Only rows that count are surveyed: those with a target and a weight above 0.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,4 +1,10 @@
-"""A fixed list of columns that is measured against one selected column after another."""
+"""A fixed list of columns that is measured against one selected column after another.
+
+A column of few levels is "packed": each level has a bit set of its rows, in words of 64 rows. The
+rows are sorted by class, and class c has the words `word_bounds[c]` to `word_bounds[c + 1]`. A cell
+of a contingency table is then the number of bits that two sets share. A panel interleaves the bit
+sets of LANES levels, so that vector instructions count them together. All measures are in bits.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +22,7 @@ from featsieve.table.coded import MAX_PACKED_LEVELS, DensePart
 
 MAX_WORDS = 96  # of 64 rows, for each class; longer bit sets are as quick to count pair by pair
 FEW_WORDS = 16  # in all; for these, building panels is quicker than one count pair by pair
-MIN_COLUMNS = 64
+MIN_COLUMNS = 64  # packed ones, for panels to be used
 STEPS_PER_JOB = 1 << 18  # about this many vector operations are worth a thread
 
 PairMeasure = Callable[[np.ndarray, int], np.ndarray]
@@ -25,7 +31,8 @@ PairMeasure = Callable[[np.ndarray, int], np.ndarray]
 def plain_dense_part(stats: Statistics) -> DensePart | None:
     """The table, if it is dense and in memory, and its counts need no gap policy or strata."""
     part = stats.provider.part if isinstance(stats.provider, LocalProvider) else None
-    is_plain = stats.shares is None and not stats.given
+    gaps_are_levels = stats.shares is None
+    is_plain = gaps_are_levels and not stats.given  # the columns that are adjusted for
     return part if is_plain and isinstance(part, DensePart) else None
 
 
@@ -86,7 +93,7 @@ class Candidates:
         return _Panels(self._part, self.columns[self._part.packed[self.columns]])
 
     def _with_other_columns(self, found: np.ndarray, measure: PairMeasure, pick: int) -> np.ndarray:
-        """Merge `found` with the `measure` of the columns that have too many levels for panels."""
+        """`found` has a value for each packed column. Fill in the others by `measure`."""
         if len(found) == len(self.columns):
             return found
         assert self._panels is not None
@@ -104,7 +111,7 @@ class _PanelJob:
     span: slice
     panels: np.ndarray  # (n_panels, n_words, LANES)
     owners: np.ndarray  # (n_panels, LANES): the column of each lane, counted from the span's start
-    counts: np.ndarray
+    counts: np.ndarray  # scratch, (MAX_PACKED_LEVELS * (n_classes + 1), LANES)
 
 
 class _Panels:
@@ -114,10 +121,12 @@ class _Panels:
         self.part = part
         self._columns = columns
         self._n_rows = len(part.rows)
+        # n log2 n for each count n. Over N rows, N * H = N log2 N - sum(n log2 n).
         self._xlogx = XLOGX if self._n_rows < len(XLOGX) else xlogx_table(self._n_rows + 1)
         self._bits = part.bits
-        self._bounds_of_one_class = part.word_bounds[[0, -1]]
+        self._bounds_of_one_class = part.word_bounds[[0, -1]]  # to count regardless of class
 
+        # The rough cost of one pick, if it has as many levels as each column: cells x steps a cell.
         levels = part.levels[columns]
         steps = levels @ levels * (part.word_bounds[-1] / 8 + part.rows.n_classes)
         n_jobs = int(min(steps // STEPS_PER_JOB + 1, 2 * threads.count()))
@@ -135,7 +144,7 @@ class _Panels:
     @cached_property
     def entropies(self) -> np.ndarray:
         """H(column) for each column."""
-        return self._entropies_with(self.part.row_bits[None])
+        return self._entropies_with(self.part.row_bits[None])  # one level that holds all rows
 
     def joint_entropies(self, other: int) -> np.ndarray:
         """H(column, other) for each column."""
@@ -146,15 +155,17 @@ class _Panels:
         return self._sum_xlogx(self._bit_sets(other), self.part.word_bounds) / -self._n_rows
 
     def _entropies_with(self, bit_sets: np.ndarray) -> np.ndarray:
+        """Each column's joint entropy with the one whose levels are `bit_sets` (levels, words)."""
         cell_terms = self._sum_xlogx(bit_sets, self._bounds_of_one_class)
         return np.asarray((self._xlogx[self._n_rows] - cell_terms) * (1 / self._n_rows))
 
     def _bit_sets(self, column: int) -> np.ndarray:
-        """The column's stored bit sets, and that of its last level: (n_levels, n_words)."""
+        """(n_levels, n_words) The column's bit sets. The last is not stored: it is what is left."""
         stored = self._bits[self.part.bit_starts[column] : self.part.bit_starts[column + 1]]
         return np.concatenate([stored, ~np.bitwise_or.reduce(stored, keepdims=True)])
 
     def _fill(self, span: slice) -> _PanelJob:
+        """Copy the bit sets of a span of the columns into panels, with a lane for each level."""
         part = self.part
         columns = self._columns[span]
         n_panels = -(-int(part.levels[columns].sum()) // LANES)
@@ -167,6 +178,11 @@ class _Panels:
         return _PanelJob(span, panels, owners, counts)
 
     def _sum_xlogx(self, bit_sets: np.ndarray, word_bounds: np.ndarray) -> np.ndarray:
+        """For each column, sum(n log2 n) over the cells of its table with the levels `bit_sets`.
+
+        If `word_bounds` has several classes, the cells are counted by class, and the terms of their
+        totals are subtracted. That gives -n_rows * H(y | both columns).
+        """
         sums = np.zeros(len(self._columns))
 
         def add(job: _PanelJob) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from featsieve.information.provider import Provider, Work, total
+from featsieve.information.provider import Provider, Work
 from featsieve.information.statistics import SignificanceTests, Statistics
 from featsieve.information.strata import Strata
 from featsieve.table.codebook import Codebook
@@ -37,10 +37,6 @@ class ConditionalStatistics(Statistics):
         self.strata = strata
         self.n_strata = strata.count
         super().__init__(codebook, provider, missing, make_tests)
-
-    def gather_stratified(self, work: Work, *arguments: Any) -> Any:
-        """`work(part, *arguments)`, summed over the stratified copies of the parts."""
-        return total(self.provider, _work_on_stratified, self.strata.parts, work, *arguments)
 
     @cached_property
     def _tables(self) -> np.ndarray:
@@ -131,8 +127,3 @@ def _count_pairs(
     """
     tables = stratified.count(first, second, by_class=True)
     return tables if by_class else level_totals(tables.reshape(-1, part.rows.n_classes))
-
-
-def _work_on_stratified(part: Part, stratified: Part, work: Work, *arguments: Any) -> Any:
-    """Run `work` on the stratified copy, in place of the `part` that a provider passes first."""
-    return work(stratified, *arguments)

@@ -20,7 +20,7 @@ class LevelTables:
     totals : (n_levels,)
         `raw_counts` summed over the classes.
     shares : (n_levels,) or None
-        The share of its column's gap that the policy gives to each level.
+        The share of its column's gap that the policy gives to each level. None if gaps stay levels.
     has_gaps : (n_columns,)
     gaps : array of int
         The rows that are gaps.
@@ -56,7 +56,11 @@ class LevelTables:
         return np.asarray(np.log2(ratio))
 
     def fill_gaps(self, values: np.ndarray) -> np.ndarray:
-        """In (n_levels, n_classes) `values`, give each gap those of the levels it is counted at."""
+        """Overwrite each gap's row of `values` (n_levels, n_classes), and return them.
+
+        It becomes the sum of its column's rows, each times its entry in `shares`. Nothing changes
+        if gaps are levels of their own.
+        """
         if self.shares is not None:
             values[self.gaps] = self.by_column(values * self.shares[:, None])[self.has_gaps]
         return values

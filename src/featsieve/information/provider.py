@@ -1,7 +1,8 @@
 """The seam between a method and the rows.
 
-A method never touches rows. It hands the provider a function of one `Part`, whose results can
-be merged across parts, so the same method runs in memory and on a cluster.
+A method never touches rows. It hands the provider some work: a function of one `Part`, whose
+results can be merged across parts. A part is the whole coded table in memory, or one partition of
+it on a cluster, so the same method runs on both. A job is a tuple of further arguments to the work.
 """
 
 import math
@@ -14,9 +15,9 @@ from featsieve.table.coded import Part
 
 Work = Callable[..., Any]
 
-REMOTE_JOB_CELLS = 1 << 21  # of results that one task sends
-LOCAL_JOB_CELLS = 1 << 17  # of results that stay in the cache
-MIN_JOB_STEPS = 1 << 19  # of work that is worth a thread
+REMOTE_JOB_CELLS = 1 << 21  # numbers in the result of one job, which the cluster must send
+LOCAL_JOB_CELLS = 1 << 17  # the same in memory, where so many stay in the processor's cache
+MIN_JOB_STEPS = 1 << 19  # about this many operations are worth a thread
 
 
 class Provider(Protocol):
@@ -79,7 +80,11 @@ def total(provider: Provider, work: Work, *arguments: Any, merge: Work = operato
 
 
 def batches(provider: Provider, count: int, cells: float, steps: float) -> list[slice]:
-    """Split `count` items into jobs, given their results' total `cells` and their `steps`."""
+    """Split `count` items into a slice for each job.
+
+    `cells` is how many numbers all their results hold, and `steps` about how many operations they
+    take. Jobs are small enough for their results, and in memory there are enough for the threads.
+    """
     if provider.remote:
         n_jobs = cells / REMOTE_JOB_CELLS
     else:

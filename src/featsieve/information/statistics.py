@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 
 from featsieve.information.missing import gap_shares
-from featsieve.information.provider import Provider, Work, batches, total
+from featsieve.information.provider import Provider, Work, batches
 from featsieve.kernels.information import XLOGX, informations, spread_gaps
 from featsieve.table.codebook import Codebook
 from featsieve.table.coded import Part
@@ -42,16 +42,21 @@ class Statistics:
 
     Attributes
     ----------
-    relevance : (columns,) I(column; y), or 0 for a column that is not live.
+    relevance : (columns,) I(column; y), or 0 for a column that is not scorable.
     su : (columns,) The symmetric uncertainty, 2 I(column; y) / (H(column) + H(y)).
-    live : The positions of the usable columns that have more than one level.
+    scorable : The positions of the columns that may score above 0. They are usable (not constant,
+        empty or an identifier, and with no other role), have more than one level, and have not
+        been dismissed by a test of chance.
+    class_entropy : H(y).
+    evidence : The effective sample size, given the weights and the repeated rows.
     given : The positions of the adjusted columns.
     shares : (levels,) The share of its column's gaps that each level takes over. It is None if a
         gap is a level like any other.
-    margins : (levels, classes) The counts, with the gaps shared out in that way.
+    margins : (levels, classes) The counts, with the gaps shared out in that way. Here and in
+        `shares`, the levels of all columns follow each other. A gap is a column's last level.
     """
 
-    n_strata = 1
+    n_strata = 1  # a subclass that adjusts for some columns counts within several
 
     def __init__(
         self,
@@ -93,10 +98,6 @@ class Statistics:
     def conditional(self, first: np.ndarray, second: Any) -> np.ndarray:
         """I(first; y | second)."""
         return self._measure_pairs(first, second, "conditional")
-
-    def gather_stratified(self, work: Work, *arguments: Any) -> Any:
-        """`work(part, *arguments)`, summed over parts that have a class for each stratum and y."""
-        return total(self.provider, work, *arguments)
 
     @cached_property
     def tests(self) -> SignificanceTests:
@@ -161,15 +162,19 @@ class Statistics:
     def _measure(self, tables: np.ndarray, heights: np.ndarray, widths: np.ndarray) -> np.ndarray:
         """(2, tables) The mutual information and the symmetric uncertainty of count tables.
 
-        `tables` holds them one after another, and table t is `heights[t]` x `widths[t]`.
+        `tables` holds them one after another, and table t is `heights[t]` x `widths[t]`. Both
+        results are multiplied by the table's share of all weight, which is 1 unless it lacks rows.
         """
-        scratch = np.zeros(max(self.n_classes, 256))
+        scratch = np.zeros(max(self.n_classes, 256))  # the widest table; a code is one byte
         out = np.zeros((2, len(heights)))
         informations(tables.ravel(), heights, widths, self.codebook.total, XLOGX, scratch, out)
         return out
 
     def _measure_relevance(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each column's information with y as counted, its relevance, and its SU with y."""
+        """Three arrays (columns,): I(column; y) as counted, the relevance, and the SU with y.
+
+        The first two are the same here. A subclass may take a bias off the second.
+        """
         levels = self.codebook.levels
         information, su = self._measure(self.margins, levels, np.full(len(levels), self.n_classes))
         return information, information, su
@@ -198,7 +203,9 @@ class Statistics:
         n_layers = self.n_strata * (self.n_classes if by_class else 1)
 
         def finish(tables: np.ndarray, a: np.ndarray, b: np.ndarray, *_: Any) -> Any:
+            """Measure the pairs (a[t], b[t]), each with a table (a's levels, b's, n_layers)."""
             if self.shares is not None:
+                # This moves the gaps within `tables`, and writes their sums over a's levels.
                 second_margins = np.zeros(levels[b].sum() * n_layers)
                 gaps = codebook.starts, codebook.has_gaps, self.shares
                 spread_gaps(tables, *gaps, a, b, n_layers, second_margins)
@@ -208,12 +215,13 @@ class Statistics:
             joint = self._information_with_class(tables, levels[a] * levels[b])
             if measure == "joint":
                 return joint
-            if self.shares is None:
+            if self.shares is None:  # I(a; y | b) = I(a, b; y) - I(b; y)
                 return joint - self._counted[b]
             # Gaps in a have taken rows from the joint table, so b is measured on the same rows.
             return joint - self._information_with_class(second_margins, levels[b])
 
-        # A pair is counted by bit sets, at a cost for each cell, or else row by row.
+        # A rough cost, to size the jobs. A pair is counted by bit sets, at a step for each cell and
+        # 128 rows, or else at a step for each row. Measuring a count then takes about 4 more.
         n_cells = int(levels[first] @ levels[second])
         n_steps = min(n_cells / 128, len(first)) * codebook.n_rows + 4 * n_cells * n_layers
         spans = batches(self.provider, len(first), n_cells * n_layers, n_steps)
