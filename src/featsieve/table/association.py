@@ -35,9 +35,10 @@ class OneHot:
         sizes = np.maximum(codes.max(axis=0) + 1, 1)
         owners = np.repeat(np.arange(len(sizes)), sizes)
         is_present = codes >= 0
-        levels = (codes + np.cumsum(sizes) - sizes)[is_present]
+        first_levels = np.cumsum(sizes) - sizes
+        levels = (codes + first_levels)[is_present]
         row_starts = np.append(0, np.cumsum(is_present.sum(axis=1)))
-        by_row = (np.ones(len(levels)), levels, row_starts)
+        by_row = (np.ones(len(levels)), levels, row_starts)  # CSR's data, indices and indptr
         matrix = sparse.csr_array(by_row, shape=(len(values), len(owners))).T
         members = sparse.csr_array((np.ones(len(owners)), (owners, np.arange(len(owners)))))
         return cls(matrix, is_present.T, owners, members)
@@ -54,6 +55,7 @@ def cramers_v(first: OneHot, second: OneHot) -> Association:
     counts = sparse.coo_array(dense_if_quicker(first.matrix) @ dense_if_quicker(second.matrix).T)
     first_totals = as_dense(counts @ second.members.T)  # (first's levels, second's columns)
     second_totals = as_dense(first.members @ counts)  # (first's columns, second's levels)
+    # For each cell that is not empty: its column of `first` and of `second`, and its term.
     down = first.owners[counts.row]
     across = second.owners[counts.col]
     terms = counts.data**2 / (first_totals[counts.row, across] * second_totals[down, counts.col])
@@ -75,7 +77,7 @@ def correlation_ratio(labels: OneHot, numbers: np.ndarray) -> Association:
     `numbers` is (n_rows, n_columns), as `rescaled` gives them, with NaN for a gap.
     """
     is_present = ~np.isnan(numbers)
-    if is_present.all():
+    if is_present.all():  # `counts` has the rows of each level in which each number is present
         counts = labels.matrix.sum(axis=1)[:, None]
     else:
         numbers = np.where(is_present, numbers, 0.0)
@@ -83,6 +85,7 @@ def correlation_ratio(labels: OneHot, numbers: np.ndarray) -> Association:
     sums = labels.matrix @ numbers  # (n_levels, n_columns)
     squares = labels.is_present @ numbers**2
 
+    # The sums of squares of a one-way analysis of variance, each (labels, numbers).
     n_shared = labels.members @ counts
     of_the_mean = (labels.members @ sums) ** 2 / np.maximum(n_shared, 1)
     between = labels.members @ (sums**2 / np.maximum(counts, 1)) - of_the_mean

@@ -1,4 +1,9 @@
-"""What a table is coded against: its target, its evidence, and the columns with another role."""
+"""What a table is coded against: its target, its evidence, and the columns with another role.
+
+The evidence is how many independent rows the table is worth, given its weights and repeated rows.
+`labels` hold the target, weights, groups and times. A row counts if it has a target and a weight
+above 0.
+"""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +17,7 @@ from featsieve.table.rows import Rows
 from featsieve.table.targets import Labels, Target, learn_target
 from featsieve.table.targets.labels import AllLabels
 
-BINS_UNDER_ADJUST = 5
+BINS_UNDER_ADJUST = 5  # quantile bins of the other columns, unless the user gives a number
 MAX_STRATA = 250
 ROWS_PER_TERM = 10  # of a model of the adjusted columns
 
@@ -23,7 +28,8 @@ class CodingContext:
 
     target: Target
     evidence: Evidence
-    aside: dict[int, int] = field(default_factory=dict)  # a column, and its screening reason
+    # The columns set aside for a role, by position: `screening.GROUPS`, `ORDER` or `ADJUSTED`.
+    aside: dict[int, int] = field(default_factory=dict)
     n_gaps: int = 0  # rows that were left out for a gap in the target
     has_groups: bool = False  # were groups given, and is there more than one?
     has_order: bool = False  # the same for times
@@ -38,10 +44,11 @@ class CodingContext:
             raise InputError(
                 Option("sample_weight"), " is too large or too small to square. Rescale it."
             )
-        scale = n_rows / total if total < n_rows else 1.0  # a row that counts is at least a row
+        scale = n_rows / total if total < n_rows else 1.0  # raises a mean weight under 1 to 1
         target = learn_target(labels, kind, scale)
         evidence = Evidence.of_independent_rows(total * scale, target.n_classes)
-        has_groups, has_order = (len(seen) > 1 for seen in labels.total(_two_values, merge=_unite))
+        extremes = labels.total(_extremes, merge=_unite)
+        has_groups, has_order = (len(seen) > 1 for seen in extremes)
         # A column that names one group, or one time, is screened as any constant is.
         is_used = {screening.GROUPS: has_groups, screening.ORDER: has_order}
         aside = {column: role for column, role in aside.items() if is_used.get(role, True)}
@@ -57,6 +64,7 @@ class CodingContext:
         evidence = replace(evidence, weight_scale=self.evidence.weight_scale)
         target = self.target
         if labels is not None and target.ordered and evidence.n_units < evidence.total:
+            # The independent rows ("units") for each 1 of the weights as the user gave them.
             rows_per_weight = evidence.weight_scale * evidence.n_units / evidence.total
             coarser = learn_target(labels, target.kind, rows_per_weight)
             if coarser.n_classes != target.n_classes:
@@ -64,7 +72,7 @@ class CodingContext:
         return replace(self, target=target, evidence=evidence)
 
     def rows(self, labels: Labels, offset: int = 0) -> Rows:
-        """The rows that count. `offset` is the number of those in earlier partitions."""
+        """The rows that count, sorted by class. `offset` is their number in earlier partitions."""
         rows = self.target.rows(labels, self.evidence.weight_scale, offset)
         if not self.has_groups:
             rows.groups = rows.groups[:0]
@@ -83,9 +91,11 @@ class CodingContext:
         return int(np.clip(np.sqrt(self.evidence.n_units), 3, MAX_STRATA))
 
     def bins(self, positions: np.ndarray, n_bins: int) -> np.ndarray:
-        """How many quantile bins each of these columns gets, or 0 for MDL, given the user's choice.
+        """How many quantile bins each of these columns gets, given the user's choice `n_bins`.
 
-        Under `adjust` none is cut by MDL, which would follow what the adjusted columns explain.
+        0 stands for cuts by minimum description length (MDL). Under `adjust` no column gets those,
+        since they would follow what the adjusted columns explain. The adjusted columns themselves
+        get as many bins as the rows can fit.
         """
         if not self.adjusted or self.is_blind:
             return np.full(len(positions), n_bins)
@@ -110,7 +120,7 @@ def _weight_sums(labels: Labels) -> np.ndarray:
     return np.array([n_rows, *sums, labels.n_gaps], float)
 
 
-def _two_values(labels: Labels) -> list[set[float]]:
+def _extremes(labels: Labels) -> list[set[float]]:
     """The lowest and the highest group, and the same for times. A gap counts as -inf."""
     found = []
     for values in (labels.groups, labels.times):

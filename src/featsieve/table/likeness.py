@@ -17,8 +17,8 @@ from featsieve.table.rank_correlation import RankCorrelations, Ranks
 
 FEWEST_SHARED_ROWS = 10  # or half of the rows, in a shorter table
 NEGLIGIBLE_CHANCE = 0.1  # a squared likeness that unrelated columns may be expected to have
-SCREENING_ROWS = 4_096
-SCREENING_ERRORS = 5  # standard errors by which a sample must clear a pair
+SCREENING_ROWS = 4_096  # in the sample on which the pairs of a long table are measured first
+SCREENING_ERRORS = 5  # a pair within so many standard errors of the limit is measured on all rows
 TILE_CELLS = 1 << 22  # values of one side that the measures for labels hold at once
 TILE_COLUMNS = 256
 
@@ -59,14 +59,14 @@ class LikenessMeter:
         self.limit = limit
         self.n_rows = raw.n_rows if rows is None else len(rows)
 
-        # Ranking is the cost of a long table, so a sample first clears most pairs.
+        # Ranking is the cost of a long table, so a sample first shows most pairs to be unalike.
         ranked_rows = rows
         self.is_screening = limit > 0 and self.n_rows > 4 * SCREENING_ROWS
         if self.is_screening:
             drawn = np.random.default_rng(0).choice(self.n_rows, SCREENING_ROWS, replace=False)
             ranked_rows = np.sort(drawn if rows is None else rows[drawn])
-        ranked = columns[raw.kinds[columns] <= BOOLEAN]
-        self.places = np.zeros(len(raw), int)
+        ranked = columns[raw.kinds[columns] <= BOOLEAN]  # numbers, dates, durations and flags
+        self.places = np.zeros(len(raw), int)  # of the table's columns in `ranks`
         self.places[ranked] = np.arange(len(ranked))
         self.ranks = Ranks.of(raw, ranked_rows, ranked) if len(ranked) else None
 
@@ -75,7 +75,7 @@ class LikenessMeter:
         is_number = ~self.raw.nominal
         is_flag = self.raw.kinds == BOOLEAN
         is_label = self.raw.nominal & ~is_flag
-        measures = [
+        measures = [  # masks of the columns on each side, and the measure of such pairs
             (is_number, is_number, self._rank_correlation),
             (is_flag, is_flag, self._rank_correlation),  # it equals Cramer's V, and is quicker
             (is_label, ~is_number, self._cramers_v),
@@ -90,7 +90,7 @@ class LikenessMeter:
             if not (len(down) and len(across)):
                 continue
             values = measure(first[down], second[across])
-            if values.shape == out.shape:
+            if values.shape == out.shape:  # all pairs are of one kind
                 return values
             out[np.ix_(down, across)] = values
         return out
@@ -101,11 +101,12 @@ class LikenessMeter:
         right = left if np.array_equal(first, second) else self.ranks.take(self.places[second])
         found = RankCorrelations(left, right)
         if not self.is_screening:
-            found.rank_again(self.limit)
-            return self._allow_for_chance(found.values, found.n_shared, 2)
+            found.rank_again(self.limit)  # pairs with gaps are estimates until then
+            return self._allow_for_chance(found.values, found.n_shared, n_levels=2)
 
         # Fisher's z, the inverse tanh of a correlation, has a standard error of 1 / sqrt(rows).
-        margin = SCREENING_ERRORS / np.sqrt(found.n_telling.clip(1e-9))
+        # A pair that reaches `least` in the sample may reach the limit on all rows.
+        margin = SCREENING_ERRORS / np.sqrt(found.effective_rows.clip(1e-9))
         least = np.tanh(np.arctanh(min(self.limit, 0.999)) - margin)
         found.rank_again(least)
         in_doubt = found.values >= least
@@ -118,11 +119,12 @@ class LikenessMeter:
         return found.values
 
     def _on_all_rows(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The rank correlations without the sample, for which these columns are ranked anew."""
         left = Ranks.of(self.raw, self.rows, first)
         right = left if np.array_equal(first, second) else Ranks.of(self.raw, self.rows, second)
         found = RankCorrelations(left, right)
         found.rank_again(self.limit)
-        return self._allow_for_chance(found.values, found.n_shared, 2)
+        return self._allow_for_chance(found.values, found.n_shared, n_levels=2)
 
     def _cramers_v(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return self._by_tiles(cramers_v, first, second, OneHot.of)
@@ -137,7 +139,10 @@ class LikenessMeter:
         others: np.ndarray,
         prepare_others: Callable[[np.ndarray], Any],
     ) -> np.ndarray:
-        """Apply a measure to a few columns of each side at a time, to bound the memory."""
+        """(labels, others) Apply a measure to a few columns of each side at a time, to save memory.
+
+        `measure` takes the one-hot `labels`, and what `prepare_others` makes of the others' values.
+        """
         rows = slice(None) if self.rows is None else self.rows
         step = int(np.clip(TILE_CELLS // self.n_rows, 8, TILE_COLUMNS))
         label_tiles = [

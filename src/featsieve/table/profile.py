@@ -19,12 +19,11 @@ def describe(X: Any, categorical: Any = "auto") -> pd.DataFrame:
     """One row a column: its kind, share of gaps, distinct values, and why it is screened out."""
     columns = read_columns(X, categorical)
     # The columns are coded into one bin each, against a target of one class.
-    rows = Rows.by_class(np.zeros(columns.n_rows), 1, None)
-    evidence = Evidence.of_independent_rows(columns.n_rows, 1)
-    context = CodingContext(
-        Classes(None, 0, pd.Index([0])), evidence, counts_pairs=False, is_blind=True
-    )
-    codebook = code_table(columns, rows, context, 1)[0]
+    target = Classes(name=None, position=0, labels=pd.Index([0]))
+    rows = Rows.by_class(np.zeros(columns.n_rows), n_classes=1, weights=None)
+    evidence = Evidence.of_independent_rows(columns.n_rows, n_classes=1)
+    context = CodingContext(target, evidence, counts_pairs=False, is_blind=True)
+    codebook, _ = code_table(columns, rows, context, n_bins=1)
     return pd.DataFrame(
         {
             "column": columns.names,

@@ -1,4 +1,8 @@
-"""Drop the columns that cannot help whatever the target: empty, constant, IDs and near copies."""
+"""Drop the columns that cannot help whatever the target: empty, constant, IDs and near copies.
+
+Likeness runs from 0 to 1. It is the absolute rank correlation, Cramer's V or the correlation ratio,
+as suits the kinds of the two columns.
+"""
 
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -13,7 +17,7 @@ from featsieve.table.quick_profile import Profile
 
 BLOCK = 1_280  # columns that are compared with each other, or with as many kept ones, at once
 ROUNDING = 1e-9
-SAMPLED_ROWS = 2_048
+SAMPLED_ROWS = 2_048  # on which distinct values are counted, to order the columns
 NO_COLUMNS = np.zeros(0, int)
 
 
@@ -53,10 +57,12 @@ def find_copies(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Keep each of `columns` in turn, unless it is too like one that is kept already.
 
-    Those in `keep` go first, and stay. Returns `Pruning.stand_ins` and `Pruning.likeness`.
+    Those in `keep` go first, and stay. `missing_share` and both results have an entry for each
+    column of the table. They are the kept column that stands in for it, or -1, and its likeness to
+    that column, or NaN.
     """
     columns = np.append(keep, _by_preference(raw, np.setdiff1d(columns, keep), missing_share))
-    limit = min(max_correlation + ROUNDING, 1 - ROUNDING)
+    limit = min(max_correlation + ROUNDING, 1 - ROUNDING)  # so exact copies go even at 1
     search = _GreedySearch(raw, columns, keep, limit)
     for span in threads.spans(len(columns), BLOCK):
         progress.report("comparing columns", span.start, len(columns))
@@ -71,8 +77,8 @@ def _by_preference(raw: Columns, columns: np.ndarray, missing_share: np.ndarray)
     both. So where there are labels, more distinct values go first: a town before its country, and
     an age before its band. Numbers with more values than any column of labels count alike.
     """
-    detail = np.zeros(len(columns))
-    is_label = raw.kinds[columns] > BOOLEAN
+    detail = np.zeros(len(columns))  # the number of distinct values, less one
+    is_label = raw.kinds[columns] > BOOLEAN  # categories and text
     if is_label.any():
         rows = slice(None, None, raw.n_rows // SAMPLED_ROWS + 1)
         for span in threads.spans(len(columns), BLOCK):
@@ -105,7 +111,7 @@ class _GreedySearch:
 
         matrix = self.meter.between(block, block)
         is_kept = np.zeros(len(block), bool)
-        is_covered = self.stand_ins[block] >= 0
+        is_covered = self.stand_ins[block] >= 0  # is a kept column too like it?
         for place, column in enumerate(block.tolist()):
             if not is_covered[place] and matrix[place, place] < self.limit:
                 is_covered[place] = self._is_exact_copy(column)
@@ -113,12 +119,16 @@ class _GreedySearch:
                 is_kept[place] = True
                 is_covered |= matrix[place] > self.limit
         if is_kept.any():
+            # Only an earlier column may stand in for a dropped one.
             to_earlier = np.tril(matrix, -1)[np.ix_(~is_kept, is_kept)]
             self._note_closest(block[~is_kept], block[is_kept], to_earlier)
         self.kept = np.append(self.kept, block[is_kept])
 
     def _note_closest(self, columns: np.ndarray, kept: np.ndarray, matrix: np.ndarray) -> None:
-        """Give each of `columns` the most alike of `kept` as its stand-in, if above the limit."""
+        """Give each of `columns` the most alike of `kept` as its stand-in, if above the limit.
+
+        `matrix` (columns, kept) has the likenesses. A stand-in is replaced only by a closer one.
+        """
         closest = matrix.max(axis=1)
         is_closer = closest > np.maximum(self.likeness[columns] + ROUNDING, self.limit)
         is_closer &= ~self.is_forced[columns]
@@ -126,7 +136,10 @@ class _GreedySearch:
         self.stand_ins[columns[is_closer]] = kept[matrix[is_closer].argmax(axis=1)]
 
     def _is_exact_copy(self, column: int) -> bool:
-        """For a column that is not even like itself, such as one value beside gaps."""
+        """Does the column equal an earlier one? If so, that becomes its stand-in.
+
+        This is for a column that is not even like itself, such as one value beside gaps.
+        """
         first = self.by_digest.setdefault(_digest(self.raw, column), column)
         if first == column or self.is_forced[column]:
             return False
@@ -136,7 +149,7 @@ class _GreedySearch:
 
 
 def _digest(raw: Columns, column: int) -> bytes:
-    """A hash of a column's values, or of the pattern of its labels."""
+    """A hash of a column's values. For labels or a single value, only of which rows are equal."""
     values = raw.floats([column])[:, 0]
     pattern = pd.factorize(values)[0]
     is_number = not raw.nominal[column] and pattern.max() > 0

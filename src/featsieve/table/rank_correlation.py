@@ -61,6 +61,7 @@ class Ranks:
     def codes(self, places: np.ndarray) -> np.ndarray:
         """(len(places), n_rows) whole numbers from 0 that rise with the values; -1 at a gap."""
         ranks = as_dense(self.ranks[places])
+        # Unequal ranks differ by at least 1, so they stay apart when halves are cut off.
         codes = (ranks - ranks.min(axis=1, keepdims=True)).astype(np.int32)
         if self.gaps is not None:
             codes[as_dense(self.gaps[places]) > 0] = -1
@@ -70,9 +71,10 @@ class Ranks:
 class RankCorrelations:
     """The absolute rank correlation of each column of `first` with each of `second`.
 
-    A pair is measured on the rows that it shares. Where it has gaps, the value is an estimate
-    from each column's own ranks, until `rank_again` is called. Each attribute broadcasts to the
-    shape (n_first, n_second).
+    A pair is measured on the `n_shared` rows in which neither has a gap. Where it has gaps, its
+    entry in `values` is an estimate from each column's own ranks, until `rank_again` is called.
+    `first_squares` and `second_squares` are the ranks' sums of squares about their means in those
+    rows. Each of these arrays broadcasts to the shape (n_first, n_second).
     """
 
     def __init__(self, first: Ranks, second: Ranks) -> None:
@@ -104,6 +106,7 @@ class RankCorrelations:
         second = self.second
         if first.gaps is None and second.gaps is None:
             return
+        # m / 2 over sqrt(squares / n_shared), summed over the two columns.
         change = (first.n_present[:, None] - self.n_shared) * _inverse_root(self.first_squares)
         change += (second.n_present - self.n_shared) * _inverse_root(self.second_squares)
         change *= np.sqrt(self.n_shared) / 2
@@ -114,11 +117,12 @@ class RankCorrelations:
             self.values[across, down] = self.values[down, across]
 
     @property
-    def n_telling(self) -> np.ndarray:
+    def effective_rows(self) -> np.ndarray:
         """How many rows a pair's correlation rests on, going by the variance of the ranks.
 
-        It is a third of the rows for distinct values, and for a rare flag the rows where it is
-        set. The larger of the two counts: a column that hardly varies cannot be like one that does.
+        For a column of n values it is 4 sum((rank - mean)^2) / n^2: a third of the rows if all
+        differ, and for a rare flag the rows where it is set. The larger of the two counts: a column
+        that hardly varies cannot be like one that does.
         """
         of_first = self.first_squares / np.maximum(self.first.n_present[:, None], 1) ** 2
         of_second = self.second_squares / np.maximum(self.second.n_present, 1) ** 2
@@ -137,7 +141,10 @@ def dense_if_quicker(matrix: Any) -> Any:
 
 
 def _sums_where_present(own: Ranks, other: Ranks) -> tuple[np.ndarray, np.ndarray]:
-    """The sums of `own` ranks, and of their squares, over the rows that each `other` fills."""
+    """The sums of `own` ranks, and of their squares, over the rows where each `other` has no gap.
+
+    Both broadcast to (n_own, n_other).
+    """
     sums = own.sums[:, None]
     squares = own.squares[:, None]
     if other.gaps is not None:
@@ -170,7 +177,7 @@ def _correlate_on_shared_rows(
     first_used, left = np.unique(first_places, return_inverse=True)
     second_used, right = np.unique(second_places, return_inverse=True)
     codes = np.concatenate([first.codes(first_used), second.codes(second_used)])
-    right += len(first_used)
+    right += len(first_used)  # `left` and `right` now index `codes`
     n_codes = int(codes.max()) + 1
 
     def correlate(span: slice) -> None:
@@ -214,7 +221,7 @@ def _rank_dense(raw: Columns, rows: Any, columns: np.ndarray, n_rows: int) -> tu
         own = ranks[span]
         own.ravel()[order] = _average_places(values.ravel()[order], starts)
         n_present = n_rows - is_gap[span].sum(axis=1)
-        own -= (starts + n_present / 2)[:, None]
+        own -= (starts + n_present / 2)[:, None]  # the middle of each column's places
         own[is_gap[span]] = 0
 
     threads.run(rank, threads.spans(len(columns), max(CHUNK_CELLS // n_rows, 8)))
@@ -241,6 +248,7 @@ def _rank_sparse(matrix: Any) -> tuple[Any, Any]:
     ranks = places - zero_place[column] + np.sign(values) * half_of_zeros[column]
 
     def like_matrix(data: np.ndarray) -> Any:
+        """`matrix` with `data` in its stored cells."""
         result = type(matrix)((data, matrix.indices, matrix.indptr), matrix.shape, copy=True)
         result.eliminate_zeros()
         return dense_if_quicker(result)

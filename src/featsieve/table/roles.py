@@ -25,7 +25,11 @@ def named_columns(data: Dataset, header: Any, n_columns: int) -> dict[str, int]:
 
 
 def roles(named: dict[str, int], adjust: Any, header: Any, n_columns: int) -> dict[int, int]:
-    """The screening reason of each such column. One that has two roles counts as adjusted for."""
+    """By position, the role of each such column: `screening.GROUPS`, `ORDER` or `ADJUSTED`.
+
+    `named` is from `named_columns`, and `adjust` is the user's option. A column that is both named
+    and in `adjust` counts as adjusted for.
+    """
     adjusted = column_positions(adjust, header, n_columns, "adjust").tolist()
     reasons = {column: ROLES[role] for role, column in named.items()}
     return reasons | dict.fromkeys(adjusted, screening.ADJUSTED)

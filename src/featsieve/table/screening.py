@@ -10,7 +10,7 @@ USABLE, CONSTANT, EMPTY, IDENTIFIER, GROUPS, ORDER, ADJUSTED = range(7)
 SCREEN_NAMES = np.array(
     ["", "constant", "empty", "identifier", "used as groups", "used as order", "adjusted for"]
 )
-MIN_ID_VALUES = 5
+MIN_ID_VALUES = 5  # distinct ones
 MIN_DISTINCT_SHARE = 0.9  # of the labels of an identifier
 MIN_LOG_ODDS = 12  # against a measurement having no repeated value, for an identifier
 
@@ -27,6 +27,7 @@ def looks_like_id(
     whole = np.flatnonzero(spans)
     whole = whole[(columns.kinds[whole] == NUMBER) & (2 * present[whole] > n_rows)]
     if len(whole):
+        # Columns with an origin hold integers too large for floats, and had it subtracted.
         is_integer = np.isin(whole, columns.integers) & ~np.isin(whole, list(columns.origins))
         is_identifier[whole] = numbers_its_rows(distinct[whole], spans[whole], is_integer)
     return np.asarray(is_identifier)
@@ -39,10 +40,11 @@ def names_its_rows(distinct: Any, present: Any, n_rows: int) -> np.ndarray:
 
 
 def numbers_its_rows(distinct: Any, span: Any, is_integer: Any) -> np.ndarray:
-    """Do distinct whole numbers, on a grid of `span` places, look like an identifier?
+    """Do `distinct` unrepeated whole numbers, on a grid of `span` places, look like an identifier?
 
-    They do if a measurement would almost surely have repeated a value, as in the birthday problem,
-    or if they have an integer dtype and fill their grid.
+    They do if a measurement would almost surely have repeated a value, or if they have an integer
+    dtype and fill their grid. As in the birthday problem, d draws from s places all differ with the
+    chance p = s! / ((s - d)! s^d). By Stirling's formula, -ln p is about d + (s - d) ln(1 - d / s).
     """
     filled = distinct / span
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -13,7 +13,10 @@ from featsieve.table.text import parse_text
 
 
 def as_columns(values: Any, name: str | Option = "y") -> list[pd.Series]:
-    """The columns of a series, frame, matrix or array with fields. Unnamed ones have no name."""
+    """The columns of a series, frame, matrix or array with fields. Unnamed ones have no name.
+
+    `name` is that of the argument, for errors.
+    """
     if values is None:
         raise InputError("Selection requires y to be passed, but the target y is None.")
     if type(values).__module__.split(".")[0] in ("polars", "pyarrow"):
@@ -27,14 +30,15 @@ def as_columns(values: Any, name: str | Option = "y") -> list[pd.Series]:
         return [_dense(pd.Series(values))]
     array = as_matrix(values) if isinstance(values, list | tuple) else values
     array = array.toarray() if is_sparse(array) else np.asarray(array)
-    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)  # pandas needs native bytes
     if array.dtype.names and array.ndim == 1:
-        return [pd.Series(array[name], name=name) for name in array.dtype.names]
+        return [pd.Series(array[field], name=field) for field in array.dtype.names]
     if array.ndim not in (1, 2) or array.shape[1:] == (0,):
         raise InputError(name, f" must be one column of values, but its shape is {array.shape}.")
     columns = [pd.Series(column, copy=False) for column in np.atleast_2d(array.T)]
     if np.ma.is_masked(values):
-        return list(map(pd.Series.mask, columns, np.atleast_2d(np.ma.getmaskarray(values).T)))
+        masks = np.atleast_2d(np.ma.getmaskarray(values).T)
+        return list(map(pd.Series.mask, columns, masks))  # a masked value becomes a gap
     return columns
 
 
@@ -57,7 +61,7 @@ def column_of(X: Any, position: int) -> pd.Series:
     """One column of a table in memory."""
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, position]
-    frame = as_frame(X)
+    frame = as_frame(X)  # a frame of another library, such as Polars; or None
     if frame is not None:
         return as_columns(frame[:, position].to_native())[0]
     X = as_matrix(X)
@@ -102,14 +106,14 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
 
 
 def read_groups(groups: Any, n_rows: int) -> np.ndarray:
-    """A key for each row's group that all partitions agree on; NaN for a row without one."""
+    """A float for each row's group that all partitions agree on; NaN for a row without one."""
     levels, labels = typed.factorize(as_series(groups, Option("groups"), n_rows))
     keys = typed.label_keys(labels) + 0.0  # which turns -0.0 into 0.0
-    return np.asarray(np.append(keys, np.nan)[levels])
+    return np.asarray(np.append(keys, np.nan)[levels])  # a gap has level -1
 
 
 def read_times(order: Any, n_rows: int) -> np.ndarray:
-    """Each row's place in time, as a number; NaN for a gap."""
+    """Each row's place in time: a number, seconds, or an ordered category's rank; NaN for a gap."""
     column = as_series(order, Option("order"), n_rows)
     kind = typed.kind_of(column)
     if kind == CATEGORY:

@@ -1,7 +1,9 @@
 """Numbers and dates that a frame holds as text, typed by the same rules as the cells of a file.
 
-A column of text is first read as labels. `scan_text` then tallies what its cells could be. The
-scans of the partitions of a Dask frame add up, so that each column is typed once for all of them.
+A column of text is first read as labels: a `Block` with the distinct `labels`, and each row's
+number among them. `scan_text` then tallies what its cells could be. A "value" is a number, a date
+or a duration. The scans of the partitions of a Dask frame add up, so that each column is typed once
+for all of them.
 """
 
 import re
@@ -33,6 +35,7 @@ _N_PROBED = 32  # labels from the start of a column, and as many spread over the
 # The start of a line that may be a number, a date or a duration.
 _MAYBE_A_VALUE = re.compile(r"(?m)^(?:[^\w\n]*\d|\s*[A-Za-z.]+ \d+,? \d{4})")
 _DECIMAL = re.compile(r"\d+\.\d+")
+# Text that may hold a value in a form that was not parsed: 3/4, <5, 12kg or 2024-01.
 _NEAR_VALUE = re.compile(r"\d[.,:/]\d|^\W\s*\d|^\d+\s*[^\d\s-]\D*$|\b\d{4}-\d\d\b")
 _FREE_TEXT = re.compile(r"\S\s+\S+\s+\S|[^\x00-\u2e7f]{8}")  # 3 words, or 8 Asian characters
 
@@ -41,6 +44,7 @@ _FREE_TEXT = re.compile(r"\S\s+\S+\s+\S|[^\x00-\u2e7f]{8}")  # 3 words, or 8 Asi
 class TextScan:
     """What the text columns of some rows hold. Each dict is by the position of a column."""
 
+    # A group counts the cells with the same traits, such as being a number with a decimal comma.
     groups: dict[int, list[Group]] = field(default_factory=dict)
     labels: dict[int, set[str]] = field(default_factory=dict)  # all, or just over _MAX_CODES
     has_floats: bool = False  # whether the frame has columns of floats
@@ -56,6 +60,7 @@ class TextScan:
     def choose_parsers(self, names: list[Any]) -> tuple[dict[int, Parser], dict[int, Message]]:
         """Return a parser for each column that holds values, and warnings, both by position."""
         tallies = {j: Tally(groups) for j, groups in self.groups.items()}
+        # A column whose cells can be read in two ways follows what the other columns show.
         marks = shown_styles(tallies.values(), "decimal")
         orders = shown_styles(tallies.values(), "date_order")
         usual = {
@@ -63,11 +68,17 @@ class TextScan:
             "date_order": min(orders) if len(orders) == 1 else "",
         }
         has_points = self.has_floats or "." in marks
-        context = Context(_GAPS, dict.fromkeys(STYLES), usual, "rare as gap", has_points)
+        context = Context(
+            gaps=_GAPS,
+            given=dict.fromkeys(STYLES),  # a frame has no options for the mark or the order
+            usual=usual,
+            stray_words="rare as gap",
+            has_points=has_points,
+        )
         parsers = {}
         warnings = {}
         for j, tally in tallies.items():
-            if not tally.traits & traits.VALUE:
+            if not tally.traits & traits.VALUE:  # no cell holds one
                 continue
             parser, doubt = infer_type(tally, context)
             is_number = parser.type in (pa.int64(), pa.float64())
@@ -79,6 +90,7 @@ class TextScan:
                 continue
             if parser.type != ARROW_TEXT:
                 parsers[j] = parser
+            # A column of few values loses little by staying labels, so that needs no warning.
             if doubt is not None and (j in parsers or len(self.labels[j]) > FEW_LEVELS):
                 warnings[j] = _doubt_warning(names[j], doubt)
         return parsers, warnings
@@ -103,15 +115,16 @@ def scan_text(columns: Columns, categorical: Any = "auto", quickly: bool = False
 
 
 def _scan(blocks: dict[int, Block]) -> TextScan:
+    """Tally the cells of these columns of text, which are given by position."""
     labels = {j: _as_arrow(block.labels) for j, block in blocks.items()}
     cells = {j: labels[j].take(_level_numbers(block)) for j, block in blocks.items()}
-    # The fast path keeps no spellings, which a column of few levels needs for its type.
+    # `parse_plain` is a fast path for columns of only plain numbers or ISO dates, and leaves out
+    # the others. It keeps no spellings, which a column of few levels needs for its type.
     many = {j: own for j, own in cells.items() if len(labels[j]) > _MAX_CODES}
     groups = tally_plain(parse_plain(many, ".", _GAPS, set()), ".")
     groups |= tally_cells({j: own for j, own in cells.items() if j not in groups}, _GAPS)
-    return TextScan(
-        groups, {j: set(own[: _MAX_CODES + 1].to_pylist()) for j, own in labels.items()}
-    )
+    first_labels = {j: set(own[: _MAX_CODES + 1].to_pylist()) for j, own in labels.items()}
+    return TextScan(groups, first_labels)
 
 
 def text_blocks(columns: Columns) -> dict[int, Block]:
@@ -126,6 +139,7 @@ def parse_blocks(blocks: dict[int, Block], parsers: dict[int, Parser]) -> pd.Dat
     """The numbers, dates or durations of the blocks that have a parser, labelled by position."""
     parsers = {j: parser for j, parser in parsers.items() if j in blocks}
     cells = {j: _as_arrow(blocks[j].labels).take(_level_numbers(blocks[j])) for j in parsers}
+    # The fast path goes first. `parse_columns` then parses only what is still text.
     maybe_plain = [j for j, parser in parsers.items() if parser.style != "," and not parser.unit]
     for j, values in parse_plain({j: cells[j] for j in maybe_plain}, ".", _GAPS, set()).items():
         if values.type == parsers[j].type:
@@ -177,7 +191,9 @@ def unusable_text_warnings(columns: Columns) -> dict[int, Message]:
 
 
 def _doubt_warning(name: Any, doubt: Doubt) -> Message:
-    found = f"{doubt.cells.groups[0].examples[0][:40]!r} in column {name!r} {doubt.problem}"
+    """Show one of the cells that did not fit the column's type, and say what became of them."""
+    example = doubt.cells.groups[0].examples[0][:40]
+    found = f"{example!r} in column {name!r} {doubt.problem}"
     if doubt.outcome == "gaps":
         advice = "If the column holds labels, name it in "
         return Message(f"{found}: read as missing. {advice}", Option("categorical"), ".")
@@ -192,7 +208,7 @@ def _are_codes(labels: set[str], n_cells: int) -> bool:
     """
     if len(labels) > _MAX_CODES:
         return False
-    numbers = labels - NUMBER_GAPS
+    numbers = labels - NUMBER_GAPS  # without "NA" and the like
     if all(map(str.isdigit, numbers)):
         widths = set(map(len, numbers))
         is_repeated = n_cells >= _MIN_ROWS_PER_CODE * len(numbers)

@@ -15,7 +15,7 @@ from featsieve.table.rows import Rows
 MAX_LISTED = 8_192  # distinct rows, shared among the classes
 MIN_LISTED_PER_CLASS = 64
 MAX_SEGMENTS = 32  # a wider row is described by this many runs of neighbouring columns
-ROWS_TO_CHECK = 256  # for values that are not whole
+ROWS_TO_CHECK = 256  # the first rows, which are searched for values that are not whole
 
 
 @dataclass
@@ -30,7 +30,7 @@ class ClassTotals:
     @classmethod
     def of(cls, rows: Rows) -> "ClassTotals":
         weights = rows.full_weights
-        terms = None, weights, weights**2, weights != np.floor(weights)
+        terms = None, weights, weights**2, weights != np.floor(weights)  # None counts the rows
         return cls(*(np.bincount(rows.classes, term, rows.n_classes) for term in terms))
 
     def __add__(self, other: "ClassTotals") -> "ClassTotals":
@@ -62,7 +62,10 @@ class DistinctRows:
         segments_of: Callable[[np.ndarray], np.ndarray],
         is_discrete: bool,
     ) -> "DistinctRows":
-        """From a hash of each stored row. `segments_of(indices)` describes some of those rows."""
+        """From a hash of the columns of each of `rows`, which are sorted by class.
+
+        `segments_of(indices)` gives the (len(indices), n_segments) hashes of some of those rows.
+        """
         # Until it is known which rows are listed, a row's index stands in for its segments.
         indices = np.arange(len(rows))
         listed = cls(
@@ -103,8 +106,10 @@ class DistinctRows:
     def _joined(self) -> "DistinctRows":
         """Join equal rows, and where a class has too many, drop those with the highest hashes."""
         numbers = pd.factorize(self.hashes + self.target_hashes)[0]
+        # They are given in order of appearance, so their running maximum rises at each new row.
         first = np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))
-        # The columns give the high bits, so rows that differ only in their target stay together.
+        # The lowest ranks are kept. The columns give their high 44 bits and the target the low 20,
+        # so rows that differ only in their target stay together.
         ranks = self.hashes[first] >> np.uint64(20) << np.uint64(20)
         ranks |= mix(self.target_hashes[first]) >> np.uint64(44)
 

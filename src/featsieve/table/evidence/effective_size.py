@@ -23,6 +23,7 @@ class Evidence:
 
     @classmethod
     def of_independent_rows(cls, total: float, n_classes: int) -> "Evidence":
+        """The evidence of `total` rows of weight 1, of which none is a copy."""
         ones = np.ones(n_classes)
         return cls(total, total, 1.0, ones, ones, total)
 
@@ -35,8 +36,10 @@ class Evidence:
 def effective_size(class_weights: np.ndarray, design_effects: np.ndarray) -> float:
     """The total weight, over how much these design effects inflate a chi-squared test.
 
-    The test is of any column against the classes. Its inflation is the mean of Rao and Scott's
-    eigenvalues, each weighted by itself (Annals of Statistics, 1984).
+    Both arrays are (n_classes,). The test is of any column against the classes. Its inflation is
+    sum(e^2) / sum(e) over Rao and Scott's eigenvalues e (Annals of Statistics, 1984). For design
+    effects d and class shares p, they are those of diag(d) (I - sqrt(p) sqrt(p)'), and the two sums
+    are the traces of that matrix and of its square.
     """
     total = class_weights.sum()
     if np.ptp(design_effects) == 0:

@@ -16,6 +16,9 @@ class Target(ABC):
 
     Their `classes` are what information is counted on: the labels, or bins of a quantity. Their
     `outcomes` are the numbers themselves, for models and tests.
+
+    The argument `labels` holds y, the weights, the groups and the times of some rows. A row counts
+    if it has a target and a weight above 0.
     """
 
     kind: ClassVar[str]  # as users see it in `target_kind_`
@@ -41,25 +44,29 @@ class Target(ABC):
 
     @abstractmethod
     def response(self, classes: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Response:
-        """What a model fits to some rows. Their classes may be numbered anew."""
+        """The target of some rows as centred columns that least squares can fit.
+
+        `classes` (n,) may have been numbered anew, `outcomes` is (n, n_outcomes), and the
+        `weights` (n,) have a mean of 1.
+        """
 
     def rows(self, labels: Labels, weight_scale: float = 1.0, offset: int = 0) -> Rows:
-        """The rows that count, stored by class, with their weights times `weight_scale`.
+        """The rows that count, sorted by class, with their weights times `weight_scale`.
 
         `offset` is the number of rows that count in earlier partitions.
         """
         classes = self.classes(labels)
         if labels.n_gaps or labels.weights is not None:
-            classes = np.where(labels.counted, classes, -1)
+            classes = np.where(labels.counted, classes, -1)  # class -1 is left out
         weights = None if labels.weights is None else labels.weights * weight_scale
         rows = Rows.by_class(classes, self.n_classes, weights)
         outcomes = self.outcomes(labels)
         if outcomes.size:
             rows.outcomes = outcomes.take(rows.order, axis=0)
         if labels.groups is not None:
-            keys = labels.groups[rows.order]
+            keys = labels.groups[rows.order]  # floats, whose bits serve as integer keys
+            # A row without a group is a group by itself, whose key is a hash of its place.
             own_keys = mix(np.arange(len(rows)) + offset).view(np.int64)
-            # A row without a group is a group by itself.
             rows.groups = np.where(np.isnan(keys), own_keys, keys.view(np.int64))
         if labels.times is not None:
             rows.times = labels.times[rows.order]

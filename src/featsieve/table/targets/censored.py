@@ -46,25 +46,32 @@ class Censored(Target):
 
     def response(self, classes: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Response:
         time, event = outcomes.T
-        return Hazards(time, event, self.hazard[_time_index(self.times, time)], weights)
+        expected_events = self.hazard[_time_index(self.times, time)]
+        return Hazards(time, event, expected_events, weights)
 
     def classes(self, labels: Labels) -> np.ndarray:
         time, event = self.outcomes(labels).T
         index = _time_index(self.times, time)
-        # Beyond its own time, a row's place on the curve is uniform between there and 0.
+        # If the event time T is later than t, S(T) is uniform between 0 and S(t). Each row has a
+        # fixed "random share" from 0 to 1 for this draw.
         survival_at_event = self.survival[index] * labels.random_shares
+        # Its class is the number of class ends at which the curve is still above that value.
         drawn = np.searchsorted(-self.survival[self.cuts], -survival_at_event)
         return np.asarray(np.where(event == 1, np.searchsorted(self.cuts, index), drawn))
 
 
 def learn_censored(labels: AllLabels, names: list[Any], rows_per_weight: float) -> Censored:
-    """The survival curve of all rows, and classes that share its events evenly."""
+    """The survival curve of all rows, and classes that share its events evenly.
+
+    `names` are those of y's columns. A weight of 1 is worth `rows_per_weight` independent rows.
+    """
     if len(names) != 2:
         raise InputError(
             Option("target", "survival"),
             f" needs two columns, the time and the event, but y has {len(names)}.",
         )
     values = [labels.tally(position).values for position in range(2)]
+    # The positions in y. The event comes second, unless only the first column is a flag.
     event = 0 if is_flag(values[0]) and not is_flag(values[1]) else 1
     time = 1 - event
     if not is_flag(values[event]):
@@ -95,7 +102,7 @@ def is_flag(values: pd.Index) -> bool:
 
 def _distinct_times(column: pd.Series) -> np.ndarray:
     kind = typed.kind_of(column)
-    if kind >= BOOLEAN:
+    if kind >= BOOLEAN:  # flags, categories or text
         raise InputError("The time of a censored target must hold numbers or durations.")
     times = np.unique(typed.as_numbers(column, kind, origin=0)[0])
     if not np.isfinite(times).all():
@@ -104,12 +111,16 @@ def _distinct_times(column: pd.Series) -> np.ndarray:
 
 
 def _class_ends(events_so_far: np.ndarray, survival: np.ndarray) -> np.ndarray:
-    """The index of the last time of each class but the last, which someone must live to reach."""
+    """The index of the last time of each class but the last, which someone must live to reach.
+
+    Both arrays have an entry for each time. There are about n^(1/3) classes for n events, which end
+    at quantiles of the events' times.
+    """
     n_events = events_so_far[-1]
     n_classes = int(np.clip(round(n_events ** (1 / 3)), 2, MAX_CLASSES))
     ends = np.unique(np.searchsorted(events_so_far, n_events * np.arange(1, n_classes) / n_classes))
     ends = ends[survival[ends] > 0]
-    if not len(ends):
+    if not len(ends):  # make two classes, at the last time that has events behind it and survivors
         ends = np.flatnonzero((events_so_far > 0) & (survival > 0))[-1:]
     if not len(ends):
         raise InputError("All events are at one time, and no row is known to outlive it.")
@@ -117,11 +128,15 @@ def _class_ends(events_so_far: np.ndarray, survival: np.ndarray) -> np.ndarray:
 
 
 def _time_index(times: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """The index of each `time` among the rising `times`. A gap or a later one gets the last."""
     return np.asarray(np.searchsorted(times[:-1], time))
 
 
 def _life_table(labels: Labels, times: np.ndarray, time: int, event: int) -> np.ndarray:
-    """(2, t) The weight that is censored at each time, and the weight that has the event there."""
+    """(2, t) The weight that is censored at each time, and the weight that has the event there.
+
+    `time` and `event` are the positions of those columns in y.
+    """
     index = _time_index(times, labels.outcomes[time].numbers())
     is_seen = labels.outcomes[event].numbers() == 1
     weights = labels.full_weights

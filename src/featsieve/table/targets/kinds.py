@@ -30,22 +30,26 @@ CENSORING_WORDS = {"censored", "censoring", "censor", "cens"}
 
 
 def learn_target(labels: AllLabels, kind: str, rows_per_weight: float = 1.0) -> Target:
-    """The target of a table. `kind` is the user's option `target`."""
+    """The target of a table, whose y and weights are in `labels`.
+
+    `kind` is the user's option `target`. A weight of 1 is worth `rows_per_weight` independent rows,
+    whose number decides how many bins a quantity gets.
+    """
     names, is_survival_array = labels.total(_outline, merge=_first)
     if kind == "survival" or (
         kind == "auto" and (is_survival_array or _is_named_as_survival(labels, names))
     ):
         return learn_censored(labels, names, rows_per_weight)
-    parts = []
+    parts = []  # a target for each column of y
     for position, name in enumerate(names):
-        tally = labels.tally(position)
+        tally = labels.tally(position)  # the distinct values, and the weight of each
         if not len(tally.values):
             raise InputError("No row has both a target and a weight above zero.")
         tally = replace(tally, counts=tally.counts * rows_per_weight)
         parts.append(learn_single(tally, kind, name, position))
     if len(parts) == 1:
         return parts[0]
-    return learn_several(labels, parts, tally.counts.sum())
+    return learn_several(labels, parts, n_rows=tally.counts.sum())  # the same in every column
 
 
 def target_of(y: Any, target: str = "auto") -> Target:
@@ -64,11 +68,13 @@ def target_kind(y: Any, target: str = "auto") -> str:
 def _outline(labels: Labels) -> tuple[list[Any], bool]:
     """The names of y's columns, and whether it is scikit-survival's array of event and time."""
     columns = [outcome.values for outcome in labels.outcomes]
-    are_flags = sorted(column.dtype == np.bool_ for column in columns)
-    return [column.name for column in columns], labels.has_fields and are_flags == [False, True]
+    n_flags = sum(column.dtype == np.bool_ for column in columns)
+    is_survival_array = labels.has_fields and len(columns) == 2 and n_flags == 1
+    return [column.name for column in columns], is_survival_array
 
 
 def _first(left: Any, right: Any) -> Any:
+    """Merges what all partitions agree on."""
     return left
 
 
@@ -76,6 +82,7 @@ def _is_named_as_survival(labels: AllLabels, names: list[Any]) -> bool:
     """Are y's columns named as a time and an event? Where that is in doubt, raise an error."""
     if len(names) != 2:
         return False
+    # The words of each name, whether it is written as days_to_event or as daysToEvent.
     words = [{word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", str(n))} for n in names]
     for time, event in [(0, 1), (1, 0)]:
         names_time = bool(words[time] & TIME_WORDS)
@@ -85,8 +92,10 @@ def _is_named_as_survival(labels: AllLabels, names: list[Any]) -> bool:
             continue
         event_values = labels.tally(event).values
         time_values = labels.tally(time).values
-        if len(event_values) > 2 or len(time_values) <= 2 or time_values.dtype.kind not in "iufm":
+        could_be_time = len(time_values) > 2 and time_values.dtype.kind in "iufm"  # m: durations
+        if len(event_values) > 2 or not could_be_time:
             continue
+        # A column named for censoring is in doubt, since 1 may mean that the event was not seen.
         if names_time and names_event and not names_censoring:
             return True
         if is_flag(event_values):

@@ -17,7 +17,7 @@ from featsieve.table.series import as_columns, read_groups, read_times, read_wei
 from featsieve.table.text import parse_text
 
 SMALL_INTEGER = 1 << 12  # integers from 0 to here serve as their own level numbers
-FEW_TEXT_LABELS = 20
+FEW_TEXT_LABELS = 20  # so few are classes, even if they spell numbers
 
 
 class Outcome:
@@ -28,7 +28,7 @@ class Outcome:
 
     @cached_property
     def levels(self) -> tuple[np.ndarray, pd.Index]:
-        """Each row's level number, -1 for a gap, and the value of each level."""
+        """Each row's level number, -1 for a gap; and the value of each level, used or not."""
         y = self.values
         if isinstance(y.dtype, np.dtype) and y.dtype.kind == "i" and len(y):
             integers = y.to_numpy()
@@ -48,13 +48,17 @@ class Outcome:
         labels = self.levels[1]
         if len(labels) <= FEW_TEXT_LABELS or typed.kind_of(self.values) != TEXT:
             return self
+        # Values that repeat stay labels, unless one is a number with a fraction, such as 2.5.
         could_be_classes = len(labels) <= len(self.values) / 2
         if could_be_classes and not labels.astype(str).str.fullmatch(r"-?\d+\.\d*[1-9]").any():
             return self
         return Outcome(parse_text(self.values))
 
     def numbers(self, origin: int = 0) -> np.ndarray:
-        """The values as floats less `origin`, with NaN for a gap."""
+        """The values as floats, with NaN for a gap. Dates and durations are in seconds.
+
+        `origin` is subtracted from numbers first, so that huge integers stay distinct.
+        """
         if self.gaps.all():  # a partition of gaps has no kind
             return np.full(len(self.values), np.nan)
         return typed.as_numbers(self.values, typed.kind_of(self.values), origin)[0]
@@ -73,8 +77,18 @@ class Tally:
 class Labels:
     """The target, weights, groups and times of a table in memory, or of one partition.
 
-    Each array has an entry for every row. A row is `counted` if it has a target and a weight
-    above zero.
+    `n_rows` is the length of X, to check y against. Unless `parses_text`, a target of text stays
+    text. Each array has an entry for every row.
+
+    Attributes
+    ----------
+    outcomes : The columns of y.
+    has_fields : Is y a NumPy array with named fields?
+    n_gaps : The number of rows with a gap in any column of y.
+    counted : Marks the rows that have a target and a weight above zero.
+    weights : Floats, which are 0 where a row is not counted; or None.
+    groups : A float that names each row's group, or NaN; or None.
+    times : `order` as floats; or None.
     """
 
     def __init__(
@@ -126,7 +140,7 @@ class Labels:
         return np.full(len(self), 0.5)
 
     def set_random_shares(self, rows: np.ndarray, keys: np.ndarray) -> None:
-        """Fix the random shares of these rows by their keys, which `table.row_keys` gives."""
+        """Fix the random shares of these rows by `keys`, a 64-bit hash of each one's contents."""
         self.random_shares = np.zeros(len(self))
         self.random_shares[rows] = mix(keys) / 2.0**64
 
@@ -141,7 +155,7 @@ class Labels:
         return Tally(values if len(used) == len(values) else values[used], counts[used])
 
     def total(self, work: Callable[..., Any], *arguments: Any, merge: Any = operator.add) -> Any:
-        """See AllLabels. A table in memory has nothing to merge."""
+        """`work(self, *arguments)`. A table in memory has no partitions to `merge`."""
         return work(self, *arguments)
 
 

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from featsieve.table.targets.risk_sets import RiskSets
 
-MAX_OUTPUTS = 96
+MAX_OUTPUTS = 96  # columns of a response
 OUTLIER_SHARE = 0.001  # of a number's values at each end, which may be typing errors
 RARE_SHARE = 0.25  # if fewer rows differ from the median, they are also ranked by themselves
 SOFTNESS = 0.5  # a predicted chance levels off towards 0 below about this share of its prior
@@ -26,7 +26,7 @@ class Response(ABC):
     """
 
     df: float  # about how many independent columns there are
-    assumes_normal_errors = False
+    assumes_normal_errors = False  # or does its model of chances give each row's variance?
     bits_per_nat = 1 / np.log(2)  # from a log-likelihood ratio of all columns to `row_bits`
 
     def __init__(self, columns: np.ndarray, weights: np.ndarray) -> None:
@@ -40,7 +40,7 @@ class Response(ABC):
 
     @abstractmethod
     def row_bits(self, residuals: np.ndarray, rows: Rows = ALL) -> np.ndarray:
-        """For each of `rows`, log2 p(y | row) / p(y) under the model."""
+        """For each of `rows`, log2 of p(y | row) under the model over p(y) without one."""
 
     def information(self, residuals: np.ndarray) -> float:
         """The weighted mean of `row_bits`."""
@@ -51,7 +51,7 @@ class Response(ABC):
         return np.asarray(self.columns[rows] - residuals[rows])
 
     def explained(self, bits: float) -> float:
-        """The share of the target that so many bits explain."""
+        """The share of the target that so many bits explain: R^2, if bits = -log2(1 - R^2) / 2."""
         return float(1 - 4.0**-bits)
 
 
@@ -68,9 +68,12 @@ class Quantities(Response):
 
     @classmethod
     def of_number(cls, values: np.ndarray, weights: np.ndarray) -> "Quantities":
-        """Its normal scores, which show what moves most rows, and last its values, which show
-        what moves the sum. Where most rows hold one value, such as no claim, the normal scores
-        among the others come between."""
+        """One number, `values` (n,), as two or three columns.
+
+        First come its normal scores, which show what moves most rows. Last come its values, with
+        outliers clipped, which show what moves the sum. Where most rows hold one value, such as no
+        claim, the normal scores among the other rows come between. `df` leaves out the last column.
+        """
         columns = [normal_scores(values, weights)]
         differs = values != np.median(values)
         if 0 < weights @ differs < len(values) * RARE_SHARE and np.ptp(values[differs]):
@@ -79,24 +82,30 @@ class Quantities(Response):
         (low,), (high,) = fences(np.sort(values)[None], np.array([len(values)]), OUTLIER_SHARE)
         # Halved first, so that the widest range does not overflow.
         scaled = (values.clip(low, high) / 2 - low / 2) / (high / 2 - low / 2 + 1e-300)
-        return cls(np.column_stack([*columns, scaled]), weights, len(columns))
+        return cls(np.column_stack([*columns, scaled]), weights, df=len(columns))
 
     @classmethod
     def of_many(cls, columns: np.ndarray, weights: np.ndarray) -> "Quantities":
         """Several numbers. Beyond MAX_OUTPUTS, their first principal components stand for them."""
-        columns = cls(columns[:, np.ptp(columns, axis=0) > 0], weights, 0).columns
+        varies = np.ptp(columns, axis=0) > 0
+        columns = cls(columns[:, varies], weights, df=0).columns  # standardised
         if columns.shape[1] > MAX_OUTPUTS:
             variances, axes = np.linalg.eigh(columns.T @ columns)
             columns = columns @ axes[:, variances > 1e-9 * variances[-1]][:, -MAX_OUTPUTS:]
         return cls(columns, weights, columns.shape[1])
 
     def row_bits(self, residuals: np.ndarray, rows: Rows = ALL) -> np.ndarray:
+        """The log ratio of two normal densities, as a mean over the columns.
+
+        For a value y with residual r, it is (y^2 / v0 - r^2 / v1 + ln(v0 / v1)) / 2 nats. v0 and v1
+        are the variances before and after the fit.
+        """
         before = self.variances(self.columns, rows).clip(MIN_LOSS)
         after = self.variances(residuals, rows).clip(MIN_LOSS)
-        nats = np.square(self.columns[rows]) @ (1 / before) - np.square(residuals[rows]) @ (
-            1 / after
-        )
-        return np.asarray((nats + np.log(before / after).sum()) / len(after) / np.log(4))
+        squares_before = np.square(self.columns[rows]) @ (1 / before)
+        squares_after = np.square(residuals[rows]) @ (1 / after)
+        twice_nats = squares_before - squares_after + np.log(before / after).sum()
+        return np.asarray(twice_nats / len(after) / np.log(4))
 
     def information(self, residuals: np.ndarray) -> float:
         return float(-np.log2(self.variances(residuals).clip(MIN_LOSS)).mean() / 2)
@@ -113,27 +122,28 @@ class Indicators(Response):
         self.class_priors = np.bincount(classes, weights) / len(weights)
         self.entropy = float(-self.class_priors @ np.log2(self.class_priors))
         count = min(len(self.class_priors), MAX_OUTPUTS)
-        self._outputs = classes % count
+        self._outputs = classes % count  # (n,) the indicator of each row's class
         self._priors = (np.bincount(self._outputs, weights) / len(weights)).astype(np.float32)
+        fitted = slice(1, None) if count == 2 else ALL  # of two, the first is 1 less the second
         # Over the root of its prior, an indicator's squared loss is close to its log loss.
-        self._scales = np.sqrt(self._priors + FEW_ROWS / len(classes))[int(count == 2) :]
-        super().__init__(np.eye(count)[self._outputs, int(count == 2) :] / self._scales, weights)
+        self._scales = np.sqrt(self._priors + FEW_ROWS / len(classes))[fitted]
+        super().__init__(np.eye(count)[self._outputs, fitted] / self._scales, weights)
         self.df = max(count - 1, 1)
 
     def _chances(self, residuals: np.ndarray, rows: Rows) -> np.ndarray:
-        """(outputs, rows) Least squares can predict a chance below 0, so it is bent upwards.
+        """(outputs, rows) The predicted chances, which sum to 1 in each row of the table.
 
-        The bend is the softer, the more of an indicator's variance the fit leaves.
+        Least squares can predict a chance below 0, so it is bent upwards. The bend is the softer,
+        the more of an indicator's variance the fit leaves.
         """
         priors = self._priors[:, None]
         excess = np.subtract(self.columns[rows], residuals[rows], dtype=np.float32).T
-        excess *= self._scales[:, None]
-        if len(excess) < len(priors):
+        excess *= self._scales[:, None]  # now the predicted chance less the prior
+        if len(excess) < len(priors):  # two classes, of which only the second was fitted
             excess = np.vstack([-excess, excess])
-        left = (self.variances(residuals, rows) * self._scales**2)[:, None] / (
-            priors * (1 - priors) + 1e-12
-        )
-        softness = (SOFTNESS * priors * np.sqrt(left.clip(1e-4, 1))).astype(np.float32)
+        residual_variances = self.variances(residuals, rows) * self._scales**2
+        share_left = residual_variances[:, None] / (priors * (1 - priors) + 1e-12)
+        softness = (SOFTNESS * priors * np.sqrt(share_left.clip(1e-4, 1))).astype(np.float32)
         chances = _above_zero(excess, priors, softness)
         return np.asarray(chances / chances.sum(axis=0))
 
@@ -163,13 +173,17 @@ class Indicators(Response):
         return np.asarray(ratios[:, outputs] * self.class_priors)
 
     def explained(self, bits: float) -> float:
+        """The bits as a share of the classes' entropy."""
         return bits / self.entropy if self.entropy else 0.0
 
 
 class Hazards(Response):
     """Each row's events over the number `expected` by its time, with that number as its weight.
 
-    The ratio does not depend on how long rows are followed, so neither does a fit.
+    `time`, `event` (1 if seen, 0 if censored) and `expected` are (n,). The last is the cumulative
+    hazard of all rows at the row's time, and is scaled here so that the ratio has a mean of 1. The
+    ratio does not depend on how long rows are followed, so neither does a fit. A prediction plus 1
+    is a relative hazard.
     """
 
     df = 1
@@ -180,18 +194,21 @@ class Hazards(Response):
         self._time = time
         self._event = event
         self._row_weights = weights
-        self._rate = weights @ event / len(event)
+        self._rate = weights @ event / len(event)  # events for each row
         expected = np.maximum(expected, 1e-3 * expected.mean())
         exposures = expected / (weights @ expected / len(event))
         super().__init__((event / self._rate / exposures)[:, None], weights * exposures)
         self._risk_sets = RiskSets(time, event, weights)
 
     def variances(self, residuals: np.ndarray, rows: Rows = ALL) -> np.ndarray:
-        """Events are counts, so their variance is known."""
+        """Events are Poisson counts, so their variance is known."""
         return np.array([1 / self._rate])
 
     def row_bits(self, residuals: np.ndarray, rows: Rows = ALL) -> np.ndarray:
-        """By Cox's partial likelihood among `rows`. A censored row has 0."""
+        """By Cox's partial likelihood among `rows`. A censored row has 0.
+
+        An event has log2 of its relative hazard over the mean of those still at risk at its time.
+        """
         risk_sets = self._risk_sets
         if rows is not ALL:
             risk_sets = RiskSets(self._time[rows], self._event[rows], self._row_weights[rows])
@@ -203,7 +220,7 @@ class Hazards(Response):
         return float(self._row_weights @ self.row_bits(residuals) / len(residuals))
 
     def explained(self, bits: float) -> float:
-        """O'Quigley's measure, which goes by the bits for each event."""
+        """O'Quigley's measure: 1 - 4^-b, where b is the bits for each event."""
         return super().explained(bits / self._rate)
 
 

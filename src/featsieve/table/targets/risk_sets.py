@@ -32,12 +32,6 @@ class RiskSets:
         """
         return np.asarray(risk * self.hazard(risk).cumsum()[self.time_index])
 
-    def risk_set_means(self, values: np.ndarray, risk: np.ndarray | float = 1.0) -> np.ndarray:
-        """(t, k) The mean of `values` (n, k) over each risk set, weighted by weight times risk."""
-        sums = np.zeros((len(self.times), values.shape[1]))
-        np.add.at(sums, self.time_index, values * (self._weights * risk)[:, None])
-        return np.asarray(sums[::-1].cumsum(axis=0)[::-1] / self.at_risk(risk)[:, None])
-
 
 def concordance(
     times: np.ndarray, events: np.ndarray, risk: np.ndarray, weights: np.ndarray | None = None
@@ -55,6 +49,7 @@ def concordance(
     ranks = np.unique(risk, return_inverse=True)[1][order]
     weights = weights[order]
     seen = np.flatnonzero(is_event[order])
+    # Each event is paired with so many of the first rows. It should have the higher risk.
     n_outlasting = np.searchsorted(earliness[order], earliness[order][seen])
     all_pairs = weights[seen] @ np.append(0, weights.cumsum())[n_outlasting]
     right_pairs = weights[seen] @ _weight_ranked_below(ranks, weights, n_outlasting, ranks[seen])
@@ -75,7 +70,8 @@ def _weight_ranked_below(
         keys = (np.arange(n_rows) >> digit) * n_rows + ranks  # by block, and then by rank
         order = np.argsort(keys)
         cumulative = np.append(0, weights[order].cumsum())
-        block_start = ((ends >> digit) - 1) * n_rows
+        # Blocks have 2^digit rows. If `end` has this digit, it takes the last whole one before it.
+        block_start = ((ends >> digit) - 1) * n_rows  # the lowest key in that block
         wanted = [block_start, block_start + limits, block_start + limits + 1]
         before_block, before_ties, after_ties = cumulative[np.searchsorted(keys[order], wanted)]
         has_block = (ends >> digit) & 1

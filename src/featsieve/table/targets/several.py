@@ -12,17 +12,18 @@ from featsieve.table.targets.single import Classes, Number
 
 MAX_POSSIBLE_COMBINATIONS = 1 << 16  # with more, those that occur are not even looked for
 MAX_COMBINATIONS = 64  # of labels, for each to be a class
-ROWS_PER_CLASS = 10
-MAX_COMPONENTS = 3
-MAX_FLAGS = 4  # only a target's first labels take part in the principal components
+ROWS_PER_CLASS = 10  # on average; a short table gets fewer classes
+MAX_COMPONENTS = 3  # whose signs give up to 8 classes
+MAX_FLAGS = 4  # only so many of a part's classes get an indicator in the principal components
 
 
 @dataclass(eq=False)
 class Several(Target):
-    """It has an outcome for each part: the number, or the class number of a label.
+    """A target with a part for each column of y. A part is `ordered` if it is a number.
 
-    Where all parts are labels that occur in few combinations, each combination is a class.
-    Otherwise a row's class is given by the signs of its first principal components.
+    It has an outcome for each part: the number, or the class number of a label. Where all parts are
+    labels that occur in few combinations, each combination is a class. Otherwise a row's class is
+    given by the signs of its first principal components.
     """
 
     parts: list[Classes | Number]
@@ -48,7 +49,7 @@ class Several(Target):
         return np.column_stack(columns).astype(float)
 
     def response(self, classes: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Response:
-        """Each number's normal scores and each label's indicators, or their first axes."""
+        """Each number's normal scores and each label's indicators, or their principal axes."""
         blocks = [
             normal_scores(values, weights)[:, None]
             if part.ordered
@@ -62,7 +63,10 @@ class Several(Target):
 
 
 def learn_several(labels: AllLabels, parts: list[Classes | Number], n_rows: float) -> Several:
-    """Find classes that stand for all the parts together."""
+    """Find classes that stand for all the parts together, on `n_rows` independent rows.
+
+    `labels.total` merges a function's results over all partitions of y.
+    """
     n_possible = np.prod([float(part.n_classes) for part in parts])
     if n_possible <= MAX_POSSIBLE_COMBINATIONS and not any(part.ordered for part in parts):
         occurring = labels.total(_occurring_combinations, parts, None, merge=np.union1d)
@@ -74,14 +78,18 @@ def learn_several(labels: AllLabels, parts: list[Classes | Number], n_rows: floa
 
 
 def _principal_components(cross_products: np.ndarray, n_rows: float) -> np.ndarray:
-    """Loadings that turn the design matrix into the first components of its correlations."""
+    """Loadings that turn the design matrix D into the first components of its correlations.
+
+    `cross_products` is D'WD for the weights W. D ends in a column of ones, so its last row holds
+    the sums. The result is (columns of D, components).
+    """
     moments = cross_products / cross_products[-1, -1]
     means = moments[-1, :-1]
     covariances = moments[:-1, :-1] - np.outer(means, means)
     deviations = np.sqrt(np.diag(covariances)).clip(1e-9)
     variances, axes = np.linalg.eigh(covariances / np.outer(deviations, deviations))
     most = min(MAX_COMPONENTS, int(np.count_nonzero(variances > 1e-9)))
-    n_components = int(np.clip(np.log2(n_rows / ROWS_PER_CLASS), 1, most))
+    n_components = int(np.clip(np.log2(n_rows / ROWS_PER_CLASS), 1, most))  # k give 2^k classes
     loadings = axes[:, ::-1][:, :n_components] / deviations[:, None]
     return np.vstack([loadings, -means @ loadings])  # the column of ones centres them
 
@@ -112,6 +120,7 @@ def _combinations(
         return np.asarray(is_positive @ 2 ** np.arange(loadings.shape[1]))
     classes = [part.classes(labels) for part in parts]
     shape = [part.n_classes for part in parts]
+    # A row that does not count may have a class out of range.
     return np.asarray(np.ravel_multi_index(classes, shape, mode="clip"))
 
 

@@ -54,10 +54,10 @@ class Classes(Target):
                 order = self.labels.astype(object).map(str).argsort()
         else:
             return None
-        return np.asarray(order.argsort(), float)
+        return np.asarray(order.argsort(), float)  # from the sorting order to the ranks
 
     def classes(self, labels: Labels) -> np.ndarray:
-        levels, values = labels.outcomes[self.position].levels
+        levels, values = labels.outcomes[self.position].levels  # row i holds values[levels[i]]
         if values is self.labels:
             return levels
         class_of_level = np.append(self.labels.get_indexer(values), -1)  # the last is for gaps
@@ -79,7 +79,7 @@ class Number(Target):
     cuts: np.ndarray  # a number equal to a cut is in the lower class
     origin: int  # subtracted from integers that are too large for a float
     finite_range: tuple[float, float]  # in the outcomes, infinities are moved to its ends
-    may_be_labels: bool = False
+    may_be_labels: bool = False  # whole numbers, which the columns may yet show to be classes
 
     kind = "numeric"
     description = "a numeric target"
@@ -115,7 +115,7 @@ def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes |
     if len(values) == 2 and kind != "numeric":
         return Classes(name, position, values)
     column_kind = typed.kind_of(values)
-    holds_numbers = column_kind < BOOLEAN
+    holds_numbers = column_kind < BOOLEAN  # or dates, or durations
     if kind == "numeric" and not holds_numbers:
         raise InputError(
             Option("target", "numeric"),
@@ -130,7 +130,7 @@ def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes |
     order = np.argsort(numbers)
     rising = numbers[order]
     counts = tally.counts[order].astype(float)
-    reading = "number"
+    reading = "number"  # or "labels"; or "either", a number until the columns show otherwise
     if kind == "auto" and len(values) <= MAX_CLASSES and (numbers == np.floor(numbers)).all():
         reading = read_whole_numbers(rising, counts)
     if reading == "labels":
@@ -138,12 +138,14 @@ def learn_single(tally: Tally, kind: str, name: Any, position: int) -> Classes |
     n_bins = int(np.clip(round(counts.sum() ** (1 / 3)), 2, MAX_BINS))
     if reading == "either":  # among a few bins, any differences would pass for a trend
         n_bins = MAX_BINS
-    splits = quantile_splits(rising, counts, np.array([0]), np.array([len(rising)]), n_bins)[0]
+    # The indices into `rising`, taken as one column, at which a new bin begins.
+    splits, _ = quantile_splits(rising, counts, np.array([0]), np.array([len(rising)]), n_bins)
     finite = rising[np.isfinite(rising)]
     if len(rising) < 3:  # an infinity must stay apart from the one other value
         finite = np.append(finite, 0.0)
     finite_range = finite.min(), finite.max()
-    return Number(name, position, rising[splits - 1], origin, finite_range, reading == "either")
+    cuts = rising[splits - 1]
+    return Number(name, position, cuts, origin, finite_range, may_be_labels=reading == "either")
 
 
 def _checked_classes(tally: Tally, name: Any, position: int, numbers: np.ndarray | None) -> Classes:

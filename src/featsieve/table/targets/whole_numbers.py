@@ -15,8 +15,8 @@ TAIL_ROWS = 5  # a count's largest value has at most this many rows,
 TAIL_SHARE = 0.01  # or this share of them
 MAX_DIPS = 0.1  # the share of rows that a count's histogram may lack to have a single peak
 ORDER_ROWS = 2_000  # are enough to tell; more would make trifling differences count
-MIN_LEVEL_SHARE = 0.02  # of the rows, for a label of a column to be heard
-MIN_TREND_SHARE = 0.7  # of the differences between a quantity's bins follow their order
+MIN_LEVEL_SHARE = 0.02  # a label is used if about this share of the rows have it, and lack it
+MIN_TREND_SHARE = 0.7  # at least this share of the differences between a quantity's bins is trend
 
 
 def read_whole_numbers(
@@ -28,7 +28,8 @@ def read_whole_numbers(
     """
     steps = np.diff(values)
     is_numbered = values[0] in (0, 1) and (steps == 1).all()
-    if len(values) > max(counts.sum() / 2, 5) or (len(values) > MAX_LABELS and not is_numbered):
+    rarely_repeat = len(values) > max(counts.sum() / 2, 5)
+    if rarely_repeat or (len(values) > MAX_LABELS and not is_numbered):
         return "number"
     if len(values) < MIN_COUNT_VALUES:
         return "labels"
@@ -45,7 +46,7 @@ def _is_shaped_like_a_count(counts: np.ndarray) -> bool:
     counts = counts[1:]  # a count may have extra zeros
     # The lowest curve with a single peak that covers the histogram.
     cover = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
-    dips = cover - counts - 3 * np.sqrt(cover)  # beyond what chance explains
+    dips = cover - counts - 3 * np.sqrt(cover)  # beyond three of Poisson's standard deviations
     return bool(dips.clip(0).sum() <= MAX_DIPS * n_rows)
 
 
@@ -66,21 +67,26 @@ def contradicts_order(tables: np.ndarray, n_levels: np.ndarray, nominal: np.ndar
     if n_bins < 3 or not bin_sizes.all():
         return False
     level_shares = tables.sum(axis=1) / n_rows
-    excess = tables - np.outer(level_shares, bin_sizes)
+    excess = tables - np.outer(level_shares, bin_sizes)  # observed less expected
 
     # For each score of the rows, its standardised sum in each bin. A score is the rank in an
     # ordered column, or the flag of a label.
     starts = n_levels.cumsum() - n_levels
-    ranks = level_shares.cumsum() - level_shares / 2 - np.arange(len(starts)).repeat(n_levels) - 0.5
+    # Each level's mid-rank, from -0.5 to 0.5. The shares of each earlier column have added 1.
+    n_earlier_columns = np.arange(len(starts)).repeat(n_levels)
+    ranks = level_shares.cumsum() - level_shares / 2 - n_earlier_columns - 0.5
     rank_variances = np.add.reduceat(level_shares * ranks**2, starts)
     rank_sums = np.add.reduceat(excess * ranks[:, None], starts)
     flag_variances = level_shares * (1 - level_shares)
+    # The limits match: the ranks of two levels have a quarter of the variance of their flag.
     has_ranks = ~nominal & (rank_variances > MIN_LEVEL_SHARE / 4)
     has_flag = nominal.repeat(n_levels) & (flag_variances > MIN_LEVEL_SHARE)
     variances = np.append(rank_variances[has_ranks], flag_variances[has_flag])
     sums = np.vstack([rank_sums[has_ranks], excess[has_flag]]) / np.sqrt(variances)[:, None]
 
-    between = sums**2 @ (1 / bin_sizes)  # chi-squared with n_bins - 1 degrees of freedom by chance
+    # `sums` is (scores, bins). By chance, `between` is chi-squared with n_bins - 1 degrees of
+    # freedom. One of them is the linear trend over the bins' ranks.
+    between = sums**2 @ (1 / bin_sizes)
     bin_ranks = bin_sizes.cumsum() - bin_sizes / 2 - n_rows / 2
     trend = (sums @ bin_ranks) ** 2 / (bin_sizes @ bin_ranks**2)
     # Extra zeros may have causes of their own, so the trend may also begin at the second bin.
@@ -88,6 +94,6 @@ def contradicts_order(tables: np.ndarray, n_levels: np.ndarray, nominal: np.ndar
     later_trend = (sums[:, 1:] @ later_ranks) ** 2 / (bin_sizes[1:] @ later_ranks**2)
     trend = np.maximum(trend, later_trend)
 
-    is_clear = between > chdtri(n_bins - 1, 0.01 / max(len(sums), 1))
-    by_chance = (n_bins - 2) * is_clear.sum()
+    is_clear = between > chdtri(n_bins - 1, 0.01 / max(len(sums), 1))  # Bonferroni's test at 1%
+    by_chance = (n_bins - 2) * is_clear.sum()  # what noise adds to `between` beside the trend
     return bool(trend[is_clear].sum() < MIN_TREND_SHARE * (between[is_clear].sum() - by_chance))
