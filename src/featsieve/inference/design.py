@@ -1,4 +1,8 @@
-"""The design of a study: its independent units, and what must not count as a relation."""
+"""The design of a study: its independent units, and what must not count as a relation.
+
+That is whatever the groups, the time or the adjusted columns (the user's confounders) explain. It
+is regressed out of both a column and the target before they are tested.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,11 +25,11 @@ class StudyDesign:
     The units are the rows, or else the groups, each of which stands for the mean of its rows.
     """
 
-    regression: StratifiedRegression
-    adjustment: Adjustment
+    regression: StratifiedRegression  # on the units: a mean for each stratum, and some covariates
+    adjustment: Adjustment  # makes covariates and strata of the adjusted columns
     groups: np.ndarray | None = None  # (n,) each row's unit, if the units are groups
     shares: np.ndarray | None = None  # (n,) each row's share of its group's weight
-    timeline: Timeline | None = None
+    timeline: Timeline | None = None  # set by `fitted_to`, if the units are rows that have times
 
     @classmethod
     def within_groups(cls, sample: Sample, weights: np.ndarray | None = None) -> Self:
@@ -48,7 +52,7 @@ class StudyDesign:
         assert sample.groups is not None
         groups = sample.groups
         sizes = np.bincount(groups)
-        totals = np.bincount(groups, weights)
+        totals = np.bincount(groups, weights)  # `weights` is (n,)
         shares = weights / totals[groups]
         averaging = summing_matrix(groups, shares)
         adjustment = Adjustment(sample)
@@ -56,14 +60,16 @@ class StudyDesign:
         if sample.times is not None:
             covariates = np.hstack([covariates, Timeline(sample.times).trend_terms()])
         first_rows = np.unique(groups, return_index=True)[1]
-        strata = pd.factorize(strata[first_rows])[0]
-        regression = StratifiedRegression(strata, averaging @ covariates, totals / sizes)
+        strata = pd.factorize(strata[first_rows])[0]  # a group is in the stratum of its first row
+        mean_weights = totals / sizes
+        regression = StratifiedRegression(strata, averaging @ covariates, mean_weights)
         return cls(regression, adjustment, groups, shares)
 
     def fitted_to(self, target: np.ndarray, sample: Sample) -> Self:
-        """The design with the further terms that `target` (n, k) calls for.
+        """The design with the further terms of the adjusted columns that `target` (n, k) calls for.
 
-        Rows in time order also lose the target's kind of drift.
+        If the units are rows with times, it also gets a trend, and the filter that best removes the
+        target's drift. Everything that is regressed then passes through that filter.
         """
         target = self.to_units(target)
         regression = self.adjustment.refine(self.regression, target, self.to_units)
@@ -115,7 +121,8 @@ class StudyDesign:
     def predict_spread(self, sizes: np.ndarray) -> np.ndarray:
         """The fitted values of `sizes` (u, m), from all that may change a unit's variance.
 
-        That is the design's own terms, the unit's weight, and a group's number of rows.
+        `sizes` are absolute residuals. They are regressed on the design's own terms, the unit's
+        weight, and a group's number of rows.
         """
         return np.asarray(sizes - self._spread_regression.residuals(sizes))
 
@@ -124,7 +131,7 @@ class StudyDesign:
         if not self.has_weights and self.groups is None and self.timeline is None:
             return self.regression  # it has the same terms and weights
         terms = [self.regression.covariates]
-        count = spline_size(len(self), 2)
+        count = spline_size(len(self), n_splines=2)
         if self.has_weights:
             terms.append(spline_terms(self.weights.round(9), count))
         if self.groups is not None:

@@ -31,8 +31,8 @@ SLOPE = "slope"
 QUANTILE = 0.975  # of a two-sided 95% interval
 MAX_INDICATORS = 30  # an adjusted column with more levels gives strata
 SMALL_STRATUM = 50  # rows; fitted intercepts inflate a log odds ratio by about 1 / rows
-MAX_TERMS = 500
-MAX_COLUMNS = 500
+MAX_TERMS = 500  # of the adjusted columns; with more, no effect is estimated
+MAX_COLUMNS = 500  # only so many of the first columns get an effect
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def effects(sample: Sample, columns: Sequence[int], adjusted: Sequence[int]) -> 
         predictor = _predictor(sample, column)
         if model is None or predictor is None:
             continue
-        values, step = predictor
+        values, step = predictor  # the step is in words, such as "per SD"
         effect = estimate_effect(values, model)
         if effect is not None:
             numbers[place] = effect.estimate, effect.low, effect.high
@@ -134,10 +134,11 @@ def _informative_rows(values: np.ndarray, model: EffectModel) -> np.ndarray:
 
 def _is_confounded(design: np.ndarray, model: EffectModel) -> bool:
     """Whether the strata and the other columns of the design leave nothing of the first."""
-    centred = centre(design, model.weights, model.strata)
+    centred = centre(design, model.weights, model.strata)  # less each stratum's means
     gram = centred.T @ centred
     slopes = np.linalg.lstsq(gram[1:, 1:], gram[1:, 0], rcond=1e-12)[0]
-    return bool(gram[0, 0] - gram[0, 1:] @ slopes <= 1e-9 * (design[:, 0] @ design[:, 0]))
+    residual_squares = gram[0, 0] - gram[0, 1:] @ slopes
+    return bool(residual_squares <= 1e-9 * (design[:, 0] @ design[:, 0]))
 
 
 def _likelihood(design: np.ndarray, model: EffectModel) -> Likelihood:
@@ -152,13 +153,16 @@ def _likelihood(design: np.ndarray, model: EffectModel) -> Likelihood:
 
 
 def _margin(fit: Fit, likelihood: Likelihood, model: EffectModel) -> float:
-    """Half the width of the interval. Where rows depend in two ways, the wider one counts."""
+    """Half the width of the interval. Where rows depend in two ways, the wider one counts.
+
+    Clusters of rows, or unequal weights, call for a sandwich estimate in place of the model's own.
+    """
     clusterings = list(model.clusterings)
     if isinstance(likelihood, PairedLogisticLikelihood):
         clusterings.append(model.strata)
     is_weighted = np.ptp(model.weights) > 1e-9 and not model.weights_are_copies
     if is_weighted and not clusterings:
-        clusterings.append(np.arange(len(model.weights)))
+        clusterings.append(np.arange(len(model.weights)))  # each row by itself
 
     margins = [sandwich_margin(fit, model.weights, clusters, QUANTILE) for clusters in clusterings]
     # Separated outcomes leave no residuals, from which a sandwich could be estimated.
@@ -179,7 +183,8 @@ def _model_based_margin(fit: Fit, model: EffectModel) -> float:
     degrees_of_freedom = len(model.outcome) - n_terms
     if degrees_of_freedom < 1:
         return np.inf
-    residual_variance = -2 * fit.derivatives.log_likelihood / degrees_of_freedom
+    residual_squares = -2 * fit.derivatives.log_likelihood  # of errors with a variance of 1
+    residual_variance = residual_squares / degrees_of_freedom
     return float(stdtrit(degrees_of_freedom, QUANTILE) * np.sqrt(variance * residual_variance))
 
 
@@ -195,7 +200,7 @@ def _effect_model(sample: Sample, adjusted: Sequence[int]) -> EffectModel | None
         outcome = sample.outcomes[:, 0]
     elif target.kind == "classes" and target.n_classes == 2 and target.heights is not None:
         measure = ODDS_RATIO
-        outcome = target.heights[sample.classes]
+        outcome = target.heights[sample.classes]  # the rank of each class: 1 for the later label
     else:
         return None
 
@@ -208,6 +213,7 @@ def _effect_model(sample: Sample, adjusted: Sequence[int]) -> EffectModel | None
         clusterings.append(time_blocks(sample.times))
     # A single group, or a single time, says nothing about the rows.
     useful = tuple(clusters for clusters in clusterings if np.ptp(clusters) > 0)
+    # A row of the sample may stand for several of the table. Is that all that its weight says?
     are_copies = np.allclose(sample.weights, sample.n_table_rows / sample.n_table_rows.mean())
     return EffectModel(
         measure, outcome, sample.weights, confounders, strata, durations, useful, are_copies
@@ -218,7 +224,8 @@ def time_blocks(times: np.ndarray) -> np.ndarray:
     """Number the rows by consecutive blocks of time, which are taken to be independent.
 
     Few long blocks allow for long memory, and Student's t for how few they are (Bester, Conley
-    and Hansen, Journal of Econometrics, 2011). The number is the cube root of the distinct times.
+    and Hansen, Journal of Econometrics, 2011). The number is the cube root of the distinct times,
+    but at least 4.
     """
     distinct, ranks = np.unique(times, return_inverse=True)
     n_blocks = max(round(len(distinct) ** (1 / 3)), 4)
@@ -241,13 +248,13 @@ def _adjusted_terms(
         else:
             terms.append(_standardised(values, sample.weights))
 
-    labels.sort(key=np.max)
+    labels.sort(key=np.max)  # by their number of levels
     if labels and labels[-1].max() >= MAX_INDICATORS:
         strata = labels.pop()
     if len(terms) + sum(levels.max() for levels in labels) > MAX_TERMS:
         return None
     terms += [levels == level for levels in labels for level in range(1, levels.max() + 1)]
-    if has_gap.any():
+    if has_gap.any():  # a term that fits nothing, but marks the rows to leave out
         terms.append(np.where(has_gap, np.nan, 0))
     return np.array(terms, float).reshape(len(terms), len(sample)).T, strata
 
@@ -267,7 +274,7 @@ def _predictor(sample: Sample, column: int) -> tuple[np.ndarray, str] | None:
 
     labels = sample.raw.labels(column) if codebook.nominal[column] else None
     if labels is None:
-        origin = codebook.origins.get(column, 0)
+        origin = codebook.origins.get(column, 0)  # was taken off integers too large for floats
         shown = [int(value) + origin if value % 1 == 0 else value for value in distinct.tolist()]
     else:
         shown = [labels[int(level)] for level in distinct]

@@ -62,7 +62,11 @@ class Likelihood(ABC):
         return self._newton(prior_weight=0.0) or self._newton(prior_weight=1.0)
 
     def _newton(self, prior_weight: float) -> Fit | None:
-        """Newton's method with step halving. Return None unless the first coefficient settles."""
+        """Newton's method with step halving. Return None unless the first coefficient settles.
+
+        The log prior of that coefficient b, which is b / 2 - ln(1 + e^b), is added `prior_weight`
+        times.
+        """
 
         def objective(at: Derivatives, first: float) -> float:
             return at.log_likelihood + prior_weight * float(first / 2 + log_expit(-first))
@@ -77,7 +81,7 @@ class Likelihood(ABC):
             information = current.information + ridge
             information[0, 0] += prior_weight * prior_share * (1 - prior_share)
             inverse = np.linalg.inv(information)
-            # As a coefficient runs off to infinity, its information vanishes.
+            # As a coefficient runs off to infinity, its information falls to about the ridge.
             if not 0 < inverse[0, 0] * ridge[0, 0] < 1e-3:
                 return None
             step = inverse @ gradient
@@ -134,7 +138,11 @@ class LogisticLikelihood(Likelihood):
         return Derivatives(log_likelihood, scores, information, centred, curvature)
 
     def _with_intercepts(self, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's log odds and probability, once each stratum expects the events that it has."""
+        """Each row's log odds and probability, once each stratum expects the events that it has.
+
+        `offsets` (rows,) are the log odds without intercepts. Newton's method finds those, starting
+        from where the last call left them.
+        """
         for _ in range(MAX_ITERATIONS):
             log_odds = offsets + self._intercepts[self.strata]
             fitted = expit(log_odds)
@@ -161,10 +169,12 @@ class PairedLogisticLikelihood(Likelihood):
         self, design: np.ndarray, events: np.ndarray, weights: np.ndarray, strata: np.ndarray
     ) -> None:
         super().__init__(centre(design, weights, strata), weights, strata)
-        self.cases, controls = _discordant_pairs(events, strata)
+        self.cases, controls = _discordant_pairs(events, strata)  # row numbers, one for each pair
         self.differences = design[self.cases] - design[controls]
         sizes = np.bincount(strata)
         mean_weights = stratum_sums(weights, strata) / sizes
+        # Mantel and Haenszel divide by the stratum's weight, here that of the rows within a row's
+        # reach. It is halved, so that a matched pair of rows of weight 1 has a weight of 1.
         divisors = mean_weights * sizes.clip(max=2 * MAX_PARTNERS) / 2
         self.pair_weights = weights[self.cases] * weights[controls] / divisors[strata[controls]]
 
@@ -173,7 +183,7 @@ class PairedLogisticLikelihood(Likelihood):
         fitted = expit(log_odds)
         scores = np.zeros(self.design.shape)
         pair_scores = self.differences * (self.pair_weights * (1 - fitted))[:, None]
-        np.add.at(scores, self.cases, pair_scores)
+        np.add.at(scores, self.cases, pair_scores)  # a pair's score goes to its row with the event
         curvature = self.pair_weights * fitted * (1 - fitted)
         information = (self.differences.T * curvature) @ self.differences
         log_likelihood = float(self.pair_weights @ log_expit(log_odds))
@@ -218,9 +228,9 @@ class CoxLikelihood(Likelihood):
         # There is a risk set for each time in each stratum, in order of stratum and then of time.
         distinct_times, time_numbers = np.unique(times, return_inverse=True)
         keys = strata * len(distinct_times) + time_numbers
-        distinct_keys, self._risk_set = np.unique(keys, return_inverse=True)
-        self._set_strata = distinct_keys // len(distinct_times)
-        self._deaths = np.bincount(self._risk_set, weights * events)
+        distinct_keys, self._risk_set = np.unique(keys, return_inverse=True)  # each row's last set
+        self._set_strata = distinct_keys // len(distinct_times)  # (sets,)
+        self._deaths = np.bincount(self._risk_set, weights * events)  # (sets,) the events' weight
 
     def derivatives(self, coefficients: np.ndarray) -> Derivatives:
         design = self.design
@@ -228,17 +238,21 @@ class CoxLikelihood(Likelihood):
         log_risk = (design @ coefficients).clip(-300, 300)
         risk = self.weights * np.exp(log_risk)
 
+        # (sets, 1 + terms) The sums of the risk, and of risk times each term: over the rows that
+        # leave at each time, and then over all that remain until it.
         leaving = [np.bincount(risk_set, values) for values in (risk, *(design.T * risk))]
         remaining = _running_sums(np.column_stack(leaving)[::-1], self._set_strata[::-1])[::-1]
         at_risk = remaining[:, 0]
         means = remaining[:, 1:] / at_risk[:, None]  # of the design in each risk set
 
+        # Breslow's baseline hazard, and that times the means, summed up to each row's own time.
         hazard = self._deaths / at_risk
         increments = np.column_stack([hazard, means * hazard[:, None]])
         cumulative = _running_sums(increments, self._set_strata)[risk_set]
         expected = risk * cumulative[:, 0]  # each row's expected events
         observed = self.weights * self.events
 
+        # The sum, over a row's risk sets, of (its terms - their means) x its expected events there.
         exposure = design * expected[:, None] - cumulative[:, 1:] * risk[:, None]
         scores = (design - means[risk_set]) * observed[:, None] - exposure
         information = (design.T * expected) @ design - (means.T * self._deaths) @ means
@@ -248,7 +262,7 @@ class CoxLikelihood(Likelihood):
 
 
 def _running_sums(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """Cumulative sums down the columns of `values`, which start again with each stratum."""
+    """Cumulative sums down the columns of `values`, anew in each of the sorted `strata`."""
     if strata[0] == strata[-1]:
         return values.cumsum(axis=0)
     return np.asarray(pd.DataFrame(values).groupby(strata).cumsum())

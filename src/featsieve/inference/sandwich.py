@@ -12,7 +12,8 @@ MAX_LEVERAGE = 0.9
 def sandwich_margin(fit: Fit, weights: np.ndarray, clusters: np.ndarray, quantile: float) -> float:
     """Half the width of the interval for the first coefficient, from independent clusters.
 
-    `weights` and `clusters` have an entry for each row; clusters are numbered from 0.
+    `weights` and `clusters` have an entry for each row; clusters are numbered from 0. `quantile`
+    is 0.975 for a 95% interval.
 
     The variance is the sum of the clusters' squared influences on the coefficient (Liang and
     Zeger, Biometrika, 1986). With few or unequal clusters that is too small. So each influence is
@@ -23,15 +24,17 @@ def sandwich_margin(fit: Fit, weights: np.ndarray, clusters: np.ndarray, quantil
     membership = sparse.csr_array((np.ones(n_rows), (clusters, np.arange(n_rows))))
     if membership.shape[0] < 2:
         return np.inf
-    at = fit.derivatives
-    influence = membership @ (at.scores @ fit.inverse_information[0])
+    scores = fit.derivatives.scores  # (rows, terms) each row's share of the gradient
+    design = fit.derivatives.centred  # (rows, terms) less what the intercepts absorb
+    curvature = fit.derivatives.curvature  # (rows,) the weight times the model's variance
+    influence = membership @ (scores @ fit.inverse_information[0])  # (clusters,)
 
     # The part of the first column that the other terms do not predict, up to a factor.
-    inverse = np.linalg.pinv((at.centred.T * at.curvature) @ at.centred, hermitian=True)
-    residual = at.centred @ inverse[0]
+    inverse = np.linalg.pinv((design.T * curvature) @ design, hermitian=True)
+    residual = design @ inverse[0]
     # A cluster's leverage is the share of its part of that vector that the fit reproduces.
-    row_information = at.curvature * residual**2
-    products = membership @ (at.centred * (at.curvature * residual)[:, None])
+    row_information = curvature * residual**2
+    products = membership @ (design * (curvature * residual)[:, None])
     reproduced = np.sum(products @ inverse * products, axis=1)
     leverage = reproduced / (membership @ row_information).clip(1e-300)
     variance = np.sum((influence / (1 - leverage.clip(max=MAX_LEVERAGE))) ** 2)

@@ -1,4 +1,7 @@
-"""Columns of covariates from a column of values: normal scores, indicators, splines, products."""
+"""Columns of covariates from a column of values: normal scores, indicators, splines, products.
+
+A term is one such column in a regression.
+"""
 
 import numpy as np
 import pandas as pd
@@ -27,20 +30,24 @@ def indicators(labels: np.ndarray, most: int) -> np.ndarray:
 def spline_terms(values: np.ndarray, count: int) -> np.ndarray:
     """About `count` columns that span smooth functions of `values` (n,), the plainest first.
 
-    They are the value, its normal score s, its square, and a cubic spline in s. So an effect may
-    be linear in a skewed value or in its log. Gaps get an indicator, as does each of few values.
+    With x the standardised value and s its normal score, they are x, s, x^2, s^2, s^3, and then the
+    truncated cubes of a spline in s. So an effect may be linear in a skewed value or in its log.
+    Gaps add an indicator. A column of up to `count` values, or of two, gets only indicators.
     """
     gaps = np.isnan(values)
     distinct = np.unique(values[~gaps])
     if len(distinct) <= max(count, 2):
         return indicators(values, len(distinct))
     finite = distinct[np.isfinite(distinct)]
+    # Infinities are clipped, and the largest value is divided out so that no square overflows.
     line = values.clip(finite[0], finite[-1]) / max(np.abs(finite).max(), 1e-300)
     line = np.nan_to_num((line - np.nanmean(line)) / (np.nanstd(line) + 1e-300))
     scores = normal_scores(values)
     terms = [line, scores, line**2, scores**2, scores**2 * scores][:count]
 
-    knots = 0.8 * np.linspace(scores.min(), scores.max(), count - len(terms) + 2)[1:-1, None]
+    # Evenly spaced knots, drawn towards the middle, where the rows are.
+    n_knots = count - len(terms)
+    knots = 0.8 * np.linspace(scores.min(), scores.max(), n_knots + 2)[1:-1, None]
     # Each cubic piece points outwards, which keeps the columns far from collinear.
     beyond = np.maximum((scores - knots) * np.where(knots > 0, 1, -1), 0)
     terms += list(beyond * beyond * beyond)
@@ -60,7 +67,10 @@ def affordable_terms(n_rows: int) -> int:
 
 
 def spline_size(n_rows: int, n_splines: int) -> int:
-    """How many terms each of so many splines gets. It grows with the cube root of the rows."""
+    """How many terms each of so many splines gets.
+
+    They share the affordable terms. The most that one may have grows with the rows' cube root.
+    """
     fewest = 3 if n_rows >= ROWS_PER_TERM else 1
     most = 4 + n_rows ** (1 / 3) / 2
     return int(np.clip(affordable_terms(n_rows) // max(n_splines, 1), fewest, most))

@@ -1,4 +1,9 @@
-"""Rows in time order: the removal of drift, and blocks of time that are nearly independent."""
+"""Rows in time order: the removal of drift, and blocks of time that are nearly independent.
+
+A period is one distinct time, which several rows may share. Only the order of the periods counts.
+A filter is a linear map from an (n, m) matrix to another, which treats each column alike.
+`summing_matrix(groups) @ matrix` sums the rows of each group.
+"""
 
 from functools import cached_property, partial
 
@@ -11,9 +16,9 @@ from featsieve.kernels.smoothing import subtract_forecasts
 
 FEW_TIMES = 12  # up to this many, each time gets a mean of its own
 MAX_BLOCKS = 64
-AUTOCORRELATION_LOG_P = np.log(0.1)
+AUTOCORRELATION_LOG_P = np.log(0.1)  # under this, residuals count as autocorrelated
 LAGS = 1, 2, 3, 4, 7, 12, 14, 24, 28, 52  # those of which forecasters make columns
-MIN_AUTOCORRELATION = 0.15
+MIN_AUTOCORRELATION = 0.15  # for a lag to predict the target
 SMOOTHING_RATES = 0.0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0
 
 
@@ -36,14 +41,20 @@ class Timeline:
         """(n, terms) A cubic in time, or an indicator for each of few times."""
         if self.n_periods <= FEW_TIMES:
             return indicators(self.periods, FEW_TIMES)
-        return np.vander(2 * self.periods / self.n_periods - 1, 4)[:, :3]
+        time = 2 * self.periods / self.n_periods - 1  # from -1 to 1
+        return np.vander(time, 4)[:, :3]  # without the constant
 
     def is_autocorrelated(self, residuals: np.ndarray) -> bool:
-        """Box and Pierce's test of the periods' sums of `residuals` (n, k), over a block's lags."""
+        """Box and Pierce's test of the periods' sums of `residuals` (n, k).
+
+        The statistic is n_periods x the sum of the squared autocorrelations, over the k columns and
+        over as many lags as a block has periods.
+        """
         if self.blocks is None:
             return False
         sizes = np.bincount(self.periods)[:, None]
         sums = summing_matrix(self.periods) @ residuals / np.sqrt(sizes)
+        # All autocovariances at once. The padding keeps the series from wrapping around.
         spectrum = np.abs(np.fft.rfft(sums, 2 * self.n_periods, axis=0)) ** 2
         covariances = np.fft.irfft(spectrum, axis=0)
         n_lags = max(self.n_periods // (self.blocks.max() + 1), 2)
@@ -60,7 +71,7 @@ class Timeline:
         It takes out the drift that all rows share, and then most of any shock to a single period.
         In a panel, where each row belongs to one of several `series`, each one's own drift follows.
         """
-        filters: list[Filter] = []
+        filters: list[Filter] = []  # each is fitted to what the earlier ones leave of the target
 
         def apply(matrix: np.ndarray) -> np.ndarray:
             for step in filters:
@@ -71,14 +82,17 @@ class Timeline:
             blocks = self.periods if self.blocks is None else self.blocks
             filters.append(partial(_less_series_means, series=series, blocks=blocks))
         filters.append(Smoother(self.periods, None).best_filter(apply(target)))
-        if self.n_periods < len(target):
+        if self.n_periods < len(target):  # some rows share a period
             filters.append(self._shock_filter(apply(target)))
         if series is not None:
             filters.append(Smoother(self.periods, series).best_filter(apply(target)))
         return apply
 
     def sum_of_lags(self, target: np.ndarray, series: np.ndarray | None) -> np.ndarray:
-        """(n,) The sum of those earlier values of `target` (n,) in a series that predict it."""
+        """(n,) The sum of those earlier values of `target` (n,) in a series that predict it.
+
+        A lag takes part if half of the rows have it, and its autocorrelation is high enough.
+        """
         steps = Smoother(self.periods, series)
         centred = target - target.mean()
         total = np.zeros(len(target))
@@ -90,7 +104,11 @@ class Timeline:
         return total
 
     def _shock_filter(self, target: np.ndarray) -> Filter:
-        """Subtract the share of each period's mean that a model of random effects would."""
+        """Subtract the share of each period's mean that a model of random effects would.
+
+        For a period of m rows it is 1 - sqrt(own / (own + m x shared)). `shared` is the variance of
+        the periods' shocks in `target` (n, k), and `own` is the rest of a row's variance.
+        """
         shared = shared_variance(target, self.periods).sum()
         own = max(np.square(target).sum() / len(target) - shared, 1e-4 * shared, 1e-30)
         sizes = np.bincount(self.periods)[self.periods]
@@ -102,12 +120,15 @@ def shared_variance(residuals: np.ndarray, periods: np.ndarray) -> np.ndarray:
     """(k,) The covariance of two `residuals` (n, k) of one period, or 0 if it is negative."""
     sizes = np.bincount(periods)
     squared_sums = np.square(summing_matrix(periods) @ residuals).sum(axis=0)
-    products = squared_sums - np.square(residuals).sum(axis=0)
+    products = squared_sums - np.square(residuals).sum(axis=0)  # of the m (m - 1) pairs of m rows
     return np.asarray(products.clip(0) / (sizes @ (sizes - 1)))
 
 
 def _less_series_means(matrix: np.ndarray, series: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-    """Series may be seen at different times, so their means are measured within blocks of time."""
+    """`matrix` less the mean of each of the `series` (n,).
+
+    Series may be seen at different times, so their means are measured within `blocks` (n,) of time.
+    """
     within_blocks = matrix - _group_means(matrix, blocks)
     return np.asarray(matrix - _group_means(within_blocks, series))
 
@@ -129,16 +150,19 @@ class Smoother:
         self._rows = np.lexsort((periods, series))
         starts_series = np.diff(series[self._rows], prepend=-1) != 0
         starts_step = starts_series | (np.diff(periods[self._rows], prepend=-1) != 0)
+        # Step s has the rows `_rows[_bounds[s]:_bounds[s + 1]]`.
         self._bounds = np.append(np.flatnonzero(starts_step), len(periods))
-        self._is_first = starts_series[starts_step]  # this and the next are for each step
+        # For each step: does it begin a series, and how many steps of its series precede it?
+        self._is_first = starts_series[starts_step]
         steps = np.arange(len(self._is_first))
         self._n_earlier = steps - np.maximum.accumulate(steps * self._is_first)
 
     def best_filter(self, target: np.ndarray) -> Filter:
-        """The forecast errors, evened out, at the rate that best forecasts `target` (n, k)."""
+        """A filter whose results are forecast errors, at the best rate for `target` (n, k)."""
         losses = [np.square(self.forecast_errors(target, rate)).sum() for rate in SMOOTHING_RATES]
         rate = SMOOTHING_RATES[int(np.argmin(losses))]
-        # Errors are larger early in a series, where the forecast rests on few rows.
+        # Errors are larger early in a series, where the forecast rests on few rows. Their variance
+        # is taken as 1 + gain / size times that of a row, and they are scaled to even that out.
         sizes = np.diff(self._bounds)
         last_gains = np.maximum(rate, 1 / np.maximum(self._n_earlier, 1))
         scales = np.empty((len(self._rows), 1), np.float32)
@@ -165,6 +189,7 @@ class Smoother:
         """
         errors = np.array(matrix, np.float32, order="C")
         scratch = np.zeros((2, errors.shape[1]))
+        # After each step, the forecast moves this share of the way to the step's mean.
         gains = np.maximum(rate, 1 / (self._n_earlier + 1))
         subtract_forecasts(self._rows, self._bounds, gains, self._is_first, scratch, errors)
         return errors
