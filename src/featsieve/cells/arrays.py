@@ -59,12 +59,16 @@ def with_nulls_for(cells: pa.Array, unwanted: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_in(cells, unwanted), None, cells)
 
 
-def trimmed(cells: pa.Array) -> pa.Array:
-    """`cells` without the spaces and invisible characters around them."""
+def is_visible_ascii(cells: pa.Array) -> bool:
+    """Whether no cell holds a space, a control character or anything but ASCII."""
     offsets, chars = string_buffers(cells)
     # As signed bytes, all that are not ASCII come before the space.
-    is_visible = chars[offsets[0] : offsets[-1]].view(np.int8).min(initial=127) > ord(" ")
-    return cells if is_visible else pc.utf8_trim(cells, _PADDING)
+    return bool(chars[offsets[0] : offsets[-1]].view(np.int8).min(initial=127) > ord(" "))
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    """`cells` without the spaces and invisible characters around them."""
+    return cells if is_visible_ascii(cells) else pc.utf8_trim(cells, _PADDING)
 
 
 def normalized(cells: pa.Array) -> pa.Array:

@@ -1,6 +1,7 @@
 """Counting a column's cells by their traits, so that the counts of several pieces add up."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,27 @@ class Group(NamedTuple):
     unit: str
     n_cells: int
     examples: Sequence[str]  # the first MAX_LEVELS + 1 spellings, trimmed
+
+
+class _Strings(Sequence[str]):
+    """Arrow's strings, made into Python's only when they are read, which most never are."""
+
+    __slots__ = ("_cells",)
+
+    def __init__(self, cells: pa.Array) -> None:
+        self._cells = cells
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._cells.to_pylist()[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._cells.to_pylist())
+
+    def __reduce__(self) -> Any:
+        return list, (list(self),)  # a slice would be pickled with the whole array
 
 
 class Tally:
@@ -83,37 +105,45 @@ def tally_cells(columns: Arrays, gaps: Gaps) -> dict[Any, list[Group]]:
     # From here on, an array has an entry for each distinct spelling of each column.
     spellings, counts = pa.concat_arrays(counted).flatten()
     column_of = np.repeat(np.arange(len(keys)), [len(own) for own in counted])
-    flags = np.zeros(len(spellings), np.int64)
-    unit_codes = np.zeros(len(spellings), np.int64)
-
-    special = ~traits.is_ordinary_word(spellings, gaps)
     spellings = spellings.fill_null("")
-    coded = spellings.filter(special).dictionary_encode()
-    words = trimmed(coded.dictionary)
-    word_flags, units = traits.traits_of(words, gaps)
-    word_flags |= traits.UNTIDY * to_mask(pc.not_equal(normalized(words), coded.dictionary))
-    unit_names = sorted({"", *units.unique().to_pylist()})
-    flags[special] = word_flags[coded.indices]
-    unit_codes[special] = pc.index_in(units, pa.array(unit_names, TEXT)).take(coded.indices)
+    kinds, kind_of = _kinds(spellings, gaps)
 
-    order = np.lexsort((unit_codes, flags, column_of))
-    entries = np.stack([column_of[order], flags[order], unit_codes[order]])
-    starts = np.flatnonzero(np.diff(entries, prepend=-1).any(axis=0))
-    n_spellings = np.diff(starts, append=len(order))
+    group_of = column_of * len(kinds) + kind_of
+    order = np.argsort(group_of, kind="stable")  # quick, as the columns are in order already
+    group_of = group_of[order]
+    starts = np.flatnonzero(np.diff(group_of, prepend=-1))
+    n_examples = np.diff(starts, append=len(order)).clip(max=MAX_LEVELS + 1)
     n_cells = np.add.reduceat(counts.to_numpy()[order], starts)
-    is_example = np.arange(len(order)) - starts.repeat(n_spellings) <= MAX_LEVELS
-    examples = trimmed(spellings.take(order[is_example])).to_numpy(zero_copy_only=False)
-    ends = n_spellings.clip(max=MAX_LEVELS + 1).cumsum()
+    ends = n_examples.cumsum()
+    shown = order[np.arange(ends[-1]) + (starts + n_examples - ends).repeat(n_examples)]
+    examples = trimmed(spellings.take(shown))
     groups: dict[Any, list[Group]] = {key: [] for key in keys}
     start = 0
-    for j, own_flags, unit, count, end in np.vstack([entries[:, starts], n_cells, ends]).T.tolist():
-        groups[keys[j]].append(Group(own_flags, unit_names[unit], count, examples[start:end]))
+    for group, count, end in np.column_stack([group_of[starts], n_cells, ends]).tolist():
+        column, kind = divmod(group, len(kinds))
+        flags, unit = kinds[kind]
+        groups[keys[column]].append(Group(flags, unit, count, _Strings(examples[start:end])))
         start = end
     n_counted = np.bincount(column_of, counts, len(keys)).astype(int)
     for key, n_surplus in zip(keys, (len(columns[keys[0]]) - n_counted).tolist(), strict=True):
         if n_surplus:
             groups[key].append(Group(0, "", n_surplus, ()))
     return groups
+
+
+def _kinds(spellings: pa.Array, gaps: Gaps) -> tuple[list[tuple[int, str]], np.ndarray]:
+    """The sorted pairs of traits and unit, and each spelling's position among them (n,)."""
+    special = ~traits.is_ordinary_word(spellings, gaps)
+    coded = spellings.filter(special).dictionary_encode()
+    words = trimmed(coded.dictionary)
+    flags, units = traits.traits_of(words, gaps)
+    flags |= traits.UNTIDY * to_mask(pc.not_equal(normalized(words), coded.dictionary))
+    all_flags = np.union1d(flags, [0])
+    all_units = sorted({"", *units.unique().to_pylist()})
+    unit_codes = pc.index_in(units, pa.array(all_units, TEXT)).to_numpy()
+    kind_of = np.zeros(len(spellings), np.int64)  # the first kind is that of an ordinary word
+    kind_of[special] = (all_flags.searchsorted(flags) * len(all_units) + unit_codes)[coded.indices]
+    return list(product(all_flags.tolist(), all_units)), kind_of
 
 
 def _count_spellings(cells: pa.Array, gaps: Gaps) -> pa.StructArray:

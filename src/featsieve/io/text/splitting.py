@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from featsieve import threads
-from featsieve.cells.arrays import TEXT, to_mask
+from featsieve.cells.arrays import TEXT, is_visible_ascii, to_mask
 from featsieve.io.options import ReadOptions
 from featsieve.kernels import splitting, strings
 
@@ -44,6 +44,8 @@ def split_quickly(
     columns = columns or _split_with_arrow(text, separator, width, has_quotes, every_line_counts)
     if not columns or (separator == " " and (b"\t" in text or any(c.null_count for c in columns))):
         return None
+    if not columns[0].null_count and is_visible_ascii(columns[0]):  # so no row is blank
+        return columns
     rows = blank_rows = np.arange(len(columns[0]))
     for column in columns:
         cells = column if len(blank_rows) == len(rows) else column.take(blank_rows)
