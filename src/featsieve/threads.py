@@ -7,10 +7,11 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ContextDecorator, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import TypeVar
+from threading import Lock
+from typing import Any, TypeVar
 
 from featsieve import progress
 
@@ -62,6 +63,43 @@ def limit(n_jobs: int | None) -> Iterator[None]:
         yield
     finally:
         _n_jobs.reset(token)
+
+
+class _SerialBlas(ContextDecorator):
+    """Holds BLAS to one thread while any thread of the process is inside the block.
+
+    BLAS's threads wait for each other by spinning. Over thousands of small products they gain
+    little, and beside one other busy process they make a selection several times as slow.
+    """
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._n_inside = 0
+        self._limits: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._n_inside:
+                self._limits = _blas().limit(limits=1)
+            self._n_inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if not self._n_inside:
+                self._limits.restore_original_limits()
+
+
+serial_blas = _SerialBlas()
+
+
+@cache
+def _blas() -> Any:
+    """The BLAS libraries of NumPy and SciPy, which take milliseconds to find."""
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def run(work: Callable[[Job], Result], jobs: Sequence[Job], stage: str = "") -> list[Result]:

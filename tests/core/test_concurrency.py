@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from core.samples import assert_same_fit, numbers
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from featsieve import threads
 from featsieve.catalog import METHODS, make_selector
@@ -33,6 +34,19 @@ def test_after_a_fork():
     expected = fit_all(0)  # the parent's pool now has threads, which the child will lack
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_same_fits(pool.apply_async(fit_all, [0]).get(300), expected)
+
+
+def test_blas_has_one_thread_until_the_last_block_ends():
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        with pytest.raises(ZeroDivisionError), threads.serial_blas:
+            fit_all(0)[0].explain()  # which has blocks of its own
+            assert counts() <= {1}
+            raise ZeroDivisionError
+        assert counts() == before
 
 
 def test_nested_jobs_come_back_in_order():

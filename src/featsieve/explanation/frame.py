@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from featsieve import threads
 from featsieve.explanation.breakdown import information_values
 from featsieve.explanation.fitted import FittedState
 from featsieve.explanation.gains import measure_gains
@@ -15,6 +16,7 @@ from featsieve.table.columns import column_names
 DIRECTION_NAMES = np.array(["", "rises", "falls"], object)  # at the indices 0, 1 and -1
 
 
+@threads.serial_blas
 def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame:
     """A row for each column of the table. `stability` has an entry for each kept column."""
     codebook = state.codebook

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from featsieve import progress
+from featsieve import progress, threads
 from featsieve.errors import FeatsieveError
 from featsieve.explanation import metrics
 from featsieve.explanation.fitted import MAX_CELLS, FittedState
@@ -22,6 +22,7 @@ from featsieve.sample import Sample
 from featsieve.table.columns import column_names
 
 
+@threads.serial_blas
 def validate(state: FittedState) -> tuple[Validation, float]:
     """The validation of a fit, and the share of the target that is explained on the same rows."""
     sample = state.small_sample

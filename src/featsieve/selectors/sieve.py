@@ -1,5 +1,6 @@
 """Sieve, the default method."""
 
+from featsieve import threads
 from featsieve.information.statistics import Statistics
 from featsieve.picks import Picks, Request
 from featsieve.selectors.base import Selector
@@ -147,6 +148,7 @@ class Sieve(Selector):
         check_number("max_correlation", self.max_correlation, 0, 1, optional=True)
         generator(self.random_state)
 
+    @threads.serial_blas
     def _select(self, stats: Statistics, request: Request) -> Picks:
         seed = int(generator(self.random_state).integers(1 << 62))
         options = Options(self.tolerance, self.min_gain, self.max_correlation, seed)
