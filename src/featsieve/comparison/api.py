@@ -18,7 +18,13 @@ from featsieve.comparison.running.experiment import Experiment, by_name, plan_ex
 from featsieve.comparison.splits import FoldOptions
 from featsieve.errors import FeatsieveError, FeatsieveWarning, InputError, Option, OptionError
 from featsieve.report.text import listing
-from featsieve.selectors.options import Categorical, ColumnList, ColumnSets, TargetKind
+from featsieve.selectors.options import (
+    Categorical,
+    ColumnList,
+    ColumnSets,
+    TargetKind,
+    check_n_jobs,
+)
 from featsieve.table import Dataset
 from featsieve.table.codebook import Coding
 
@@ -112,8 +118,7 @@ def compare(
     4
     """
     fold_options = FoldOptions(cv, repeats, max_rows, random_state)
-    if n_jobs is not None and (not isinstance(n_jobs, int) or n_jobs == 0):
-        raise OptionError(Option("n_jobs"), f" must be a number of threads, not {n_jobs!r}.")
+    check_n_jobs(n_jobs)
     shared = {
         "n_features": list(n_features) if isinstance(n_features, Iterator) else n_features,
         "sample_weight": sample_weight,

@@ -8,9 +8,9 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from featsieve import threads
-from featsieve.errors import FeatsieveWarning, Message, Option, OptionError
+from featsieve.errors import FeatsieveWarning, Message, Option
 from featsieve.selectors.columns import ColumnSelector
-from featsieve.selectors.options import Categorical, ColumnList, check_number
+from featsieve.selectors.options import Categorical, ColumnList, check_n_jobs, check_number
 from featsieve.table import Dataset, read_columns
 from featsieve.table.columns import Columns, column_names, column_positions
 from featsieve.table.pruning import prune
@@ -99,9 +99,7 @@ class Prune(ColumnSelector):
         """
         check_number("max_correlation", self.max_correlation, 0, 1)
         check_number("max_missing", self.max_missing, 0, 1)
-        check_number("n_jobs", self.n_jobs, -1024, 1024, whole=True, optional=True)
-        if self.n_jobs == 0:
-            raise OptionError(Option("n_jobs"), " cannot be 0. Use 1, or -1 for all cores.")
+        check_n_jobs(self.n_jobs)
         with threads.limit(self.n_jobs):
             profile, raw = self._read(X if isinstance(X, Dataset) else Dataset(X, None))
             self._named = column_positions(self.keep, raw.header, len(raw), "keep")

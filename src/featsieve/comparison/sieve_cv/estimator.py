@@ -31,6 +31,7 @@ from featsieve.selectors.options import (
     ColumnSets,
     Seed,
     TargetKind,
+    check_n_jobs,
     check_number,
     generator,
 )
@@ -222,7 +223,7 @@ class SieveCV(MetaEstimatorMixin, Sieve):
         """
         check_number("tolerance", self.tolerance, 0, 1)
         check_number("max_features", self.max_features, 1, whole=True, optional=True)
-        check_number("n_jobs", self.n_jobs, -1024, 1024, whole=True, optional=True)
+        check_n_jobs(self.n_jobs)
         seed = self.random_state
         if not isinstance(seed, int):
             seed = int(generator(seed).integers(1 << 31))
