@@ -65,7 +65,12 @@ USES = [
     Use("Sieve", "Sieve", "select -t y"),
     Use("Sieve, 10 columns", "Sieve", "select -t y -k 10", {"n_features": 10}),
     Use("Sieve, 100 columns", "Sieve", "select -t y -k 100", {"n_features": 100}),
-    Use("Sieve, `max_correlation`", "Sieve", "", {"max_correlation": 0.7}),
+    Use(
+        "Sieve, `max_correlation`",
+        "Sieve",
+        "select -t y --max-correlation 0.7",
+        {"max_correlation": 0.7},
+    ),
     Use("Sieve, `validation_`", "Sieve", "", then=attrgetter("validation_")),
     Use("Sieve, `explain()`", "Sieve", "", then=methodcaller("explain")),
     Use("mRMR", "MRMR", "select -t y -m mrmr"),
@@ -216,7 +221,12 @@ def front_ends():
         USES[0].run(*spread)  # the workers load the kernels
         return {"command": partial(by_command, frame, labels), "Dask": partial(by_dask, *spread)}
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        "threads_per_worker": 1,
+    }
     with tempfile.TemporaryDirectory() as folder, Client(n_workers=2, processes=True, **options):
         print_times(timers_for)
 
