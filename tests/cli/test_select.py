@@ -13,6 +13,7 @@ from table_forms import EXAMPLE, FORMS, clean_table
 from featsieve import MRMR, FeatsieveWarning, Sieve, catalog, progress, read_table, threads
 from featsieve.cli import terminal
 from featsieve.cli.warming import compile_ahead
+from featsieve.io.text.grid import Grid
 
 SELECT = "select patients.csv --target diagnosis"
 DATA = Path(__file__).parents[3] / "shared" / "data"
@@ -267,6 +268,15 @@ def test_a_command_imports_only_what_it_needs(arguments, unwanted):
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert run.stdout.splitlines()[-1] == b"[]"
+
+
+@pytest.mark.parametrize("command", ["select -t last -m ig", "prune", "compare -t last --methods ig"])
+def test_jobs_also_limit_the_threads_that_read(command, cli, monkeypatch):
+    counts = []
+    scan = Grid.scan
+    monkeypatch.setattr(Grid, "scan", lambda grid: counts.append(threads.count()) or scan(grid))
+    assert cli(f"{command} patients.csv --jobs 13").status == 0
+    assert set(counts) == {13}
 
 
 def test_a_seed_suits_every_method_and_lists_are_json(cli):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from featsieve import catalog, progress
+from featsieve import catalog, progress, threads
 from featsieve.cli import flags
 from featsieve.cli.method_flags import parse_size
 from featsieve.cli.opening import load_roles
@@ -80,7 +80,7 @@ def compare(
     }
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
 
-    with showing_progress():
+    with threads.limit(jobs), showing_progress():
         from featsieve import comparison
 
         loaded = {

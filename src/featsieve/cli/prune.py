@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from featsieve import progress
+from featsieve import progress, threads
 from featsieve.cli import flags
 from featsieve.cli.cluster import Cluster
 from featsieve.cli.opening import open_table
@@ -67,7 +67,7 @@ def prune(
     from featsieve.selectors.prune import Prune
 
     columns = columns | {"target": target or []}
-    with showing_progress(), Cluster(scheduler, jobs, output) as cluster:
+    with threads.limit(jobs), showing_progress(), Cluster(scheduler, jobs, output) as cluster:
         table = open_table(file, reading, cluster, columns=columns)
         selector = Prune(max_correlation, max_missing, n_jobs=jobs)
         progress.report("pruning")

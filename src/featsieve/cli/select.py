@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from featsieve import catalog, progress
+from featsieve import catalog, progress, threads
 from featsieve.cli import flags
 from featsieve.cli.cluster import Cluster
 from featsieve.cli.method_flags import build_selector, parse_size
@@ -104,6 +104,7 @@ def select(
 
     compilers = ExitStack()
     with (
+        threads.limit(jobs),
         showing_progress(on_compiling=partial(compile_ahead, compilers)),
         compilers,
         Cluster(scheduler, jobs, output) as cluster,
