@@ -36,6 +36,14 @@ def test_after_a_fork():
         assert_same_fits(pool.apply_async(fit_all, [0]).get(300), expected)
 
 
+@pytest.mark.parametrize("method", ["sieve", "mrmr"])
+def test_folds_that_run_side_by_side_give_the_same_results(method):
+    X, y = numbers(0, 400, 30)
+    one, four = (make_selector(method, n_jobs=count).fit(X, y > 0) for count in (1, 4))
+    assert one.explain().equals(four.explain())
+    assert one.validation_["kept"] == four.validation_["kept"]
+
+
 def test_blas_has_one_thread_until_the_last_block_ends():
     def counts():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}

@@ -1,5 +1,10 @@
 """The frame that `explain` returns."""
 
+from collections.abc import Callable
+from functools import partial
+from operator import call
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -22,8 +27,6 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
     codebook = state.codebook
     selected = np.array(state.selection.columns, int)
     names = pd.Series(column_names(codebook.header, len(codebook)), dtype=object).to_numpy()
-    gains = measure_gains(state)
-    reasons = find_reasons(state, gains)
     ranks = np.zeros(len(codebook), int)
     ranks[selected] = np.arange(1, len(selected) + 1)
 
@@ -36,11 +39,18 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
     sample = state.large_sample
     # A slope means nothing for numbers that turned out to be codes.
     with_effect = [j for j in state.kept.tolist() if AS_LABELS not in state.remarks.get(j, "")]
-    effect = effects(sample, with_effect, codebook.adjusted)
-    units = np.full(len(codebook), "", object)
-    units[with_effect] = effect["effect_unit"]
     dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped))
     best_first = [*state.kept.tolist(), *dropped.tolist()]
+    tests = state.tests  # first, since they use all threads by themselves
+    parts: list[Callable[[], Any]] = [
+        partial(measure_gains, state),
+        partial(effects, sample, with_effect, codebook.adjusted),
+        partial(information_values, sample, best_first),
+    ]
+    gains, effect, information = threads.run(call, parts)
+    reasons = find_reasons(state, gains)
+    units = np.full(len(codebook), "", object)
+    units[with_effect] = effect["effect_unit"]
     related = np.where(reasons.related >= 0, names[reasons.related], None)
     return pd.DataFrame(
         {
@@ -53,16 +63,16 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
             "reason": reasons.texts,
             "related_to": pd.Series(related, dtype=object),
             "gain": gains.bits,
-            "q_value": state.tests.q_values,
-            "direction": DIRECTION_NAMES[state.tests.directions.astype(int)],
+            "q_value": tests.q_values,
+            "direction": DIRECTION_NAMES[tests.directions.astype(int)],
             "remark": reasons.remarks,
-            "p_value": np.where(codebook.usable, state.tests.p_values, np.nan),
+            "p_value": np.where(codebook.usable, tests.p_values, np.nan),
             "stability": spread(selected, stability),
             "effect": spread(with_effect, effect["effect"]),
             "effect_low": spread(with_effect, effect["effect_low"]),
             "effect_high": spread(with_effect, effect["effect_high"]),
             "effect_unit": units,
-            "information_value": spread(best_first, information_values(sample, best_first)),
+            "information_value": spread(best_first, information),
             "shift": state.shift,
         }
     )

@@ -68,15 +68,21 @@ def _choose_in_folds(state: FittedState, splits: list[Split]) -> list[list[int]]
     tables = TrainingTables(sample, state.sampled_columns)
     # A part of a long table would support fewer columns than the fit has kept.
     size = None if sample.is_complete else len(state.selection)
-    choices: list[list[int]] = []
-    for train, _ in splits:
-        progress.report("validating", len(choices), len(splits))
+    # Each running fold holds a copy of its training rows.
+    n_affordable = max(1, MAX_CELLS // (len(sample) * len(state.sampled_columns)))
+    n_running = min(threads.count(), len(splits), n_affordable)
+    threads_each = threads.count() // n_running
+
+    def choose(split: Split) -> list[int]:
         try:
-            with progress.listening(None):
-                choices.append(state.refit(tables.dataset(train), tables.nominal, size))
+            with progress.listening(None), threads.limit(threads_each):
+                return state.refit(tables.dataset(split[0]), tables.nominal, size)
         except FeatsieveError:  # so few rows may have only constant columns, or no event
-            choices.append(state.selection.named)
-    return choices
+            return state.selection.named
+
+    progress.report("validating", 0, len(splits))
+    with threads.limit(n_running):
+        return threads.run(choose, splits, stage="validating")
 
 
 def _modelled_columns(state: FittedState, choices: list[list[int]]) -> np.ndarray:

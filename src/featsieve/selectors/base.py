@@ -20,7 +20,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from featsieve import diagnostics
+from featsieve import diagnostics, threads
 from featsieve.errors import Message
 from featsieve.explanation.deferred import DeferredResults
 from featsieve.explanation.fitted import FittedState
@@ -225,6 +225,7 @@ class Selector(ColumnSelector, TableEstimator, ABC):
             target="auto" if kind == "several" else kind,
             keep=rules.named,
             together=rules.distinct_sets,
+            n_jobs=threads.count(),  # this fold's share
             **({"n_features": size} if size else {}),
         )
         selector.warnings_ = []
