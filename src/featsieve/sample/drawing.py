@@ -32,13 +32,13 @@ class Sample:
     raw: Columns  # the values, of at least the columns that were asked for
     rows: np.ndarray  # the positions in `raw`
     classes: np.ndarray  # numbered as in the coded table
-    outcomes: np.ndarray  # (n, outcomes), as `Target.outcomes` gives them; empty for classes
+    outcomes: np.ndarray  # (n, k) the target's numbers, such as time and event; k is 0 for classes
     weights: np.ndarray  # the user's, over the chance of being drawn; their mean is 1
     n_table_rows: np.ndarray  # how many of the table's rows each stands for, weights aside
     groups: np.ndarray | None  # numbered from 0
-    times: np.ndarray | None
+    times: np.ndarray | None  # from the option `order`
     keys: np.ndarray  # random 64-bit numbers, fixed by the seed and a row's contents
-    folds: np.ndarray
+    folds: np.ndarray  # for cross-validation, numbered from 0
     is_complete: bool  # does it hold all rows of the table?
 
     def __len__(self) -> int:

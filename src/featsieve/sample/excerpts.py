@@ -2,6 +2,9 @@
 
 On a cluster each fetch reads the whole table again. So the largest draw of a fit is kept, and
 later ones take their rows from it where they can.
+
+A provider holds the table in parts: one in memory, or one for each partition if it is `remote`. A
+part's stored rows are those with a target and a weight above 0, sorted by class.
 """
 
 from collections.abc import Callable
@@ -19,14 +22,14 @@ from featsieve.table.row_keys import RawPart
 
 @dataclass
 class Excerpt:
-    """n rows of the table. Unlike a `Sample`, it keeps copies, and can keep the rows' order."""
+    """n rows of the table. Unlike in a `Sample`, repeated rows are not joined, nor shuffled."""
 
-    raw: Columns
+    raw: Columns  # the values of these rows, and perhaps of others
     rows: np.ndarray  # (n,) positions in `raw`
-    classes: np.ndarray  # (n,) as the coded table numbers them
+    classes: np.ndarray  # (n,) the target's labels or bins, as the coded table numbers them
     weights: np.ndarray  # (n,)
-    outcomes: np.ndarray | None  # (n, outcomes), unless the target is classes
-    groups: np.ndarray | None  # (n,) keys
+    outcomes: np.ndarray | None  # (n, k) the target's numbers, unless it is classes
+    groups: np.ndarray | None  # (n,) an integer that names each row's group
     times: np.ndarray | None  # (n,)
 
     def __len__(self) -> int:
@@ -112,7 +115,7 @@ def fetch_share(provider: Provider, share: float, columns: np.ndarray) -> Excerp
     known = _largest_draws.get(provider)
     if known and known.has_columns(columns) and known.draw.is_by_row:
         chances = known.draw.chances
-        if share <= chances.min():
+        if share <= chances.min():  # thin the known draw, so that all rows have that chance
             is_kept = np.random.default_rng(0).random(len(chances)) < share / chances
             return known.excerpt.take(is_kept)
     return fetch(provider, columns, partial(_at_random, share=share))
@@ -129,6 +132,7 @@ def fetch(provider: Provider, columns: np.ndarray, choose: Callable[[RawPart], A
 
 
 def _drawn_in_part(part: RawPart, indices: np.ndarray) -> np.ndarray:
+    """Those of the table's rising `indices` that fall in this part, counted from its start."""
     start, stop = np.searchsorted(indices, [part.offset, part.offset + len(part.rows)])
     return np.asarray(indices[start:stop] - part.offset)
 
@@ -144,7 +148,10 @@ def _at_random(part: RawPart, share: float) -> Any:
 def _excerpt_of_part(
     part: RawPart, choose: Callable[[RawPart], Any], sent: np.ndarray | None
 ) -> list[Excerpt]:
-    """The chosen rows as a list of one, or of none. Rows that travel take only `sent`."""
+    """The chosen rows as a list of one excerpt, or of none, so that the parts' results add up.
+
+    On a cluster, only the columns `sent` are copied out to travel. In memory that is None.
+    """
     rows = part.rows
     chosen = choose(part)
     positions = rows.order[chosen]

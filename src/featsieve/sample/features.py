@@ -34,7 +34,8 @@ class Features:
     """f features of n rows. A column has one feature, and may have more in other encodings.
 
     The levels of all features form one list, in which feature j has the places `starts[j]` to
-    `starts[j + 1]`. A gap is a feature's last level.
+    `starts[j + 1]`. A level is a quantile bin or a label, and labels are numbered by falling count.
+    A gap (a missing value) is a feature's last level.
     """
 
     column: np.ndarray  # (f,) the position of the feature's column in the table
@@ -44,7 +45,9 @@ class Features:
     n_distinct: np.ndarray  # (f,) the values before any were binned or pooled
     has_gaps: np.ndarray  # (f,)
     codes: np.ndarray  # (f, n) uint8: each row's level
-    values: np.ndarray  # (f, n) float32 of mean 0 and variance 1; if nominal, its commonest level
+    # (f, n) float32 of mean 0 and variance 1: the number with its outliers clipped and 0 for a gap,
+    # or if nominal the indicator of the commonest label.
+    values: np.ndarray
 
     def __len__(self) -> int:
         return len(self.column)
@@ -76,7 +79,7 @@ class Features:
 
     @cached_property
     def _majority_levels(self) -> np.ndarray:
-        """(f,) A level that holds most of the rows, going by a few of them; -1 if none does."""
+        """(f,) The level that holds over 3/4 of up to 32 evenly spaced rows; -1 if none does."""
         some_rows = self.codes[:, :: self.codes.shape[1] // 32 + 1].astype(np.int32)
         some_rows.sort(axis=1)  # which is vectorised, but not for bytes
         median = some_rows[:, some_rows.shape[1] // 2].astype(np.int64)
@@ -97,7 +100,7 @@ class Features:
 
     @cached_property
     def ranks(self) -> np.ndarray:
-        """(levels,) The share of a feature's values below the middle of each bin, or else 0.5."""
+        """(levels,) The share of its feature's values below a bin's middle; 0.5 if it is no bin."""
         counts = self.counts * self.is_ordered
         below = counts.cumsum() - counts
         below -= below[self.starts[:-1]][self.feature_of_level]
@@ -123,12 +126,15 @@ class Features:
     def level_sums(self, matrix: np.ndarray) -> np.ndarray:
         """From (n, q) to float32 (levels, q), by summing over the rows at each level.
 
-        The rows at a feature's mode are not visited: their sum is what the others leave.
+        The rows at a feature's majority level are not visited: their sum is what the others leave.
         """
         padded = _padded(matrix)
+        # (bundles, n, LANES) The kernel adds LANES columns at once, as one SIMD vector.
         bundles = np.ascontiguousarray(padded.reshape(len(padded), -1, LANES).swapaxes(0, 1))
         sums = np.zeros((self.starts[-1], padded.shape[1]), np.float32)
-        codes, starts, modes = np.ascontiguousarray(self.codes), self.starts, self._majority_levels
+        codes = np.ascontiguousarray(self.codes)
+        starts = self.starts
+        modes = self._majority_levels
         out = sums.reshape(-1, LANES)
         threads.run(
             lambda span: kernels.sum_by_level(codes[span], starts[span], modes[span], bundles, out),
@@ -142,7 +148,8 @@ class Features:
     def score_sums(self, scores: np.ndarray, starts: np.ndarray, sums: np.ndarray) -> np.ndarray:
         """(s, f, q) The level `sums` (levels, q), times each of s scores, summed by feature.
 
-        `scores` is float32 (s, any), and has the values for feature j's levels from `starts[j]` on.
+        A score gives a number to each level, such as its rank. `scores` is float32 (s, any), and
+        has those of feature j from `starts[j]` on, so that like features can share theirs.
         """
         padded = _padded(sums)
         out = np.zeros((len(scores), len(self), padded.shape[1]), np.float32)
@@ -151,16 +158,18 @@ class Features:
         return out[:, :, : sums.shape[1]]
 
     def by_row(self, scores: np.ndarray, starts: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        """(n, wanted) Each row's score, for one of the `scores` of `score_sums`."""
+        """(n, len(wanted)) `scores[starts[j] + level]` for each row's level in each feature j."""
         out = np.empty((len(wanted), self.codes.shape[1]), np.float32)
         kernels.look_up(scores, starts, np.ascontiguousarray(self.codes), wanted, out)
         return out.T
 
     def profiles(self) -> tuple["Features", np.ndarray]:
-        """One example of each set of features with like levels, and each feature's example (f,).
+        """Return one example of each profile, and the index (f,) of each feature's example.
 
-        All columns without ties or gaps are alike, since their bins have the same counts.
+        Features share a profile if they are of one kind and have the same count at each level, as
+        all numbers without ties or gaps do. They then have the same ranks and scores.
         """
+        # A feature's key is a hash of the count and place of each level, and of its kind.
         places = np.arange(len(self.counts)) - self.starts[:-1].repeat(self.n_levels)
         keys = self.sum_over_levels(mix((self.counts.astype(np.int64) << 8) + places))
         keys += mix(-1 - self.nominal - 2 * self.has_gaps - 4 * (self.n_distinct > 2))
@@ -248,14 +257,14 @@ def _allocate(columns: np.ndarray, n_rows: int, encoding: str) -> Features:
 
 
 def _fill(out: Features, values: np.ndarray, are_labels: np.ndarray) -> None:
-    """Write the features of `values` (features, n) into `out`."""
+    """Write the features of `values` (f, n) into `out`. The mask `are_labels` is (f,)."""
     if are_labels.any():
         labels = _allocate(out.column[are_labels], values.shape[1], "")
         _fill_labels(labels, values if are_labels.all() else values[are_labels])
         # Two labels are in order either way, and so are treated as 0 and 1 are.
         out.nominal[are_labels] = labels.n_distinct > 2
     if not out.nominal.all():
-        _fill_numbers(out, values)
+        _fill_numbers(out, values)  # all of them; the nominal ones are overwritten next
     if out.nominal.any():
         for name in "n_levels", "n_distinct", "has_gaps", "codes", "values":
             getattr(out, name)[out.nominal] = getattr(labels, name)[labels.n_distinct > 2]
@@ -265,6 +274,7 @@ def _fill_numbers(out: Features, values: np.ndarray) -> None:
     """Each value gets a quantile bin, and is standardised."""
     n_rows = values.shape[1]
     shares = _quantile_shares(n_rows)
+    # A value that is far commoner than those beside it gets its own bin, at the cost of two cuts.
     special_rows = max(MIN_BIN_ROWS, n_rows // N_QUANTILES**2)
     max_special = (MAX_LEVELS - 1 - len(shares)) // 2
     cuts = quantile_cuts(values, shares, special_rows=special_rows, max_special=max_special)
@@ -277,7 +287,7 @@ def _fill_numbers(out: Features, values: np.ndarray) -> None:
 
 
 def _quantile_shares(n_rows: int) -> np.ndarray:
-    """Even quantiles, and tails that halve down to MIN_BIN_ROWS rows."""
+    """The share of the rows below each cut: even steps, and tails that halve to MIN_BIN_ROWS."""
     n_bins = int(np.clip(np.sqrt(n_rows), 2, N_QUANTILES))
     tails = 0.5 ** np.arange(1, 7) / n_bins
     tails = tails[tails * n_rows >= MIN_BIN_ROWS]
@@ -290,7 +300,7 @@ def _fill_labels(out: Features, labels: np.ndarray) -> None:
     Ties go by the first row, which the sample's keys decide, so the labels' names do not matter.
     """
     n_rows = labels.shape[1]
-    slots = np.empty(2 << n_rows.bit_length(), np.int32)
+    slots = np.empty(2 << n_rows.bit_length(), np.int32)  # the kernel's hash table
     scratch = np.empty((3, n_rows + 1), np.int32)
     kernels.code_labels(labels, MAX_LEVELS, slots, scratch, out.codes, out.n_distinct)
     out.n_levels[:] = out.codes.max(axis=1) + 1

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from featsieve.table.hashing import sum_by_label
+
 N_FOLDS = 5
 
 
@@ -17,11 +19,12 @@ def assign_folds(
     if times is not None:
         n_earlier = np.searchsorted(np.sort(times), times)
         return np.asarray(n_earlier * N_FOLDS // len(times))
-    if groups is None:
-        return np.asarray(np.lexsort((keys, classes)).argsort() % N_FOLDS)
+    if groups is None:  # line the rows up by class, and deal them out in turn
+        places = np.lexsort((keys, classes)).argsort()
+        return np.asarray(places % N_FOLDS)
+    # Deal out the groups likewise: by their rounded mean class, and within it the largest first.
     sizes = np.bincount(groups)
-    group_keys = np.zeros(len(sizes), np.uint64)
-    np.add.at(group_keys, groups, keys)
+    group_keys = sum_by_label(groups, keys)
     group_classes = np.rint(np.bincount(groups, classes) / sizes)
     order = np.lexsort((group_keys, -sizes, group_classes))
     return np.asarray(order.argsort()[groups] % N_FOLDS)

@@ -1,4 +1,8 @@
-"""The held-out information of the first columns of a ranking, and the size that it suggests."""
+"""The held-out information of the first columns of a ranking, and the size that it suggests.
+
+Information is the mean of log2 p(y | row) / p(y), in bits a row, under a model that was fitted to
+other rows. The columns were ranked on all rows, which inflates it, so a penalty is taken off.
+"""
 
 from dataclasses import dataclass
 
@@ -14,7 +18,7 @@ from featsieve.sieve.problem import Problem
 
 @dataclass(frozen=True)
 class Curve:
-    """Entry k of each array is for the first k columns, in bits a row."""
+    """Entry k of each array is for the first k columns, from k = 0. All are in bits a row."""
 
     information: np.ndarray  # on held-out rows, beyond that of no column
     penalty: np.ndarray  # how much of that may be owed to choosing these columns among all
@@ -25,8 +29,13 @@ class Curve:
     def from_steps(
         cls, information: np.ndarray, penalties: np.ndarray, units: np.ndarray, n_candidates: int
     ) -> "Curve":
-        """The arrays are (k,): the information after each column, and that column's own penalty
-        and unit. A unit is the bits a row that a log-likelihood ratio of 1 stands for."""
+        """The curve of k columns that were chosen among `n_candidates`.
+
+        The arrays are (k,): the information after each column, and that column's own penalty and
+        unit. A unit is the bits a row that a log-likelihood ratio of 1 stands for.
+        """
+        # The best of m columns of noise passes log(m / p) nats with a chance of about p. The bound
+        # is twice that.
         bounds = 2 * np.log(n_candidates / settings.SURE) * units
         return cls(
             information=np.append(0, information),
@@ -48,8 +57,9 @@ class Curve:
         return float(self.information[min(size, len(self.information) - 1)])
 
     def size(self, least: int, tolerance: float, min_gain: float | None) -> int:
-        """The smallest size, from `least` on, that scores within `tolerance` of the best.
+        """The smallest size, from `least` on, whose score is near the best.
 
+        It may fall short by the share `tolerance` of the best, or by `resolution` if that is more.
         With `min_gain`, it is the size that scores best if each column costs so many bits.
         """
         score = self.score[min(least, len(self.score) - 1) :]
@@ -68,11 +78,14 @@ def held_out_curve(
 ) -> Curve:
     """Cross-validate the first 1, 2, ... of `columns`, of which the user named the first `n_kept`.
 
-    A set scores the mean of the ridge's information and of the better model's. Users follow with
-    either kind of model, and trees that lose to the ridge only add noise. Sizes are measured in a
-    geometric series, and each rise is shared among its columns by their gains in the ridge and by
-    their `importance`. For rows that depend on each other, `design_log_p` is each column's test
-    under their design. Both of those arrays span all columns of the table.
+    A set scores the mean of two informations: that of a ridge regression, and that of the better
+    of the ridge and boosted trees. Users follow with either kind of model, and trees that lose to
+    the ridge only add noise.
+
+    Only a geometric series of sizes is measured. Each rise between two is shared among its columns:
+    the ridge's by their gains in the ridge, and the trees' by their `importance` in the ranking.
+    If the rows have groups or an order, `design_log_p` is each column's log p-value from a test
+    that allows for those. Both of those arrays span all columns of the table.
     """
     columns = problem.affordable(columns)
     folds = problem.sample.folds
@@ -83,31 +96,37 @@ def held_out_curve(
     sizes = _measured_sizes(len(columns))
     models = NestedModels(problem, columns, sizes)
 
-    by_ridge = np.zeros(len(sizes))
-    by_trees = []
-    term_effects = np.ones(len(models.terms))
+    by_ridge = np.zeros(len(sizes))  # the information at each size
+    by_trees = []  # the same, for the smaller sizes only
+    term_effects = np.ones(len(models.terms))  # the design effect of each of the ridge's terms
     for step, residuals in enumerate(models.linear_residuals(splits)):
         progress.report("scoring sizes", step, len(sizes))
         by_ridge[step] = problem.response.information(residuals)
         if sizes[step] <= settings.POOL // 2:  # so few small trees cannot use more columns
             boosted = models.boosted_residuals(sizes[step], residuals, tree_splits)
             by_trees.append(problem.response.information(boosted))
-        new = slice(models.lengths[max(step - 1, 0)], models.lengths[step])
-        term_effects[new] = chance.design_effects(
-            problem.sample, problem.response, models.terms[new], residuals
+        new_terms = slice(models.lengths[max(step - 1, 0)], models.lengths[step])
+        term_effects[new_terms] = chance.design_effects(
+            problem.sample, problem.response, models.terms[new_terms], residuals
         )
 
     linear_gains = -np.diff(np.log(models.training_losses()))
     information = _interpolate(by_ridge, sizes, linear_gains)
+    # The mean of the ridge and the better model is the ridge plus half of the trees' excess.
     information += _interpolate(_excess(by_trees, by_ridge), sizes, importance[columns]) / 2
     information -= information[0]
 
+    # A column's design effect is the mean of its terms'. It scales whatever chance may add.
     term_effects *= problem.encoding_effects[models.feature_of_term]
-    n_terms = np.bincount(models.term_needs, minlength=len(information))[1:].clip(1)
-    design_effects = np.bincount(models.term_needs, term_effects, len(information))[1:] / n_terms
-    units = design_effects * problem.response.bits_per_nat / len(folds)
+    rank_of_term = models.term_needs  # from 1; the adjusted columns have 0, and are cut off
+    n_terms = np.bincount(rank_of_term, minlength=len(information))[1:].clip(1)
+    design_effects = np.bincount(rank_of_term, term_effects, len(information))[1:] / n_terms
+    units = design_effects * problem.response.bits_per_nat / len(folds)  # bits a row, for one nat
+    # One term is not counted, as a number's value and its rank nearly repeat each other.
     df = np.maximum(n_terms - 1, 1) * problem.response.df
-    # A column's own trend vouches for it only as far as the earlier columns do not share it.
+
+    # A column that is significant by itself pays less for having been chosen. Its statistic counts
+    # only as far as the earlier columns do not explain the column.
     log_p = problem.marginal_log_p(columns, models.unique_shares() ** 2)
     if design_log_p is not None:
         log_p = np.maximum(log_p, design_log_p[columns])
@@ -119,7 +138,7 @@ def held_out_curve(
 
 
 def _tree_splits(sample: Sample) -> list[RowSplit]:
-    """The rows on which trees are grown and scored."""
+    """The training and test rows of each boosting run. In time order, the past trains."""
     folds = sample.folds
     if sample.times is not None:
         # Trees could use any drifting column as a clock, and fill in a block from both its sides.
@@ -132,7 +151,7 @@ def _tree_splits(sample: Sample) -> list[RowSplit]:
 def _excess(by_trees: list[float], by_ridge: np.ndarray) -> np.ndarray:
     """By how much the trees beat the ridge at each size. Beyond their last size, it stays level.
 
-    Trees change by accident from one size to the next, so their curve is first made to rise.
+    Trees change by accident from one size to the next, so their curve is first made monotone.
     """
     smooth = isotonic_regression(by_trees).x
     excess = (smooth - by_ridge[: len(smooth)]).clip(0)
@@ -140,7 +159,10 @@ def _excess(by_trees: list[float], by_ridge: np.ndarray) -> np.ndarray:
 
 
 def _interpolate(measured: np.ndarray, sizes: list[int], shares: np.ndarray) -> np.ndarray:
-    """From values at `sizes` to values at every size. A change is split by the columns' shares."""
+    """From the values `measured` at `sizes` to a value at each size from 0 to the largest, k.
+
+    The change between two measured sizes is split in proportion to the columns' `shares` (k,).
+    """
     positions = np.append(0, shares.clip(0) + 1e-9).cumsum()
     return np.interp(positions, positions[sizes], measured)
 

@@ -1,4 +1,9 @@
-"""Backward elimination by least squares and boosted trees together."""
+"""Backward elimination by least squares and boosted trees together.
+
+A column gives one or more features, on which the trees split. A pair of columns may give one too.
+The ridge regression expands each feature into terms, such as a value, a rank or an indicator. Loss
+is the weighted sum of squared residuals, over all outputs of the target.
+"""
 
 import heapq
 
@@ -13,15 +18,15 @@ from featsieve.sieve.problem import Problem
 def eliminate_backward(problem: Problem, pool: list[int], kept: list[int]) -> dict[int, float]:
     """The columns of `pool` in the order in which they are dropped, each with its importance then.
 
-    The `kept` columns are in every model. The trees are grown again whenever a share of the
-    columns has gone.
+    The `kept` columns are in every model. Both models are fitted anew whenever the columns have
+    shrunk to SURVIVING_SHARE. In between, the ridge is updated and the trees' gains are handed on.
     """
     dropped: dict[int, float] = {}
     chosen, _ = problem.features_of([*kept, *pool])
     terms, feature_of_term, own_penalties = linear_terms(problem.features, chosen)
     terms = problem.scaled(terms)
-    gram = (terms @ terms.T).astype(float)
-    moments = (terms @ problem.scaled_targets).astype(float)
+    gram = (terms @ terms.T).astype(float)  # (T, T) every later model takes a block of this
+    moments = (terms @ problem.scaled_targets).astype(float)  # (T, outputs)
 
     left = pool
     while left:
@@ -47,7 +52,7 @@ class _FittedModels:
 
     Attributes
     ----------
-    tree_gains : the same for each column of the table.
+    tree_gains : those gains over their design effects, summed for each column of the table.
     term_costs : (T,) the loss that each term must save to be worth fitting, as in AIC.
     terms_of : for each of `columns`, the terms that go with it, including those of its pairs.
     is_left : (T,) marks the terms that are still in the ridge.
@@ -87,23 +92,23 @@ class _FittedModels:
         counts that the likest one does not explain.
         """
         terms = self._terms(column)
-        unlike = max(1 - self.likeness[self.place_of[column]].max(), 0)
-        tree_loss = settings.TREE_WEIGHT * unlike * self.tree_gains[column]
+        unique_share = max(1 - self.likeness[self.place_of[column]].max(), 0)
+        tree_loss = settings.TREE_WEIGHT * unique_share * self.tree_gains[column]
         return float(self.ridge.loss_without(terms) + tree_loss - self.term_costs[terms].sum())
 
     def drop(self, column: int) -> None:
-        """Refit the ridge without a column. The likest column takes over its share of the trees."""
+        """Refit the ridge without a column. The likest column inherits R^2 of its tree gain."""
         terms = self._terms(column)
         self.ridge.remove(terms)
         self.is_left[terms] = False
         place = self.place_of[column]
         likest = np.argmax(self.likeness[place])
-        self.tree_gains[self.columns[likest]] += (
-            self.likeness[place, likest] * self.tree_gains[column]
-        )
+        inherited = self.likeness[place, likest] * self.tree_gains[column]
+        self.tree_gains[self.columns[likest]] += inherited
         self.likeness[:, place] = 0
 
     def _terms(self, column: int) -> np.ndarray:
+        """The indices of a column's terms, but for those of a pair whose other column has gone."""
         terms = self.terms_of[column]
         return np.asarray(terms[self.is_left[terms]])
 
@@ -132,6 +137,7 @@ def _drop_weakest(fitted: _FittedModels, columns: list[int], count: int) -> dict
     """Drop `count` columns one at a time, so that of two near copies only one goes.
 
     A column's importance mostly rises as others go, so only the weakest is measured again.
+    Returns the dropped columns in order, each with its importance when it went.
     """
     # Among equals the later column goes first, so the queue holds negated positions.
     queue = [(fitted.importance(column), -column) for column in columns]

@@ -163,13 +163,17 @@ def _label_means(problem: Problem, labels: np.ndarray, values: np.ndarray) -> np
 
 
 def _mean_features(problem: Problem, column: int, encoding: str) -> list[Features]:
+    """A column's target encodings, one for each axis of `out_of_fold_means`."""
     labels = label_codes(problem.sample, column) + 1  # a gap is one more label
     means = _label_means(problem, labels, problem.targets)
     return [from_numbers(column, own.astype(np.float32), encoding) for own in means.T]
 
 
 def _repeated_numbers(problem: Problem) -> np.ndarray:
-    """The features of numbers with repeated values whose bins differ most in the target."""
+    """The indices of the numeric features that may be labels: over four values, which repeat.
+
+    Of more than MAX_CODED_COLUMNS, those are taken whose bins differ most in the target.
+    """
     features = problem.features
     is_number = problem.sample.codebook.kinds[features.column] == NUMBER
     repeats = (features.n_distinct > 4) & (2 * features.n_distinct <= len(problem.sample))

@@ -48,8 +48,10 @@ class NestedModels:
     Attributes
     ----------
     chosen : the features of the largest model, in the order in which they enter.
-    needs : for each of them, the smallest size whose model has it; 0 for an adjusted column's.
+    needs : for each of them, how many of the first columns a model must have to include it. That
+        is 0 for the features of the adjusted columns (the confounders), which are in every model.
     terms : (T, n) their terms, centred and multiplied by the square root of each row's weight.
+    feature_of_term : (T,) the feature that each term comes from.
     term_needs : (T,) `needs` for each term. It rises, so each model has the leading terms.
     lengths : for each of `sizes`, the number of terms in its model.
     penalties : (T,) the ridge penalty of each term.
@@ -93,8 +95,8 @@ class NestedModels:
     def training_losses(self) -> np.ndarray:
         """(largest size + 1,) The ridge's penalised sum of squares with 0, 1, 2, ... columns.
 
-        It is fitted to all rows. The squares of L^-1 Z Y are the sequential sums of squares: what
-        each term saves after those before it.
+        It is fitted to all rows. For the terms Z, the targets Y and the Cholesky factor L of the
+        penalised Z Z', the squares of L^-1 Z Y are what each term saves after those before it.
         """
         saved_by_term = np.square(self._inverse_factor @ self._total_sums.moments).sum(axis=1)
         saved = np.bincount(self.term_needs, saved_by_term, minlength=self.sizes[-1] + 1)
@@ -104,8 +106,8 @@ class NestedModels:
     def unique_shares(self) -> np.ndarray:
         """(largest size,) For each column, 1 - R^2 of its first term on all earlier terms.
 
-        That is L[t, t]^2 over the term's own penalised sum of squares. A column without a term
-        gets the share of the next term, or 1 if none follows.
+        With that term t and the Cholesky factor L, it is L[t, t]^2 over the term's own penalised
+        sum of squares. A column without a term gets the next term's share, or 1 if none follows.
         """
         variances = np.diag(self._total_sums.gram) + self.penalties + 1e-12
         shares = np.append(np.diag(self._inverse_factor) ** -2.0 / variances, 1)

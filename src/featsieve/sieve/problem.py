@@ -27,6 +27,8 @@ class Problem:
     have several. `features.values` is (f, n), with mean 0 and variance 1 for each feature.
 
     A set of `together` is ranked and kept as one, so its first column stands for it here.
+    The adjusted columns are the user's confounders, which are in every model and are never ranked.
+    A linear model expands the features into T terms. Loss is the weighted sum of squared residuals.
     """
 
     sample: Sample
@@ -106,13 +108,14 @@ class Problem:
         return np.setdiff1d(self.owners, self.sample.codebook.adjusted)
 
     def booster(self, chosen: np.ndarray) -> Booster:
-        """Boosted trees on the `chosen` features."""
+        """Boosted trees, yet to be fitted, on the features with the indices `chosen`."""
         return Booster(self.features, chosen, self.weights, self.row_ranks)
 
     def features_of(self, columns: Sequence[int] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The features of a model of `columns`, and how many of the first columns each needs.
+        """The indices of the features in a model of `columns`, and the rank at which each enters.
 
-        They are sorted by that number, which is 0 for the features of the adjusted columns.
+        That is how many of the first columns it needs, so a pair enters with its later column. The
+        features are sorted by that number, which is 0 for those of the adjusted columns.
         """
         absent = len(columns) + 1
         places = np.full(len(self.stand_in), absent)
@@ -165,6 +168,7 @@ class Problem:
         As in Akaike's criterion, that is twice what a term of noise would save.
         """
         losses = np.square(self.scaled_targets).sum(axis=1, dtype=float)
+        # Noise saves more under unequal weights, by their mean over the rows that bear the loss.
         mean_weight = losses @ self.weights / max(losses.sum(), 1e-300)
         return np.asarray(2 * (losses.sum() - loss_saved) * mean_weight / len(losses))
 

@@ -3,6 +3,8 @@
 Forward selection and one boosting run each put up their best columns. That pool is ranked by
 backward elimination. The columns outside it follow in the order of the forward selection, and
 those that it did not reach in the order of their correlation with the target.
+
+The f features are encodings of the columns. Loss is the weighted sum of squared residuals.
 """
 
 from dataclasses import dataclass
@@ -20,7 +22,9 @@ from featsieve.sieve.problem import Problem
 @dataclass(frozen=True)
 class Ranking:
     columns: np.ndarray  # all candidates, the best first
-    importance: np.ndarray  # by position in the table: the loss saved beyond chance, at its rank
+    # For each column of the table, the loss that it saved beyond chance when it was eliminated, or
+    # else when it was selected forward. It is 0 for a column that neither step reached.
+    importance: np.ndarray
 
     @property
     def n_useful(self) -> int:
@@ -29,11 +33,15 @@ class Ranking:
 
 
 def rank_columns(problem: Problem, tree_gains: np.ndarray, kept: list[int]) -> Ranking:
-    """Rank the candidates after those `kept`. `tree_gains` (f,) are from a run on all features."""
+    """Rank the candidates, beginning with those `kept`.
+
+    `tree_gains` (f,) is the loss that each feature saved in one boosting run on all of them.
+    """
     others = np.setdiff1d(problem.candidates, kept)
     forward = _select_forward(problem, kept)
     by_correlation = ranking(problem.by_column(problem.marginal_gains), others).tolist()
     for_ridge = list(dict.fromkeys([*forward, *by_correlation]))
+    # Groups and order inflate the gains of noise, each feature's by its cluster effect.
     by_trees = problem.by_column(tree_gains / problem.cluster_effects)
     for_trees = ranking(by_trees, others[by_trees[others] > 0]).tolist()
     eliminated = eliminate_backward(problem, _pool(problem, for_ridge, for_trees), kept)
@@ -48,7 +56,8 @@ def rank_columns(problem: Problem, tree_gains: np.ndarray, kept: list[int]) -> R
 def _select_forward(problem: Problem, kept: list[int]) -> dict[int, float]:
     """The columns in the order of forward selection, each with the loss it saves beyond chance.
 
-    Each feature has only its value here. If they are too many, the most correlated take part.
+    Each feature is one term here, its value. Of too many, the most correlated take part. The `kept`
+    columns are in the model from the start, and not in the result.
     """
     n_rows = len(problem.sample)
     forced, _ = problem.features_of(kept)
@@ -60,7 +69,7 @@ def _select_forward(problem: Problem, kept: list[int]) -> dict[int, float]:
     terms = problem.scaled(problem.features.values[chosen])
 
     n_steps = len(forced) + min(len(others), n_rows // 2, settings.MAX_TERMS)
-    penalties = problem.penalty_per_column * np.arange(1, n_steps + 1)
+    penalties = problem.penalty_per_column * np.arange(1, n_steps + 1)  # ridge's, at each step
     penalties += 1e-5 * n_rows  # above the rounding of float32 products
     moments = terms @ problem.scaled_targets
     picks, saved = forward_selection(terms @ terms.T, moments, penalties, len(forced))
@@ -68,14 +77,18 @@ def _select_forward(problem: Problem, kept: list[int]) -> dict[int, float]:
 
     found: dict[int, float] = {}
     for column, gain in zip(problem.owners[0, chosen[picks]].tolist(), gains, strict=True):
-        found.setdefault(column, gain)
+        found.setdefault(column, gain)  # a column enters with the first of its features
     for column in problem.owners[0, forced].tolist():
         found.pop(column, None)
     return found
 
 
 def _pool(problem: Problem, for_ridge: list[int], for_trees: list[int]) -> list[int]:
-    """The columns of pairs, then the best for each model in turn, while a Gram matrix has room."""
+    """The rising columns for backward elimination, from the favourites of the two models.
+
+    The columns of interactions get a place first. Then the two lists, each with its best first,
+    take turns while the Gram matrix has room.
+    """
     first, second = problem.owners
     paired = np.intersect1d(problem.owners[:, first != second], for_ridge).tolist()
     turns = zip_longest(for_ridge[: settings.POOL], for_trees[: settings.POOL])

@@ -1,4 +1,8 @@
-"""Sieve from end to end: draw a sample, encode it, rank the columns, and choose the size."""
+"""Sieve from end to end: draw a sample, encode it, rank the columns, and choose the size.
+
+The option `together` names sets of columns that are kept or dropped as one. Each is ranked as its
+first column, its leader. A column in no set is its own leader.
+"""
 
 from dataclasses import dataclass
 
@@ -20,19 +24,19 @@ from featsieve.sieve.ranking import rank_columns
 class Options:
     """The parameters of `Sieve` that other selectors lack."""
 
-    tolerance: float
-    min_gain: float | None
-    max_correlation: float | None
+    tolerance: float  # the share of the best held-out score that a smaller set may give up
+    min_gain: float | None  # if set, the bits a row that each column costs, in place of that
+    max_correlation: float | None  # no two kept columns may be more alike
     seed: int
 
 
 @dataclass(frozen=True)
 class Order:
-    """Columns, the best first. A set of `together` is given by its first column."""
+    """Leaders, the best first."""
 
     ranked: np.ndarray  # all candidates
-    allowed: np.ndarray  # those of the first ones that `max_correlation` lets in
-    curve: Curve  # of the first `allowed`
+    allowed: np.ndarray  # without those that `max_correlation` bars; it may then end early
+    curve: Curve  # the held-out score of the first 0, 1, 2, ... of `allowed`
 
 
 def sieve(stats: Statistics, request: Request, options: Options) -> Picks:
@@ -42,13 +46,16 @@ def sieve(stats: Statistics, request: Request, options: Options) -> Picks:
     sample, features = _draw_and_encode(stats, request, options.seed)
     problem = Problem.of(sample, features, request.together).without_confounding()
     problem = with_label_features(problem)
-    everything = np.arange(len(problem.features))
-    trees = problem.booster(everything).fit(problem.targets)
-    likeliest = ranking(trees.gains + problem.marginal_gains, everything)
-    problem, pairs = with_pair_features(problem, trees.residuals, likeliest)
-    tree_gains = np.append(trees.gains, np.zeros(len(pairs)))
 
-    kept = list(dict.fromkeys(problem.stand_in[request.keep].tolist()))
+    # One boosting run serves twice. Interactions are sought in what it leaves of the target, and
+    # its gains put up columns for the ranking.
+    all_features = np.arange(len(problem.features))
+    trees = problem.booster(all_features).fit(problem.targets)
+    likeliest = ranking(trees.gains + problem.marginal_gains, all_features)
+    problem, pairs = with_pair_features(problem, trees.residuals, likeliest)
+    tree_gains = np.append(trees.gains, np.zeros(len(pairs)))  # each pair added a feature
+
+    kept = list(dict.fromkeys(problem.stand_in[request.keep].tolist()))  # the leaders of `keep`
     order = _order_columns(stats, problem, tree_gains, kept, request.size, options)
     own_size = order.curve.size(max(len(kept), 1), options.tolerance, options.min_gain)
 
@@ -79,12 +86,15 @@ def _draw_and_encode(stats: Statistics, request: Request, seed: int) -> tuple[Sa
     n_rows = settings.SAMPLE_CELLS // width
     n_rows = min(max(n_rows, settings.MIN_SAMPLE_ROWS), settings.MAX_SAMPLE_ROWS)
     max_columns = 2 * settings.SAMPLE_CELLS // min(max(codebook.n_rows, 256), n_rows)
+    # A column that got no cut has a relevance of 0, so the gain of its best cut counts too.
     most_relevant = ranking(stats.relevance + codebook.split_gain, usable, max_columns)
     members = [column for columns in request.together for column in columns]
     columns = np.union1d(most_relevant, [*request.keep, *request.given, *members]).astype(int)
     sample = draw_sample(stats, columns, n_rows, seed)
     features = encode(sample, columns)
-    return sample, features if stats.shares is None else features.without_gaps()
+    if stats.shares is not None:  # the option `missing` says that a gap is no level of its own
+        features = features.without_gaps()
+    return sample, features
 
 
 def _order_columns(
@@ -95,11 +105,16 @@ def _order_columns(
     size: int | None,
     options: Options,
 ) -> Order:
-    """Rank by least squares and trees. On a short table of classes, other models may go first."""
+    """Rank by least squares and trees, and score the first sizes.
+
+    `tree_gains` is the loss that each feature saved in a boosting run, `kept` come first, and
+    `size` is the number that the user asked for, if any. On a short table of classes, naive Bayes
+    and neighbours also choose a head for the ranking. It is used unless it scores clearly worse.
+    """
     limit = CorrelationLimit(problem, options.max_correlation)
     is_short = short_tables.is_short(problem)
     ranked = rank_columns(problem, tree_gains, kept)
-    n_scored = max(ranked.n_useful, len(kept))
+    n_scored = max(ranked.n_useful, len(kept))  # the length of the curve
     if size and not is_short:  # the curve is then needed only for `path_`
         n_scored = min(size, max(n_scored, settings.POOL))
     allowed = limit.apply(ranked.columns, len(kept), max(n_scored, size or 0))
@@ -114,7 +129,7 @@ def _order_columns(
     )
     if head_curve.score.max() < curve.score.max() * settings.SHORT_MARGIN:
         return Order(ranked.columns, allowed, curve)
-    columns = rank_columns(problem, tree_gains, head).columns
+    columns = rank_columns(problem, tree_gains, head).columns  # the rest, given the head
     return Order(columns, limit.apply(columns, len(head), size or 0), head_curve)
 
 
@@ -125,8 +140,8 @@ def _are_independent(sample: Sample) -> bool:
 def _shows_signal(stats: Statistics) -> bool:
     """Is a column related to the target by its own test?
 
-    Noise makes a discovery in one table of twenty, so it takes three, or a sure one, unless the
-    table is too small for anything to be sure.
+    At a false discovery rate of 5%, noise makes a discovery in one table of twenty. So it takes
+    three, or one with a q-value within SURE. In a table too small for that, any one will do.
     """
     is_tiny = stats.codebook.n_rows * np.count_nonzero(stats.codebook.usable) < settings.TINY_TABLE
     n_found = np.count_nonzero(stats.has_signal)
@@ -134,7 +149,7 @@ def _shows_signal(stats: Statistics) -> bool:
 
 
 def _describe_stop(curve: Curve, size: int, options: Options) -> str:
-    """What stopping at `size` costs."""
+    """A sentence for the user on what stopping at `size` costs."""
     best_size = int(np.argmax(curve.score))
     if best_size <= size or curve.score[best_size] <= 0:
         return "More columns would tell no more about held-out rows."

@@ -1,6 +1,8 @@
 """Forward selection by naive Bayes and a vote of neighbours, for short tables of classes.
 
 With few rows in a class, these two models choose better than least squares and trees do.
+The search takes one feature at a time. A feature is one encoding of a column, which may have
+several. Information is the mean of log2 p(class | row) / p(class), in bits a row.
 """
 
 from typing import NamedTuple
@@ -20,7 +22,10 @@ from featsieve.table.targets.responses import Indicators
 
 
 def is_short(problem: Problem) -> bool:
-    """Are the rows few, and free to be left out one at a time?"""
+    """Is the target classes, and are the rows few and free to be left out one at a time?
+
+    They are not free if there are groups, or adjusted columns or a trend (the `nuisance`).
+    """
     sample = problem.sample
     if not isinstance(problem.response, Indicators) or problem.nuisance is not None:
         return False
@@ -36,9 +41,9 @@ def select_forward(
 ) -> tuple[list[int], Curve]:
     """Columns in the order in which they add most, after those `kept`, and their curve.
 
-    A set scores the mean of the two models' leave-one-out information. The columns that are surest
-    by their own `log_p` take part, and those `suggested`. The search ends when no feature adds
-    MIN_SHARE of the score so far.
+    A set scores the mean of the two models' leave-one-out information. `log_p` has the log p-value
+    of each column of the table. The most significant columns take part, and those `suggested`. The
+    search ends when the best feature, less its penalty, adds at most MIN_SHARE of the score so far.
     """
     search = _Search(problem, log_p, suggested, kept)
     picked: list[int] = []
@@ -46,6 +51,7 @@ def select_forward(
     penalties: list[float] = []
     while search.is_free.any():
         progress.report("selecting", len(picked), None)
+        # The `kept` columns are taken first, in their order, whatever they add.
         waiting = [column for column in kept if column not in picked]
         step = search.best_step(search.columns == waiting[0] if waiting else search.is_free)
         if picked and not waiting:
@@ -55,7 +61,7 @@ def select_forward(
 
         search.take(step)
         column = int(search.columns[step.feature])
-        if column in picked:
+        if column in picked:  # a further encoding of an earlier column
             information[-1] = step.information
             continue
         picked.append(column)
@@ -86,26 +92,37 @@ class _Step(NamedTuple):
 
 
 class _Search:
-    """The two models so far, and the p features that they may still take."""
+    """The two models so far, and a pool of p features that they may take. No interaction is in it.
+
+    Attributes
+    ----------
+    columns : (p,) each feature's column, or the first of its set of `together`.
+    is_kept : (p,) marks the features of the columns that the user named.
+    is_free : (p,) marks those that are neither taken nor ruled out.
+    unit : the bits a row that a log-likelihood ratio of 1 stands for, under Kish's design effect.
+    penalties : (p,) the bits a row that each feature may owe to being chosen and fitted.
+    promise : (p,) the neighbours' information with it, less the median, when it was last tried.
+    """
 
     def __init__(
         self, problem: Problem, log_p: np.ndarray, suggested: np.ndarray, kept: list[int]
     ) -> None:
         response = problem.response
         assert isinstance(response, Indicators)
-        first, second = problem.owners
+        first, second = problem.owners  # each feature's two columns, which differ for a pair
         is_kept = np.isin(first, kept)
         others = np.flatnonzero((first == second) & ~is_kept)
         surest = ranking(-log_p[problem.features.column], others, settings.MAX_TERMS)
         is_named = (first == second) & (is_kept | np.isin(first, suggested))
         pool = np.union1d(np.flatnonzero(is_named), surest)
         self.features = problem.features[pool]
-        self.columns = first[pool]  # (p,)
+        self.columns = first[pool]
         self.is_kept = is_kept[pool]
         self.is_free = np.ones(len(pool), bool)
 
-        # The best of m columns of noise gains about log(m) nats.
         self.unit = float(np.mean(problem.weights**2) / len(problem.sample) / np.log(2))
+        # The best of m columns of noise gains about log(m) nats. A column pays that as far as its
+        # own test leaves it in doubt.
         nats = np.log1p(len(problem.candidates)) * problem.encoding_effects[pool]
         doubts = chance.doubts(log_p, len(log_p))[self.features.column]
         # Fitting a parameter costs half a nat more, in one of the two models whose mean is taken.
@@ -114,15 +131,17 @@ class _Search:
         table = ClassTable.of(self.features, response.classes, problem.weights, problem.sample.keys)
         self.bayes = NaiveBayes.of_no_features(table)
         self.neighbours = Neighbours.of_no_features(table.shortened(settings.NEIGHBOUR_ROWS))
+        # A try costs the neighbours the square of the rows, so fewer rows allow more tries.
         cheapness = np.clip(settings.NEIGHBOUR_ROWS / len(problem.sample), 1, 2) ** 2
         self.shortlist_size = int(settings.SHORTLIST * cheapness)
         self.by_neighbours = -np.inf  # their information so far
-        self.promise = np.zeros(len(pool))  # how the neighbours rated each, when last asked
+        self.promise = np.zeros(len(pool))
 
     def best_step(self, is_candidate: np.ndarray) -> _Step:
         """The best feature of those that a mask (p,) marks.
 
-        Naive Bayes tries all. The neighbours try its favourites, and some of their own earlier.
+        Naive Bayes tries all. The neighbours cost more, so they try a shortlist: the best under
+        naive Bayes, and some that they themselves rated well in earlier steps.
         """
         candidates = np.flatnonzero(is_candidate)
         by_bayes = np.zeros(len(is_candidate))
@@ -141,7 +160,7 @@ class _Search:
         by_neighbours = np.where(helps, by_neighbours, self.by_neighbours)
         penalties = self.penalties[shortlist]
         scores = (by_bayes + by_neighbours) / 2 - penalties
-        at = np.argmax(scores >= scores.max() - 1e-6)  # votes are float32, so this is a tie
+        at = np.argmax(scores >= scores.max() - 1e-6)  # the first that ties, as votes are float32
         return _Step(int(shortlist[at]), by_bayes[at], by_neighbours[at], helps[at], penalties[at])
 
     def take(self, step: _Step) -> None:

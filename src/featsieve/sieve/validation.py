@@ -23,16 +23,20 @@ class Prediction:
 
 
 class HeldOutModels:
-    """Models of any of the rising `columns` of a sample. All of them have its adjusted columns."""
+    """A ridge regression and boosted trees, for any subset of the rising `columns` of a sample.
+
+    Every model also has the adjusted columns (the user's confounders) that are among `columns`.
+    Target encodings and interactions are found once, on the whole sample, and serve every model.
+    """
 
     def __init__(self, sample: Sample, columns: np.ndarray) -> None:
         self.sample = sample
         problem = with_label_features(Problem.of(sample, encode(sample, columns)))
-        everything = np.arange(len(problem.features))
-        trees = problem.booster(everything).fit(problem.targets)
-        likeliest = ranking(trees.gains, everything)
+        all_features = np.arange(len(problem.features))
+        trees = problem.booster(all_features).fit(problem.targets)
+        likeliest = ranking(trees.gains, all_features)
         self._problem, _ = with_pair_features(problem, trees.residuals, likeliest)
-        # Of a number's outputs, the last is its value.
+        # A numeric target is fitted as several outputs, of which the last is its value.
         self._shown = slice(-1, None) if sample.codebook.target.kind == "numeric" else slice(None)
 
     @property
@@ -45,7 +49,10 @@ class HeldOutModels:
         return self._problem.response.explained(bits)
 
     def predict(self, columns: Sequence[int], train: np.ndarray, test: np.ndarray) -> Prediction:
-        """Learn from the rows `train`, and predict the rows `test`, by the mean of both models."""
+        """Fit both models of `columns` to the rows `train`, and predict `test` by their mean.
+
+        `train` and `test` are indices into the sample's rows.
+        """
         problem = self._problem
         sample = self.sample
         split = RowSplit(*np.zeros((2, len(sample)), bool))
@@ -57,16 +64,21 @@ class HeldOutModels:
         residuals = (linear + models.boosted_residuals(len(used), linear, [split])) / 2
 
         values = problem.response.predictions(residuals, test)[:, self._shown]
-        if sample.codebook.target.kind == "classes":  # back to the sample's numbers
+        if sample.codebook.target.kind == "classes":
+            # The problem numbers the classes as they first appear in the order of `row_ranks`.
+            sample_classes = pd.unique(sample.classes[problem.row_ranks.argsort()])
             chances = np.zeros((len(test), sample.codebook.target.n_classes))
-            chances[:, pd.unique(sample.classes[problem.row_ranks.argsort()])] = values
+            chances[:, sample_classes] = values
             values = chances
         return Prediction(values, problem.response.row_bits(residuals, test))
 
     def _most_correlated(self, columns: Sequence[int], is_train: np.ndarray) -> np.ndarray:
-        """As many of the columns as a quick Gram matrix can take, the most correlated first."""
+        """As many of the columns as a quick Gram matrix can take.
+
+        Those come first whose features correlate most with the target in the rows `is_train`.
+        """
         problem = self._problem
-        is_wanted = np.isin(problem.owners[0], columns)
+        is_wanted = np.isin(problem.owners[0], columns)  # marks their features
         weights = problem.weights * is_train
         centred = problem.targets - np.average(problem.targets, axis=0, weights=weights)
         values = problem.features.values if is_wanted.all() else problem.features.values[is_wanted]

@@ -3,6 +3,10 @@
 Each leaf holds a value for every output. Beyond three outputs, a tree's splits are found on three
 random projections of the residuals, so many classes cost little more than three. This is Iosipoi
 and Vakhrushev's SketchBoost.
+
+There are n rows and f features, whose levels are bins or labels. The kernels work on SIMD vectors
+of LANES = 4 floats. A bundle is one such vector for each row: the weighted residuals of three
+outputs, and then the row's weight.
 """
 
 from dataclasses import dataclass
@@ -16,6 +20,8 @@ from featsieve.sample import Features
 from featsieve.sieve import settings
 from featsieve.table.coded import start_offsets
 
+BUNDLE_OUTPUTS = WEIGHT  # the outputs in a bundle: one in each lane before that of the weight
+
 
 @dataclass(frozen=True)
 class BoostedFit:
@@ -24,9 +30,10 @@ class BoostedFit:
 
 
 class Booster:
-    """Fits trees to the `chosen` (m,) of some features.
+    """Fits trees on the features with the indices `chosen`.
 
-    Rows have `weights` (n,). `row_ranks` (n,) deal the rows of a long table into batches.
+    Rows have `weights` (n,). `row_ranks` (n,) is a permutation, by which the rows of a long table
+    are dealt into batches.
     """
 
     def __init__(
@@ -37,9 +44,11 @@ class Booster:
         self.chosen = chosen
         self.weights = weights
         self.starts = start_offsets(features.n_levels[chosen])
-        self.kinds = np.where(features.nominal, kernels.NOMINAL, features.has_gaps)[chosen]
+        ordered_kinds = np.where(features.has_gaps, kernels.ORDERED_WITH_GAPS, kernels.ORDERED)
+        self.kinds = np.where(features.nominal, kernels.NOMINAL, ordered_kinds)[chosen]
 
-        # The rows in the layout of `kernels.boosting`: each one's levels, but for the modes.
+        # As in a CSR matrix, row i is at the levels `cells[offsets[i]:offsets[i + 1]]`. A feature's
+        # commonest level, its mode, is left out.
         self.modes = features.commonest_levels[chosen]
         n_at_mode = features.counts[features.starts[chosen] + self.modes]
         self.offsets = np.zeros(len(weights) + 1, np.int64)
@@ -54,14 +63,16 @@ class Booster:
         is_train = np.ones(n_rows, bool) if is_train is None else is_train
         batches = _batches(is_train, self.row_ranks)
         weighted = _to_bundles(targets * self.weights[:, None], self.weights)
-        is_sketched = n_outputs > WEIGHT
-        n_lanes = min(n_outputs, WEIGHT)
+        is_sketched = n_outputs > BUNDLE_OUTPUTS
+        n_lanes = min(n_outputs, BUNDLE_OUTPUTS)  # the outputs on which splits are found
         # Each further lane raises the best chi-squared statistic of noise by about 2.
         min_chi_squared = settings.MIN_CHI_SQUARED + 2 * (n_lanes - 1)
         # Each batch brings fresh noise, and its gains are scaled up to all rows.
         min_chi_squared += 4 * np.log(len(batches)) * n_lanes
 
-        depth = _depth(batches[0][1])
+        _, n_batch_rows = batches[0]
+        depth = _depth(n_batch_rows)
+        # The kernels allocate nothing, so their working arrays are made here.
         histograms = np.empty((depth, self.starts[-1] + 1, LANES), np.float32)
         stack = np.empty((depth + 1, kernels.NODE_FIELDS), np.int64)
         leaves = np.empty((2**depth, kernels.NODE_FIELDS), np.int64)
@@ -75,7 +86,7 @@ class Booster:
         for tree in range(n_trees):
             gradients = _sketch(weighted, generator) if is_sketched else weighted[0]
             row_order, n_train = batches[tree % len(batches)]
-            rows = row_order.copy()
+            rows = row_order.copy()  # `grow_tree` sorts them by leaf
             n_leaves = kernels.grow_tree(
                 self.features.codes, self.chosen, self.starts, self.modes, self.kinds,
                 self.offsets, self.cells, gradients, rows, n_train,
@@ -84,6 +95,7 @@ class Booster:
             )  # fmt: skip
             if n_leaves == 1 and not is_sketched and len(batches) == 1:
                 break  # the next tree would see the same gradients
+            # This takes the tree's predictions off the residuals in `weighted`.
             kernels.fit_leaves(
                 rows, leaves[:n_leaves], settings.LEARNING_RATE, settings.MIN_LEAF_ROWS,
                 weighted, leaf_value,
@@ -99,7 +111,7 @@ def _batches(is_train: np.ndarray, row_ranks: np.ndarray) -> list[tuple[np.ndarr
 
     For each batch: the numbers of all rows, with the batch's first, and how many those are.
     """
-    count = -(-int(is_train.sum()) // settings.MIN_SAMPLE_ROWS)
+    count = -(-int(is_train.sum()) // settings.MIN_SAMPLE_ROWS)  # rounded up
     masks = [is_train & (row_ranks % count == batch) for batch in range(count)]
     return [(np.argsort(~mask, kind="stable").astype(np.uint32), int(mask.sum())) for mask in masks]
 
@@ -112,22 +124,24 @@ def _depth(n_rows: int) -> int:
 def _to_bundles(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """From (n, outputs) to (bundles, n, LANES): three outputs and the weights in each bundle."""
     n_rows, n_outputs = matrix.shape
-    bundles = np.zeros((-(-n_outputs // WEIGHT), n_rows, LANES), np.float32)
+    bundles = np.zeros((-(-n_outputs // BUNDLE_OUTPUTS), n_rows, LANES), np.float32)
     for output in range(n_outputs):
-        bundles[output // WEIGHT, :, output % WEIGHT] = matrix[:, output]
+        bundle, lane = divmod(output, BUNDLE_OUTPUTS)
+        bundles[bundle, :, lane] = matrix[:, output]
     bundles[..., WEIGHT] = weights
     return bundles
 
 
 def _from_bundles(bundles: np.ndarray, n_outputs: int) -> np.ndarray:
     """The (n, outputs) matrix that `_to_bundles` was given."""
-    return np.stack([bundles[k // WEIGHT, :, k % WEIGHT] for k in range(n_outputs)]).T
+    places = [divmod(output, BUNDLE_OUTPUTS) for output in range(n_outputs)]
+    return np.stack([bundles[bundle, :, lane] for bundle, lane in places]).T
 
 
 def _sketch(bundles: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     """One bundle of three random projections of the outputs, with the same mean sum of squares."""
     projection = np.zeros((len(bundles), LANES, LANES), np.float32)
-    signs = 2 * generator.integers(2, size=(len(bundles), WEIGHT, WEIGHT)) - 1
-    projection[:, :WEIGHT, :WEIGHT] = signs / np.sqrt(WEIGHT)
-    projection[0, WEIGHT, WEIGHT] = 1
+    signs = 2 * generator.integers(2, size=(len(bundles), BUNDLE_OUTPUTS, BUNDLE_OUTPUTS)) - 1
+    projection[:, :BUNDLE_OUTPUTS, :BUNDLE_OUTPUTS] = signs / np.sqrt(BUNDLE_OUTPUTS)
+    projection[0, WEIGHT, WEIGHT] = 1  # the weights pass through, from the first bundle
     return np.asarray((bundles @ projection).sum(axis=0))

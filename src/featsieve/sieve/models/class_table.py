@@ -14,12 +14,16 @@ from featsieve.table.sampling import equal_quotas
 
 @dataclass(frozen=True)
 class ClassTable:
-    """f features of n rows, which are sorted by their k classes. Levels are as in `Features`."""
+    """f features of n rows, which are sorted by their k classes.
 
-    codes: np.ndarray  # (f, n)
+    A level is a bin or a label, and a gap (a missing value) is a feature's last level. The levels
+    of all features form one list, in which feature j has `starts[j]` to `starts[j + 1]`.
+    """
+
+    codes: np.ndarray  # (f, n) each row's level, from 0 within the feature
     classes: np.ndarray  # (n,)
     weights: np.ndarray  # (n,) with a sum of 1
-    priors: np.ndarray  # (k,)
+    priors: np.ndarray  # (k,) each class's share of the weight
     starts: np.ndarray  # (f + 1,)
     counts: np.ndarray  # (levels, k) the rows of each class at each level
     positions: np.ndarray  # (levels,) normal scores; NaN for a label or a gap
@@ -34,6 +38,7 @@ class ClassTable:
         class_sizes = np.bincount(classes)
         counts = features.level_sums(np.eye(len(class_sizes))[classes]).astype(float, order="C")
 
+        # Pearson's test, for each feature with gaps, of whether their share differs by class.
         gaps = features.starts[1:][features.has_gaps] - 1
         gap_shares = counts[gaps].sum(axis=1, keepdims=True) / len(classes)
         expected = gap_shares * class_sizes
@@ -54,7 +59,10 @@ class ClassTable:
         )
 
     def shortened(self, n_rows: int) -> Self:
-        """At most so many rows, equally from the classes. Each class keeps its whole weight."""
+        """About `n_rows` rows at most, equally from the classes. Each class keeps its weight.
+
+        `counts` remain those of all rows.
+        """
         class_sizes = np.bincount(self.classes)
         place_in_class = np.arange(len(self.classes)) - start_offsets(class_sizes)[self.classes]
         rows = np.flatnonzero(place_in_class < equal_quotas(class_sizes, n_rows)[self.classes])
@@ -64,5 +72,8 @@ class ClassTable:
         return replace(self, codes=self.codes.take(rows, axis=1), classes=classes, weights=weights)
 
     def bits(self, log_likelihood: np.ndarray) -> np.ndarray:
-        """The information, from the weighted mean log of the chance given to each row's class."""
+        """The information in bits a row: the classes' entropy less the log loss.
+
+        `log_likelihood` is the weighted mean of ln(the chance that a row's own class was given).
+        """
         return np.asarray(log_likelihood / np.log(2) - self.priors @ np.log2(self.priors))

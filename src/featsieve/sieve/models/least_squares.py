@@ -1,4 +1,8 @@
-"""Ridge regression from a Gram matrix: forward selection, backward elimination, nested fits."""
+"""Ridge regression from a Gram matrix: forward selection, backward elimination, nested fits.
+
+Z (T, n) holds T terms of n rows, which are made from f features. Y (n, outputs) is the target. Loss
+is the sum of squared residuals over all outputs, plus each penalty times its squared coefficients.
+"""
 
 from dataclasses import dataclass
 
@@ -28,10 +32,11 @@ def linear_terms(
     n_terms = count_terms(features)[chosen]
     terms = np.empty((n_terms.sum(), features.codes.shape[1]), np.float32)
     penalties = np.full(len(terms), settings.TERM_PENALTY)
-    ranks = (features.ranks * np.sqrt(12)).astype(np.float32)
+    ranks = (features.ranks * np.sqrt(12)).astype(np.float32)  # by level, of variance about 1
     for j, first, count in zip(chosen, n_terms.cumsum() - n_terms, n_terms, strict=True):
-        codes, own = features.codes[j], terms[first : first + count]
-        if features.nominal[j]:
+        codes = features.codes[j]
+        own = terms[first : first + count]
+        if features.nominal[j]:  # level 0 is the commonest label
             np.equal(codes, np.arange(1, count + 1, dtype=np.uint8)[:, None], out=own)
             continue
         own[0] = features.values[j]
@@ -48,9 +53,14 @@ def noise_to_signal(terms: np.ndarray, targets: np.ndarray) -> float:
 
     With that ratio v, the best penalty for T terms of variance 1 is v T. `terms` is (T, n) and
     `targets` is (n, outputs).
+
+    With random coefficients, an output's covariance is noise x (I + Z'Z / (v T)). Along each
+    eigenvector of Z'Z that is one variance, so the likelihood is quick to find for a grid of v.
     """
     n_terms, n_rows = terms.shape
     terms = terms.astype(float)
+    # Z Z' has the same nonzero eigenvalues, so the smaller matrix serves. `squares` is the targets'
+    # sum of squares along each eigenvector of Z'Z.
     if n_terms <= n_rows:
         spectrum, axes = np.linalg.eigh(terms @ terms.T)
         squares = np.square(axes.T @ (terms @ targets)).sum(axis=1) / spectrum.clip(1e-6)
@@ -61,6 +71,7 @@ def noise_to_signal(terms: np.ndarray, targets: np.ndarray) -> float:
     variances = 1 + spectrum.clip(0) / (ratios[:, None] * n_terms)  # along each axis, over noise
     total = np.square(targets).sum()
     unexplained = total - (squares * (1 - 1 / variances)).sum(axis=1)
+    # -2 log-likelihood, up to a constant, with the noise variance at its best for each ratio.
     deviances = n_rows * np.log(unexplained.clip(1e-9 * total)) + np.log(variances).sum(axis=1)
     return float(ratios[np.argmin(deviances)])
 
@@ -79,11 +90,15 @@ def forward_selection(
     moments = moments.astype(float)
     factor = np.zeros((n_steps, len(gram)), np.float32)
     is_free = np.ones(len(gram), bool)
-    order, saved = np.empty(n_steps, int), np.empty(n_steps)
+    order = np.empty(n_steps, int)
+    saved = np.empty(n_steps)
     for step in range(n_steps):
         gains = np.einsum("tq,tq->t", moments, moments) / (variances.clip(0) + penalties[step])
         pick = step if step < n_forced else int(np.argmax(np.where(is_free, gains, -1)))
-        order[step], saved[step], is_free[pick] = pick, gains[pick], False
+        order[step] = pick
+        saved[step] = gains[pick]
+        is_free[pick] = False
+        # Regress the pick out of all terms.
         scale = np.sqrt(max(variances[pick], 0) + penalties[step])
         factor[step] = (gram[pick] - factor[:step, pick] @ factor[:step]) / scale
         variances -= np.square(factor[step])
@@ -92,7 +107,10 @@ def forward_selection(
 
 
 def inverse_cholesky(gram: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-    """The inverse of L, where L L' = gram + diag(penalties) and L is lower triangular."""
+    """The inverse of L, where L L' = gram + diag(penalties) and L is lower triangular.
+
+    A tiny amount is added to the diagonal, and raised until the matrix is positive definite.
+    """
     if not len(gram):  # LAPACK would print an error
         return gram
     floor = 1e-6 * np.diag(gram).max(initial=1)  # above the rounding of float32 products
@@ -110,8 +128,9 @@ class Ridge:
     gram: np.ndarray  # (T, T)
     inverse: np.ndarray  # (T, T) of the Gram matrix with the penalties on its diagonal
     coefficients: np.ndarray  # (T, outputs)
-    degrees_of_freedom: np.ndarray  # (T,) from 0 to 1, in the first fit
-    loss_saved: float  # by the first fit
+    # These two are set by `fit`, and `remove` leaves them as they are.
+    degrees_of_freedom: np.ndarray  # (T,) each term's effective share of one, from 0 to 1
+    loss_saved: float  # against a model of no terms
 
     @classmethod
     def fit(cls, gram: np.ndarray, moments: np.ndarray, penalties: np.ndarray) -> "Ridge":
@@ -128,7 +147,10 @@ class Ridge:
         )
 
     def loss_without(self, terms: np.ndarray) -> float:
-        """How much the loss would rise if these terms went and the others were refitted."""
+        """How much the loss would rise if these terms went and the others were refitted.
+
+        As in Wald's test, it is b' V^-1 b, for their coefficients b and their block V of `inverse`.
+        """
         if not len(terms):
             return 0.0
         coefficients = self.coefficients[terms]
@@ -136,14 +158,19 @@ class Ridge:
         return float(np.vdot(coefficients, solved))
 
     def correlations(self, membership: np.ndarray) -> np.ndarray:
-        """(s, s) Between the parts of the prediction that come from s sets of terms (s, T)."""
+        """(s, s) The correlations between the parts of the prediction that s sets of terms make.
+
+        `membership` (s, T) marks the terms of each set.
+        """
         sums = sparse.csr_array(membership, dtype=float)
-        products = sums @ (sums @ (self.gram * (self.coefficients @ self.coefficients.T))).T
+        by_term = self.gram * (self.coefficients @ self.coefficients.T)  # between single terms
+        products = sums @ (sums @ by_term).T
         norms = np.sqrt(np.diag(products).clip(1e-300))
         return np.asarray(products / norms / norms[:, None])
 
     def remove(self, terms: np.ndarray) -> None:
         """Refit without these terms. Their places in the arrays remain, and hold zeros."""
+        # The inverse for the other terms is a Schur complement within the present inverse.
         block = self.inverse[terms]
         solved = np.linalg.solve(block[:, terms], block)
         self.coefficients -= solved.T @ self.coefficients[terms]

@@ -13,11 +13,19 @@ from featsieve.sieve.models.class_table import ClassTable
 
 @dataclass(frozen=True)
 class NaiveBayes:
-    """A model of some features of a table with n rows and k classes."""
+    """A model of some features of a table with n rows and k classes.
+
+    Attributes
+    ----------
+    ratios : (levels, 2, width) p(level | class) / p(level), smoothed and tempered, for the bins and
+        labels of all features. `[:, 0]` serves a row of another class. `[:, 1]` serves a row of
+        that class, and leaves it out. The width is k, padded to whole SIMD vectors.
+    odds : (n, width) the odds so far of each class against the row's own; 0 for that one.
+    """
 
     table: ClassTable
-    ratios: np.ndarray  # (levels, 2, k padded to whole vectors), as `likelihood_ratios` fills it
-    odds: np.ndarray  # (n, k padded) of each class against the row's own; 0 for that one
+    ratios: np.ndarray
+    odds: np.ndarray
 
     @classmethod
     def of_no_features(cls, table: ClassTable) -> Self:
@@ -38,8 +46,10 @@ class NaiveBayes:
     def plus(self, feature: int) -> "NaiveBayes":
         """The model with one more feature."""
         levels = self.table.starts[feature] + self.table.codes[feature]
-        factors = self.ratios[levels, 0] / self.ratios[levels, 1, self.table.classes][:, None]
-        return NaiveBayes(self.table, self.ratios, (self.odds * factors).clip(max=1e26))
+        of_own_class = self.ratios[levels, 1, self.table.classes]
+        factors = self.ratios[levels, 0] / of_own_class[:, None]
+        odds = (self.odds * factors).clip(max=1e26)  # so that no chance underflows to 0
+        return NaiveBayes(self.table, self.ratios, odds)
 
     def information_with(self, features: np.ndarray) -> np.ndarray:
         """For each of `features`, the held-out bits a row if it alone were added."""

@@ -16,7 +16,8 @@ class Neighbours:
     """A model of some features of a table with n rows.
 
     Another row's vote weighs exp(-sharpness x squared distance), where the sharpness falls as
-    features are added.
+    features are added. A number adds the squared difference of the two rows' normal scores to that
+    distance, and labels add 2 where they differ.
     """
 
     table: ClassTable
@@ -41,19 +42,20 @@ class Neighbours:
         table = self.table
         n_rows = len(table.classes)
         sharpness = settings.SHARPNESS * (self.n_features + 1) ** -0.75
+        # (n, n) The votes under the features so far, relative to that of each row's nearest.
         votes = self.distances.min(axis=1, keepdims=True) - self.distances
         votes *= sharpness
         np.exp(votes.clip(-40, out=votes), out=votes)
         np.fill_diagonal(votes, 0)
         votes *= table.weights.astype(np.float32)
 
-        shares = np.empty((len(features), n_rows))
+        shares = np.empty((len(features), n_rows))  # of each row's votes, from its own class
+        class_starts = start_offsets(np.bincount(table.classes))
+        scratch = np.empty((257, max(n_rows, 256)), np.float32)  # for up to 256 levels
         neighbour_shares(
             table.codes, features, table.starts, table.positions, table.is_uninformative,
-            sharpness, votes, start_offsets(np.bincount(table.classes)),
-            np.empty((257, max(n_rows, 256)), np.float32), shares,
+            sharpness, votes, class_starts, scratch, shares,
         )  # fmt: skip
-        chances = (1 - settings.PRIOR_VOTE) * shares + settings.PRIOR_VOTE * table.priors[
-            table.classes
-        ]
+        own_priors = table.priors[table.classes]
+        chances = (1 - settings.PRIOR_VOTE) * shares + settings.PRIOR_VOTE * own_priors
         return table.bits(np.log(chances) @ table.weights)
