@@ -13,7 +13,7 @@ from featsieve.errors import Message
 from featsieve.information.statistics import Statistics
 from featsieve.table.columns import NUMBER
 
-FEWEST_ROWS = 2_048
+FEWEST_ROWS = 2_048  # that are read for the checks of numbers, if the table has so many
 MOST_ROWS = 65_536
 CELLS_A_ROW = 1_000  # one row is read for so many cells, which keeps it a small share of a fit
 
@@ -22,7 +22,7 @@ CELLS_A_ROW = 1_000  # one row is read for so many cells, which keeps it a small
 class Diagnosis:
     """What the checks found."""
 
-    leaks: dict[int, str]  # each probable leak, the most telling first, and what was measured
+    leaks: dict[int, str]  # each probable leak's position, the most telling first, and why in words
     leak_warnings: list[Message]  # these go ahead of any other warning
     warnings: list[Message]
 
@@ -44,6 +44,7 @@ def _check_numbers(stats: Statistics) -> list[Message]:
     numbers = np.flatnonzero(codebook.usable & (codebook.kinds == NUMBER) & (codebook.distinct > 2))
     if len(numbers) < interpolation.FEWEST_COLUMNS:
         return []
+    # Both checks want the columns with the most distinct values first.
     numbers = numbers[np.argsort(-codebook.distinct[numbers], kind="stable")]
     columns = np.array([*numbers[: totals.MOST_COLUMNS], *codebook.adjusted])
     n_rows = min(max(codebook.n_rows * len(codebook) // CELLS_A_ROW, FEWEST_ROWS), MOST_ROWS)

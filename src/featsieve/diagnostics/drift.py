@@ -3,6 +3,8 @@
 Two unrelated series that both change slowly are nearly always correlated. By Bartlett's formula,
 the variance of their correlation is inflated by 1 + 2 sum_k rho_x(k) rho_y(k), where rho(k) is
 the autocorrelation at lag k.
+
+The target's classes are its labels, or its bins if it is a quantity. It is then "ordered".
 """
 
 import numpy as np
@@ -20,9 +22,9 @@ from featsieve.table.columns import DATE, column_names
 FEWEST_ROWS = 32
 MOST_ROWS = 2_048
 MOST_COLUMNS = 32
-MOST_BLOCKS = 32
-STRONG_INFLATION = 2.5
-FEWEST_TOTALS = 3
+MOST_BLOCKS = 32  # of consecutive rows, whose shares of the classes are compared
+STRONG_INFLATION = 2.5  # Bartlett's factor, above which a column counts as drifting
+FEWEST_TOTALS = 3  # monotonic columns, for them to count as running totals
 DRIFTING_SHARE = 0.1  # of the columns tried
 
 
@@ -42,6 +44,7 @@ def drift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
     values = series.column_series(excerpt.values(columns), codebook.nominal[columns], target)
 
     drifts = _inflates(values, target, excerpt.classes)
+    # A relation that also shows between the changes from row to row is not owed to drift.
     drifts &= ~series.holds_from_step_to_step(values, target)
 
     # One number that only rises may be what the file is sorted by. Several are running totals.
@@ -71,11 +74,12 @@ def _inflates(values: np.ndarray, target: np.ndarray, classes: np.ndarray) -> np
     """
     both = np.column_stack([values, target])
     both -= series.group_means(classes, both)[classes]
-    left_of_target = series.standardised(both[:, -1:])
-    slopes = (left_of_target * both[:, :-1]).mean(axis=0)
-    residuals = series.standardised(both[:, :-1] - left_of_target * slopes)
+    target_within = series.standardised(both[:, -1:])  # what its classes leave of the target
+    slopes = (target_within * both[:, :-1]).mean(axis=0)
+    residuals = series.standardised(both[:, :-1] - target_within * slopes)
 
     n_lags = len(target) // 4
+    # The autocorrelations, from lag 1.
     of_columns = series.lagged_correlations(residuals, residuals, n_lags)[1:]
     of_target = series.lagged_correlations(target[:, None], target[:, None], n_lags)[1:]
     inflation = 1 + 2 * (of_columns * of_target).sum(axis=0)
@@ -103,7 +107,7 @@ def _target_drifts(stats: Statistics) -> bool:
 
     expected = np.outer(shares, counts.sum(axis=0))
     excess = counts - expected
-    if codebook.target.ordered:  # one sum for each block, of the classes' centred numbers
+    if codebook.target.ordered:  # test each block's mean class number, rather than all its counts
         scores = np.arange(n_classes) - np.arange(n_classes) @ shares
         chi_squared = ((scores @ excess) ** 2 / (scores**2 @ expected).clip(1e-9)).sum()
         freedom = n_blocks - 1
@@ -114,7 +118,11 @@ def _target_drifts(stats: Statistics) -> bool:
 
 
 def _count(part: Part, n_blocks: int, n_rows: int) -> tuple[np.ndarray, int]:
-    """The (classes, blocks) counts of rows, and how often the class changes from row to row."""
+    """One partition's (classes, blocks) counts of rows, and how often its class changes.
+
+    The table's `n_rows` are cut into `n_blocks` of consecutive rows. The partition begins at its
+    `offset` among those.
+    """
     rows = part.rows
     counts = np.zeros((rows.n_classes, n_blocks))
     if not len(rows):
@@ -124,11 +132,12 @@ def _count(part: Part, n_blocks: int, n_rows: int) -> tuple[np.ndarray, int]:
     n_numbers = order[(rows.bounds[1:] - 1).clip(0)].max() + 1
     if n_numbers > len(rows):
         is_used = np.bincount(order, minlength=n_numbers)
-        order = np.cumsum(is_used)[order] - 1
+        order = np.cumsum(is_used)[order] - 1  # renumbered without the holes
     edges = np.arange(n_blocks + 1) * n_rows // n_blocks - part.offset
     for number in range(rows.n_classes):
         before_edges = order[rows.bounds[number] : rows.bounds[number + 1]].searchsorted(edges)
         counts[number] = before_edges[1:] - before_edges[:-1]
+    # A run of one class is a run of consecutive numbers in `order`, so each break ends one.
     return counts, int(np.count_nonzero(order[1:] - order[:-1] != 1))
 
 

@@ -17,7 +17,7 @@ MOST_CLASSES = 3  # the largest, since oversampling makes a class large
 QUICK_PROBES = 6  # rows of a class; only if one of them is on a line are more tried
 PROBES = 128
 ON_THE_LINE = 0.003  # the sine of an angle, which leaves room for rounded values
-NEAR_THE_LINE = 0.03
+NEAR_THE_LINE = 0.03  # a wider sine; the rows between the two show what chance gives
 SUSPECT_SHARE = 0.15  # of a class
 
 
@@ -29,6 +29,7 @@ def interpolation_warnings(
     `numbers` are the numeric columns of the excerpt, those with most distinct values first.
     """
     columns = numbers[:MOST_COLUMNS]
+    # Values that repeat much lie on a grid, where rows are often on a line anyway.
     columns = columns[4 * codebook.distinct[columns] >= codebook.n_rows]
     if codebook.target.ordered or len(columns) < FEWEST_COLUMNS:
         return []
@@ -61,9 +62,10 @@ def _scaled(points: np.ndarray) -> np.ndarray:
 
 
 def _are_on_a_line(points: np.ndarray, n_probes: int) -> np.ndarray:
-    """For some evenly spaced rows: is a third row on the line to the nearest neighbour?
+    """For each probe: is a third row on the line through it and its nearest neighbour?
 
-    No row may be merely near that line, which is what chance gives where the rows fill a plane.
+    The probes are up to `n_probes` evenly spaced rows of `points` (n_rows, n_columns). Over twice
+    as many rows must be on the line as merely near it, as many are where the rows fill a plane.
     """
     n_rows, n_columns = points.shape
     n_probes = min(n_probes, n_rows)
@@ -77,12 +79,13 @@ def _are_on_a_line(points: np.ndarray, n_probes: int) -> np.ndarray:
     steps = points[nearest] - probes
 
     # The squared cosine of the angle, at the probe, between its neighbour and each row.
-    lengths = distances[np.arange(n_probes), nearest]
+    lengths = distances[np.arange(n_probes), nearest]  # squared, of the steps
     directions = steps / np.sqrt(lengths)[:, None]
     cosines = directions @ points.T
     cosines -= np.einsum("pc,pc->p", directions, probes)[:, None]
     cosines *= cosines
     cosines /= distances
+    # Each pair of a probe and a row that is on its line or near it.
     probe, row = np.divmod(np.flatnonzero(cosines > 1 - NEAR_THE_LINE**2), n_rows)
     is_third = distances[probe, row] > lengths[probe] * (1 + 1e-6)  # no copy of the neighbour
     if not is_third.any():

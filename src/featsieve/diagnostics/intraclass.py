@@ -19,12 +19,15 @@ class Resemblance:
     """How alike the rows of a group are, on average over some columns."""
 
     correlation: float  # the ICC
-    of_neighbours: float  # the same between the rows of successive groups
+    of_neighbours: float  # the correlation between a row of group g and one of group g + 1
     error: float  # the standard error of one column's ICC where the groups mean nothing
 
     @classmethod
     def within(cls, groups: np.ndarray, matrix: np.ndarray) -> Self:
-        """Measure (n_rows, n_columns) `matrix` in `groups`, from 0; -1 leaves a row out."""
+        """Measure `matrix` (n_rows, n_columns) in `groups` (n_rows,), which are numbered from 0.
+
+        A row of group -1 is left out. With too little to go by, the error is infinite.
+        """
         if groups.min() < 0:
             matrix = matrix[groups >= 0]
             groups = groups[groups >= 0]
@@ -41,10 +44,10 @@ class Resemblance:
         means = series.group_means(groups, matrix)
         between_squares = sizes @ np.mean(means**2, axis=1)
         between = between_squares / (n_groups - 1)
+        # A standardised column's total sum of squares is n_rows.
         within = (n_rows - between_squares) / (n_rows - n_groups)
-        size = (n_rows - sizes @ sizes / n_rows) / (
-            n_groups - 1
-        )  # the usual one for unequal groups
+        # The usual m for groups of unequal sizes.
+        size = (n_rows - sizes @ sizes / n_rows) / (n_groups - 1)
         weights = np.sqrt(sizes[1:] * sizes[:-1])
         products = np.mean(means[1:] * means[:-1], axis=1)
         return cls(
@@ -56,8 +59,9 @@ class Resemblance:
     def exceeds(self, least: float, may_be_measurement: bool) -> bool:
         """Is the ICC over `least`, and beyond chance?
 
-        Rows with the same value of a measurement resemble each other, but no more than they
-        resemble those with the next value. So there, only the difference counts.
+        The groups are the values of a column, which may be a measurement and not an ID. Rows with
+        the same measurement resemble each other, but no more than they resemble those with the
+        next value. So if it `may_be_measurement`, only the difference counts.
         """
         correlation = self.correlation
         if may_be_measurement:

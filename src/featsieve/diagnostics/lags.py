@@ -21,7 +21,8 @@ def without_lags(
 ) -> dict[int, str]:
     """The suspected leaks, less those that follow the target's past. Without an order, all.
 
-    The suspicion is of the columns' values or, if `of_gaps`, of where they are missing.
+    `suspects` maps a column's position to what was measured of it, in words. The suspicion is of
+    the columns' values or, if `of_gaps`, of where they are missing.
     """
     if not suspects or not stats.codebook.summary.context.has_order:
         return suspects
@@ -45,9 +46,14 @@ def without_lags(
 
 
 def _follows_the_past(pair: np.ndarray, excerpt: Excerpt) -> bool:
-    """`pair` is (n_rows, 2): a column and the target, for the excerpt's rows in time order."""
-    pair = pair * [np.sign(pair[:, 0] @ pair[:, 1]), 1]
-    if np.allclose(pair[:, 0], pair[:, 1]):
+    """Does a column follow the target's earlier values rather than its present one?
+
+    `pair` (n_rows, 2) holds the standardised ranks of the column and of the target, for the
+    excerpt's rows in time order. Both are averaged at each time. The answer is yes if their changes
+    hardly correlate, or if the column's match the target's far better at some lag than at none.
+    """
+    pair = pair * [np.sign(pair[:, 0] @ pair[:, 1]), 1]  # so that the two rise together
+    if np.allclose(pair[:, 0], pair[:, 1]):  # an exact copy
         return False
     times = pd.factorize(excerpt.times)[0]
     if excerpt.groups is not None:  # the groups that are present may change with time
@@ -66,5 +72,5 @@ def _follows_the_past(pair: np.ndarray, excerpt: Excerpt) -> bool:
     by_lag = series.lagged_correlations(changes[:, :1], changes[:, 1:], n_lags)[:, 0]
     n_pairs = len(changes) - np.arange(n_lags)
     # A copy of a seasonal target matches its past nearly as well, so a lag must clearly be better.
-    misfit = 1 - by_lag * len(changes) / n_pairs
+    misfit = 1 - by_lag * len(changes) / n_pairs  # 1 less the correlation over the lag's own pairs
     return bool(misfit[1:].min() < misfit[0] / 2)

@@ -1,4 +1,9 @@
-"""Find probable leaks: columns that were written down after the outcome, or computed from it."""
+"""Find probable leaks: columns that were written down after the outcome, or computed from it.
+
+The checks read the counts of each column's levels (its bins or labels) by the target's classes (its
+labels, or its bins if it is "ordered"). A column's relevance is its mutual information with those
+classes, in bits. Each check maps the positions of its suspects to what it measured, in words.
+"""
 
 from copy import copy
 
@@ -70,7 +75,10 @@ def leak_warnings(leaks: dict[int, str], codebook: Codebook) -> list[Message]:
 
 
 def _without_design(stats: Statistics) -> Statistics:
-    """The plain counts of all usable columns. Allowing for the study's design could hide a leak."""
+    """The plain counts of all usable columns. Allowing for the study's design could hide a leak.
+
+    Under `adjust`, `groups` or `order`, a column that fails its test may be dismissed, and score 0.
+    """
     if not (stats.codebook.adjusted or len(stats.codebook.dismissed)):
         return stats
     codebook = copy(stats.codebook)
@@ -86,17 +94,20 @@ def _leaks_of_target(stats: Statistics) -> dict[int, str]:
 
 
 def _near_copies(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
-    """Columns that alone all but give the target. `shares` is of its entropy, for each column."""
+    """Columns that alone all but give the target.
+
+    `shares` is the share of the target's entropy that each column of the table removes.
+    """
     codebook = stats.codebook
     columns = np.flatnonzero(shares >= 0.5)
-    columns = columns[codebook.levels[columns] * ROWS_A_LEVEL <= codebook.evidence.n_units]
+    n_independent_rows = codebook.evidence.n_units
+    columns = columns[codebook.levels[columns] * ROWS_A_LEVEL <= n_independent_rows]
     # The information of all rows, in nats, must exceed what the best of all columns and cuts
-    # would have by chance.
-    information = stats.relevance[columns] * np.log(2) * codebook.evidence.effective_rows
+    # would have by chance, in one table of 20.
+    effective_rows = codebook.evidence.effective_rows
+    information = stats.relevance[columns] * np.log(2) * effective_rows
     freedom = (codebook.levels[columns] - 1) * (codebook.target.n_classes - 1)
-    columns = columns[
-        information > freedom + np.log(20 * len(codebook) * codebook.evidence.effective_rows)
-    ]
+    columns = columns[information > freedom + np.log(20 * len(codebook) * effective_rows)]
     found: dict[int, str] = {}
     for column in columns.tolist():
         table = codebook.table(column)  # (levels, classes)
@@ -114,7 +125,11 @@ def _near_copies(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
 
 
 def _explained_variance(table: np.ndarray, heights: np.ndarray | None) -> float:
-    """The share of the variance of three or more ordered classes that lies between the levels."""
+    """The share of the variance of the classes' ranks that lies between a column's levels.
+
+    `table` is (levels, classes). `heights` (classes,) are those ranks, or None if the classes have
+    no order. The share is then 0, as it is for two classes.
+    """
     if heights is None or len(heights) < 3:
         return 0.0
     class_weights = table.sum(axis=0)
@@ -124,7 +139,10 @@ def _explained_variance(table: np.ndarray, heights: np.ndarray | None) -> float:
 
 
 def _is_cut_inside_a_bin(codebook: Codebook, column: int) -> bool:
-    """Bins that ignore the target leave a perfect cut between two classes inside one of them."""
+    """Does at most one of a column's several bins hold both of two classes?
+
+    Quantile bins ignore the target, so they leave a perfect cut inside one of them.
+    """
     table = codebook.table(column)
     if (
         table.shape[1] > 2
@@ -148,7 +166,11 @@ def _telling_gaps(stats: Statistics) -> dict[int, str]:
 
 
 def _one_sided_amounts(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
-    """The same where a value such as 0 stands in for the gap, in the first or the last bin."""
+    """Columns of amounts that keep one usual value, such as 0, throughout some classes.
+
+    That value stands in for a gap, and is sought in the first and in the last bin. `shares` is the
+    share of the target's entropy that each column of the table removes.
+    """
     codebook = stats.codebook
     if codebook.target.n_classes > FEW_CLASSES and not codebook.target.ordered:
         return {}
@@ -163,7 +185,7 @@ def _one_sided_amounts(stats: Statistics, shares: np.ndarray) -> dict[int, str]:
     first_bins = codebook.starts[columns]
     found: dict[int, str] = {}
     for end_bins in (first_bins, first_bins + codebook.n_cuts[columns]):
-        amounts = filled - codebook.margins[end_bins]
+        amounts = filled - codebook.margins[end_bins]  # (columns, classes) the weight outside it
         # The end bin holds one value if the rows outside it account for all distinct values.
         n_amounts = amounts.sum(axis=1) * codebook.n_rows / codebook.total
         fits = (distinct <= n_amounts + 1) & (n_amounts <= 2 * distinct)
@@ -192,12 +214,14 @@ def _gap_counts(codebook: Codebook, columns: np.ndarray) -> np.ndarray:
 def _confined_to_some_classes(
     stats: Statistics, columns: np.ndarray, counts: np.ndarray, state: str
 ) -> dict[int, str]:
-    """The columns whose rows in some `state` are common in some classes, and all but absent
-    from the rest. `counts` is the weight of those rows, of shape (len(columns), classes)."""
+    """The columns whose rows in some `state` are common in some classes, and rare in the rest.
+
+    `counts` (len(columns), classes) is the weight of those rows. `state` is for the message.
+    """
     codebook = stats.codebook
     rates = counts / codebook.class_weights
     has_them = rates > RARELY * rates.max(axis=1, keepdims=True)
-    their_weight = (has_them @ codebook.class_weights).clip(1e-12)
+    their_weight = (has_them @ codebook.class_weights).clip(1e-12)  # of the classes that have them
     count = counts.sum(axis=1)
     # Minus the log of the chance that so many rows all fall in those classes.
     surprise = count * np.log(codebook.total / their_weight)
@@ -219,7 +243,7 @@ def _confined_to_some_classes(
 def _leaks_of_one_outcome(stats: Statistics) -> dict[int, str]:
     """The same check against each of several targets, or against the time and the event.
 
-    The table's bins were cut for the target as a whole, so a sample is coded again for each.
+    The table's bins were cut for the target as a whole, so a sample is binned again for each.
     """
     codebook = stats.codebook
     columns = ranking(stats.relevance, np.flatnonzero(codebook.scorable), MOST_SUSPECTS)

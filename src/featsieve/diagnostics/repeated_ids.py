@@ -4,6 +4,8 @@ An ID and a category that predicts the target both have rows that agree in the t
 them apart is that the rows of an ID also resemble each other in the other columns, beyond what
 the target explains. Resemblance is the intraclass correlation (ICC) of a one-way analysis of
 variance.
+
+The target's classes are its labels, or its bins if it is a quantity. It is then "ordered".
 """
 
 import re
@@ -29,10 +31,10 @@ FEWEST_ROWS = 2_048  # that are read of a longer table
 PAIRS = 1_000  # of rows of one group, which a sample should hold
 
 SAME_TARGET = 0.95  # the target's ICC where it is constant in nearly all groups
-SIMILAR_TARGET = 0.1
+SIMILAR_TARGET = 0.1  # the least ICC of the target, for a column to be an ID
 TRACE = 0.01  # of the target's entropy, far less than such an ICC gives
-TINY_GROUP = 5  # rows
-SMALL_GROUP = 25
+TINY_GROUP = 5  # rows; labels with no more, and with one target each, need no other proof
+SMALL_GROUP = 25  # rows; larger groups are a reason to doubt an ID
 # The mean ICC that the other columns need, with no, one or more reasons to doubt an ID. The
 # districts of a table of houses have 0.1 to 0.3.
 RESEMBLANCE = (0.05, 0.35, 0.5)
@@ -102,11 +104,13 @@ def _candidates(stats: Statistics) -> np.ndarray:
     is_named = _are_named_as_ids(codebook, columns)
     from_an_end = np.minimum(columns, len(codebook) - columns)  # IDs tend to come first or last
     many_labels = codebook.nominal[columns] * codebook.distinct[columns]
+    # The last key counts most: the name, then one class for each value, then many labels.
     order = np.lexsort((from_an_end, -many_labels, ~is_pure, ~is_named))
     return np.asarray(columns[order[:MOST_CANDIDATES]])
 
 
 def _n_independent(codebook: Codebook) -> float:
+    """The number of rows, if each counts once together with all its mere copies."""
     return min(codebook.evidence.n_units, codebook.n_rows)
 
 
@@ -151,7 +155,7 @@ class _IdTest:
     def evidence_of_id(self, column: int, groups: np.ndarray) -> str:
         """What shows that a column is an ID, in words, or else "".
 
-        `groups` numbers the column's values from 0, in rising order if they have one.
+        `groups` (n_rows,) numbers its values from 0, in rising order if they have one. A gap is -1.
         """
         codebook = self.codebook
         is_other = self.others != column
@@ -192,6 +196,7 @@ class _IdTest:
 
 
 def _name_the_same_groups(groups: np.ndarray, values: np.ndarray) -> bool:
+    """Do the two arrays (n_rows,) divide the rows in the same way?"""
     return np.array_equal(pd.factorize(groups)[0], pd.factorize(values, use_na_sentinel=False)[0])
 
 

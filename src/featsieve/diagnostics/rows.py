@@ -25,6 +25,10 @@ def consecutive_rows(stats: Statistics, columns: np.ndarray, n_rows: int) -> Exc
 
 
 def _in_runs(part: RawPart, period: int) -> np.ndarray:
+    """The indices of a partition's rows that are among the first RUN_LENGTH of each `period`.
+
+    A partition stores its rows class by class, and `rows.order` gives their positions.
+    """
     in_table_order = np.argsort(part.rows.order, kind="stable")
     positions = part.offset + np.arange(len(in_table_order))
     return np.asarray(in_table_order[positions % period < RUN_LENGTH])

@@ -57,7 +57,10 @@ def target_series(codebook: Codebook, excerpt: Excerpt) -> np.ndarray:
 
 
 def column_series(values: np.ndarray, nominal: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """(n_rows, n_columns) ranks. A column of labels is ranked by each label's mean target."""
+    """The standardised ranks of `values` (n_rows, n_columns).
+
+    A column that the mask `nominal` marks is ranked by each label's mean of `target` (n_rows,).
+    """
     values = values.copy()
     for j in np.flatnonzero(nominal):
         levels = pd.factorize(values[:, j], use_na_sentinel=False)[0]
@@ -79,7 +82,8 @@ def holds_from_step_to_step(columns: np.ndarray, target: np.ndarray) -> np.ndarr
     """(n_columns,) Do a column's changes from one row to the next follow those of the target?
 
     They do if the changes correlate beyond chance, and at least half as well as the values do.
-    A relation that comes from shared drift, or from the target's own past, does not.
+    A relation that comes from shared drift, or from the target's own past, does not. `columns` is
+    (n_rows, n_columns) and `target` (n_rows,).
     """
     of_values = standardised(columns).T @ standardised(target) / len(target)
     of_changes = standardised(np.diff(columns, axis=0)).T @ standardised(np.diff(target))

@@ -1,4 +1,7 @@
-"""Compare the latest rows with the earlier ones, where an order was given."""
+"""Compare the latest rows with the earlier ones, where an order was given.
+
+Throughout, rows are in time order, and the first `n_earlier` of them are the earlier ones.
+"""
 
 import numpy as np
 import pandas as pd
@@ -17,7 +20,7 @@ LATEST_SHARE = 0.2
 FEWEST_ROWS = 10  # in each period
 N_BINS = 10  # of a number, as is usual for the index
 MOST_LABELS = 20  # the rarer ones, and those that are new, share a bin
-GAP_BIN = MOST_LABELS + 1
+GAP_BIN = MOST_LABELS + 1  # the last bin of any column, for its missing values
 LARGE_SHIFT = 0.25  # the usual threshold in credit scoring
 N_BLOCKS = 16  # of the latest rows, whose scatter gives the error of an effect
 N_STRETCHES = 48  # of the earlier rows, in which a season may have come before
@@ -90,7 +93,10 @@ def shift_warnings(stats: Statistics, selected: np.ndarray) -> list[Message]:
 
 
 def _periods(stats: Statistics, columns: np.ndarray) -> tuple[Excerpt, int] | None:
-    """Rows in time order, and how many come before the latest fifth. A time is never split."""
+    """Rows in time order, and how many come before the latest fifth. A time is never split.
+
+    The result is None if there is no order, or if no split leaves FEWEST_ROWS on each side.
+    """
     if not len(columns) or not stats.codebook.summary.context.has_order:
         return None
     # The same rows whatever the columns, so that a warning quotes the index that `explain` shows.
@@ -112,13 +118,16 @@ def _bins(values: np.ndarray, nominal: np.ndarray, n_earlier: int) -> np.ndarray
     bins = quantile_cuts(values[:n_earlier].T, N_BINS).codes(values.T).T
     for j in np.flatnonzero(nominal):
         commonest = pd.Series(values[:n_earlier, j]).value_counts().index[:MOST_LABELS]
-        bins[:, j] = commonest.get_indexer(values[:, j]) + 1
+        bins[:, j] = commonest.get_indexer(values[:, j]) + 1  # any other label gets 0
     bins[np.isnan(values)] = GAP_BIN
     return bins
 
 
 def _stability_index(bins: np.ndarray, weights: np.ndarray, n_earlier: int) -> np.ndarray:
-    """(n_columns,) The index. Half a row is added to each bin in use, so that it stays finite."""
+    """(n_columns,) The population stability index, from `bins` (n_rows, n_columns).
+
+    Half a row is added to each bin in use, so that the index stays finite.
+    """
     n_rows, n_columns = bins.shape
     period = np.arange(n_rows) >= n_earlier
     cells = (period[:, None] * n_columns + np.arange(n_columns)) * (GAP_BIN + 1) + bins
@@ -134,7 +143,8 @@ def _is_seasonal(bins: np.ndarray, n_earlier: int, shift: float) -> bool:
     """Did an older stretch of the same length have about the bins of the latest rows?
 
     A fifth of the rows is seldom a whole number of seasons, so a month seems to move. The stretch
-    just before the latest rows is not tried, since it is also like them under a trend.
+    just before the latest rows is not tried, since it is also like them under a trend. `bins` is
+    (n_rows,), and some stretch must have a stability index of under a third of their `shift`.
     """
     latest = bins[n_earlier:]
     length = len(latest)
@@ -150,7 +160,7 @@ def _stopped_feed(values: np.ndarray) -> str:
 
     The run must be over twice as long as any earlier one, and too long for chance.
     """
-    levels = pd.factorize(values)[0]
+    levels = pd.factorize(values)[0]  # a gap is -1
     run_starts = np.flatnonzero(np.diff(levels, prepend=-2))
     lengths = np.diff(run_starts, append=len(levels))
     start = run_starts[-1]
@@ -172,7 +182,8 @@ def _is_reversed(bins: np.ndarray, target: np.ndarray, n_earlier: int) -> bool:
     """Do the target's means by bin in the earlier rows predict the opposite of the latest rows?
 
     The covariance of prediction and target is summed over blocks of time. Its error comes from
-    the scatter of those sums, which allows for rows that resemble their neighbours.
+    the scatter of those sums, which allows for rows that resemble their neighbours. `bins` is
+    (n_rows,), and `target` (n_rows, k) holds the target as standardised columns.
     """
     earlier = target[:n_earlier] - target[:n_earlier].mean(axis=0)
     latest = target[n_earlier:] - target[n_earlier:].mean(axis=0)

@@ -13,7 +13,7 @@ MOST_ROWS = 512
 COUNT_SHARE = 0.9  # of the columns; the rest may be notes on the samples
 CAPPED_SHARE = 0.1  # if more columns reach the same maximum, they are pixels or grades
 FEWEST_CLASS_ROWS = 3
-LEAST_RATIO = 1.15
+LEAST_RATIO = 1.15  # of two classes' totals, by their geometric means
 FOLLOWING_SHARE = 0.75  # of the columns; a half would by chance
 SAME_AS_TOTAL = 0.9  # the rank correlation with the totals of a column that stands for them
 
@@ -55,7 +55,7 @@ def totals_warnings(codebook: Codebook, excerpt: Excerpt, numbers: np.ndarray) -
     following = np.sum(differences > 0) / max(np.sum(differences != 0), 1)
     if ratio < LEAST_RATIO or following < FOLLOWING_SHARE:
         return []
-    if codebook.adjusted:
+    if codebook.adjusted:  # the user may have allowed for the totals already
         adjusted = series.ranks(excerpt.values(codebook.adjusted))
         correlations = adjusted.T @ series.ranks(log_totals[:, None]) / len(excerpt)
         if np.abs(correlations).max() >= SAME_AS_TOTAL:
@@ -94,6 +94,7 @@ def _extreme_classes(
     variance = np.sum((values - means[classes]) ** 2) / (len(values) - np.count_nonzero(sizes))
     error = np.sqrt(variance * (1 / sizes[low] + 1 / sizes[high]))
     n_pairs = len(compared) * (len(compared) - 1) / 2
+    # Adding 2 log(m) to z^2 divides a normal tail by about m, as Bonferroni's correction would.
     if means[high] - means[low] <= error * np.sqrt(series.SIGNIFICANT**2 + 2 * np.log(n_pairs)):
         return None
     return classes == low, classes == high

@@ -42,12 +42,15 @@ def test_columns(sample: Sample, features: Features, with_pairs: bool) -> Column
 
     The sample must hold the adjusted columns. They may be among the features, and get p = 1. Only
     `with_pairs` may a column show through its product with another.
+
+    A feature is one encoding of a column. It is tested in many shapes, such as a trend or a curve,
+    against several aspects of the target, such as its ranks or its spread. Those tests are joined.
     """
     n_tests = int(sample.codebook.usable.sum())
     results = run_tests(sample, features, with_pairs)
     aspects = [aspect for aspect in Aspect if (results.log_p[aspect] < np.inf).any()]
     aspects = aspects or [Aspect.MAIN]
-    feature_log_p, evidence = join_tests(
+    feature_log_p, weighted_log_p = join_tests(
         results.log_p[aspects], results.signs[aspects], aspects, n_tests
     )
 
@@ -56,12 +59,14 @@ def test_columns(sample: Sample, features: Features, with_pairs: bool) -> Column
         features.column, return_inverse=True, return_counts=True
     )
     order = np.lexsort((feature_log_p, owners))
-    best = order[np.searchsorted(owners[order], np.arange(len(columns)))]
+    best = order[np.searchsorted(owners[order], np.arange(len(columns)))]  # (c,) features
     log_p = np.minimum(feature_log_p[best] + np.log(n_encodings), 0)
 
-    best_aspects, best_shapes = best_tests(evidence.take(best, axis=2), aspects)
+    best_aspects, best_shapes = best_tests(weighted_log_p.take(best, axis=2), aspects)
     remarks = describe(best_aspects, best_shapes)
     encodings = features.encoding[best]
+    # A direction needs an order on both sides: a number, date, duration or flag as it is, and
+    # classes that have ranks.
     has_order = (sample.codebook.kinds[columns] <= BOOLEAN) & (encodings == "")
     has_order &= sample.codebook.target.heights is not None
     paired = best[(best_shapes == Shape.PARTNER) & (results.partners[best] >= 0)]

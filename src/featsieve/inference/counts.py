@@ -1,7 +1,8 @@
 """The score test from the coded table's counts, which reads no rows.
 
 For independent rows of equal weight, the counts of levels by classes already hold the sums of the
-residuals at each level.
+residuals at each level. A level is a bin or a label of a column, and a class is one of the target.
+The target is tested as a trend in its classes' ranks, as unordered labels, or as both.
 """
 
 import math
@@ -21,8 +22,9 @@ from featsieve.table.coded import start_offsets
 def bound_log_p(codebook: Codebook, column: int, bits: float) -> float:
     """A quick upper bound on the log p of a column that has so many `bits` about the classes.
 
-    It is Chernoff's bound for the G statistic, with the degrees of freedom doubled to cover sparse
-    cells, and with the same charges as in `CountTest.log_p`.
+    `bits` is the mutual information. The result is Chernoff's bound for the G statistic, with the
+    degrees of freedom doubled to cover sparse cells. As in `CountTest.log_p`, it is corrected for
+    the places at which cuts could lie, and merged labels get p = 1.
     """
     n_levels = int(codebook.populated[column])
     distinct = int(codebook.distinct[column])
@@ -41,7 +43,7 @@ class CountTest:
         self.codebook = codebook
         target = codebook.target
         self._residuals = {}  # by aspect: (classes, k)
-        if target.heights is not None:
+        if target.heights is not None:  # the classes' ranks, if they have an order
             self._residuals[Aspect.MAIN] = self._whitened(self._rank_scores(target.heights))
         if target.heights is None or (not target.ordered and target.n_classes > 2):
             self._residuals[Aspect.LABELS] = self._whitened(self._indicators())
@@ -53,7 +55,10 @@ class CountTest:
         return np.asarray(has_labels & self._is_uncut() & (not codebook.target.ordered))
 
     def log_p(self, columns: np.ndarray) -> np.ndarray:
-        """Each column's log p. Cuts that suit the target pay for every place that they could be."""
+        """Each column's log p, from tests of all its levels together and of the best one alone.
+
+        A cut that was chosen to suit the target gets Bonferroni's correction for all its places.
+        """
         codebook = self.codebook
         counts, totals, starts = self._tables(columns)
         log_p: list[np.ndarray] = []
@@ -73,7 +78,10 @@ class CountTest:
         return np.where(are_merged, 0, joined.clip(max=0))
 
     def directions(self, columns: np.ndarray) -> np.ndarray:
-        """1 or -1 where the target's mean rises or falls at every step between a column's bins."""
+        """For each column, 1 if the target's mean only rises along its bins, -1 if it only falls.
+
+        It is 0 otherwise, and where the classes have no order.
+        """
         codebook = self.codebook
         found = np.zeros(len(columns), int)
         if Aspect.MAIN not in self._residuals:
@@ -85,13 +93,14 @@ class CountTest:
         owners = np.arange(len(columns)).repeat(sizes)[is_bin]
         means = counts[is_bin] @ self._residuals[Aspect.MAIN][:, 0] / totals[is_bin]
         steps = np.sign(np.diff(means)) * (owners[1:] == owners[:-1])
-        rises, falls = (np.bincount(owners[1:], steps == way, len(columns)) > 0 for way in (1, -1))
+        rises = np.bincount(owners[1:], steps == 1, len(columns)) > 0
+        falls = np.bincount(owners[1:], steps == -1, len(columns)) > 0
         return np.asarray(rises.astype(int) - falls)
 
     def _is_uncut(self) -> np.ndarray:
-        return np.asarray(
-            self.codebook.distinct + self.codebook.has_gaps == self.codebook.populated
-        )
+        """For each column of the table, has each distinct value a level of its own?"""
+        codebook = self.codebook
+        return np.asarray(codebook.distinct + codebook.has_gaps == codebook.populated)
 
     def _tables(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The counts (levels, classes) of the columns, their totals, and each one's first level."""
@@ -113,6 +122,7 @@ class CountTest:
         return np.eye(min(len(by_size), MAX_WIDTH))[by_size % MAX_WIDTH]
 
     def _whitened(self, by_class: np.ndarray) -> np.ndarray:
+        """The columns of `by_class` (classes, k), centred and made uncorrelated over the rows."""
         shares = self.codebook.class_weights / self.codebook.total
         centred = by_class - shares @ by_class
         centred /= np.sqrt(shares @ centred**2).clip(1e-12)

@@ -1,4 +1,9 @@
-"""Run every test of each feature, within groups, between them, or both."""
+"""Run every test of each feature, within groups, between them, or both.
+
+A feature is one encoding of a column. A test pairs a shape of it, such as a trend or a curve, with
+an aspect of the target, such as its ranks or its spread. A design says which units are compared,
+rows or the means of groups, and what is first regressed out of both sides.
+"""
 
 from dataclasses import dataclass
 
@@ -68,7 +73,8 @@ def run_tests(sample: Sample, features: Features, with_pairs: bool) -> FeatureTe
     """
     design = _main_design(sample)
     results = _test(sample, features, design, with_pairs)
-    if sample.groups is None or design.groups is not None or not _has_replicates(sample):
+    is_between_groups = design.groups is not None
+    if sample.groups is None or is_between_groups or not _has_replicates(sample):
         return results
     places = np.arange(len(features))
     if varies_within_groups(sample) >= 0.5:
@@ -94,10 +100,12 @@ def find_pairs(
 
 
 def _has_replicates(sample: Sample) -> bool:
+    """Has any group more than one row?"""
     return sample.groups is not None and sample.groups.max() + 1 < len(sample)
 
 
 def _main_design(sample: Sample) -> StudyDesign:
+    """Between groups if the target is constant in each of them, and otherwise among the rows."""
     weights = effective_weights(sample)
     if _has_replicates(sample) and not varies_within_groups(sample):
         return StudyDesign.between_groups(sample, weights)
@@ -132,6 +140,7 @@ def _test(
     results.signs[aspects] = shapes.signs
     results.directions = directions(shapes)
 
+    # Labels and codes that are too many for a level each are tested against the first aspect only.
     by_labels = rare_label_log_p(sample, features, tests[0], shapes.log_p[0, Shape.ALL_BINS])
     label_shapes = np.where(features.nominal, Shape.RARE_LABELS, Shape.CODES)
     results.log_p[aspects[0], label_shapes, np.arange(len(features))] = by_labels

@@ -30,7 +30,7 @@ BATCH_CELLS = 1 << 20
 class Pairs:
     """The strongest pairs of a search among `n_searched` features, the strongest first."""
 
-    features: np.ndarray  # (pairs, 2) places in `Features`
+    features: np.ndarray  # (pairs, 2) the indices of the two features
     log_p: np.ndarray  # (pairs,) as if each were the only pair that was tried
     n_searched: int
 

@@ -24,7 +24,10 @@ def beta_log_p(statistic: np.ndarray, df: Any, total_df: Any) -> np.ndarray:
 
 
 def _log_or_bound(p: np.ndarray, statistic: np.ndarray, df: Any) -> np.ndarray:
-    """log p, or Chernoff's bound where p is too small for a float, so that order is kept."""
+    """log p, or Chernoff's bound where p is too small for a float, so that order is kept.
+
+    For a chi-squared `statistic` that is r times its `df`, the bound is -df (r - 1 - log r) / 2.
+    """
     if p.min(initial=1) > 1e-300:
         return np.asarray(np.log(p))
     ratio = np.maximum(statistic / df, 1)
@@ -35,13 +38,13 @@ def _log_or_bound(p: np.ndarray, statistic: np.ndarray, df: Any) -> np.ndarray:
 def combine(log_p: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """One p-value for each column from several, by their weighted harmonic mean.
 
-    `log_p` and `weights` are (tests, columns), and a column's weights sum to 1. A small harmonic
-    mean is a valid p-value however the tests overlap. One near 0.05 is a little too small, by the
-    log term of a sum of such reciprocals, which is taken off here.
+    `log_p` and `weights` are (tests, columns), and a column's weights w sum to 1. The harmonic mean
+    is H = 1 / sum(w / p). A small one is a valid p-value however the tests overlap. One near 0.05
+    is a little too small, so the result is the log of H / (1 - (1 - sum(w^2)) H log(1 / H)).
     """
-    least = log_p.min(axis=0).clip(max=0)
+    least = log_p.min(axis=0).clip(max=0)  # factored out, so that no 1 / p overflows
     scaled_sum = np.einsum("tc,tc->c", weights, np.exp(least - log_p))
-    log_sum = (np.log(scaled_sum.clip(1e-300)) - least).clip(0)
+    log_sum = (np.log(scaled_sum.clip(1e-300)) - least).clip(0)  # log(1 / H)
     spread = 1 - np.einsum("tc,tc->c", weights, weights)  # 0 for a single test
     return np.asarray(-log_sum - np.log1p(-spread * log_sum * np.exp(-log_sum)))
 

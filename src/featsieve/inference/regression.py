@@ -7,7 +7,7 @@ from scipy import sparse
 
 from featsieve.kernels.regression import running_squares, subtract_means
 
-MIN_STEP_ROWS = 2  # what the fit must leave of a jump's indicator
+MIN_STEP_ROWS = 2  # the sum of squares that the fit must leave of a jump's indicator
 
 Filter = Callable[[np.ndarray], np.ndarray]  # a linear map of the rows of a matrix
 
@@ -32,7 +32,7 @@ class StratifiedRegression:
         self.covariates = covariates
         self.weights = weights
         self._prefilter = prefilter
-        self._shares = weights / np.bincount(strata, weights)[strata]
+        self._shares = weights / np.bincount(strata, weights)[strata]  # of its stratum's weight
         self._n_strata = int(strata.max()) + 1
 
         # An orthonormal basis of what the strata leave of the covariates, less any redundant ones.
@@ -41,10 +41,11 @@ class StratifiedRegression:
         weighted = self._centred(covariates)
         weighted *= roots
         variances, axes = np.linalg.eigh(weighted.T @ weighted * np.outer(scales, scales))
-        real = variances > 1e-9
-        mixing = scales[:, None] * axes[:, real] / np.sqrt(variances[real])
+        has_variance = variances > 1e-9
+        mixing = scales[:, None] * axes[:, has_variance] / np.sqrt(variances[has_variance])
         basis = (weighted @ mixing).astype(np.float32)
         self.leverage = self._shares + np.einsum("id,id->i", basis, basis)
+        # (n, rank) Without the roots, it is orthonormal under the weights: B' W B = I.
         self._basis = np.divide(basis, roots.astype(np.float32), out=basis)
 
     def extended(
@@ -56,7 +57,7 @@ class StratifiedRegression:
 
     def residuals(self, matrix: np.ndarray) -> np.ndarray:
         """What the fit leaves of each column of `matrix` (n, m), as a new matrix."""
-        residuals = np.asfortranarray(self._centred(matrix))  # the layout of `Scores`
+        residuals = np.asfortranarray(self._centred(matrix))  # the layout that the tests read
         if self._basis.size:
             weighted = np.multiply(residuals.T, self.weights.astype(np.float32), dtype=np.float32)
             residuals -= (weighted @ self._basis @ self._basis.T).T
@@ -72,7 +73,7 @@ class StratifiedRegression:
         terms = residuals[order] * weights[:, None]
         # Running sums give each indicator of the lowest rows its products with all else.
         below = weights.cumsum()
-        fitted = np.empty(len(order))
+        fitted = np.empty(len(order))  # the sum of squares that the covariates explain of each
         running_squares(self._basis, order, weights, np.zeros(self._basis.shape[1]), fitted)
         unfitted = below * (1 - below / below[-1]) - fitted  # of the indicator's sum of squares
         is_cut = (np.diff(values[order], append=-np.inf) > 0) & (unfitted > MIN_STEP_ROWS)

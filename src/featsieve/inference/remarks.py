@@ -1,4 +1,8 @@
-"""Say in words how a column shows its relation with the target."""
+"""Say in words how a column shows its relation with the target.
+
+Each test pairs a shape of the column, such as a trend or a curve, with an aspect of the target,
+such as its ranks or its spread.
+"""
 
 import numpy as np
 
@@ -24,17 +28,18 @@ ASPECT_REMARKS = {
 }
 
 
-def best_tests(evidence: np.ndarray, aspects: list[Aspect]) -> tuple[np.ndarray, np.ndarray]:
+def best_tests(log_p: np.ndarray, aspects: list[Aspect]) -> tuple[np.ndarray, np.ndarray]:
     """The aspect and the shape, (c,) each, that best describe each of c columns.
 
-    `evidence` (aspects, shapes, c) holds weighted log p-values. The first aspect counts as the main
-    one. It wins if it is nearly as sure as the best, and so does a trend or a difference of labels.
+    `log_p` (aspects, shapes, c) is the log of each p-value over its test's prior weight. The first
+    aspect counts as the main one. It wins if it is nearly as sure as the best. So does a trend or a
+    difference of labels, and either is then given as `Shape.VALUE`.
     """
-    everyone = np.arange(evidence.shape[2])
-    by_aspect = evidence.min(axis=1)
+    everyone = np.arange(log_p.shape[2])
+    by_aspect = log_p.min(axis=1)
     is_first = by_aspect[0] < PLAIN_SHARE * by_aspect.min(axis=0)
     places = np.where(is_first, 0, by_aspect.argmin(axis=0))
-    by_shape = evidence[places, :, everyone]
+    by_shape = log_p[places, :, everyone]  # (c, shapes)
     plain = by_shape[:, [Shape.VALUE, Shape.RANK, Shape.ALL_LABELS]].min(axis=1)
     is_plain = plain < PLAIN_SHARE * by_shape.min(axis=1)
     best_aspects = np.where(places == 0, Aspect.MAIN, np.array(aspects)[places])

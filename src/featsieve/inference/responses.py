@@ -1,4 +1,9 @@
-"""The target as the responses that a column is tested against, each reduced to its residuals."""
+"""The target as the responses that a column is tested against, each reduced to its residuals.
+
+A response is one aspect of the target, as k columns of numbers. The study's design forms u units of
+the sample's n rows: the rows themselves, or the means of their groups. It also regresses out what
+the groups, the time and the adjusted columns (the user's confounders) explain.
+"""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -41,7 +46,11 @@ class ResponseResiduals:
 
 
 def effective_weights(sample: Sample) -> np.ndarray:
-    """The weights, less what depends on the target alone, which makes no column related to it."""
+    """(n,) The weights, less what depends on the target alone, which makes no column related to it.
+
+    Each is divided by the mean weight of its class. The classes of a quantity are only bins, so its
+    weights are left as they are unless that makes them all equal.
+    """
     classes = sample.classes
     class_means = np.bincount(classes, sample.weights) / np.bincount(classes).clip(1)
     relative = sample.weights / class_means[classes]
@@ -66,7 +75,7 @@ def target_responses(
         main = _several_targets(sample)
     elif is_number:
         main = normal_scores(sample.outcomes[:, 0])[:, None]
-    elif target.heights is not None:
+    elif target.heights is not None:  # the ranks of classes that have an order, or are only two
         main = normal_scores(target.heights[sample.classes])[:, None]
     else:
         main = _class_indicators(sample.classes)
@@ -107,15 +116,15 @@ def residual_response(residuals: np.ndarray, design: StudyDesign) -> ResponseRes
 
 
 def whitening(gram: np.ndarray, least: float) -> np.ndarray:
-    """The inverse square root of `gram`, over its eigenvalues above `least`.
+    """The inverse square root of `gram` (k, k), or of each of a stack of such matrices.
 
-    Of all ways to make columns uncorrelated this changes each the least, so that the column of a
-    rare class or level remains one, and its skewness can be allowed for. `gram` may be a
-    stack of matrices.
+    This is ZCA whitening. Of all ways to make columns uncorrelated it changes each the least, so
+    the column of a rare class or level remains one, and its skewness can be allowed for. An axis is
+    left out if its eigenvalue is no more than `least`, or than 1e-4 of the largest.
     """
     variances, axes = np.linalg.eigh(gram)
-    real = variances > np.maximum(least, 1e-4 * variances[..., -1:])
-    scales = np.where(real, variances, np.inf) ** -0.5
+    has_variance = variances > np.maximum(least, 1e-4 * variances[..., -1:])
+    scales = np.where(has_variance, variances, np.inf) ** -0.5
     return np.asarray(axes * scales[..., None, :] @ axes.swapaxes(-1, -2))
 
 
@@ -128,7 +137,7 @@ def _whitened_residuals(values: np.ndarray, design: StudyDesign) -> np.ndarray:
     residuals *= design.weights[:, None]
     gram = (residuals.T @ residuals).astype(float) / len(design)
     matrix = whitening(gram, 1e-10)
-    is_left = np.diag(matrix @ gram @ matrix) > 1e-6
+    is_left = np.diag(matrix @ gram @ matrix) > 1e-6  # the columns that still have a variance
     return np.asarray(residuals @ matrix[:, is_left].astype(np.float32))
 
 

@@ -11,7 +11,8 @@ one under which T is least surprising counts:
 - among units for which the design predicts a like spread;
 - by whole blocks of time, where the residuals are autocorrelated.
 
-Below there are u units, m scores, and k columns in the response.
+Below there are u units, m scores, and k columns in the response. The units are the rows, or the
+means of their groups. The design is what the groups, the time and any confounders explain.
 """
 
 from functools import cached_property
@@ -68,7 +69,10 @@ class ScoreTest(ShuffleTest):
             self._blocks = design.timeline.blocks
 
     def test(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
-        """Chi-squared statistics (m,) and the sums T (m, k). The scores must be residuals."""
+        """Chi-squared statistics (m,) and the sums T (m, k), for scores with the design taken out.
+
+        Each column of the response counts by its share of a degree of freedom.
+        """
         statistics, sums = self.test_each(scores)
         return statistics @ self.shares, sums
 
@@ -76,6 +80,7 @@ class ScoreTest(ShuffleTest):
         """The same with a statistic for each column of the response, (m, k)."""
         sums = (scores.values.T @ self.residuals).astype(float)
         powers = np.where(scores.powers == 0, 1e-30, scores.powers)  # so that they can divide
+        # (3, m, k) The residuals' second to fourth cumulants. Times `powers`, they are those of T.
         pooled = self._pooled[:, None].repeat(len(sums), axis=1)
         timeline = self.design.timeline
         if timeline is not None and timeline.n_periods < len(self.design):
@@ -86,6 +91,7 @@ class ScoreTest(ShuffleTest):
         statistics = self._deviances(sums, powers, pooled)
 
         if not self.is_exchangeable:
+            # The same as a mean of the units' own cumulants, weighted by the score's powers.
             stratified = scores.sum_powers(self._unit_cumulants) / powers[:, :, None]
             is_wider = stratified[0] > CHANCE_EXCESS * pooled[0]
             if is_wider.any():
@@ -106,7 +112,7 @@ class ScoreTest(ShuffleTest):
         scales = design.weights
         if self.response.exposures is not None:
             scales = scales * np.sqrt(self.response.exposures)
-        scale_powers = scales**2 * np.array([np.ones(len(scales)), scales, scales**2])
+        scale_powers = scales**2 * np.array([np.ones(len(scales)), scales, scales**2])  # 2 to 4
         expected = scale_powers.copy()  # of a residual's powers 2 to 4, but for the moments
         expected[0] *= (1 - design.regression.leverage).clip(1e-6)  # the fit took the rest
 
@@ -115,7 +121,7 @@ class ScoreTest(ShuffleTest):
         for k, residuals in enumerate(self.residuals.T):
             strata = _quantile_strata(spreads[:, k].round(5))
             observed = residuals.astype(float)
-            for place in range(3):
+            for place in range(3):  # the powers 2, 3 and 4
                 observed *= residuals
                 totals = np.bincount(strata, expected[place]).clip(1e-300)
                 by_stratum = np.bincount(strata, observed) / totals
@@ -125,11 +131,12 @@ class ScoreTest(ShuffleTest):
     def _by_blocks(self, scores: Scores, blocks: np.ndarray) -> np.ndarray:
         """(m, k) Statistics whose variance is that between the blocks' own sums.
 
-        A relation that returns in every block is taken out of that variance, so it shows clearly.
-        The result is a cluster-robust t statistic, as a chi-squared one with about the same tail.
+        `blocks` (u,) numbers each unit's stretch of time. A relation that returns in every block is
+        taken out of that variance, so it shows clearly. That gives a cluster-robust t statistic,
+        and (df - 1/2) log(1 + t^2 / df) is a chi-squared one with about the same tail.
         """
         weights = self.design.weights.astype(np.float32)
-        information = summing_matrix(blocks, weights) @ scores.squares
+        information = summing_matrix(blocks, weights) @ scores.squares  # (blocks, m)
         leverage = information / information.sum(axis=0).clip(1e-30)
         df = len(information) - 1
         statistics = np.empty((leverage.shape[1], len(self.shares)))

@@ -3,6 +3,10 @@
 Each shape is a score for each level of a feature, so one pass that sums the residuals by level
 serves them all. That is exact for independent rows. Under any other design it is only a screen:
 a score that passes is built row by row, reduced to its residuals, and tested in full.
+
+There are f features, each one encoding of a column, and their levels are bins or labels. A response
+is the residuals of one aspect of the target. The design is the study's weights, groups, order and
+confounders, and it is "plain" if it has none of those.
 """
 
 from collections.abc import Callable
@@ -74,7 +78,7 @@ class ShapeTests:
         self._needs_full_tests = not all(test.is_exchangeable for test in tests)
 
         residuals = [self.design.to_rows(test.residuals) for test in tests]
-        self._level_tests: list[ShuffleTest] = list(tests)
+        self._level_tests: list[ShuffleTest] = list(tests)  # those that read the sums by level
         if self.design.groups is not None:  # the screen takes the rows for independent units
             residuals = [own - own.mean(axis=0) for own in residuals]
             ones = np.ones(self._n_rows)
@@ -94,6 +98,7 @@ class ShapeTests:
         `level_sums` (levels, any) holds the sums of all responses, which `splits` tell apart.
         """
         features = self.features
+        # Features with the same counts by level have the same scores, so one example serves them.
         examples, profiles = features.profiles()
         by_shape = _level_scores(examples)
         if not by_shape:
@@ -102,6 +107,7 @@ class ShapeTests:
         all_scores = np.array(list(by_shape.values()), np.float32)
         all_sums = features.score_sums(all_scores, starts, level_sums)
         for place, (shape, scores) in enumerate(by_shape.items()):
+            # `powers` (3, f) are the sums of the score's powers 2, 3 and 4 over the rows.
             counted = scores * scores * examples.counts
             terms = np.column_stack([counted, counted * scores, counted * scores * scores])
             powers = examples.sum_over_levels(terms).T.take(profiles, axis=1)
@@ -111,7 +117,7 @@ class ShapeTests:
             for response, test in enumerate(self._level_tests):
                 sums = by_response[response]
                 self._record(response, shape, applies, test, test.screened(sums, powers), sums)
-            if self._needs_full_tests:
+            if self._needs_full_tests:  # ranks and gaps get the full test without a screen
                 wanted = applies if shape in (Shape.RANK, Shape.GAPS) else self._screen([shape])
                 self._test_in_full(
                     shape, wanted, partial(features.by_row, all_scores[place], starts)
@@ -135,6 +141,7 @@ class ShapeTests:
             is_open = self.log_p[:, :, numbers].min(axis=(0, 1)) > CERTAIN_LOG_P
             numbers = numbers[is_open][:MAX_BINS_IN_FULL]
             wanted = np.append(np.flatnonzero(nominal), numbers)
+            # A batch is one array, so its features must have equally many levels.
             sizes = features.n_levels[wanted]
             batches = []
             for size in np.unique(sizes):
@@ -144,9 +151,10 @@ class ShapeTests:
             threads.run(self._test_indicators_in_full, batches)
 
     def _screen(self, shapes: list[Shape]) -> np.ndarray:
-        """The features that may show one of the shapes, the likeliest first.
+        """The indices of the features that may show one of the shapes, the likeliest first.
 
-        The screen's p-values are not valid under the design, so they are all reset to 1.
+        Their p-value must pass the screen, and beat those of all earlier shapes. The screen's
+        p-values are not valid under the design, so they are all reset to 1.
         """
         log_p = self.log_p[:, shapes]
         self.log_p[:, shapes] = np.where(log_p < np.inf, 0, np.inf)
@@ -186,6 +194,7 @@ class ShapeTests:
         residuals = self.design.residuals(indicators.reshape(counts.size, -1).T)
         residuals = residuals.T.reshape(*counts.shape, -1)  # (m, l, units)
         scales = counts.clip(1)[:, None] ** -0.5
+        # Each indicator is scaled by the root of its count, and a feature's are then whitened.
         grams = scales.swapaxes(1, 2) * (residuals @ residuals.swapaxes(1, 2)) * scales
         mixing = (whitening(grams, LEAST_UNEXPLAINED) * scales).astype(np.float32)
         scores = Scores((mixing @ residuals).reshape(counts.size, -1).T)
@@ -211,7 +220,10 @@ class ShapeTests:
         statistics: np.ndarray,
         sums: np.ndarray,
     ) -> None:
-        """Enter the results of one score for the features in `batch`."""
+        """Enter one shape's results for the m features in `batch`, against one response.
+
+        `statistics` (m,) are chi-squared, and `sums` (m, k) are those of score times residual.
+        """
         features = self.features
         if shape == Shape.VALUE:
             continuous = features.n_distinct[batch] >= min(MANY_VALUES, self._n_rows)

@@ -15,7 +15,10 @@ Flags = np.ndarray | bool  # one for each statistic, or one for all
 
 
 def cumulants(second: np.ndarray, third: np.ndarray, fourth: np.ndarray) -> np.ndarray:
-    """(3, ...) The cumulants from central moments. Tails shorter than normal earn no credit."""
+    """(3, ...) The second, third and fourth cumulants, from those central moments.
+
+    The fourth is at least 0, so that tails shorter than normal never lower a p-value.
+    """
     return np.array([second, third, np.maximum(fourth - 3 * second**2, 0)])
 
 
@@ -36,6 +39,7 @@ class ShuffleTest:
         # Each column's share of a degree of freedom: k classes have only k - 1 in all.
         self.shares = _weighted_sums(counts, squares) / self.n_units
         self.df = max(float(np.rint(self.shares.sum())), 1)
+        # (3, k) The cumulants of one unit's residual.
         self._pooled = cumulants(
             self.shares * self.n_units / max(residual_df, 1),
             _weighted_sums(counts, squares * residuals) / self.n_units,
@@ -50,7 +54,7 @@ class ShuffleTest:
         return np.asarray(self._deviances(sums, powers, self._pooled[:, None]) @ self.shares)
 
     def screened(self, sums: np.ndarray, powers: np.ndarray) -> np.ndarray:
-        """The same but quicker, and a little too large where `log_p` gives p = 1 in any case."""
+        """`shuffled`, but left at its quick upper bound where that gives a p-value above 0.1."""
         statistics = self._upper_bounds(sums, powers[0])
         notable = np.flatnonzero(statistics > _least_notable(self.df))
         statistics[notable] = self.shuffled(sums.take(notable, 0), powers.take(notable, 1))
@@ -65,8 +69,8 @@ class ShuffleTest:
         `starts` (f,) is each feature's first level. For classes the first is Pearson's test.
         `exact` is as in `log_p`.
         """
-        p = counts / self.n_units
-        squares = counts * (1 - p)  # the sums of powers of a centred indicator
+        p = counts / self.n_units  # each level's share of the units
+        squares = counts * (1 - p)  # the sum of squares of its centred indicator
         statistics = self._upper_bounds(level_sums, squares) * (squares >= 1e-6)
         n_levels = np.add.reduceat(counts > 0, starts, dtype=int)
 
@@ -77,6 +81,7 @@ class ShuffleTest:
         is_needed |= statistics > _least_notable(self.df)
         needed = np.flatnonzero(is_needed & (statistics > 0))
         own = p[needed]
+        # The indicator's sums of cubes and of fourth powers are multiples of that of squares.
         powers = squares[needed] * np.array(
             [np.ones(len(own)), 1 - 2 * own, 1 - 3 * own * (1 - own)]
         )
@@ -97,9 +102,9 @@ class ShuffleTest:
     ) -> np.ndarray:
         """The log p of statistics that each sum over scores with `score_df` degrees of freedom.
 
-        Where the scores are `continuous`, or the response is, the F test's tail holds. Counts
-        against counts take the longer chi-squared tail. Unless `exact`, a p-value above about 0.1
-        is not worth the work, and is given as 1.
+        Where the scores are `continuous`, or the residuals are, the F test's tail holds. Discrete
+        scores against discrete residuals take the longer chi-squared tail. Unless `exact`, a
+        p-value above about 0.1 is not worth the work, and is given as 1.
         """
         df = np.maximum(score_df, 1) * self.df
         is_wanted = statistics > np.where(exact, 0, _least_notable(df))

@@ -1,4 +1,10 @@
-"""The tests of all columns of a coded table, which are run when they are first asked for."""
+"""The tests of all columns of a coded table, which are run when they are first asked for.
+
+There are two kinds. One reads the counts of a column's bins or labels by class, which cover all
+rows. The other reads the raw values of a sample, tries more shapes, and allows for the study's
+design. A column "has a signal" if its q-value is at most 5%. Its relevance is its mutual
+information with the target, and it is usable unless it is constant, empty, an ID or has a role.
+"""
 
 import math
 from dataclasses import dataclass
@@ -43,7 +49,10 @@ def has_design(codebook: Codebook) -> bool:
 
 
 class TableTests:
-    """The tests that stand behind `Statistics.q_values`. `stats` must be unconditional."""
+    """The tests behind `Statistics.q_values`. `stats` must not be conditional on any column.
+
+    `log_p`, `q_values`, `directions` and `has_signal` have an entry for each column of the table.
+    """
 
     def __init__(self, stats: Statistics) -> None:
         self._stats = stats
@@ -68,7 +77,7 @@ class TableTests:
 
     @cached_property
     def any_signal(self) -> bool:
-        """The most relevant column usually settles it, by a bound that takes a few operations."""
+        """Has any column a signal? A quick bound for the most relevant one usually settles it."""
         if self._can_count and len(self._usable):
             best = int(np.argmax(self._stats.relevance))
             log_p = bound_log_p(self._codebook, best, float(self._stats.relevance[best]))
@@ -96,7 +105,7 @@ class TableTests:
         If enough of the most relevant columns pass even with p = 1 for the rest, those are not
         tested.
         """
-        if "_results" not in vars(self) and len(self._usable):
+        if "_results" not in vars(self) and len(self._usable):  # the full tests are yet to run
             n_leaders = 2 * at_most + SPARE_LEADERS
             if self._counts is not None:
                 log_p = self._counts.log_p(self._most_relevant(self._usable, n_leaders))
@@ -107,9 +116,10 @@ class TableTests:
         return min(int(np.count_nonzero(self.has_signal)), at_most)
 
     def leading_signals(self, count: int) -> np.ndarray:
-        """(columns,) The log p of those with a signal, and else 0, from the `count` most relevant.
+        """(columns,) The log p of each column that is found to have a signal, and else 0.
 
-        The others are tested too only where that costs little more.
+        Only the `count` most relevant are tested, unless the study has a design or testing all
+        costs little more.
         """
         if has_design(self._codebook) or len(self._unseen) <= 4 * count:
             return np.asarray(self.log_p * self.has_signal)
@@ -150,7 +160,11 @@ class TableTests:
         return self.extend(ColumnTests.concatenate(batches), has_all_rows)
 
     def extend(self, sampled: ColumnTests | None, has_all_rows: bool) -> TableResults:
-        """Results for the whole table, from those of some columns on a sample of its rows."""
+        """Results for the whole table, from those of some columns on a sample of its rows.
+
+        The other columns are tested on their counts, where that is valid. Unless the sample
+        `has_all_rows`, so are its own columns, and their two p-values are joined.
+        """
         codebook = self._codebook
         log_p = np.zeros(len(codebook))
         directions = np.zeros(len(codebook), int)
@@ -160,7 +174,7 @@ class TableTests:
         if self._counts is not None and is_counted.any():
             counted = np.flatnonzero(is_counted)
             log_p[counted] = self._counts.log_p(counted)
-            has_order = counted[codebook.kinds[counted] <= BOOLEAN]
+            has_order = counted[codebook.kinds[counted] <= BOOLEAN]  # all but categories and text
             directions[has_order] = self._counts.directions(has_order)
 
         if sampled is not None:
@@ -186,6 +200,7 @@ class TableTests:
         codebook = self._codebook
         # Whole weights that chance explains are those of a frequency table, and lower no evidence.
         is_unweighted = codebook.evidence.effective_rows >= codebook.total * (1 - 1e-9)
+        # The classes must stand for the whole target, and gaps must have a level of their own.
         are_complete = codebook.target.classes_suffice and self._stats.shares is None
         return bool(is_unweighted and are_complete and not has_design(codebook))
 

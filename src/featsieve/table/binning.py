@@ -124,7 +124,7 @@ def quantile_splits(
     shares = np.arange(1, bins) / bins if isinstance(bins, int | np.integer) else np.array(bins)
     if len(shares) + 2 * max_special > MAX_CUTS:
         raise ValueError(f"A column can have at most {MAX_CUTS} cuts.")
-    marks = np.zeros(len(values), np.bool_)
+    marks = np.zeros(len(values), np.bool_)  # does a new bin begin here?
     n_distinct = np.zeros(len(starts), np.int64)
     mark_quantile_splits(
         values, weights, starts, stops, shares.astype(np.float64), int(special_rows), max_special,

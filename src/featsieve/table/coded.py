@@ -1,4 +1,8 @@
-"""Rows held as byte codes, dense or sparse, and the counts that can be taken of them."""
+"""Rows held as byte codes, dense or sparse, and the counts that can be taken of them.
+
+A level is a bin or a label of a column, and a cell's code is the number of its level. A class is a
+label or a bin of the target. The stored rows are those with a target and a weight above 0.
+"""
 
 from abc import ABC, abstractmethod
 from functools import cached_property, reduce
@@ -90,7 +94,14 @@ class Part(ABC):
 class DensePart(Part):
     """A byte for every cell. Columns of few levels are also `packed` into a bit set for each level.
 
-    See `kernels.counting` for the layout of `codes`, `bits`, `bit_starts` and `word_bounds`.
+    A count of two packed columns is then the popcount of an AND. Weighted rows are never packed.
+
+    Attributes
+    ----------
+    codes : (columns, stored rows) uint8.
+    bits : (bit sets, words) uint64, with a bit for each row. A column's last level needs no set.
+    bit_starts : (columns + 1,) column j has the sets from `bit_starts[j]` on, or none.
+    word_bounds : (classes + 1,) the words of each class, which begins a new word.
     """
 
     def __init__(
@@ -102,8 +113,11 @@ class DensePart(Part):
         pack: bool = True,
         at_once: bool = True,
     ) -> None:
-        """`codes` must come from `zeroed_codes`. If columns are to be packed, that happens either
-        `at_once`, in the pass that counts the margins, or when `bits` is first read."""
+        """`codes` must come from `zeroed_codes`.
+
+        If columns are to be packed, that happens either `at_once`, in the pass that counts the
+        margins, or when `bits` is first read.
+        """
         super().__init__(rows, levels, raw)
         self.codes = codes
         self.packed = (levels <= MAX_PACKED_LEVELS) & (pack and len(rows.weights) == 0)
@@ -181,7 +195,7 @@ class DensePart(Part):
 
 
 class SparsePart(Part):
-    """A byte for each stored cell. The other cells of column j have the code `zero_codes[j]`."""
+    """A byte for each cell whose value is not 0. The zeros of column j have `zero_codes[j]`."""
 
     def __init__(
         self,

@@ -1,4 +1,8 @@
-"""A table's values, typed but not yet binned."""
+"""A table's values, typed but not yet binned.
+
+A column is given by its position in the table, and a gap is a missing value. The values of a
+nominal column are labels, each of which has a level number.
+"""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -74,7 +78,8 @@ class Columns:
     sparse: Any = None
     sparse_labels: dict[int, Any] = field(default_factory=dict)  # as `Block.labels`
     origins: dict[int, int] = field(default_factory=dict)  # taken off integers too big for floats
-    integers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # positions, by dtype
+    # The positions of the columns that came with an integer dtype, or were parsed into one.
+    integers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     time_zones: dict[int, Any] = field(default_factory=dict)  # of dates that have one
     parsers: dict[int, Any] = field(default_factory=dict)  # of text that holds numbers or dates
     warnings: dict[int, Message] = field(default_factory=dict)  # about a column's text
@@ -123,7 +128,7 @@ class Columns:
         return result
 
     def by_column(self, positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The same as a C-ordered (positions, rows) matrix. It is quickest for neighbours."""
+        """`floats`, but as a C-ordered (positions, rows) matrix. Adjacent columns are quickest."""
         if self.sparse is not None:
             return np.ascontiguousarray(self.floats(positions, rows).T)
         result = np.empty((len(positions), len(rows)))
@@ -161,6 +166,7 @@ class Columns:
 
 
 def _are_neighbours(indices: np.ndarray) -> bool:
+    """Is each index one more than the one before it?"""
     return bool((indices[1:] - indices[:-1] == 1).all())
 
 

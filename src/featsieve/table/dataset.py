@@ -15,6 +15,7 @@ class Dataset:
     y: Any
     sample_weight: Any = None
     groups: Any = None  # an array, or a column of X by name or position
-    order: Any = None
+    order: Any = None  # the rows' times, given in the same way
     names: Any = field(default=None, kw_only=True)  # for a matrix, which cannot carry its own
+    # The cache: each set of coding options so far, with the table as it was binned under them.
     coded: list[tuple[Any, Any]] = field(default_factory=list, init=False)

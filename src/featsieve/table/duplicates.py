@@ -1,4 +1,8 @@
-"""Find rows that are equal, by hashing them."""
+"""Find rows that are equal, by hashing them.
+
+`rows` is an array of positions in the table, or a `Rows`. That stores the rows that take part,
+sorted by class, with their positions in `order`.
+"""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +25,8 @@ def row_hashes(columns: Columns, positions: np.ndarray, rows: np.ndarray) -> np.
 
 
 def target_hashes(rows: Rows, subset: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """A hash of the class and the outcomes of each stored row in `subset`."""
+    """A hash of the target of each stored row in `subset`: its class, and any numbers behind it."""
+    # The large offsets keep these keys apart from those of the columns' positions.
     hashes = mix(np.arange(rows.n_classes) + (1 << 40))[rows.classes[subset]]
     if rows.outcomes.size:
         factors = odd_factors(np.arange(rows.outcomes.shape[1]) + (1 << 41))
@@ -46,7 +51,7 @@ def duplicate_numbers(columns: Columns, positions: np.ndarray, rows: np.ndarray)
 def has_duplicates(
     columns: Columns, positions: np.ndarray, rows: Rows, with_target: bool = True
 ) -> bool:
-    """Does a sample of the rows hold two that agree in these columns, and `with_target` in that?
+    """Does a sample of the rows hold two that agree in these columns, and in the target if asked?
 
     The sample is just large enough to notice when a tenth of a class's rows have a duplicate.
     """

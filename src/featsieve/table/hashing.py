@@ -47,9 +47,11 @@ def hash_sums(
     column_factors: np.ndarray,
     row_factors: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """With H the hashes of `columns.floats(positions, rows)`: `H @ column_factors`, a sum for each
-    row, and `row_factors @ H`, a sum for each column. A zero hashes to 0, and so costs nothing in
-    a sparse table."""
+    """Return a weighted sum of the cells' hashes for each row, and one for each column.
+
+    With H (rows, positions) the hashes of the cells as floats, they are `H @ column_factors` and
+    `row_factors @ H`. A zero hashes to 0, and so costs nothing in a sparse table.
+    """
     if row_factors is None:
         row_factors = np.zeros(len(rows), np.uint64)
     row_sums = np.zeros(len(rows), np.uint64)
@@ -91,7 +93,7 @@ def _add_block(
     row_sums: np.ndarray,
     column_sums: np.ndarray,
 ) -> None:
-    """`add_hash_products` for a block of any dtype and layout, in threads."""
+    """Add the two sums of `hash_sums` over one array of columns to `row_sums` and `column_sums`."""
     values = block.values
     if values.shape[1] == 1 or abs(values.strides[0]) < abs(values.strides[1]):
         values = values.T  # the kernel treats rows and columns alike, so follow the memory

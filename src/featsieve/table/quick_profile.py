@@ -27,6 +27,7 @@ class Profile:
         """Only columns that may be identifiers are sorted, so this is quicker than `describe`."""
         n_gaps, has_one_value = _count_gaps(raw)
         n_distinct = np.zeros(len(raw))
+        # For whole numbers without repeats: the places on the coarsest regular grid through them.
         spans = np.zeros(len(raw))
         for column in _possible_identifiers(raw, np.flatnonzero(~has_one_value)):
             values = raw.floats([column])[:, 0]
@@ -40,7 +41,7 @@ class Profile:
 
 
 def _count_gaps(raw: Columns) -> tuple[np.ndarray, np.ndarray]:
-    """For each column, the number of gaps, and whether it has at most one other value."""
+    """For each column, the number of gaps, and whether it has at most one distinct value."""
     if raw.sparse is not None:
         matrix = raw.sparse
         column = np.repeat(np.arange(len(raw)), np.diff(matrix.indptr))
@@ -62,8 +63,8 @@ def _count_gaps(raw: Columns) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _possible_identifiers(raw: Columns, columns: np.ndarray) -> np.ndarray:
-    """The columns of labels, and of numbers whose first rows are whole and all differ."""
-    is_possible = raw.kinds[columns] > BOOLEAN
+    """Those of `columns` that hold labels, or numbers whose first rows are whole and all differ."""
+    is_possible = raw.kinds[columns] > BOOLEAN  # categories and text
     for span in threads.spans(len(columns), CHUNK_CELLS // GLANCE):
         values = np.sort(raw.floats(columns[span], slice(GLANCE)), axis=0)
         repeats = (values[1:] == values[:-1]).any(axis=0)

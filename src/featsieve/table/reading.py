@@ -1,4 +1,9 @@
-"""Read an array, a sparse matrix or a frame of any library into `Columns`."""
+"""Read an array, a sparse matrix or a frame of any library into `Columns`.
+
+The input comes apart into groups, each (positions, values): a matrix of one dtype, or one Series.
+Those become blocks, which are columns that share an array. An origin is a number that is taken off
+a column of integers too large for floats. A parser reads numbers or dates from a column of text.
+"""
 
 from typing import Any
 
@@ -131,7 +136,10 @@ def _parse_text_columns(
     parsers: dict[int, Parser] | None,
     origins: dict[int, int] | None,
 ) -> None:
-    """Replace the labels of each text column that holds numbers or dates by those values."""
+    """Replace the labels of each text column that holds numbers or dates by those values.
+
+    `declared` marks the columns that the user named as categorical, for which no parser is chosen.
+    """
     blocks = text.text_blocks(columns)
     if parsers is None:
         scan = text.scan_text(columns, declared, quickly=True)
@@ -174,7 +182,7 @@ def _add_column(
     kind = typed.kind_of(column)
     if isinstance(getattr(column.dtype, "pyarrow_dtype", None), pa.DictionaryType):
         kind = CATEGORY
-    is_nominal = kind >= BOOLEAN
+    is_nominal = kind >= BOOLEAN  # a flag, a category or text
     if is_nominal or columns.kinds[position] == CATEGORY:
         columns.kinds[position] = kind if is_nominal else CATEGORY
         columns.blocks.append(typed.level_block(position, column))

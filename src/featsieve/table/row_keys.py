@@ -7,6 +7,9 @@ A row's first key hashes its numbers, whichever columns they are in. That tells 
 most tables. Where it does not, as with flags and labels, each column and each level gets a
 signature from the keys of its rows, and each row a new key from the signatures of its cells. This
 is colour refinement (Weisfeiler and Leman) on the graph that joins rows to columns.
+
+A level is one label of a column. The stored rows are those that take part, sorted by class within
+each partition. All keys are uint64, and their sums wrap.
 """
 
 from collections.abc import Callable, Iterator
@@ -72,7 +75,10 @@ class KeyedRows:
 
 
 def key_rows(run: PartRunner, positions: np.ndarray, first_positions: np.ndarray) -> KeyedRows:
-    """Key the rows by the columns at `positions`, and first by the numbers at `first_positions`."""
+    """Key the rows by the columns at `positions`.
+
+    The numbers at `first_positions` are hashed first. The rest is read only if some keys then tie.
+    """
     parts = run(_first_keys, first_positions)
     keys, classes, weights, groups = map(np.concatenate, zip(*parts, strict=True))
     if len(groups):
@@ -81,13 +87,14 @@ def key_rows(run: PartRunner, positions: np.ndarray, first_positions: np.ndarray
         return KeyedRows(keys, classes, weights, groups)
 
     labelings = [classes, groups] if len(groups) else [classes]
+    # An identity tells which rows are truly equal. It depends on names and places, so it is no key.
     identities = keys + np.concatenate(run(_row_hashes, positions))
     for labels in labelings:
         identities = mix(identities + labels.astype(np.uint64))
     # Each distinct row counts once, with its share of the weight. So it makes no difference whether
     # rows are repeated or weighted, nor if the whole table is repeated.
     distinct = pd.factorize(identities)[0]
-    is_first = np.diff(np.maximum.accumulate(distinct), prepend=-1) > 0
+    is_first = np.diff(np.maximum.accumulate(distinct), prepend=-1) > 0  # of its equals
     if is_repeated(keys[is_first]).any():
         sums = np.bincount(distinct, weights if len(weights) else None)
         keys += hash_floats((sums / sums.sum()).astype(np.float32))[distinct]
@@ -109,7 +116,11 @@ def _refine(
     labelings: list[np.ndarray],
     is_counted: np.ndarray,
 ) -> np.ndarray:
-    """New keys, from the signatures that the counted rows give to columns, levels and labelings."""
+    """New keys, from the signatures that the counted rows give to columns, levels and labelings.
+
+    A labeling gives each row a number: its class, or its group. `is_counted` marks one row of each
+    set of equal ones.
+    """
     signatures = run(_signatures, positions, odd_factors(keys) * is_counted)
     keys = mix(keys + np.concatenate(run(_signature_sums, positions, signatures)))
     for labels in labelings:
@@ -121,9 +132,9 @@ def _refine(
 class _Signatures:
     """Sums of the rows' factors, which name columns and levels by the rows that they hold."""
 
-    of_columns: np.ndarray  # for each column of numbers, with each row times its cell's hash
+    of_columns: np.ndarray  # for each column of numbers, the sum of factor times cell's hash
     levels: np.ndarray  # an identifier of each level of each column of labels
-    of_levels: np.ndarray
+    of_levels: np.ndarray  # for each of those, the sum of its rows' factors
 
     def __add__(self, other: "_Signatures") -> "_Signatures":
         numbers, levels = pd.factorize(np.append(self.levels, other.levels))
@@ -155,14 +166,14 @@ def _row_hashes_by_label(part: RawPart, positions: np.ndarray) -> list[np.ndarra
         values = raw.floats(position, part.rows.order)[:, 0]
         labels = raw.labels(position[0])
         if labels is not None:
-            values = np.append(label_keys(labels), np.nan)[
-                np.nan_to_num(values, nan=-1).astype(int)
-            ]
+            levels = np.nan_to_num(values, nan=-1).astype(int)  # so a gap takes the appended NaN
+            values = np.append(label_keys(labels), np.nan)[levels]
         hashes += hash_floats(values) * odd_factors(position)
     return [hashes]
 
 
 def _signatures(part: RawPart, positions: np.ndarray, row_factors: np.ndarray) -> _Signatures:
+    """One part's share of the signatures. `row_factors` covers the stored rows of all parts."""
     row_factors = row_factors[part.offset : part.offset + len(part.rows)]
     has_labels = _has_labels(part.raw, positions)
     numbers = positions[~has_labels]
@@ -200,8 +211,10 @@ def _has_labels(raw: Columns, positions: np.ndarray) -> np.ndarray:
 
 
 def _label_batches(part: RawPart, positions: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For a few columns at a time: each cell's index (rows, columns) into a list of levels, and
-    that list, in which a level is a hash of its column and its value."""
+    """Yield the cells and the levels of a few columns of labels at a time.
+
+    A level is a hash of its column and its value. The cells (rows, columns) index the levels.
+    """
     raw = part.raw
     # A dense table in memory has level numbers already, and others hold their labels as floats.
     numbered = [block.positions for block in raw.blocks if block.nominal]

@@ -11,15 +11,16 @@ from featsieve.kernels.layout import sort_by_class
 class Rows:
     """The n rows that have a target and a weight above zero, stored class by class.
 
-    Class c has the stored rows `bounds[c]` to `bounds[c + 1]`. The last four arrays have an entry
-    for each stored row, or are empty.
+    A class is a label of the target, or a bin if it is a quantity. Class c has the stored rows
+    `bounds[c]` to `bounds[c + 1]`. The last four arrays have an entry for each stored row, or are
+    empty. `outcomes` (n, k) are the target's numbers, such as a time and an event.
     """
 
     order: np.ndarray  # (n,) each stored row's position in the table, rising within a class
     classes: np.ndarray  # (n,) int16, rising
     bounds: np.ndarray  # (n_classes + 1,)
     weights: np.ndarray  # empty if all are 1
-    outcomes: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # see `Target.outcomes`
+    outcomes: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))
     groups: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # each group's key
     times: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
@@ -27,7 +28,7 @@ class Rows:
     def by_class(cls, classes: np.ndarray, n_classes: int, weights: np.ndarray | None) -> "Rows":
         """Sort a table's rows by their class numbers, and leave out those of class -1."""
         order = np.empty(len(classes), np.int64)
-        ends = np.zeros(n_classes + 2, np.int64)
+        ends = np.zeros(n_classes + 2, np.int64)  # of class -1 and of each other, and a spare
         sort_by_class(classes.astype(np.int16, copy=False), ends, order)
         n_left_out = ends[0]
         order = order[n_left_out:]

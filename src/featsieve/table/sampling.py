@@ -1,7 +1,7 @@
 """Choose rows of a table that is too long to use whole.
 
-The rows with the lowest priorities are drawn. If the priorities come from `table.row_keys`, the
-choice depends only on what the table holds.
+Each row has a priority, a random 64-bit number, and the lowest are drawn. If the priorities are
+hashes of the rows' contents, as in `table.row_keys`, the choice depends only on those contents.
 """
 
 import numpy as np
@@ -12,7 +12,10 @@ MIN_GROUPS = 50  # whole groups are drawn if even the largest would fit this oft
 
 
 def equal_quotas(class_sizes: np.ndarray, size: int) -> np.ndarray:
-    """How many of `size` rows each class gives: the same from all, so rare classes stay whole."""
+    """How many of `size` rows each class gives: the same from all, so rare classes stay whole.
+
+    A class gives at least two rows if it has them, even if the total then exceeds `size`.
+    """
     rising = np.sort(class_sizes)
     # If the classes before each were taken whole, it and the larger ones would share the rest.
     rest = size - (rising.cumsum() - rising)
@@ -58,6 +61,7 @@ def draw_groups(
     class_sizes = np.bincount(classes)
     class_chances = equal_quotas(class_sizes, size) / np.maximum(class_sizes, 1)
     chances = np.bincount(groups, class_chances[classes]) / group_sizes
+    # A hash of the sum of a group's priorities serves as its uniform random number.
     is_drawn = mix(sum_by_label(groups, priorities)) / 2.0**64 <= chances
     rows = np.flatnonzero(is_drawn[groups])
     if not np.bincount(classes[rows], minlength=len(class_sizes))[class_sizes > 0].all():

@@ -64,13 +64,18 @@ class Sketch:
         return round(len(self.values) * self.present / max(self.counts.sum(), 1))
 
     def span(self) -> float:
-        """The `grid_span` of the column, if its values are whole and none is repeated; else 0."""
+        """The number of places on the coarsest regular grid through the column's values.
+
+        That is 4 for 10, 20 and 40. It is 0 unless the values are whole and none is repeated, as
+        in an identifier.
+        """
         if not len(self.values) or self.counts.max() > 1:
             return 0.0
         span = grid_span(self.values)
         if self.exact or not span:
             return span
-        # On a grid so full, a measurement would have shown a dozen repeats in the sample.
+        # Only a sample of the values is known. Its lack of repeats counts only on a grid so full
+        # that a measurement would have shown a dozen.
         expected_repeats = self.limit * self.present / span / 2
         return max(span, self.present) if expected_repeats > 12 else 0.0
 

@@ -1,4 +1,8 @@
-"""Sorted columns with their classes: the one form in which numbers are cut into bins."""
+"""Sorted columns with their classes: the one form in which numbers are cut into bins.
+
+The cuts are at quantiles, or by minimum description length (MDL), as in Fayyad and Irani's rule. A
+split's gain is its information about the classes, in bits times the weight of the rows.
+"""
 
 from dataclasses import dataclass
 
@@ -45,7 +49,7 @@ class SortedColumns:
         return slice(self.starts[column], self.stops[column])
 
     def count_values(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each column, its distinct values, and how many of them have several classes."""
+        """For each column, the number of distinct values, and of those with several classes."""
         n_distinct, n_mixed = np.zeros((2, len(self.starts)), np.int64)
         count_runs(self.values, self.classes, self.starts, self.stops, n_distinct, n_mixed)
         return n_distinct, n_mixed
@@ -61,8 +65,8 @@ class SortedColumns:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The splits that MDL accepts in some columns, and the gain of each one's best split.
 
-        A gain is in bits times weight. `lookup` is an `xlogx_table`, best one that reaches the
-        number of rows.
+        `rows_per_weight` is how many independent rows a weight of 1 is worth. `lookup` holds
+        x log x for whole x, and is quickest if it reaches the number of rows.
         """
         starts = self.starts[columns]
         stops = self.stops[columns]
@@ -95,7 +99,12 @@ class FirstGains:
     max_rows = len(XLOGX) - 1
 
     def __init__(self, class_bounds: np.ndarray) -> None:
-        """`class_bounds` is `Rows.bounds`. See `mdl.find_first_gains` for the tables made here."""
+        """Class c has the rows from `class_bounds[c]` to `class_bounds[c + 1]`.
+
+        A gain is a sum of terms x log x, over the classes' counts and the sizes of the two sides.
+        `_class_steps` (n,) is the change in the former as each row of a class in turn moves to the
+        left. `_size_terms` (n,) holds the latter, for a split after each entry.
+        """
         n_rows = class_bounds[-1]
         sizes = np.diff(class_bounds)
         self.class_sizes = sizes.astype(float)

@@ -1,4 +1,9 @@
-"""What coding learns about each column, filled in a few columns at a time."""
+"""What coding learns about each column, filled in a few columns at a time.
+
+Numbers are cut at quantiles, or by minimum description length (MDL). They come as sorted entries of
+(value, class, weight). A split is the index of an entry that begins a bin, and a cut is the value
+at which the bins part. `lookup` is a table of x log x for whole x, which speeds up MDL.
+"""
 
 import numpy as np
 
@@ -28,7 +33,8 @@ class ColumnSummary:
         self.n_cuts = np.zeros(n_columns, np.int64)
         self.is_forced = np.zeros(n_columns, np.bool_)  # two values, which MDL would not part
         self.gains = np.zeros(n_columns)  # of the best split, accepted or not; bits times weight
-        self.spans = np.zeros(n_columns)  # the `grid_span` of distinct whole numbers; else 0
+        # For whole numbers without repeats, the places on the coarsest regular grid through them.
+        self.spans = np.zeros(n_columns)
         self.cuts: list[tuple[np.ndarray, Cuts]] = []  # the positions and cuts of each batch
         self.suspects: dict[int, Suspect] = {}  # columns of numbers that may be identifiers
 
@@ -58,7 +64,8 @@ class ColumnSummary:
     ) -> Cuts:
         """Cut one column from its (values of the sketch, classes) counts.
 
-        Each cell counts the numbers up to its own value, and the last also those beyond.
+        The `sketch` lists the column's distinct values, or a sample of them. Each cell counts the
+        numbers above the value before it and up to its own, and the last also those beyond.
         """
         column = SortedColumns.of_histogram(sketch.values, counts)
         splits, cuts = self.cut(np.array([position]), column, lookup)

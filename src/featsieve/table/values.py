@@ -1,4 +1,8 @@
-"""Turn a column of any dtype into floats, or into level numbers and their labels."""
+"""Turn a column of any dtype into floats, or into level numbers and their labels.
+
+A block is some columns that share one (rows, columns) array. A nominal block holds level numbers:
+bytes with GAP (255) for a missing value, or int32 with -1.
+"""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -87,6 +91,7 @@ def as_numbers(column: Any, kind: int, origin: int | None = None) -> tuple[np.nd
 
 
 def _seconds(column: pd.Series, kind: int) -> np.ndarray:
+    """Dates as seconds since 1970 in UTC, or durations as seconds. A gap is NaN."""
     if kind == DATE:
         if isinstance(column.dtype, pd.PeriodDtype):
             column = column.dt.start_time
@@ -184,6 +189,7 @@ def level_blocks(positions: np.ndarray, values: np.ndarray) -> Iterator[Block]:
 
 
 def _jobs(matrix: np.ndarray) -> list[slice]:
+    """Slices of the matrix's first axis, for threads to share."""
     return threads.spans(len(matrix), _BYTES_PER_JOB // matrix[0].nbytes)
 
 
@@ -196,6 +202,7 @@ def _small_integer_levels(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray] |
     def copy_and_check(span: slice) -> bool:
         if matrix.itemsize > 1:
             levels[span] = matrix[span]
+        # The OR of all values is in that range only if each is, and takes one pass.
         return bool(0 <= np.bitwise_or.reduce(matrix[span], None) < 128)
 
     return (levels, np.arange(128)) if all(threads.run(copy_and_check, _jobs(matrix))) else None

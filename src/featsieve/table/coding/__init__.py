@@ -15,7 +15,11 @@ from featsieve.table.summary import ColumnSummary
 def code_table(
     columns: Columns, rows: Rows, context: CodingContext, n_bins: int
 ) -> tuple[Codebook, Part]:
-    """The codebook and the codes of these rows. `n_bins` counts quantile bins, or is 0 for MDL."""
+    """Return what is known of each column's levels, and the codes of these rows.
+
+    `n_bins` counts quantile bins, or is 0 for cuts by minimum description length (MDL). `context`
+    holds the target, the effective sample size, and the columns that have another role.
+    """
     summary = ColumnSummary(columns.nominal, context, n_bins)
     code = _code_dense if columns.sparse is None else code_sparse
     part = code(columns, rows, summary)
@@ -27,7 +31,7 @@ def _code_dense(columns: Columns, rows: Rows, summary: ColumnSummary) -> Part:
     number_blocks = [block for block in columns.blocks if not block.nominal]
     codes = zeroed_codes(len(columns), len(rows), will_be_filled=not number_blocks)
     jobs = LabelCoder(rows, summary, codes).jobs(label_blocks)
-    ends = None
+    ends = None  # (2, columns) the least and greatest values, which sorting shows on the way
     if number_blocks:
         number_coder = NumberCoder(rows, summary, codes)
         jobs += number_coder.jobs(number_blocks)

@@ -1,4 +1,9 @@
-"""Copy the nominal columns of a dense table into codes, and count their levels."""
+"""Copy the nominal columns of a dense table into codes, and count their levels.
+
+A block is some columns that share one (rows, columns) array of level numbers, one for each label.
+The codes are transposed, and hold the stored rows: those that take part, sorted by class.
+`rows.order` gives their positions in the table. A `span` is a slice of a block's columns.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -45,7 +50,7 @@ class LabelCoder:
                 work = self._transpose_columns
                 spans = _tiled_spans(n_columns, job_size // 64 * 64)
             else:
-                self._transpose_rows(values)
+                self._transpose_rows(values)  # now, so that the jobs have only to count
                 work = self._finish
             jobs += [partial(work, block, span) for span in spans]
         return jobs
@@ -81,7 +86,7 @@ class LabelCoder:
         """Count the levels of columns that have been copied, and merge those of too many."""
         summary = self.summary
         positions = block.positions[span]
-        self._count_levels(positions)
+        self._count_levels(positions)  # which makes a gap the last level
         for j in positions[summary.levels[positions] > MANY_LEVELS].tolist():
             levels = self.codes[j].astype(np.int16)
             if summary.has_gaps[j]:
@@ -89,6 +94,7 @@ class LabelCoder:
             self._merge(levels, j)
 
     def _merge(self, levels: np.ndarray, position: int) -> None:
+        """Code a column of many levels, from each stored row's level number, or -1 for a gap."""
         summary = self.summary
         codes, n_distinct, n_mixed = code_many_levels(levels, self.rows, summary.context, position)
         self.codes[position] = codes
@@ -97,6 +103,7 @@ class LabelCoder:
         self._count_levels(np.array([position]))
 
     def _count_levels(self, positions: np.ndarray) -> None:
+        """Note each column's number of levels and whether it has gaps. High codes are closed up."""
         summary = self.summary
         scratch = np.zeros(256, np.uint8)
         layout.close_levels(self.codes, positions, summary.levels, summary.has_gaps, scratch)
@@ -119,6 +126,6 @@ def _join_short_columns(blocks: list[Block]) -> list[Block]:
 
 
 def _tiled_spans(size: int, step: int) -> list[slice]:
-    """Spans that cover `range(size)`, of which even the last is as long as a tile."""
+    """Spans that cover `range(size)`. Even the last has the TILE bytes that are turned at once."""
     spans = threads.spans(size - TILE + 1, step)
     return [*spans[:-1], slice(spans[-1].start, size)]

@@ -3,6 +3,9 @@
 With few rows to a level, counts overrate a column. So each row gets a code for what the other
 rows of its level say about the target, which is all that a new row of that level could go by.
 This is leave-one-out target encoding, cut into a few grades.
+
+A level is one label of the column, and a class is a label or a bin of the target. The stored rows
+are those that take part, sorted by class. GAP is the byte that stands for a missing value.
 """
 
 from dataclasses import dataclass
@@ -21,13 +24,15 @@ ROWS_PER_CELL = 50  # with fewer, counts overrate a column by over 0.014 bits
 LARGE_LEVEL = 256  # rows, among which one row's own class makes no difference
 MAX_GRADES = 8
 ROWS_PER_GRADE = 200
-PRIOR_STRENGTHS = 4.0 ** np.arange(6)  # in rows
+PRIOR_STRENGTHS = 4.0 ** np.arange(6)  # in rows; the concentrations of a Dirichlet prior to try
 
 
 @dataclass
 class Cells:
-    """The occupied cells of a (levels, classes) table, by rising level. Each array has an entry
-    for each cell, and levels are numbered from 0 without a hole."""
+    """The occupied cells of a (levels, classes) table, by rising level.
+
+    Each array has an entry for each cell, and levels are numbered from 0 without a hole.
+    """
 
     levels: np.ndarray
     classes: np.ndarray
@@ -102,7 +107,12 @@ def code_many_levels(
 
 
 def cell_codes(cells: Cells, context: CodingContext, position: int) -> np.ndarray:
-    """A code below GAP for the rows of each cell of the column at `position`."""
+    """A code below GAP for the rows of each cell of the column at `position`.
+
+    The levels stay apart if they are few or well filled, or if the codes must owe nothing to the
+    target. Otherwise they become grades. A column of many levels that does not beat chance gets a
+    single code, and so scores nothing by its labels.
+    """
     n_levels = int(cells.levels[-1]) + 1
     target = context.target
     fits_a_byte = n_levels < GAP
@@ -111,7 +121,7 @@ def cell_codes(cells: Cells, context: CodingContext, position: int) -> np.ndarra
         or n_levels <= MANY_LEVELS
         or (fits_a_byte and position in context.adjusted)
     ):
-        return np.asarray(cells.levels % (GAP - 1))
+        return np.asarray(cells.levels % (GAP - 1))  # levels beyond a byte share codes
 
     counts = cells.counts / context.evidence.design_effects[cells.classes]  # in independent rows
     cells = Cells(cells.levels, cells.classes, counts)
@@ -124,6 +134,7 @@ def cell_codes(cells: Cells, context: CodingContext, position: int) -> np.ndarra
     level_sizes = np.bincount(cells.levels, counts)[cells.levels]
     left_out = np.minimum(counts, 1) * (level_sizes < LARGE_LEVEL)  # the row that is being coded
     n_others = level_sizes - left_out
+    # A quantity's bins, or two classes, have ranks ("heights") whose mean says all.
     if target.heights is not None and (target.ordered or target.n_classes == 2):
         grades = _grade_by_mean(cells, left_out, n_others + strength, target.heights)
     else:
@@ -134,9 +145,11 @@ def cell_codes(cells: Cells, context: CodingContext, position: int) -> np.ndarra
 def _grade_by_mean(
     cells: Cells, left_out: np.ndarray, divisors: np.ndarray, heights: np.ndarray
 ) -> np.ndarray:
-    """For each cell, a quantile grade of the mean height of the other rows of its level.
+    """For each cell, a quantile grade of the mean class rank among the other rows of its level.
 
-    The `divisors` shrink that mean towards the overall one, which no grade straddles.
+    `heights` (classes,) are those ranks. `left_out` and `divisors` are by cell: the weight of the
+    row that is being coded, and that of the others plus the prior's. The prior shrinks the mean
+    towards the overall one, which no grade straddles.
     """
     total = cells.counts.sum()
     deviations = heights[cells.classes]
@@ -153,8 +166,12 @@ def _grade_by_mean(
 def _grade_by_class(
     cells: Cells, left_out: np.ndarray, n_others: np.ndarray, strength: float
 ) -> np.ndarray:
-    """For each cell, the class that most exceeds its share among the other rows of its level, and
-    whether it does so by much, as one number. It is -1 if no class exceeds its share."""
+    """For each cell, a grade for the class that most exceeds its share among its level's others.
+
+    The grade is twice that class's rank by frequency, plus 1 if it exceeds its share by much. It is
+    -1 if no class does. `left_out` and `n_others` are by cell: the weight of the row that is being
+    coded, and that of the other rows of its level. `strength` is the prior's, in rows.
+    """
     prior = cells.prior
     class_ranks = np.argsort(-prior, kind="stable").argsort()[cells.classes]
     tie_breaks = 1e-9 * (1 + class_ranks)  # the commoner class wins

@@ -1,4 +1,9 @@
-"""Cut the numeric columns of a dense table into bins, and write each cell's bin."""
+"""Cut the numeric columns of a dense table into bins, and write each cell's bin.
+
+The cuts are at quantiles, or by minimum description length (MDL). A block is some columns that
+share one array. The stored rows are those that take part, sorted by class, and `rows.order` gives
+their positions in the table.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -39,8 +44,9 @@ class NumberCoder:
         self.batch_size = max(min(BATCH_CELLS // len(rows), len(codes)), 1)  # in columns
         if self.uses_histograms:
             self.batch_size = 1
+        # x log x for each count x, which MDL's entropies look up.
         self.lookup = xlogx_table(len(rows) + 2) if by_mdl and not is_short else XLOGX
-        self.first_gains = None
+        self.first_gains = None  # a quick way to the gain of each short column's best cut
         if by_mdl and is_short and not len(rows.weights):
             self.first_gains = FirstGains(rows.bounds)
         self.unit_weights = np.ones(self.batch_size * len(rows), np.int8)
@@ -71,7 +77,7 @@ class NumberCoder:
     def _code_batch(self, values: np.ndarray, positions: np.ndarray, scratch: np.ndarray) -> None:
         """`values` is (columns, stored rows), and `scratch` is at least as large."""
         if self.uses_histograms:
-            sketch = Sketch.of(values[0], EXACT_NUMBERS)
+            sketch = Sketch.of(values[0], EXACT_NUMBERS)  # its distinct values, or a sample of them
             are_whole = (sketch.values == np.floor(sketch.values)).all()
             # Many whole numbers need exact counts to be known as identifiers, so they are sorted.
             if not are_whole or (sketch.exact and sketch.present):
@@ -80,11 +86,14 @@ class NumberCoder:
         columns = self._sort(values, positions, scratch[: len(values)])
         cuts = self.summary.cut(positions, columns, self.lookup)[1]
         # A column of one level is never written, so its zeros take no memory.
-        targets = np.where(self.summary.levels[positions] > 1, positions, -1)
-        write_bins(read_only(values), cuts.points, cuts.counts, targets, self.codes)
+        destinations = np.where(self.summary.levels[positions] > 1, positions, -1)
+        write_bins(read_only(values), cuts.points, cuts.counts, destinations, self.codes)
 
     def _sort(self, values: np.ndarray, positions: np.ndarray, out: np.ndarray) -> SortedColumns:
-        """Sort the columns, and note their gaps and their ends."""
+        """Sort `values` (columns, stored rows), and note the columns' gaps and their ends.
+
+        Unless the rows have weights, the sorted values go to `out`, which has the same shape.
+        """
         rows = self.rows
         if len(rows.weights):
             rising, order, classes = sort_with_order(values, rows.classes)

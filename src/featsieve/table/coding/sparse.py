@@ -1,4 +1,8 @@
-"""Code the stored values of a sparse table, in time that depends only on how many there are."""
+"""Code the stored values of a sparse table, in time that depends only on how many there are.
+
+The matrix is CSC, and its stored values are those other than 0. To cut a column into bins, they are
+sorted as entries of (value, class, weight). All the zeros of one class are a single entry.
+"""
 
 from typing import Any
 
@@ -34,9 +38,10 @@ def code_sparse(columns: Columns, rows: Rows, summary: ColumnSummary) -> Part:
         sorted_columns, entry = _sort(values, column, matrix.indices[stored], rows)
         summary.has_gaps[positions] = np.bincount(column, np.isnan(values)) > 0
         splits, cuts = summary.cut(positions, sorted_columns, lookup)
-        # Zeros that share an entry are repeats, so the column is no identifier.
+        # Two zeros are a repeat even if they share an entry, and a span of 0 says "no identifier".
         summary.spans[positions[n_stored[positions] < len(rows) - 1]] = 0
-        # An entry's bin is the number of its column's splits up to it. Gaps come after all.
+        # A split is an entry that begins a bin, so an entry's bin is the number of its column's
+        # splits up to it. Gaps come after all.
         is_split = np.zeros(len(sorted_columns.values), np.int32)
         is_split[splits] = 1
         splits_so_far = is_split.cumsum()
@@ -58,8 +63,11 @@ def code_sparse(columns: Columns, rows: Rows, summary: ColumnSummary) -> Part:
 def _sort(
     values: np.ndarray, column: np.ndarray, stored_rows: np.ndarray, rows: Rows
 ) -> tuple[SortedColumns, np.ndarray]:
-    """Sort stored values, given the column and the row of each, together with one entry for each
-    class's zeros in each column. Also returns the index of each stored value's entry."""
+    """Return the sorted entries of some columns, and the index of each stored value's entry.
+
+    `column` and `stored_rows` are like `values`. They give each one's column, from 0 and rising,
+    and its index in `rows`.
+    """
     n_classes = rows.n_classes
     n_columns = int(column[-1]) + 1
     classes = rows.classes[stored_rows]
@@ -73,7 +81,8 @@ def _sort(
     all_columns = np.append(column, zero_columns)
     # By value, and then by column. Sorting packed integers is several times quicker than lexsort.
     order = np.argsort(all_values)
-    order = order[np.sort(all_columns[order] << 32 | np.arange(len(order))) & 0xFFFFFFFF]
+    packed = all_columns[order] << 32 | np.arange(len(order))  # the column, and the rank by value
+    order = order[np.sort(packed) & 0xFFFFFFFF]
     starts = start_offsets(np.bincount(all_columns))
     sorted_columns = SortedColumns(
         all_values[order],
