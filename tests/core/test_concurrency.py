@@ -37,7 +37,8 @@ def test_after_a_fork():
 
 
 @pytest.mark.parametrize("method", ["sieve", "mrmr"])
-def test_folds_that_run_side_by_side_give_the_same_results(method):
+def test_folds_that_run_side_by_side_give_the_same_results(method, monkeypatch):
+    monkeypatch.setattr("featsieve.explanation.frame.MIN_ROWS_FOR_THREADS", 0)
     X, y = numbers(0, 400, 30)
     one, four = (make_selector(method, n_jobs=count).fit(X, y > 0) for count in (1, 4))
     assert one.explain().equals(four.explain())

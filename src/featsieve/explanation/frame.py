@@ -19,6 +19,7 @@ from featsieve.sieve.encodings import AS_LABELS
 from featsieve.table.columns import column_names
 
 DIRECTION_NAMES = np.array(["", "rises", "falls"], object)  # at the indices 0, 1 and -1
+MIN_ROWS_FOR_THREADS = 10_000  # with fewer, the threads would mostly wait for the GIL
 
 
 @threads.serial_blas
@@ -47,7 +48,8 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
         partial(effects, sample, with_effect, codebook.adjusted),
         partial(information_values, sample, best_first),
     ]
-    gains, effect, information = threads.run(call, parts)
+    with threads.limit(threads.count() if len(sample) >= MIN_ROWS_FOR_THREADS else 1):
+        gains, effect, information = threads.run(call, parts)
     reasons = find_reasons(state, gains)
     units = np.full(len(codebook), "", object)
     units[with_effect] = effect["effect_unit"]
