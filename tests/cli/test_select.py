@@ -270,7 +270,9 @@ def test_a_command_imports_only_what_it_needs(arguments, unwanted):
     assert run.stdout.splitlines()[-1] == b"[]"
 
 
-@pytest.mark.parametrize("command", ["select -t last -m ig", "prune", "compare -t last --methods ig"])
+@pytest.mark.parametrize(
+    "command", ["select -t last -m ig", "prune", "compare -t last --methods ig"]
+)
 def test_jobs_also_limit_the_threads_that_read(command, cli, monkeypatch):
     counts = []
     scan = Grid.scan
