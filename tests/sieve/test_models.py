@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from core.samples import numbers
 from naive import sieve as naive
+from scipy.stats import chi2
 
 from featsieve import Sieve
 from featsieve.preparation import coded_table
@@ -116,7 +117,7 @@ def test_boosting_equals_trees_grown_by_trying_every_split(seed, n_classes, hold
     residuals, gains = naive.boost(
         problem.features.codes, ["plain", "gaps", "nominal", "plain"], problem.targets,
         problem.weights, train, 2, 4, settings.LEARNING_RATE, settings.MIN_LEAF_ROWS,
-        settings.MIN_CHI_SQUARED + 2 * (problem.targets.shape[1] - 1),
+        chi2.isf(1 / (problem.features.n_levels - 1).sum(), problem.targets.shape[1]),
     )  # fmt: skip
     assert np.count_nonzero(gains) > 1
     np.testing.assert_allclose(found.gains, gains, rtol=1e-3)

@@ -81,6 +81,22 @@ def test_the_luckiest_of_many_columns_are_not_kept():
         assert len(kept(X, X[:, 0] + X[:, 1] + 2 * rng.normal(size=400))) <= 3
 
 
+def test_noise_that_fits_a_short_table_together_is_not_kept():
+    for rng, X in tables(200, 2_000):
+        y = X[:, :5].sum(axis=1) + 1.7 * rng.normal(size=200)
+        assert len(kept(X, y)) <= 8
+
+
+def test_lucky_splits_among_many_columns_do_not_outrank_true_risks():
+    found = 0
+    for rng, X in tables(300, 5_000):
+        life = rng.exponential(np.exp(-0.4 * X[:, :10].sum(axis=1)))
+        end = rng.exponential(2, 300)
+        y = pd.DataFrame({"time": np.minimum(life, end), "event": life <= end})
+        found += np.isin(kept(X, y, 10), range(10)).sum()
+    assert found >= 17
+
+
 def test_weak_columns_with_clear_trends_are_not_charged_for_luck():
     for rng, X in tables(2_400, 300, 1):
         y = np.arange(2_400) % 40

@@ -131,8 +131,6 @@ def held_out_curve(
     if design_log_p is not None:
         log_p = np.maximum(log_p, design_log_p[columns])
     penalties = chance.best_of_noise(log_p, len(problem.candidates), df) * units
-    # At worst a column is noise: it then gains nothing, and costs the fitting of its terms.
-    penalties = np.minimum(penalties, np.diff(information) + df / 2 * units).clip(0)
     penalties[:n_kept] = 0
     return Curve.from_steps(information[1:], penalties, units, len(problem.candidates))
 

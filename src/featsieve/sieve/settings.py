@@ -26,7 +26,6 @@ TERM_PENALTY = 10.0  # a further ridge penalty, in rows, on ranks and on labels 
 N_TREES = 18
 LEARNING_RATE = 0.35
 MIN_LEAF_ROWS = 8.0  # the least weight of a leaf, and the ridge penalty on its value
-MIN_CHI_SQUARED = 10.0  # of a split; about what the best of a few hundred splits of noise reaches
 TREE_WEIGHT = 1.5  # of a column's gain in the trees, beside its loss in least squares
 
 # Short tables of classes, on which naive Bayes and a vote of neighbours also choose columns.

@@ -12,6 +12,7 @@ outputs, and then the row's weight.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtri
 
 from featsieve.kernels import boosting as kernels
 from featsieve.kernels.boosting import WEIGHT
@@ -65,8 +66,10 @@ class Booster:
         weighted = _to_bundles(targets * self.weights[:, None], self.weights)
         is_sketched = n_outputs > BUNDLE_OUTPUTS
         n_lanes = min(n_outputs, BUNDLE_OUTPUTS)  # the outputs on which splits are found
-        # Each further lane raises the best chi-squared statistic of noise by about 2.
-        min_chi_squared = settings.MIN_CHI_SQUARED + 2 * (n_lanes - 1)
+        # A split must beat the best that noise would give: the upper 1 / m quantile of chi-squared,
+        # for the m splits of all features, since the chosen ones were picked from those.
+        n_splits = max((self.features.n_levels - 1).sum(), 2)
+        min_chi_squared = chdtri(n_lanes, 1 / n_splits)
         # Each batch brings fresh noise, and its gains are scaled up to all rows.
         min_chi_squared += 4 * np.log(len(batches)) * n_lanes
 
