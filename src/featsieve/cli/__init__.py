@@ -51,7 +51,7 @@ def _featsieve(
 def run() -> int:
     """The entry point of the `featsieve` program: `main`, with less garbage collection."""
     # Imports and compiling make many objects and little garbage, and at exit none of it matters.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(2_000_000)
     try:
         return main()
     finally:
