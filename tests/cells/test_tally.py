@@ -1,5 +1,6 @@
 """The shortcuts of the tally agree with a look at every cell."""
 
+import pickle
 from collections import Counter
 
 import numpy as np
@@ -58,6 +59,25 @@ def test_a_late_odd_cell_is_counted(n_levels, monkeypatch):
     quick = list(map(summary, columns))
     monkeypatch.setattr(strings, "MIN_CELLS", np.inf)
     assert quick == list(map(summary, columns))
+
+
+@pytest.mark.parametrize("n_rows", [1, 7, 500, 600])  # in one batch, in several, and one by one
+def test_the_columns_of_a_wide_table_are_tallied_apart(n_rows):
+    spellings = np.array([None, "1", "2", "red", "blue", "green"])
+    drawn = spellings[np.random.default_rng(0).integers(6, size=(150, n_rows))].tolist()
+    groups = tally.tally_cells({j: pa.array(cells, TEXT) for j, cells in enumerate(drawn)}, GAPS)
+    for j, cells in enumerate(drawn):
+        by_kind = {}
+        for cell in cells:
+            by_kind.setdefault(cell and cell.isdigit(), []).append(cell or "")
+        expected = [(len(own), list(dict.fromkeys(own))) for own in by_kind.values()]
+        assert sorted((own.n_cells, list(own.examples)) for own in groups[j]) == sorted(expected)
+
+
+def test_a_pickled_group_holds_only_its_own_examples():
+    groups = tally.tally_cells({j: pa.array([f"word {j}"], TEXT) for j in range(1000)}, GAPS)
+    assert len(pickle.dumps(groups[3])) < 200
+    assert pickle.loads(pickle.dumps(groups[3]))[0].examples == ["word 3"]
 
 
 @pytest.mark.parametrize("more", [[], [" ", "May 3 2020", " days ", " m2"], ["é", "€", "\u00a0"]])

@@ -19,6 +19,7 @@ def every_way(request, monkeypatch):
         monkeypatch.setattr(delimited, "split_quickly", lambda *_: None)
     elif request.param == "kernels":
         monkeypatch.setattr(strings, "MIN_CELLS", 1)
+        monkeypatch.setattr("featsieve.cells.tally._MAX_BATCHED_ROWS", 0)
     elif request.param == "small pieces":
         cut_finely(monkeypatch)
 

@@ -108,6 +108,7 @@ def test_arrow_and_the_kernels_agree_with_the_csv_module(read, monkeypatch):
             expected = outcome(read, data)
         with monkeypatch.context() as patch:
             patch.setattr(strings, "MIN_CELLS", 1)
+            patch.setattr("featsieve.cells.tally._MAX_BATCHED_ROWS", 0)
             assert outcome(read, data) == expected, data
         assert outcome(read, data) == expected, data
         n_tables += isinstance(expected, dict)
@@ -116,6 +117,7 @@ def test_arrow_and_the_kernels_agree_with_the_csv_module(read, monkeypatch):
 
 def test_tidy_text_is_split_as_the_csv_module_splits_it(monkeypatch):
     monkeypatch.setattr(strings, "MIN_CELLS", 1)
+    monkeypatch.setattr("featsieve.cells.tally._MAX_BATCHED_ROWS", 0)
     tidy = ["", "a", "é1", '""', '"a,b"', '","', "x" * 17, '"' + "y," * 40 + '"']
     untidy = ['"', 'a"b', '"a""b"', '"a"b', '"a\nb"', '"a\rb"', "a\rb", "a,b", ' "a"']
     rng = np.random.default_rng(0)

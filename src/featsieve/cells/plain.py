@@ -13,7 +13,7 @@ from featsieve.cells.numbers import Gaps, parse_floats
 
 Arrays = dict[Any, pa.Array]  # columns of one length, by name or position
 
-_CELLS_PER_BATCH = 1 << 16  # short columns are parsed together, as each call of Arrow has a cost
+CELLS_PER_BATCH = 1 << 16  # short columns are parsed together, as each call of Arrow has a cost
 _ROWS_PROBED = 4
 
 
@@ -36,7 +36,7 @@ def parse_plain(columns: Arrays, mark: str, gaps: Gaps, gaps_seen: set[str]) -> 
     integers = starting_like(r"^-?\d+$")
     floats = starting_like(rf"^[-+]?[\d{mark}]+(?:[eE][-+]?\d+)?$") - integers
     for likely, to_type in ((list(integers), pa.int64()), (list(floats), pa.float64())):
-        for span in threads.spans(len(likely), _CELLS_PER_BATCH // len(columns[keys[0]])):
+        for span in threads.spans(len(likely), CELLS_PER_BATCH // len(columns[keys[0]])):
             batch = {key: columns[key] for key in likely[span]}
             parsed |= _parse_numbers(batch, to_type, mark, gaps, gaps_seen)
     for key in starting_like(r"^\d{4}-\d\d-\d\d") - integers:

@@ -8,14 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from featsieve import threads
 from featsieve.cells import traits
 from featsieve.cells.arrays import TEXT, few_levels, normalized, to_mask, trimmed
 from featsieve.cells.numbers import Gaps
-from featsieve.cells.plain import Arrays
+from featsieve.cells.plain import CELLS_PER_BATCH, Arrays
 from featsieve.kernels import strings
 
 MAX_LEVELS = 100  # up to this many, a tally knows every spelling
 _HEAD_ROWS = 256
+_MAX_BATCHED_ROWS = 512
+
+# Each column's distinct cells as they first occur (m,), their counts (m,), and how many it has.
+Counted = tuple[pa.Array, np.ndarray, np.ndarray]
 
 
 class Group(NamedTuple):
@@ -101,10 +106,9 @@ def tally_cells(columns: Arrays, gaps: Gaps) -> dict[Any, list[Group]]:
     if not any(map(len, columns.values())):
         return {}
     keys = list(columns)
-    counted = [_count_spellings(cells, gaps) for cells in columns.values()]
     # From here on, an array has an entry for each distinct spelling of each column.
-    spellings, counts = pa.concat_arrays(counted).flatten()
-    column_of = np.repeat(np.arange(len(keys)), [len(own) for own in counted])
+    spellings, counts, n_spellings = _count_spellings(list(columns.values()), gaps)
+    column_of = np.repeat(np.arange(len(keys)), n_spellings)
     spellings = spellings.fill_null("")
     kinds, kind_of = _kinds(spellings, gaps)
 
@@ -113,7 +117,7 @@ def tally_cells(columns: Arrays, gaps: Gaps) -> dict[Any, list[Group]]:
     group_of = group_of[order]
     starts = np.flatnonzero(np.diff(group_of, prepend=-1))
     n_examples = np.diff(starts, append=len(order)).clip(max=MAX_LEVELS + 1)
-    n_cells = np.add.reduceat(counts.to_numpy()[order], starts)
+    n_cells = np.add.reduceat(counts[order], starts)
     ends = n_examples.cumsum()
     shown = order[np.arange(ends[-1]) + (starts + n_examples - ends).repeat(n_examples)]
     examples = trimmed(spellings.take(shown))
@@ -146,19 +150,46 @@ def _kinds(spellings: pa.Array, gaps: Gaps) -> tuple[list[tuple[int, str]], np.n
     return list(product(all_flags.tolist(), all_units)), kind_of
 
 
-def _count_spellings(cells: pa.Array, gaps: Gaps) -> pa.StructArray:
-    """The distinct cells and their counts, but perhaps not the ordinary words below the first rows.
+def _count_spellings(columns: list[pa.Array], gaps: Gaps) -> Counted:
+    """Count long columns one by one, and short ones in batches, as each call has a cost."""
+    n_rows = len(columns[0])
+    if n_rows > _MAX_BATCHED_ROWS:
+        counted = [_count_long(cells, gaps) for cells in columns]
+    else:
+        batches = threads.spans(len(columns), CELLS_PER_BATCH // n_rows)
+        counted = [_count_short(columns[batch]) for batch in batches]
+    spellings, counts, n_spellings = zip(*counted, strict=True)
+    return pa.concat_arrays(spellings), np.concatenate(counts), np.concatenate(n_spellings)
+
+
+def _count_short(columns: list[pa.Array]) -> Counted:
+    """Number the spellings of all columns at once, and find each column's runs of one number."""
+    n_rows = len(columns[0])
+    cells = pa.concat_arrays(columns)
+    codes = cells.dictionary_encode(null_encoding="encode").indices.to_numpy().astype(np.int64)
+    keyed = (codes << 32 | np.arange(len(cells))).reshape(-1, n_rows)  # code, and then position
+    keyed.sort(axis=1)
+    starts = np.flatnonzero(np.diff(keyed >> 32, prepend=-1) != 0)
+    counts = np.zeros(len(cells), np.int64)  # at the first cell of each spelling
+    counts[keyed.ravel()[starts] & 0xFFFFFFFF] = np.diff(starts, append=len(cells))
+    is_first = counts > 0
+    return cells.filter(is_first), counts[is_first], is_first.reshape(-1, n_rows).sum(axis=1)
+
+
+def _count_long(cells: pa.Array, gaps: Gaps) -> Counted:
+    """Count one column, but perhaps not the ordinary words below its first rows.
 
     If those rows show more than MAX_LEVELS such words, further ones would tell nothing new, and
     hashing them would take longer than splitting the file.
     """
-    if len(cells) >= strings.MIN_CELLS:
-        head = cells[:_HEAD_ROWS].unique()
-        if len(head) > MAX_LEVELS:
-            is_word = traits.is_ordinary_word(cells, gaps)
-            if len(cells[:_HEAD_ROWS].filter(is_word[:_HEAD_ROWS]).unique()) > MAX_LEVELS:
-                is_word[:_HEAD_ROWS] = False
-                cells = cells.take(np.flatnonzero(~is_word))
-        elif few := few_levels(cells):
-            return pa.StructArray.from_arrays(few[:2], ["values", "counts"])
-    return cells.value_counts()
+    head = cells[:_HEAD_ROWS]
+    if len(cells) >= strings.MIN_CELLS and len(head.unique()) > MAX_LEVELS:
+        is_word = traits.is_ordinary_word(cells, gaps)
+        head_words = is_word[:_HEAD_ROWS]
+        if head_words.all() or len(head.filter(head_words).unique()) > MAX_LEVELS:
+            is_word[:_HEAD_ROWS] = False
+            cells = cells.take(np.flatnonzero(~is_word))
+    elif few := few_levels(cells):
+        return few[0], few[1], np.array([len(few[0])])
+    spellings, counts = cells.value_counts().flatten()
+    return spellings, counts.to_numpy(), np.array([len(spellings)])

@@ -126,7 +126,9 @@ def is_ordinary_word(cells: pa.Array, gaps: Gaps) -> np.ndarray:
     if highest >= 128:
         is_word &= to_mask(pc.equal(pc.binary_length(trimmed(cells)), np.diff(offsets)))
     may_combine = highest >= 0xCC  # NFC leaves all text below U+0300 as it is
-    return is_word & (not may_combine or unicodedata.is_normalized("NFC", used.tobytes().decode()))
+    if may_combine and not unicodedata.is_normalized("NFC", used.tobytes().decode()):
+        is_word[:] = False
+    return is_word
 
 
 @lru_cache(maxsize=8)
