@@ -45,6 +45,7 @@ RULES = {
     "trees' head start": {"held_out._tree_targets": lambda targets, _: targets},
     "calibrated chances": {"short_tables.Indicators.information": Response.information},
     "selection penalty": {"chance.best_of_noise": lambda log_p, *_: np.zeros(len(log_p))},
+    "unselected columns": {"curve._unselected_information": lambda *_: 0.0},
     "trends that vouch": {"chance.doubts": lambda log_p, _: np.ones(len(log_p))},
     "cluster effects": {"chance.cluster_effects": lambda _, terms, __: np.ones(len(terms))},
     "short tables": {"short_tables.is_short": lambda _: False},

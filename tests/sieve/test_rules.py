@@ -87,6 +87,20 @@ def test_noise_that_fits_a_short_table_together_is_not_kept():
         assert len(kept(X, y)) <= 8
 
 
+def test_half_as_many_lucky_flags_as_rows_are_not_kept():
+    for rng, X in tables(600, 2_000):
+        X = X > rng.uniform(0.8, 2, 2_000)
+        signal = X[:, :40] / X[:, :40].std(axis=0) @ rng.choice([-1, 1], 40)
+        assert len(kept(X, 1.3 * signal / signal.std() + rng.normal(size=600))) < 80
+
+
+def test_many_columns_that_are_each_too_weak_to_be_sure_are_kept():
+    sizes = []
+    for rng, X in tables(150, 50):
+        sizes.append(len(kept(X, X[:, :40].sum(axis=1) + 4 * rng.normal(size=150))))
+    assert min(sizes) >= 12
+
+
 def test_lucky_splits_among_many_columns_do_not_outrank_true_risks():
     found = 0
     for rng, X in tables(300, 5_000):

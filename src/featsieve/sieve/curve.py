@@ -4,7 +4,8 @@ Information is the mean of log2 p(y | row) / p(y), in bits a row, under a model 
 other rows. The columns were ranked on all rows, which inflates it, so a penalty is taken off.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import isotonic_regression
@@ -15,6 +16,8 @@ from featsieve.sieve import chance, settings
 from featsieve.sieve.held_out import NestedModels, RowSplit, fold_splits
 from featsieve.sieve.problem import Problem
 
+CLEAR_NATS = 1.92  # the log-likelihood that bounds a 95% interval: half of chi-squared's 3.84
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -24,6 +27,7 @@ class Curve:
     penalty: np.ndarray  # how much of that may be owed to choosing these columns among all
     bound: np.ndarray  # what as many columns of noise would hardly ever reach
     resolution: float = 0.0  # a smaller difference in score is no evidence for the larger size
+    unselected: float = 0.0  # the information of columns that were taken without regard to y
 
     @classmethod
     def from_steps(
@@ -46,11 +50,23 @@ class Curve:
 
     @property
     def score(self) -> np.ndarray:
-        return np.asarray(self.information - self.penalty)
+        """The information less the penalty.
+
+        The penalty assumes that doubtful columns are noise. If that would leave every size clearly
+        below the unselected columns, many of them must matter. It is then scaled down until the
+        best size is no longer clearly below.
+        """
+        scale = 1.0
+        least = self.unselected - CLEAR_NATS * self.resolution
+        if least > 0:
+            scales = (self.information - least) / self.penalty.clip(1e-12)
+            scale = float(np.clip(scales.max(), 0, 1))
+        return np.asarray(self.information - scale * self.penalty)
 
     @property
     def is_beyond_chance(self) -> bool:
-        return bool((self.information > self.bound).any())
+        unselected_bound = 2 * np.log(1 / settings.SURE) * self.resolution  # with no search
+        return bool((self.information > self.bound).any() or self.unselected > unselected_bound)
 
     def information_at(self, size: int) -> float:
         """The information of so many columns. The models use none beyond the curve's end."""
@@ -132,7 +148,24 @@ def held_out_curve(
         log_p = np.maximum(log_p, design_log_p[columns])
     penalties = chance.best_of_noise(log_p, len(problem.candidates), df) * units
     penalties[:n_kept] = 0
-    return Curve.from_steps(information[1:], penalties, units, len(problem.candidates))
+    curve = Curve.from_steps(information[1:], penalties, units, len(problem.candidates))
+
+    # As in the corrected AIC, k columns leave n - k rows to fit, and luck gains more on fewer.
+    rows_left = (len(folds) - np.arange(len(information))).clip(1)
+    penalty = curve.penalty * len(folds) / rows_left
+    return replace(curve, penalty=penalty, unselected=_unselected_information(problem, splits))
+
+
+def _unselected_information(problem: Problem, splits: list[RowSplit]) -> float:
+    """The ridge's held-out information with all columns, or with POOL evenly spaced ones.
+
+    The target had no say in that choice, so it needs no penalty.
+    """
+    step = math.ceil(len(problem.candidates) / settings.POOL)
+    columns = problem.affordable(problem.candidates[::step])
+    models = NestedModels(problem, columns, [0, len(columns)], are_ranked=False)
+    without, with_columns = map(problem.response.information, models.linear_residuals(splits))
+    return with_columns - without
 
 
 def _tree_splits(sample: Sample) -> list[RowSplit]:

@@ -58,7 +58,11 @@ class NestedModels:
     """
 
     def __init__(
-        self, problem: Problem, columns: Sequence[int] | np.ndarray, sizes: Sequence[int]
+        self,
+        problem: Problem,
+        columns: Sequence[int] | np.ndarray,
+        sizes: Sequence[int],
+        are_ranked: bool = True,
     ) -> None:
         self.problem = problem
         self.sizes = sizes
@@ -71,8 +75,9 @@ class NestedModels:
         needs_by_feature[self.chosen] = self.needs
         self.term_needs = needs_by_feature[self.feature_of_term]
         self.lengths = np.searchsorted(self.term_needs, sizes, side="right")
-        # A column is penalised as in the smallest model that has it.
-        self.penalties = penalties + problem.penalty_per_column * self.term_needs.clip(1)
+        # A ranked column is penalised as in the smallest model that has it; others all alike.
+        model_sizes = self.term_needs if are_ranked else np.sign(self.term_needs) * sizes[-1]
+        self.penalties = penalties + problem.penalty_per_column * model_sizes.clip(1)
 
     def linear_residuals(self, splits: Sequence[RowSplit]) -> Iterator[np.ndarray]:
         """For each size, the ridge's residuals (n, q).
