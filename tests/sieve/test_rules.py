@@ -89,7 +89,7 @@ def test_noise_that_fits_a_short_table_together_is_not_kept():
 
 def test_half_as_many_lucky_flags_as_rows_are_not_kept():
     for rng, X in tables(600, 2_000):
-        X = X > rng.uniform(0.8, 2, 2_000)
+        X = rng.uniform(0.8, 2, 2_000) < X
         signal = X[:, :40] / X[:, :40].std(axis=0) @ rng.choice([-1, 1], 40)
         assert len(kept(X, 1.3 * signal / signal.std() + rng.normal(size=600))) < 80
 
