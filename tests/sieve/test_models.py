@@ -103,8 +103,18 @@ def test_the_marginal_likelihood_finds_the_noise(n_rows, n_terms, ratio):
     rng = np.random.default_rng(0)
     terms = rng.normal(size=(n_terms, n_rows))
     signal = terms.T @ rng.normal(size=(n_terms, 4)) / np.sqrt(n_terms)
-    found = noise_to_signal(terms, signal + np.sqrt(ratio) * rng.normal(size=signal.shape))
+    targets = signal + np.sqrt(ratio) * rng.normal(size=signal.shape)
+    found = noise_to_signal(
+        terms - terms.mean(axis=1, keepdims=True), targets - targets.mean(axis=0)
+    )
     assert ratio / 2.2 < found < ratio * 2.2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_among_far_more_terms_than_rows_is_not_taken_for_signal(seed):
+    table = np.random.default_rng(seed).normal(size=(2_001, 80))
+    table -= table.mean(axis=1, keepdims=True)
+    assert noise_to_signal(table[1:], table[:1].T) > 0.1
 
 
 @pytest.mark.parametrize(("seed", "n_classes"), [(0, 0), (1, 2), (2, 3)])

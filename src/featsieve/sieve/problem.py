@@ -195,5 +195,11 @@ class Problem:
         few = settings.MAX_TERMS // 4
         step = len(self.sample) // few + 1 if len(values) > few else 1
         rows = self.row_ranks % step == step // 2
-        scaled = values[:, rows] * np.sqrt(self.weights[rows], dtype=np.float32)
-        return noise_to_signal(scaled, self.scaled_targets[rows])
+        weights = self.weights[rows]
+
+        def centred_and_scaled(lines: np.ndarray) -> np.ndarray:
+            means = lines @ weights / weights.sum()
+            return np.asarray((lines - means[:, None]) * np.sqrt(weights))
+
+        terms = centred_and_scaled(values[:, rows])
+        return noise_to_signal(terms, centred_and_scaled(self.targets[rows].T).T)

@@ -52,13 +52,12 @@ def noise_to_signal(terms: np.ndarray, targets: np.ndarray) -> float:
     """The noise variance over the signal's, by the marginal likelihood of ridge regression.
 
     With that ratio v, the best penalty for T terms of variance 1 is v T. `terms` is (T, n) and
-    `targets` is (n, outputs).
+    `targets` is (n, outputs). Both must be centred, which leaves n - 1 degrees of freedom.
 
     With random coefficients, an output's covariance is noise x (I + Z'Z / (v T)). Along each
     eigenvector of Z'Z that is one variance, so the likelihood is quick to find for a grid of v.
     """
     n_terms, n_rows = terms.shape
-    terms = terms.astype(float)
     # Z Z' has the same nonzero eigenvalues, so the smaller matrix serves. `squares` is the targets'
     # sum of squares along each eigenvector of Z'Z.
     if n_terms <= n_rows:
@@ -72,7 +71,12 @@ def noise_to_signal(terms: np.ndarray, targets: np.ndarray) -> float:
     total = np.square(targets).sum()
     unexplained = total - (squares * (1 - 1 / variances)).sum(axis=1)
     # -2 log-likelihood, up to a constant, with the noise variance at its best for each ratio.
-    deviances = n_rows * np.log(unexplained.clip(1e-9 * total)) + np.log(variances).sum(axis=1)
+    # With n for n - 1, the mean's exact fit would make a wide table seem free of noise.
+    deviances = (n_rows - 1) * np.log(unexplained.clip(1e-9 * total))
+    deviances += np.log(variances).sum(axis=1)
+    # Among far more terms than rows the likelihood is flat. A uniform prior on R^2 = 1 / (1 + v)
+    # then decides; this is its density for log v.
+    deviances -= 2 * np.log(ratios / (1 + ratios) ** 2)
     return float(ratios[np.argmin(deviances)])
 
 
