@@ -12,7 +12,7 @@ from featsieve.kernels.jit import read_only
 
 TEXT = pa.large_string()
 MAX_EXACT_INTEGER = 2**53  # from here on, a float cannot hold every integer
-_MAX_LEVELS = 256  # in `few_levels`
+_MAX_LEVELS = 256  # in `few_levels`, whose codes are bytes
 _PADDING = " \t\r\n\0\u00a0\u3000\u200b\ufeff"
 _NULLABLE_INTEGERS = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
 
@@ -44,7 +44,8 @@ def few_levels(cells: pa.Array) -> tuple[pa.Array, np.ndarray, np.ndarray] | Non
         return None
     offsets, chars = string_buffers(cells)
     padded = np.concatenate([chars[: offsets[-1]], np.zeros(strings.KEY_BYTES, np.uint8)])
-    slots = np.zeros(strings.N_SLOTS, np.uint16)
+    slots = np.zeros(strings.N_SLOTS, np.uint16)  # a hash table
+    # A row for each level: its bytes as four integers, its length, its first row and its count.
     levels = np.zeros((_MAX_LEVELS, 7), np.uint64)
     codes = np.empty(len(cells), np.uint8)
     n_levels = strings.factorize(offsets, strings.as_eights(padded), slots, levels, codes)

@@ -15,9 +15,9 @@ SEASONAL_ZONES = [
     *(f"Europe/{city}" for city in ("London", "Berlin", "Helsinki")),
     *("America/Halifax", "Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland"),
 ]
-_MAX_YEARS_AHEAD = 10  # of a year in two digits
+_MAX_YEARS_AHEAD = 10  # a year in two digits is read as at most this far in the future
 _MONTHS = "January February March April May June July August September October November December"
-_MONTH_STARTS = pa.array([month[:3].lower() for month in _MONTHS.split()], TEXT)
+_MONTH_ABBREVIATIONS = pa.array([month[:3].lower() for month in _MONTHS.split()], TEXT)
 _MONTH = "(?P<month>(?i:sept|" + "|".join(f"{m[:3]}|{m}" for m in _MONTHS.split()) + r"))\.?"
 _D, _M, _Y = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<year>\d\d|\d{4})"
 _DAY_FORMS = (
@@ -71,8 +71,9 @@ def _integers(fields: pa.StructArray, name: str) -> np.ndarray:
 
 def _days(fields: pa.StructArray) -> np.ndarray:
     """The days that the groups year, month and day give, with NaT for such as 30 February."""
-    month_starts = pc.utf8_slice_codeunits(pc.ascii_lower(fields.field("month")), 0, 3)
-    named = pc.index_in(month_starts, _MONTH_STARTS)
+    abbreviations = pc.utf8_slice_codeunits(pc.ascii_lower(fields.field("month")), 0, 3)
+    named = pc.index_in(abbreviations, _MONTH_ABBREVIATIONS)
+    # Months count from 0. The cells share one form, so either all name their month or none does.
     month = _integers(fields, "month") - 1 if named.null_count else named.to_numpy()
     year = _integers(fields, "year")
     year = np.where(pc.binary_length(fields.field("year")).to_numpy() == 2, full_year(year), year)
@@ -84,7 +85,10 @@ def _days(fields: pa.StructArray) -> np.ndarray:
 
 
 def _time_of_day(fields: pa.StructArray) -> np.ndarray:
-    """The time since midnight that the groups hour, minute, second, fraction and half give."""
+    """The time since midnight that the groups hour, minute, second, fraction and half give.
+
+    `half` is the A or P of AM or PM, and empty for a 24-hour clock.
+    """
     hour = _integers(fields, "hour")
     hour = np.where(matches(fields.field("half"), "."), hour % 12, hour)
     hour += 12 * matches(fields.field("half"), "[Pp]")

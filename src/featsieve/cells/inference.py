@@ -1,4 +1,10 @@
-"""Type inference: choosing a column's parser from the tally of all its cells, not of a sample."""
+"""Type inference: choosing a column's parser from the tally of all its cells, not of a sample.
+
+A tally counts the cells in groups that share a unit and traits, which are bit flags for what a cell
+could be. `tally.traits` has those of any cell. A value is a number, a date or a duration, and its
+style is its decimal mark or its order of day and month. A stray is any other cell among values,
+unless it is a gap (a missing value).
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -31,7 +37,8 @@ class Context:
     gaps: Gaps
     given: dict[str, str | None]  # by the user, which wins over the column's own cells
     usual: dict[str, str]  # for a column whose cells fit both styles; "" if unknown
-    # As in `read_table`; or "rare as gap", which reads as gaps the words that it would refuse.
+    # "gap" reads a few strays as gaps, and "text" their column as text. With None, a column with a
+    # few strays is unclear, unless they look like labels. "rare as gap" is "gap" for unclear ones.
     stray_words: str | None = None
     has_points: bool = False  # whether other numbers in the table have decimal points
 
@@ -77,7 +84,7 @@ def text_parser(tally: Tally, gaps: Gaps) -> Parser:
 
 
 def _infer_values(tally: Tally, context: Context) -> tuple[Parser | None, Doubt | None]:
-    """The same for a column with some numbers, dates or durations. None stands for text."""
+    """The parser and any doubt for a column with some values. A parser of None means text."""
     kinds = [kind for kind in KINDS if tally.traits & KINDS[kind]]
     kind = max(kinds, key=lambda kind: tally.having(KINDS[kind]).n_cells)
     option = "decimal" if kind == "numbers" else "date_order"
@@ -93,7 +100,7 @@ def _infer_values(tally: Tally, context: Context) -> tuple[Parser | None, Doubt 
     units = {group.unit for group in values.groups}
     unit = min(units) if len(units) == 1 and kind == "numbers" else ""
     if kind == "numbers" and len(units) > 1:
-        values = values.where(lambda group: not group.unit)
+        values = values.where(lambda group: not group.unit)  # those with a unit become strays
     if not values.groups:
         return None, None
     fitting = set(map(id, values.groups))
@@ -107,7 +114,7 @@ def _infer_values(tally: Tally, context: Context) -> tuple[Parser | None, Doubt 
         if doubt is None or doubt.outcome != "gaps":
             return None, doubt
     if values.traits & traits.CODE and values.all_have(traits.DIGITS):
-        return None, None
+        return None, None  # codes such as 007
     return Parser(_value_type(values, kind, style), context.gaps, style, unit), doubt
 
 
@@ -134,6 +141,7 @@ def _judge_strays(values: Tally, strays: Tally, kind: str, choice: str | None) -
         return None
     n_cells = values.n_cells + strays.n_cells
     n_words = len(strays.spellings)
+    # PLAIN cells were parsed without noting their spellings, so they count as all distinct.
     n_levels = n_words + (n_cells if values.traits & traits.PLAIN else len(values.spellings))
     share = strays.n_cells / n_cells
     are_few = share <= _MAX_STRAY_SHARE or (n_words <= _FEW_WORDS and n_levels > 2 * n_words)
@@ -168,12 +176,13 @@ def _value_type(values: Tally, kind: str, style: str) -> pa.DataType:
 
 def _time_zone(dates: Tally) -> str | None:
     """A zone in which every date shows the hour that was written; failing that, UTC."""
-    offsets = {group.unit for group in dates.groups}
+    offsets = {group.unit for group in dates.groups}  # minutes from UTC as text, or "" for none
     if offsets == {""}:
         return None
     if len(offsets) == 1 and 0 < abs(int(min(offsets))) < 24 * 60:
         hours, minutes = divmod(abs(int(min(offsets))), 60)
         return f"{'-' if '-' in min(offsets) else '+'}{hours:02}:{minutes:02}"
+    # A date's highest traits have a bit for each zone that had its offset at that time.
     shared = reduce(and_, (group.traits for group in dates.groups)) >> traits.FIRST_ZONE_BIT
     zones = [zone for bit, zone in enumerate(SEASONAL_ZONES) if shared >> bit & 1]
     return zones[0] if zones and len(offsets) > 1 else "UTC"

@@ -45,8 +45,9 @@ class Parser:
 
 
 def parse_columns(columns: Arrays, parsers: dict[Any, Parser]) -> Arrays:
-    """The values of each column in `parsers`. `columns` may hold some as `parse_plain` left them.
+    """The values of each column in `parsers`.
 
+    `columns` has equally long arrays of text, or of numbers or dates that are parsed already.
     Columns with the same parser are parsed together, and each spelling only once.
     """
     values = {key: columns[key] for key in parsers}

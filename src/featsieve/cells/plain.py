@@ -14,13 +14,14 @@ from featsieve.cells.numbers import Gaps, parse_floats
 Arrays = dict[Any, pa.Array]  # columns of one length, by name or position
 
 CELLS_PER_BATCH = 1 << 16  # short columns are parsed together, as each call of Arrow has a cost
-_ROWS_PROBED = 4
+_ROWS_PROBED = 4  # the first rows, which tell which cast is worth trying
 
 
 def parse_plain(columns: Arrays, mark: str, gaps: Gaps, gaps_seen: set[str]) -> Arrays:
     """Parse the columns that hold only plain numbers with this decimal mark, or only ISO dates.
 
-    The other columns are left out of the result. The gaps that occur are added to `gaps_seen`.
+    A plain number has no unit and no separator of thousands. The other columns are left out of the
+    result. The spellings of missing values in the parsed ones are added to `gaps_seen`.
     """
     keys = list(columns)
     if not any(map(len, columns.values())):
@@ -54,7 +55,7 @@ def _parse_numbers(
     first, *others = columns.values()
     cells = pa.concat_arrays([first, *others]) if others else first
     n_rows = len(first)
-    fits: Any = np.ones(len(columns), bool)
+    fits: Any = np.ones(len(columns), bool)  # which columns the fast path can take
     numbers = cast_or_none(_with_points(cells, mark), likely_type)
     if numbers is None or (likely_type == pa.float64() and pc.is_nan(numbers).true_count):
         cells = trimmed(cells)
@@ -69,6 +70,7 @@ def _parse_numbers(
     values = np.frombuffer(numbers.buffers()[1], numbers.type.to_pandas_dtype(), len(cells))
     values = values.reshape(-1, n_rows)
     numbers = gaps.without_codes(numbers)
+    # A column of floats is whole if all its values are. It does not fit if one may be rounded.
     whole = np.full(len(columns), numbers.type == pa.int64())
     heads = values[:, :_ROWS_PROBED]
     if not whole.any() and (np.trunc(heads) == heads).all(axis=1).any():

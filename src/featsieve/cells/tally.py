@@ -1,4 +1,8 @@
-"""Counting a column's cells by their traits, so that the counts of several pieces add up."""
+"""Counting a column's cells by their traits, so that the counts of several pieces add up.
+
+Traits are bit flags for what a cell could be, such as a number, a date or a missing value. An
+ordinary word has none. A spelling is a cell's text, and a piece is some rows of a table.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
@@ -19,7 +23,8 @@ MAX_LEVELS = 100  # up to this many, a tally knows every spelling
 _HEAD_ROWS = 256
 _MAX_BATCHED_ROWS = 512
 
-# Each column's distinct cells as they first occur (m,), their counts (m,), and how many it has.
+# The distinct cells of one column after another, each as they first occur (m,); their counts (m,);
+# and how many of them each column has (columns,).
 Counted = tuple[pa.Array, np.ndarray, np.ndarray]
 
 
@@ -27,7 +32,7 @@ class Group(NamedTuple):
     """The cells of one column, in one piece of a table, that have the same traits and unit."""
 
     traits: int
-    unit: str
+    unit: str  # such as "$" for a number, the minutes from UTC for a date, or ""
     n_cells: int
     examples: Sequence[str]  # the first MAX_LEVELS + 1 spellings, trimmed
 
@@ -90,7 +95,10 @@ class Tally:
 
 
 def tally_plain(parsed: Arrays, mark: str) -> dict[Any, list[Group]]:
-    """The one group of each column that `parse_plain` has parsed with this decimal mark."""
+    """The one group of each column that the fast path has parsed, with this decimal mark.
+
+    It counts all rows, has no examples, and is shared by the columns of one type.
+    """
     n_rows = max(map(len, parsed.values()), default=0)
     by_type = {
         pa.int64(): traits.NUMBER | traits.DIGITS,
@@ -112,14 +120,17 @@ def tally_cells(columns: Arrays, gaps: Gaps) -> dict[Any, list[Group]]:
     spellings = spellings.fill_null("")
     kinds, kind_of = _kinds(spellings, gaps)
 
+    # A group is one kind in one column. Sorting makes each a run, which begins at one of `starts`.
     group_of = column_of * len(kinds) + kind_of
     order = np.argsort(group_of, kind="stable")  # quick, as the columns are in order already
     group_of = group_of[order]
     starts = np.flatnonzero(np.diff(group_of, prepend=-1))
     n_examples = np.diff(starts, append=len(order)).clip(max=MAX_LEVELS + 1)
     n_cells = np.add.reduceat(counts[order], starts)
+    # The first `n_examples` spellings of each run, end to end. Those of group g stop at `ends[g]`.
     ends = n_examples.cumsum()
-    shown = order[np.arange(ends[-1]) + (starts + n_examples - ends).repeat(n_examples)]
+    shifts = starts - (ends - n_examples)  # from a place among the examples to one in `order`
+    shown = order[np.arange(ends[-1]) + shifts.repeat(n_examples)]
     examples = trimmed(spellings.take(shown))
     groups: dict[Any, list[Group]] = {key: [] for key in keys}
     start = 0
@@ -128,15 +139,16 @@ def tally_cells(columns: Arrays, gaps: Gaps) -> dict[Any, list[Group]]:
         flags, unit = kinds[kind]
         groups[keys[column]].append(Group(flags, unit, count, _Strings(examples[start:end])))
         start = end
+    # The cells that `_count_long` passed over are all ordinary words.
     n_counted = np.bincount(column_of, counts, len(keys)).astype(int)
-    for key, n_surplus in zip(keys, (len(columns[keys[0]]) - n_counted).tolist(), strict=True):
-        if n_surplus:
-            groups[key].append(Group(0, "", n_surplus, ()))
+    for key, n_skipped in zip(keys, (len(columns[keys[0]]) - n_counted).tolist(), strict=True):
+        if n_skipped:
+            groups[key].append(Group(0, "", n_skipped, ()))
     return groups
 
 
 def _kinds(spellings: pa.Array, gaps: Gaps) -> tuple[list[tuple[int, str]], np.ndarray]:
-    """The sorted pairs of traits and unit, and each spelling's position among them (n,)."""
+    """The kinds, which are sorted pairs (traits, unit), and each spelling's kind (n,)."""
     special = ~traits.is_ordinary_word(spellings, gaps)
     coded = spellings.filter(special).dictionary_encode()
     words = trimmed(coded.dictionary)
@@ -163,7 +175,7 @@ def _count_spellings(columns: list[pa.Array], gaps: Gaps) -> Counted:
 
 
 def _count_short(columns: list[pa.Array]) -> Counted:
-    """Number the spellings of all columns at once, and find each column's runs of one number."""
+    """Count several columns: code all their cells at once, sort each column, and measure runs."""
     n_rows = len(columns[0])
     cells = pa.concat_arrays(columns)
     codes = cells.dictionary_encode(null_encoding="encode").indices.to_numpy().astype(np.int64)

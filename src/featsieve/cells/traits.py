@@ -30,7 +30,7 @@ SHORT_TIME = 1 << 15  # 12:30, which may be hours and minutes, or minutes and se
 PAST_MIDNIGHT = 1 << 16  # a duration of over 24 hours
 NANOSECONDS = 1 << 17  # a date that microseconds would round
 FAR = 1 << 18  # a date too far from 1970 for nanoseconds
-PLAIN = 1 << 19  # parsed with its whole column at once, so no other trait was looked for
+PLAIN = 1 << 19  # parsed with its whole column by one cast, so only its type is known
 FIRST_ZONE_BIT = 20  # from here on: which of `dates.SEASONAL_ZONES` have the cell's offset
 
 NUMBER = READABLE["."] | READABLE[","]
@@ -123,7 +123,7 @@ def is_ordinary_word(cells: pa.Array, gaps: Gaps) -> np.ndarray:
     strings.mark_words(offsets, chars, _shapes(gaps, has_spaces), is_word)
     # A last byte does not tell a wide space or a loose accent, either of which is UNTIDY.
     highest = used.max(initial=0)
-    if highest >= 128:
+    if highest >= 128:  # not all is ASCII
         is_word &= to_mask(pc.equal(pc.binary_length(trimmed(cells)), np.diff(offsets)))
     may_combine = highest >= 0xCC  # NFC leaves all text below U+0300 as it is
     if may_combine and not unicodedata.is_normalized("NFC", used.tobytes().decode()):
@@ -137,6 +137,7 @@ def _shapes(gaps: Gaps, has_spaces: bool) -> np.ndarray:
 
     Such a word does not start as a value may, and lacks the length and ends of every word with a
     meaning: the booleans, infinity, and `gaps.among_numbers`, which includes all other gaps.
+    DIGIT_FIRST is a word only if a letter follows a digit, as in 4f07. All else is UNKNOWN.
     """
     shapes = np.full((strings.MAX_LENGTH + 1, 256, 256), strings.UNKNOWN, np.uint8)
     # In UTF-8, 0xC2, 0xE2 and 0xEF lead currencies, the minus sign and full-width digits.

@@ -53,7 +53,7 @@ def check_size(what: str, n_bytes: int, options: ReadOptions) -> None:
 
 def piece_bytes(options: ReadOptions) -> int:
     """How much text a thread or a worker takes at a time, unless the lines are very long."""
-    return int(min(1 << (24 if options.on_cluster else 22), memory_limit(options) / 32)) + 1
+    return int(min((16 if options.on_cluster else 4) * 2**20, memory_limit(options) / 32)) + 1
 
 
 def memory_limit(options: ReadOptions) -> float:

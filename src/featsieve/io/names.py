@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 
 from featsieve.errors import InputError, Option, OptionError, suggestion
 
-ROW_LABELS = "__index_level_0__"  # the column that holds them, named as pandas stores it
+ROW_LABELS = "__index_level_0__"  # the column of row labels, as pandas names its index in Arrow
 
 _POSITION_WORDS = {"first": 1, "last": -1}
-_ALIKE = str.maketrans("_\u2018\u2019\u2013\u2014", " ''--")
+_TO_ASCII = str.maketrans("_\u2018\u2019\u2013\u2014", " ''--")
 _MAX_NAMES_TO_COMPARE = 50_000
 
 
@@ -52,7 +52,7 @@ def match_name(wanted: str, names: Sequence[str]) -> str | None:
 
 def fold(text: str) -> str:
     """`text` without what readers overlook: case, width, and the style of spaces and dashes."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_ALIKE).split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_TO_ASCII).split())
 
 
 def resolve_name(wanted: str, names: Sequence[str], what: str = "column") -> str:

@@ -27,12 +27,14 @@ class ReadOptions:
     The commands also set these:
 
     hints
-        How a related file was read, as in `Table.hints`. Unlike an option, a hint yields to this
-        file's own content. Only its "text" is binding: those columns stay text.
+        How a related file, such as an earlier part, was read. Most keys are names of options, but
+        yield to this file's own content. "names" lists its columns, "text" those that must stay
+        text, "skipped" the checksums of `skips`, and "given" the options that the user set for it.
     categorical
         The columns of labels, whose spelling is kept.
     lenient
-        The columns that may be unclear without a word, or of different kinds in different parts.
+        The columns that may be unclear with no message, or of different kinds in different parts.
+        A column is unclear if it mixes values with stray words, or can be read in two ways.
     allow_unclear
         Whether any other unclear column stays text, where it would be refused.
     keep_empty_rows
@@ -65,8 +67,8 @@ class ReadOptions:
     def __post_init__(self) -> None:
         self.transpose = self.transpose or None
         self.skip_lines = self.skip_lines or None
-        self.decimal = _by_name(self.decimal, DECIMAL_NAMES)
-        self.separator = _by_name(self.separator or None, SEPARATOR_NAMES)
+        self.decimal = _character_named(self.decimal, DECIMAL_NAMES)
+        self.separator = _character_named(self.separator or None, SEPARATOR_NAMES)
         self.separator = "\t" if self.separator == r"\t" else self.separator
         if self.separator and not re.fullmatch(r"[\x01-\x09\x0b-\x0c\x0e-!#-~]", self.separator):
             self._refuse("separator", "one ASCII character, tab or space")
@@ -108,7 +110,7 @@ class ReadOptions:
         given = getattr(self, name)
         return self.hints.get(name) if given is None else given
 
-    def text(self, names: Sequence[str]) -> list[str]:
+    def hinted_text(self, names: Sequence[str]) -> list[str]:
         """Those of `names` that were text in the related file."""
         hinted = set(map(fold, self.hints.get("text", ())))
         return [name for name in names if fold(name) in hinted] if hinted else []
@@ -125,6 +127,6 @@ class ReadOptions:
         return self.skip_lines is None and checksum in self._hinted_checksums
 
 
-def _by_name(given: str | None, names: dict[str, str]) -> str | None:
+def _character_named(given: str | None, names: dict[str, str]) -> str | None:
     """The character that a name such as "tab" stands for; anything else as it is."""
     return next((mark for mark, name in names.items() if name == given), given)

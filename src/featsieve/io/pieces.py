@@ -18,15 +18,15 @@ Run = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 
 @dataclass(kw_only=True, eq=False)
 class Piece(ABC):
-    """Some rows of the file `source`. `decisions`, `notes` and `hints` are as in a `Table`."""
+    """Some rows of the file `source`."""
 
     source: str
-    decisions: list[str] = field(default_factory=list)
-    notes: list[Message] = field(default_factory=list)
-    hints: dict[str, Any] = field(default_factory=dict)
+    decisions: list[str] = field(default_factory=list)  # how it is read, in words for the user
+    notes: list[Message] = field(default_factory=list)  # to be given as warnings
+    hints: dict[str, Any] = field(default_factory=dict)  # the decisions, for a related file
     n_bytes: int = 0  # of memory that it will take, where that is known beforehand
     schema: pa.Schema = None  # that of the whole table, once it is decided
-    constants: dict[str, pa.Scalar] = field(default_factory=dict)  # from the names of its folders
+    constants: dict[str, pa.Scalar] = field(default_factory=dict)  # from folders such as site=A
     cached: Any = None  # what has been read, for the next step in the same process
 
     def __getstate__(self) -> dict[str, Any]:
@@ -44,9 +44,8 @@ class Piece(ABC):
             table = table.append_column(name, pa.repeat(value, len(table)))
         if table.schema == self.schema:
             return table
-        return pa.table(
-            [cast_column(table[f.name], f.type) for f in self.schema], self.schema.names
-        )
+        columns = [cast_column(table[wanted.name], wanted.type) for wanted in self.schema]
+        return pa.table(columns, self.schema.names)
 
 
 @dataclass(kw_only=True, eq=False)

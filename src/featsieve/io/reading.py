@@ -14,7 +14,7 @@ from featsieve.cells.arrays import TEXT
 from featsieve.errors import FeatsieveWarning, InputError, Option
 from featsieve.io.options import ReadOptions
 from featsieve.io.parts.finding import find_parts
-from featsieve.io.parts.joining import cut, decide_schema, in_threads, join
+from featsieve.io.parts.joining import cut_files, decide_schema, in_threads, join
 from featsieve.io.source import Source, failures_named, source_name
 from featsieve.io.tables import DenseTable, Table
 from featsieve.io.text.grid import MemoryGrid, keys_of
@@ -106,7 +106,7 @@ def load(source: Source, options: ReadOptions) -> Any:
     # that picks such columns from all names, so `set` picks them all.
     as_stored = replace(options, lenient=set) if options.transpose else options
     paths = find_parts(source)  # the files of a folder or a pattern
-    pieces = cut(paths or [source], as_stored, in_threads)
+    pieces = cut_files(paths or [source], as_stored, in_threads)
     if isinstance(pieces, Table):  # ARFF, svmlight and MAT are read whole, and refuse `transpose`
         return pieces
     table = Table(source=source_name(source), options=as_stored)
@@ -142,8 +142,8 @@ def _transposed(table: DenseTable, options: ReadOptions) -> DenseTable:
     # The new columns are text, and are typed as those of a text file are.
     grid = MemoryGrid(source=table.source, keys=keys, options=options, columns=columns)
     grid.hints = table.hints | {"header": True, "transpose": True}
-    # The decimal mark to try first. Between semicolons, a comma is as likely as a point.
-    grid.mark = table.hints.get("decimal", None if table.hints.get("separator") == ";" else ".")
+    usual_mark = None if table.hints.get("separator") == ";" else "."  # None: either is as likely
+    grid.decimal_mark = table.hints.get("decimal", usual_mark)
     transposed = Table(source=table.source, options=options)
     transposed = join(decide_schema([grid], transposed, in_threads), transposed)
     return replace(transposed, decisions=[*table.decisions, "transposed"])

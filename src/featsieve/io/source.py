@@ -17,12 +17,12 @@ from featsieve.io.options import ReadOptions
 
 Source = str | Path | IO[Any]
 
-_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+_UNPACKER_BY_MAGIC: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
     **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
 }
-_CHUNK = 1 << 25
+_CHUNK_BYTES = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class File:
     name: str
     content: Path | bytes
     size: int
-    modified: int = 0  # when it was opened, to notice a change
+    modified: int = 0  # the file's mtime in ns when it was opened, to notice a change
     unpack: Callable[[IO[bytes]], Any] | None = None  # on a cluster, each worker unpacks its own
 
     @property
     def can_be_cut(self) -> bool:
         """Whether a piece can be read alone, as it cannot of a packed file or of UTF-16."""
-        start = self.read(size=64)
+        start = self.read(size=64)  # UTF-16 has zero bytes, and so has Parquet, which starts PAR1
         return not self.unpack and (b"\0" not in start or start.startswith(b"PAR1"))
 
     @contextmanager
@@ -69,9 +69,8 @@ def source_name(source: Source) -> str:
 def as_file(source: Source, options: ReadOptions, name: str) -> File:
     """Open `source`. A stream or a pipe is read into memory, and so is a packed file, unpacked."""
     if source == "-" or not isinstance(source, str | Path):
-        file = _read_into_memory(
-            name, sys.stdin.buffer if isinstance(source, str) else source, options
-        )
+        stream = sys.stdin.buffer if isinstance(source, str) else source
+        file = _read_into_memory(name, stream, options)
     elif Path(source).expanduser().is_file():
         path = Path(source).expanduser()
         file = File(name, path, path.stat().st_size, path.stat().st_mtime_ns)
@@ -80,7 +79,9 @@ def as_file(source: Source, options: ReadOptions, name: str) -> File:
         with Path(source).expanduser().open("rb") as pipe:
             file = _read_into_memory(name, pipe, options)
     start = file.read(size=16)
-    unpack = next((read for magic, read in _UNPACKERS.items() if start.startswith(magic)), None)
+    unpack = next(
+        (read for magic, read in _UNPACKER_BY_MAGIC.items() if start.startswith(magic)), None
+    )
     if unpack is None or options.on_cluster:
         return File(name, file.content, file.size, file.modified, unpack)
     with file.open() as packed, damage_reported("compressed"):
@@ -90,9 +91,9 @@ def as_file(source: Source, options: ReadOptions, name: str) -> File:
 def _read_into_memory(
     name: str, stream: IO[Any], options: ReadOptions, share_read: Callable[[], float] = lambda: 1
 ) -> File:
-    """Read to the end, but stop as soon as the part read foretells a size past the limit."""
+    """Read to the end, but raise once the bytes so far, over `share_read()`, pass the limit."""
     content = io.BytesIO()
-    while chunk := stream.read(_CHUNK):
+    while chunk := stream.read(_CHUNK_BYTES):
         content.write(chunk.encode() if isinstance(chunk, str) else chunk)
         check_unpacked_size(content.tell() / share_read(), options)
     return File(name, content.getvalue(), content.tell())

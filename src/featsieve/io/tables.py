@@ -32,8 +32,8 @@ class Table:
     hints: dict[str, Any] = field(default_factory=dict)  # the decisions, for a related file
     target: str | None = None  # if the format itself marks one
     weight: str | None = None  # likewise
-    nominal: list[str] = field(default_factory=list)  # labels that look like numbers
-    joined: list[str] = field(default_factory=list)  # the columns from a file of labels
+    nominal: list[str] = field(default_factory=list)  # columns of labels, even if like numbers
+    joined: list[str] = field(default_factory=list)  # the columns from the file of --labels
     unclear: dict[str, Message] = field(default_factory=dict)  # columns left as text, and why
 
     def take(self, names: Sequence[str]) -> Any:
@@ -53,13 +53,14 @@ class DenseTable(Table):
     """An Arrow table, with the row labels first if there are any."""
 
     stored: pa.Table
-    spellings: Callable[[Sequence[str]], dict[str, Any]] = lambda names: {}  # cells, by name
+    # Gives the cells of these columns as the file spelled them; {} for a format with types.
+    spellings: Callable[[Sequence[str]], dict[str, Any]] = lambda names: {}
 
     def take(self, names: Sequence[str]) -> pd.DataFrame:
         return to_pandas(self.stored.select(names))
 
     def to_frame(self) -> pd.DataFrame:
-        """The whole table, with any row labels as its index."""
+        """The whole table, with any row labels as its index if they are all distinct."""
         frame = self.take(self.names)
         if self.stored.field(0).name == ROW_LABELS and len(self.stored[0].unique()) == len(frame):
             frame.index = pd.Index(self.column(ROW_LABELS)).rename(None)
@@ -103,7 +104,6 @@ class SparseTable(Table):
         check_memory(self.n_rows, len(names), _DENSE_CELL_BYTES, self.options)
         numbers = map(from_floats, self.features(names).toarray(order="F").T)
         columns = dict(zip(names, numbers, strict=True))
-        decoded = {
-            name: self.decoders[name](columns[name]) for name in names if name in self.decoders
-        }
-        return pa.table(columns | decoded)
+        for name in columns.keys() & self.decoders.keys():
+            columns[name] = self.decoders[name](columns[name])
+        return pa.table(columns)

@@ -21,9 +21,9 @@ from featsieve.io.names import ROW_LABELS
 
 TEXT_EXTENSIONS = (".csv", ".tsv", ".csv.gz")
 EXTENSIONS = (*TEXT_EXTENSIONS, ".parquet", ".feather", ".xlsx", ".arff")
-_SHEET_ROWS = 1_048_575
-_SHEET_COLUMNS = 16_384
-_SHEET_CHARACTERS = 32_767
+_MAX_SHEET_ROWS = 1_048_575
+_MAX_SHEET_COLUMNS = 16_384
+_MAX_CELL_CHARACTERS = 32_767
 _SHEET_LARGEST_INTEGER = 10**15  # Excel keeps 15 digits
 _CELLS_PER_BATCH = 1 << 20
 # What a spreadsheet would run. After a sign that takes a call or a link, so -5 and -ve are safe.
@@ -103,7 +103,7 @@ def as_text(column: Any) -> pa.Array:
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
-def _write_lines(stream: Any, fields: list[pa.Array], separator: str) -> None:
+def _write_columns_as_lines(stream: Any, fields: list[pa.Array], separator: str) -> None:
     lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, TEXT))
     for span in threads.spans(len(lines), _CELLS_PER_BATCH // len(fields)):
         stream.write(("\n".join(lines[span].to_pylist()) + "\n").encode())
@@ -131,11 +131,11 @@ def _write_delimited(stream: Any, columns: pa.Table, separator: str) -> int:
         fields.append(text)
     # Readers skip a row of nothing but separators, so a row of gaps starts with "".
     fields[0] = pc.if_else(is_empty_row, pa.scalar('""', TEXT), fields[0])
-    _write_lines(stream, fields, separator)
+    _write_columns_as_lines(stream, fields, separator)
     return n_formulas
 
 
-class _Exact(float):
+class _ExactFloat(float):
     """XlsxWriter formats a float with 16 digits, and some take 17."""
 
     def __format__(self, _: str) -> str:
@@ -145,8 +145,8 @@ class _Exact(float):
 def _write_workbook(stream: IO[bytes], columns: pa.Table) -> None:
     from xlsxwriter import Workbook
 
-    if columns.num_rows > _SHEET_ROWS or columns.num_columns > _SHEET_COLUMNS:
-        most = f"{_SHEET_ROWS:,} rows of {_SHEET_COLUMNS:,} columns"
+    if columns.num_rows > _MAX_SHEET_ROWS or columns.num_columns > _MAX_SHEET_COLUMNS:
+        most = f"{_MAX_SHEET_ROWS:,} rows of {_MAX_SHEET_COLUMNS:,} columns"
         raise LimitError(f"A sheet holds at most {most}. Write .csv or .parquet instead.")
     packed = io.BytesIO()  # so that a full disk is an OSError of ours, not a half-closed archive
     book = Workbook(packed, {"in_memory": True})
@@ -162,7 +162,7 @@ def _write_workbook(stream: IO[bytes], columns: pa.Table) -> None:
         for i, value in enumerate([name, *column.to_pylist()]):
             value = _for_sheet(value)
             if isinstance(value, str):  # never `write`, which takes "=..." for a formula
-                if len(value) > _SHEET_CHARACTERS:
+                if len(value) > _MAX_CELL_CHARACTERS:
                     raise LimitError(f"A value of {name!r} is too long for a sheet. Write .csv.")
                 sheet.write_string(i, j, value)
             elif value is not None:
@@ -177,10 +177,10 @@ def _write_workbook(stream: IO[bytes], columns: pa.Table) -> None:
 
 def _for_sheet(value: Any) -> Any:
     """The value itself if a cell can hold it exactly, and otherwise its text."""
-    if value is None or value != value:
+    if value is None or value != value:  # NaN or NaT
         return None
     if isinstance(value, float):
-        return _Exact(value) if math.isfinite(value) else str(value)
+        return _ExactFloat(value) if math.isfinite(value) else str(value)
     if isinstance(value, int) and abs(value) < _SHEET_LARGEST_INTEGER:
         return value
     if isinstance(value, datetime.date) and value.year > 1900 and not getattr(value, "tzinfo", 0):
@@ -223,7 +223,7 @@ def _write_arff(
         else:
             weights = [pc.replace_substring_regex(as_text(column), "^(.+)$", r"{\1}")]
     stream.write("\n".join([*header, "", "@data", ""]).encode())
-    _write_lines(stream, fields + weights, ",")
+    _write_columns_as_lines(stream, fields + weights, ",")
 
 
 def _arff_column(name: str, column: pa.ChunkedArray, is_nominal: bool) -> tuple[str, pa.Array]:

@@ -27,13 +27,13 @@ class Format(NamedTuple):
     """A format's reader, how its files are recognised, and the options that apply to it."""
 
     read: Reader
-    start: bytes  # a pattern for the first bytes
+    start: bytes  # a regular expression for the first bytes, once their zeros are removed
     extensions: str  # separated by spaces
     options: str  # likewise
 
 
-def _whole(label: str, load: Callable[[File, ReadOptions], Any]) -> Reader:
-    """The reader of a format that has types, and is one piece."""
+def _one_piece(label: str, load: Callable[[File, ReadOptions], Any]) -> Reader:
+    """The reader of a format that stores its columns' types, and that `load` reads whole."""
 
     def read(file: File, options: ReadOptions) -> list[Piece]:
         own = partial(load, file, options)
@@ -44,12 +44,12 @@ def _whole(label: str, load: Callable[[File, ReadOptions], Any]) -> Reader:
 
 
 def _statistical(label: str, start: bytes, extensions: str) -> Format:
-    read = _whole(label, partial(read_statistical, label.lower()))
-    return Format(read, start, extensions, _TYPED)
+    read = _one_piece(label, partial(read_statistical, label.lower()))
+    return Format(read, start, extensions, _TYPED_OPTIONS)
 
 
-_TYPED = "encoding transpose"
-_CELLS = "header skip_lines decimal gaps stray_words date_order transpose"
+_TYPED_OPTIONS = "encoding transpose"
+_TEXT_OPTIONS = "header skip_lines decimal gaps stray_words date_order transpose"
 _ARFF = rb"(?i)(?:\s|%[^\r\n]*+)*+@(?:relation|attribute)\s"
 _SVMLIGHT = (  # comments and rows of a label alone may come before the first index:value
     rb"(?:\s|#[^\r\n]*+|[-+.\deE,]++(?=[ \t]*[\r\n]))*+"
@@ -57,17 +57,17 @@ _SVMLIGHT = (  # comments and rows of a label alone may come before the first in
 )
 _JSONL = rb'\s*\{\s*".*\}\s*\n\s*\{'
 FORMATS = {
-    "xlsx": Format(read_xlsx, rb"PK\x03\x04|\xd0\xcf\x11\xe0", "xlsx", f"sheet {_CELLS}"),
+    "xlsx": Format(read_xlsx, rb"PK\x03\x04|\xd0\xcf\x11\xe0", "xlsx", f"sheet {_TEXT_OPTIONS}"),
     "parquet": Format(read_parquet, rb"PAR1\x15", "parquet", "transpose"),
-    "feather": Format(_whole("Feather", read_feather), rb"ARROW1|FEA1", "feather", "transpose"),
+    "feather": Format(_one_piece("Feather", read_feather), rb"ARROW1|FEA1", "feather", "transpose"),
     "stata": _statistical("Stata", rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01", "dta"),
     "spss": _statistical("SPSS", rb"(?s)\$FL[23]@|.{400,500}SPSSPORT", "sav zsav por"),
     "sas": _statistical("SAS", rb"\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB", "sas7bdat xpt"),
     "mat": Format(read_mat, rb"MATLAB [57]", "mat", ""),
-    "jsonl": Format(_whole("JSON Lines", read_jsonl), _JSONL, "jsonl ndjson", _TYPED),
+    "jsonl": Format(_one_piece("JSON Lines", read_jsonl), _JSONL, "jsonl ndjson", _TYPED_OPTIONS),
     "arff": Format(read_arff, _ARFF, "arff", "encoding"),
     "svmlight": Format(read_svmlight, _SVMLIGHT, "svmlight", "encoding"),
-    "csv": Format(read_csv, rb"(?!)", "", f"encoding separator quotes {_CELLS}"),
+    "csv": Format(read_csv, rb"(?!)", "", f"encoding separator quotes {_TEXT_OPTIONS}"),
 }
 _NOT_READ = {
     "JSON, but not one object a line": rb'\s*(?:\[\s*)?\{\s*"|\s*\[\s*\[',

@@ -26,7 +26,7 @@ WEIGHT_NAME = "instance_weight"
 _CELL_BYTES = 48  # a value's text, row, column and number
 _CELLS_PER_BATCH = 1 << 18
 
-Decoder = Callable[[pa.Array], pa.Array]
+Decoder = Callable[[pa.Array], pa.Array]  # from a column's numbers back to its values
 
 
 class _Data(NamedTuple):
@@ -105,18 +105,18 @@ def _as_numbers(
         if attribute.kind == "numeric" and (data.is_sparse or j not in has_long_numbers):
             continue
         own = order[starts[j] : starts[j + 1]]
+        text = data.text.take(own)
         if attribute.kind != "numeric":
-            numbers[own], decoders[names[j]] = _encode(
-                data.text.take(own), attribute, data.is_sparse
-            )
-        elif (exact := cast_or_none(data.text.take(own), pa.int64())) is not None:
+            numbers[own], decoders[names[j]] = _encode(text, attribute, data.is_sparse)
+        elif (exact := cast_or_none(text, pa.int64())) is not None:
+            # A float would round these integers, so it holds their position in `exact`.
             numbers[own], decoders[names[j]] = np.arange(len(own)), exact.take
-    misfits = np.flatnonzero(np.isnan(numbers) & to_mask(pc.not_equal(data.text, "NaN")))
-    if len(misfits):
-        attribute = attributes[data.columns[misfits[0]]]
-        value = data.text[misfits[0]].as_py()[:40]
+    invalid = np.flatnonzero(np.isnan(numbers) & to_mask(pc.not_equal(data.text, "NaN")))
+    if len(invalid):
+        attribute = attributes[data.columns[invalid[0]]]
+        value = data.text[invalid[0]].as_py()[:40]
         problem = f"has {value!r}, which is not a value of the {attribute.kind} attribute"
-        raise line_error(data.lines[data.rows[misfits[0]]], f"{problem} {attribute.name!r}.")
+        raise line_error(data.lines[data.rows[invalid[0]]], f"{problem} {attribute.name!r}.")
     return numbers, decoders
 
 
@@ -135,7 +135,7 @@ def _read_header(lines: Iterator[tuple[int, str]]) -> list[Attribute]:
 
 
 def _encode(text: pa.Array, attribute: Attribute, is_sparse: bool) -> tuple[np.ndarray, Decoder]:
-    """Dates as milliseconds, or labels as level numbers, with NaN for a misfit; and a decoder."""
+    """Dates as milliseconds, or labels as level numbers, with NaN if invalid; and a decoder."""
     if attribute.kind == "date":
         form = attribute.date_format
         try:

@@ -26,19 +26,19 @@ pa.array(pd.array([], "period[D]"))  # this has pandas tell Arrow of its periods
 def read_parquet(file: File, options: ReadOptions) -> list[TypedPiece]:
     """One piece or, on a cluster, one for each run of row groups."""
     with damage_reported("Parquet"), _parquet(file) as opened:
-        about = opened.metadata
-        groups = [about.row_group(number) for number in range(about.num_row_groups)]
-    width = about.num_columns
+        metadata = opened.metadata
+        groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    width = metadata.num_columns
     check_columns(width)
-    check_memory(about.num_rows, width, _CELL_BYTES, options)
+    check_memory(metadata.num_rows, width, _CELL_BYTES, options)
     check_unpacked_size(sum(group.total_byte_size for group in groups), options)
-    starts = np.cumsum([0, *(group.num_rows for group in groups)]).tolist()
+    first_rows = np.cumsum([0, *(group.num_rows for group in groups)]).tolist()
     rows_per_piece = piece_bytes(options) // (2 * width + 1) + 1 if options.on_cluster else np.inf
     pieces = []
-    for _, run in groupby(range(len(groups)), lambda number: starts[number] // rows_per_piece):
+    for _, run in groupby(range(len(groups)), lambda number: first_rows[number] // rows_per_piece):
         numbers = list(run)
-        load = partial(_read_row_groups, file, numbers, starts[numbers[0]])
-        size = (starts[numbers[-1] + 1] - starts[numbers[0]]) * width * _CELL_BYTES
+        load = partial(_read_row_groups, file, numbers, first_rows[numbers[0]])
+        size = (first_rows[numbers[-1] + 1] - first_rows[numbers[0]]) * width * _CELL_BYTES
         pieces.append(TypedPiece(source=file.name, decisions=["Parquet"], load=load, n_bytes=size))
     return pieces
 

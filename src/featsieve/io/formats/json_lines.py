@@ -38,9 +38,8 @@ def read_jsonl(file: File, options: ReadOptions) -> pa.Table:
     with damage_reported("JSON Lines"):
         table = _read_with_arrow(text, options) or _read_by_line(text, options)
     columns = dict(zip(clean_names(table.column_names), table.columns, strict=True))
-    strings = {
-        n: c.combine_chunks().cast(TEXT) for n, c in columns.items() if c.type == pa.string()
-    }
+    string_names = [name for name in columns if columns[name].type == pa.string()]
+    strings = {name: columns[name].combine_chunks().cast(TEXT) for name in string_names}
     integers = {n: _dates_if_epoch(n, c) for n, c in columns.items() if c.type == pa.int64()}
     return pa.table(columns | _dates_or_text(strings) | integers)
 
@@ -83,7 +82,7 @@ def _read_by_line(text: bytes, options: ReadOptions) -> pa.Table:
     values_by_name: dict[str, dict[int, Any]] = {}  # the values of each column, by row
     n_rows = 0
     for row in _objects(text):
-        for name, value in _leaves(row, ""):
+        for name, value in _flat_fields(row, ""):
             if name not in values_by_name:
                 values_by_name[name] = {}
                 check_columns(len(values_by_name))
@@ -97,10 +96,10 @@ def _read_by_line(text: bytes, options: ReadOptions) -> pa.Table:
     return pa.table({name: columns[name] for name in columns if name not in empty})
 
 
-def _leaves(row: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+def _flat_fields(row: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
     for key, value in row.items():
         if isinstance(value, dict):
-            yield from _leaves(value, f"{prefix}{key}.")
+            yield from _flat_fields(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
 
@@ -119,7 +118,8 @@ def _as_column(values: dict[int, Any], n_rows: int) -> pa.Array:
 
 def _dates_or_text(columns: Arrays) -> Arrays:
     """JSON has no dates, so strings that all are dates become them. Other strings are tidied."""
-    context = Context(Gaps(), dict.fromkeys(STYLES), dict.fromkeys(STYLES, ""), "text")
+    no_styles = dict.fromkeys(STYLES, "")  # no decimal mark or order of dates is known
+    context = Context(Gaps(), given=dict.fromkeys(STYLES), usual=no_styles, stray_words="text")
     plain = parse_plain(columns, ".", context.gaps, set())
     parsers = {}
     others = {name: cells for name, cells in columns.items() if name not in plain}

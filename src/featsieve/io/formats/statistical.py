@@ -49,19 +49,19 @@ def read_statistical(program: str, file: File, options: ReadOptions) -> pa.Table
         read = pyreadstat.read_xport if data.startswith(b"HEADER") else pyreadstat.read_sas7bdat
     encoding = {"encoding": options.encoding} if options.encoding else {}
     with damage_reported("Stata, SPSS or SAS"):
-        _, about = read(io.BytesIO(data), metadataonly=True, **encoding)
-        check_memory(about.number_rows or 0, about.number_columns, _CELL_BYTES, options)
+        _, metadata = read(io.BytesIO(data), metadataonly=True, **encoding)
+        check_memory(metadata.number_rows or 0, metadata.number_columns, _CELL_BYTES, options)
         # Its own conversion would wrap durations at 24 hours, and knows few formats of dates.
         frame, _ = read(io.BytesIO(data), disable_datetime_conversion=True, **encoding)
-        label_sets = about.value_labels
+        label_sets = metadata.value_labels
         path = Path(file.name).expanduser()
         for catalog in (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat")):
             if program == "sas" and catalog.exists():  # SAS keeps its labels apart
                 label_sets = pyreadstat.read_sas7bcat(catalog)[1].value_labels
         columns = []
         for name, values in frame.items():
-            labels = label_sets.get(about.variable_to_label.get(name), {})
-            display_format = about.original_variable_types.get(name) or ""
+            labels = label_sets.get(metadata.variable_to_label.get(name), {})
+            display_format = metadata.original_variable_types.get(name) or ""
             columns.append(_as_column(values, labels, program, display_format))
     return pa.table(columns, clean_names(frame.columns))
 

@@ -35,16 +35,16 @@ def read_xlsx(file: File, options: ReadOptions) -> list[MemoryGrid]:
     is_zip = data.startswith(b"PK")
     if not is_zip and _ENCRYPTED in data:
         raise InputError("It is a workbook with a password. Save a copy without one.")
-    has_merges = b"opendocument" not in data[:100]  # calamine cannot tell those of such a file
+    knows_merges = b"opendocument" not in data[:100]  # calamine cannot tell those of such a file
     with damage_reported("workbook"):
         notes = _check_archive(zipfile.ZipFile(io.BytesIO(data)), options) if is_zip else []
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = _choose_sheet(book, options, has_merges)
+        sheet = _choose_sheet(book, options, knows_merges)
         values = sheet.to_python()
     top, left = sheet.start or (0, 0)
     mark = options.decimal or "."
     skipped: set[int] = set()
-    rows = [Record(n, [_spelled(v, mark) for v in row]) for n, row in enumerate(values, top + 1)]
+    rows = [Record(n, [_as_text(v, mark) for v in row]) for n, row in enumerate(values, top + 1)]
     rows = [row for row in rows if not options.skips(row.line, repr(row.fields).encode(), skipped)]
     filled = [row for row in rows if any(map(str.strip, row.fields))]
     if not filled:
@@ -54,17 +54,17 @@ def read_xlsx(file: File, options: ReadOptions) -> list[MemoryGrid]:
     first, header = find_header(filled[:_HEAD_ROWS], iter(filled), width, "", options)
     data_line = first.line + (header is not None)
     body = {n: row for n, row in (rows if options.keep_empty_rows else filled) if n >= data_line}
-    for (first_row, column), (last_row, _) in sheet.merged_cell_ranges if has_merges else ():
+    for (first_row, column), (last_row, _) in sheet.merged_cell_ranges if knows_merges else ():
         merged = [body[line] for line in range(first_row + 1, last_row + 2) if line in body]
         if first_row + 1 in body and 0 <= column - left < width:
             for row in merged:  # the value is stored in the first row only
                 row[column - left] = merged[0][column - left]
 
-    typed = list(zip(*(values[line - top - 1] for line in body), strict=True))
-    with_commas = [] if options.decimal else _with_decimal_commas(typed)
+    native = list(zip(*(values[line - top - 1] for line in body), strict=True))  # by column
+    with_commas = [] if options.decimal else _with_decimal_commas(native)
     for j in with_commas:  # or a true 1.234 among text such as 1,5 would be over a thousand
-        for row, value in zip(body.values(), typed[j], strict=True):
-            row[j] = _spelled(value, ",") if isinstance(value, float) else row[j]
+        for row, value in zip(body.values(), native[j], strict=True):
+            row[j] = _as_text(value, ",") if isinstance(value, float) else row[j]
 
     columns = columns_of(list(body.values()), width)
     grid = MemoryGrid(source=file.name, options=options, columns=columns, lines=list(body))
@@ -72,11 +72,11 @@ def read_xlsx(file: File, options: ReadOptions) -> list[MemoryGrid]:
     grid.decisions = [f"workbook, sheet {sheet.name!r}{among}"]
     grid.hints = {"sheet": sheet.name, "skipped": skipped}
     grid.notes = notes
-    grid.mark = mark
+    grid.decimal_mark = mark
     grid.set_header(header, first.line, width)
     grid.slow_keys = {grid.keys[j] for j in with_commas}
-    if not (options.decimal or options.date_order):  # which say that text holds values
-        grid.text_keys = {grid.keys[j] for j, own in enumerate(typed) if _is_text(own)}
+    if not (options.decimal or options.date_order):  # either says that text holds values
+        grid.text_keys = {grid.keys[j] for j, own in enumerate(native) if _is_text(own)}
         grid.text_keys -= grid.slow_keys
     return [grid]
 
@@ -103,7 +103,7 @@ def _check_archive(archive: zipfile.ZipFile, options: ReadOptions) -> list[Messa
     if not re.search(r"xl/|content\.xml", " ".join(archive.namelist())):
         raise InputError("It is a zip archive and no workbook, which is not read. Unpack it first.")
     check_unpacked_size(sum(member.file_size for member in archive.infolist()), options)
-    results = set()
+    results = set()  # the saved values of formulas
     for name in archive.namelist():
         if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
             xml = archive.read(name)
@@ -124,7 +124,7 @@ def _check_archive(archive: zipfile.ZipFile, options: ReadOptions) -> list[Messa
 def _extent(cells: list[tuple[bytes, bytes]]) -> tuple[int, int]:
     """The rows and columns up to the furthest of these cells, each such as (b"AB", b"12")."""
     last = max((letters for letters, _ in cells), key=lambda name: (len(name), name), default=b"")
-    n_columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+    n_columns = sum((char - ord("A") + 1) * 26**place for place, char in enumerate(reversed(last)))
     return max((int(row) for _, row in cells), default=0), n_columns
 
 
@@ -143,7 +143,7 @@ def _choose_sheet(book: Any, options: ReadOptions, load_merged_cells: bool) -> A
     return max(sheets, key=lambda sheet: sheet.height * sheet.width)
 
 
-def _spelled(value: object, mark: str) -> str:
+def _as_text(value: object, mark: str) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0").replace(".", mark)
     return str(value)

@@ -12,7 +12,7 @@ import dask.dataframe as dd
 from featsieve.cells.arrays import to_pandas
 from featsieve.io.options import ReadOptions
 from featsieve.io.parts.finding import find_parts
-from featsieve.io.parts.joining import cut, decide_schema, join
+from featsieve.io.parts.joining import cut_files, decide_schema, join
 from featsieve.io.pieces import Piece, Run
 from featsieve.io.tables import Table
 
@@ -30,13 +30,13 @@ class ClusterTable(Table):
 
 
 def load_on_cluster(client: Any, source: str, options: ReadOptions) -> ClusterTable:
-    """Have the workers read every piece once, so that a misfit is named before the fit."""
+    """Have the workers read every piece once, so that a bad cell is reported before the fit."""
 
     def run(work: Any, jobs: Sequence[Any]) -> list[Any]:
         return list(client.gather(client.map(work, jobs, pure=False)))
 
     path = Path(source).expanduser().absolute()  # workers have folders of their own
-    pieces: Any = cut(find_parts(path) or [path], options, run)
+    pieces: Any = cut_files(find_parts(path) or [path], options, run)
     table = Table(source=str(path), options=options)
     pieces = decide_schema(pieces, table, run)
     table.decisions.insert(0, f"{len(pieces):,} partitions on a cluster")

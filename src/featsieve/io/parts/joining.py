@@ -1,6 +1,7 @@
 """From files to pieces, from those to one schema, and then to one table.
 
-A single file goes this way too, so a result does not depend on how the rows are divided.
+A piece is some rows of one file, and a grid is a piece of text. A single file goes this way too, so
+a result does not depend on how the rows are divided. `run` maps a function in threads or on Dask.
 """
 
 import warnings
@@ -20,7 +21,7 @@ from featsieve.io.limits import check_size
 from featsieve.io.names import ROW_LABELS
 from featsieve.io.options import ReadOptions
 from featsieve.io.parts.finding import folder_columns
-from featsieve.io.parts.schema import common_types, kind_of, length_and_types
+from featsieve.io.parts.schema import Types, common_types, kind_of, length_and_types
 from featsieve.io.pieces import Piece, Run, check_same_columns
 from featsieve.io.source import Source, as_file, failures_named, source_name
 from featsieve.io.tables import DenseTable, Table
@@ -30,7 +31,7 @@ from featsieve.io.text.grid import Grid, MemoryGrid, columns_of
 in_threads: Run = partial(threads.run, stage="reading")
 
 
-def cut(sources: Sequence[Source], options: ReadOptions, run: Run) -> list[Piece] | Table:
+def cut_files(sources: Sequence[Source], options: ReadOptions, run: Run) -> list[Piece] | Table:
     """The pieces of the files, or the table if the one file is of a format that is read whole."""
     found = run(partial(_cut_file, options), sources[:1])
     _, first = found[0]
@@ -69,17 +70,22 @@ def decide_schema(pieces: list[Piece], table: Table, run: Run) -> list[Piece]:
     """Give the pieces one schema, fill in `table` and warn. Return the pieces that have rows."""
     grid_lengths = type_columns([piece for piece in pieces if isinstance(piece, Grid)], table, run)
     typed = [piece for piece in pieces if not isinstance(piece, Grid)]
-    outlines: dict[Piece, Any] = dict(zip(typed, run(length_and_types, typed), strict=True))
+    lengths: dict[Piece, int] = {}
+    types_of: dict[Piece, Types] = {}
+    for piece, outline in zip(typed, run(length_and_types, typed), strict=True):
+        lengths[piece], types_of[piece] = outline
     if grid_lengths:
         first = next(iter(grid_lengths))
         grid_types = {name: first.parsers[key].type for key, name in first.names.items()}
-        outlines |= {grid: (n_rows, grid_types) for grid, n_rows in grid_lengths.items()}
-    pieces = [piece for piece in pieces if piece in outlines and all(outlines[piece])]
+        lengths.update(grid_lengths.items())
+        types_of |= dict.fromkeys(grid_lengths, grid_types)
+    pieces = [piece for piece in pieces if lengths.get(piece) and types_of[piece]]
     if not pieces:
         raise InputError(f"Cannot read {table.source}. It is empty, or has no rows of data.")
 
-    types = common_types({piece: outlines[piece][1] for piece in pieces}, table.options, run)
-    types |= {n: TEXT for n in table.options.text(list(types)) if kind_of(types[n]) == "numbers"}
+    types = common_types({piece: types_of[piece] for piece in pieces}, table.options, run)
+    hinted_text = table.options.hinted_text(list(types))
+    types |= {name: TEXT for name in hinted_text if kind_of(types[name]) == "numbers"}
     constants = _from_folders(table, [piece.source for piece in pieces], types)
     labels = {ROW_LABELS: types[ROW_LABELS]} if ROW_LABELS in types else {}
     schema = pa.schema(labels | {name: column.type for name, column in constants.items()} | types)
@@ -89,7 +95,7 @@ def decide_schema(pieces: list[Piece], table: Table, run: Run) -> list[Piece]:
 
     table.schema = schema
     table.names = schema.names[len(labels) :]
-    table.n_rows = sum(outlines[piece][0] for piece in pieces)
+    table.n_rows = sum(lengths[piece] for piece in pieces)
     table.decisions[:0] = pieces[0].decisions
     skipped = set().union(*(piece.hints.get("skipped", ()) for piece in pieces))
     table.hints |= pieces[0].hints | {"skipped": sorted(skipped)}
@@ -107,7 +113,7 @@ def _from_folders(table: Table, files: list[str], known: dict[str, Any]) -> dict
     if not keys:
         return {}
     columns = columns_of([[row[key] for key in keys] for row in rows], len(keys))
-    options = ReadOptions(lenient=set, hints={"text": table.options.text(keys)})
+    options = ReadOptions(lenient=set, hints={"text": table.options.hinted_text(keys)})
     grid = MemoryGrid(source=table.source, keys=[*keys], options=options, columns=columns)
     type_columns([grid], Table(options=options), in_threads)
     return dict(zip(keys, grid.read().columns, strict=True))

@@ -1,4 +1,8 @@
-"""Naming and typing the columns of a text table, once for all the grids that hold its rows."""
+"""Naming and typing the columns of a text table, once for all the grids that hold its rows.
+
+A grid is a block of cells. Its scan counts each column's cells by their traits (number, date, gap
+and so on), and a column's tally joins those counts. A key is a column's name, or else its position.
+"""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -19,11 +23,10 @@ from featsieve.io.options import ColumnChoice
 from featsieve.io.pieces import Run, check_same_columns, kind_conflict
 from featsieve.io.tables import Table
 from featsieve.io.text import notes
-from featsieve.io.text.grid import Grid, GridScan, Key
+from featsieve.io.text.grid import Grid, Key, Scans, Tallies
 from featsieve.io.text.totals import find_totals
 
-Scans = dict[Grid, GridScan]
-Tallies = dict[Key, Tally]
+_MAX_NOTES = 5
 
 
 def type_columns(grids: list[Grid], table: Table, run: Run) -> dict[Grid, int]:
@@ -41,21 +44,24 @@ def type_columns(grids: list[Grid], table: Table, run: Run) -> dict[Grid, int]:
         scans = _scan(grids, run)
     if not scans:
         return {}
-    tallies = _tallies(scans)
-    names = _names(scans, tallies)
-    as_labels = _keys_of(names, table.options.categorical)
-    as_text = _keys_of(names, table.options.text).union(*(grid.text_keys for grid in scans))
-    # The fast path keeps no spellings. Scan again without it wherever they turn out to matter.
-    slow_keys = _needing_spellings(tallies, as_labels | as_text, scans)
+    tallies = _merge_scans(scans)
+    names = _final_names(scans, tallies)
+    as_labels = _chosen_keys(names, table.options.categorical)
+    as_text = _chosen_keys(names, table.options.hinted_text)
+    as_text.update(*(grid.text_keys for grid in scans))
+    # The fast path (trait PLAIN) keeps no spellings. Scan again without it wherever they matter.
+    slow_keys = _keys_to_rescan(tallies, as_labels | as_text, scans)
     if slow_keys:
         for grid in scans:
             grid.slow_keys = grid.slow_keys | slow_keys
         scans = _scan(list(scans), run)
-        tallies = _tallies(scans)
+        tallies = _merge_scans(scans)
     # Integers such as 1, 2 and 3 are the only labels that a number spells as they were.
-    as_text |= {key for key in as_labels if not _are_plain_integers(tallies[key])}
+    as_text |= {key for key in as_labels if not _keeps_labels_intact(tallies[key])}
     parsers = _choose_parsers(names, tallies, as_text, scans, table)
     notes.keep_na_as_level(names, tallies, parsers, scans, table)
+    if (n_notes := len(table.notes)) > _MAX_NOTES:
+        table.notes[_MAX_NOTES:] = [Message(f"{n_notes:,} columns in all have such values.")]
     notes.describe_styles(names, tallies, parsers, scans, table)
     for grid in scans:
         grid.names = names
@@ -68,7 +74,7 @@ def _scan(grids: list[Grid], run: Run) -> Scans:
     return {grid: scan for grid, scan in scans if scan.n_rows}
 
 
-def _tallies(scans: Scans) -> Tallies:
+def _merge_scans(scans: Scans) -> Tallies:
     """Add up the scans. Columns with the very same groups, as plain ones have, share a tally."""
     groups: dict[Key, list[Group]] = defaultdict(list)
     for scan in scans.values():
@@ -78,7 +84,7 @@ def _tallies(scans: Scans) -> Tallies:
     return {key: shared.setdefault(tuple(map(id, own)), Tally(own)) for key, own in groups.items()}
 
 
-def _names(scans: Scans, tallies: Tallies) -> dict[Key, str]:
+def _final_names(scans: Scans, tallies: Tallies) -> dict[Key, str]:
     """The final name of each column that has a name or a value, in the order of the first file."""
     unnamed = {key: tally for key, tally in tallies.items() if isinstance(key, int)}
     empty = {k for k, own in unnamed.items() if own.all_have(traits.GAP) and own.spellings == {""}}
@@ -102,17 +108,17 @@ def _has_row_labels(scans: Scans) -> bool:
     return all(len(column.unique()) == len(column) for column in columns)
 
 
-def _keys_of(names: dict[Key, str], choose: ColumnChoice) -> set[Key]:
+def _chosen_keys(names: dict[Key, str], choose: ColumnChoice) -> set[Key]:
     chosen = set(choose([name for name in names.values() if name != ROW_LABELS]))
     return {key for key, name in names.items() if name in chosen}
 
 
-def _needing_spellings(tallies: Tallies, declared: set[Key], scans: Scans) -> set[Key]:
+def _keys_to_rescan(tallies: Tallies, declared: set[Key], scans: Scans) -> set[Key]:
     """The columns that took the fast path in some grid, but may not be what they seemed there."""
     plain = {key for key, tally in tallies.items() if tally.traits & traits.PLAIN}
     # Where commas may be decimal, even a plain 1.234 may be over a thousand. Not so in a sheet.
     options = next(iter(scans)).options
-    tried = {grid.mark for grid in scans if "separator" in grid.hints}
+    tried = {grid.decimal_mark for grid in scans if "separator" in grid.hints}
     marks = shown_styles(set(tallies.values()), "decimal") | {options.hints.get("decimal")}
     if not options.decimal and tried and (None in tried or len((marks - {None}) | tried) > 1):
         return plain
@@ -125,13 +131,13 @@ def _needing_spellings(tallies: Tallies, declared: set[Key], scans: Scans) -> se
     return {key for key in plain if key in declared or is_mixed(tallies[key])}
 
 
-def _are_plain_integers(tally: Tally) -> bool:
+def _keeps_labels_intact(tally: Tally) -> bool:
     is_exact = tally.all_have(traits.DIGITS | traits.GAP) and not tally.traits & traits.CODE
     return is_exact or not tally.traits & traits.VALUE
 
 
-def _context(tallies: Tallies, grid: Grid, table: Table) -> Context:
-    """What the whole table says about a column whose own cells fit both marks or orders."""
+def _table_context(tallies: Tallies, grid: Grid, table: Table) -> Context:
+    """The table's decimal mark and order of dates, for a column whose own cells fit either."""
     options = table.options
     shown = {option: shown_styles(set(tallies.values()), option) for option in STYLES}
     usual = {}
@@ -139,10 +145,10 @@ def _context(tallies: Tallies, grid: Grid, table: Table) -> Context:
         hint = options.hints.get(option)
         if option == "decimal" and options.hints.get("separator") != grid.hints.get("separator"):
             hint = None  # it comes from a file of another dialect
-        insisted = hint if option in options.hints.get("given", ()) else None
+        given_earlier = hint if option in options.hints.get("given", ()) else None
         agreed = min(shown[option]) if len(shown[option]) == 1 else None
-        usual[option] = getattr(options, option) or insisted or agreed or hint or ""
-    table.hints |= {option: style for option, style in usual.items() if style}
+        usual[option] = getattr(options, option) or given_earlier or agreed or hint or ""
+    table.hints |= {option: style for option, style in usual.items() if style}  # for later files
     if grid.hints.get("separator") == "," and not shown["decimal"]:
         usual["decimal"] = usual["decimal"] or "."
     given = {option: getattr(options, option) for option in STYLES}
@@ -155,9 +161,9 @@ def _choose_parsers(
 ) -> dict[Key, Parser]:
     """The parser of each column. An unclear one is an error, unless the options allow it."""
     options = table.options
-    context = _context(tallies, next(iter(scans)), table)
+    context = _table_context(tallies, next(iter(scans)), table)
     infer = cache(partial(infer_type, context=context))
-    lenient = _keys_of(names, options.lenient)
+    lenient = _chosen_keys(names, options.lenient)
     parsers = {}
     for key, name in names.items():
         tally = tallies[key]
@@ -170,7 +176,7 @@ def _choose_parsers(
         else:
             parsers[key], doubt = infer(tally)
             if doubt is not None:
-                _report(doubt, key, name, scans, table)
+                _report_doubt(doubt, key, name, scans, table)
             if parsers[key].type == TEXT and tally.traits & (traits.VALUE | traits.BOOLEAN):
                 table.nominal.append(name)  # or the fit would type its text a second time
                 if not options.allow_unclear and options.stray_words != "text":
@@ -180,14 +186,14 @@ def _choose_parsers(
     return parsers
 
 
-def _report(doubt: Doubt, key: Key, name: str, scans: Scans, table: Table) -> None:
+def _report_doubt(doubt: Doubt, key: Key, name: str, scans: Scans, table: Table) -> None:
     """Raise the doubt or note it, with the line of the first cell that it is about."""
     if doubt.outcome == "unclear" and table.options.allow_unclear:
         word = min(doubt.cells.spellings)[:40]
         stays = f"Column {name!r} stays text, since {word!r} {doubt.problem}."
         table.unclear[name] = Message(stays, doubt.advice)
         return
-    if doubt.outcome != "unclear" and len(table.notes) >= notes.MAX_NOTES:
+    if doubt.outcome != "unclear" and len(table.notes) >= _MAX_NOTES:
         table.notes.append(Message())  # only counted, since finding a line is slow
         return
     first = doubt.cells.groups[0]

@@ -37,7 +37,7 @@ class DelimitedGrid(Grid):
     def split(self) -> list[pa.Array]:
         text = self._text()
         columns = split_quickly(text, self.separator, len(self.keys), self.options)
-        return columns or columns_of(list(map(self._checked, self._records(text))), len(self.keys))
+        return columns or columns_of(list(map(self._as_row, self._records(text))), len(self.keys))
 
     def line_of(self, row: int) -> int:
         return next(islice(self._records(self._text()), row, None)).line
@@ -53,18 +53,18 @@ class DelimitedGrid(Grid):
         first_line = max(self.first_line, self.data_line)
         return dialect.records(text, self.separator, self.options, first_line, len(self.keys))
 
-    def _checked(self, record: Record) -> list[str]:
+    def _as_row(self, record: Record) -> list[str]:
         """The record's fields, or an error if it is not one row of the table."""
         line, fields = record
         width = len(self.keys)
-        may_be_plain = self.options.given_or_hinted("quotes") is None
-        if may_be_plain and _swallows_rows(fields, self.separator, width):
+        quotes_are_guessed = self.options.given_or_hinted("quotes") is None
+        if quotes_are_guessed and _swallows_rows(fields, self.separator, width):
             problem = f"A quote on line {line} runs over lines that look like rows. Give "
             as_text = Option("quotes", False), " if quotes are ordinary characters, or else "
             raise InputError(problem, *as_text, Option("quotes", True), ".", line=line)
         if len(fields) != width:
             counts = f"a field count of {len(fields)} where others have {width}"
-            problem = f"Line {line} has {counts}, split at each {_name(self.separator)}."
+            problem = f"Line {line} has {counts}, split at each {_separator_name(self.separator)}."
             ways_out = Option("skip_lines", [line]), " or another ", Option("separator"), "."
             raise InputError(problem, " Mend the line, or give ", *ways_out, line=line)
         return fields
@@ -90,7 +90,7 @@ def read_csv(file: File, options: ReadOptions) -> list[DelimitedGrid]:
     is_ascii = True  # so far; the first block that is not decides the encoding
     template = None  # what all grids of the file share
     grids: list[DelimitedGrid] = []
-    skipped: set[int] = set()
+    skipped: set[int] = set()  # checksums of the skipped lines, for a related file
     start = 0
     line = 1
     block_size = _block_size(file, options)
@@ -109,9 +109,8 @@ def read_csv(file: File, options: ReadOptions) -> list[DelimitedGrid]:
             if not grids:
                 check_memory(n_lines * file.size // len(block), width, _CELL_BYTES, options)
             n_bytes = n_lines * width * _CELL_BYTES
-            grids.append(
-                replace(template, span=(start, len(block)), first_line=line, n_bytes=n_bytes)
-            )
+            span = start, len(block)
+            grids.append(replace(template, span=span, first_line=line, n_bytes=n_bytes))
         start = start + len(block) if block_size > 0 else file.size
         line += n_lines
     if template:  # the grids share this list and this dict
@@ -125,8 +124,10 @@ def _block_size(file: File, options: ReadOptions) -> int:
     if not file.can_be_cut:
         return -1
     usual = piece_bytes(options)
-    line_bytes = usual // 4 // count_lines(file.read(size=usual // 4) + b".")
-    return max(usual, min(line_bytes * _MIN_LINES, usual * (4 if options.on_cluster else 16)))
+    largest = usual * (4 if options.on_cluster else 16)
+    head_bytes = usual // 4
+    bytes_per_line = head_bytes // count_lines(file.read(size=head_bytes) + b".")
+    return max(usual, min(bytes_per_line * _MIN_LINES, largest))
 
 
 def _read_block(file: File, start: int, size: int, separators: str, options: ReadOptions) -> bytes:
@@ -153,7 +154,7 @@ def _with_lines_emptied(text: bytes, first: int, options: ReadOptions, skipped: 
     return b"".join(b"\r\n" if options.skips(n, line, skipped) else line for n, line in lines)
 
 
-def _name(separator: str) -> str:
+def _separator_name(separator: str) -> str:
     return SEPARATOR_NAMES.get(separator, repr(separator))
 
 
@@ -167,17 +168,17 @@ def _first_grid(file: File, text: bytes, line: int, options: ReadOptions) -> Del
     head = dialect.sample(text, separator, options, line)
     if not head:
         return None
-    width = dialect.width_of(head)
+    width = dialect.usual_width(head)
     check_columns(width)
     all_records = dialect.records(text, separator, options, line)
     first, header = find_header(head, all_records, width, separator, options)
     grid = DelimitedGrid(source=file.name, file=file, options=options, separator=separator)
     grid.hints["separator"] = separator
-    grid.decisions.append(f"{_name(separator)}-separated")
+    grid.decisions.append(f"{_separator_name(separator)}-separated")
     grid.set_header(header, first.line, width)
     # A quoted name may hold line breaks.
     n_header_lines = len(f"{''.join(first.fields)}.".encode().splitlines()) if header else 0
     grid.data_line = first.line + n_header_lines
     body = [record for record in head if record.line > first.line]
-    grid.mark = options.decimal or dialect.likely_mark(body, separator)
+    grid.decimal_mark = options.decimal or dialect.likely_decimal_mark(body, separator)
     return grid

@@ -83,6 +83,7 @@ def ends_in_quotes(text: bytes, separators: str, starts_in_quotes: bool) -> bool
     or is an ordinary character, as in 5" nail: either way no field is open after it. So only the
     text after the last such run matters, and the search goes backwards.
     """
+    # On reversed text: group 1 is a run of quotes, and group 2 matches if that starts a field.
     runs = rb'("+)(?=( *(?:[%b\r\n]|\Z))?)' % re.escape(separators.encode())
     is_toggled = False
     end = len(text)
@@ -98,7 +99,7 @@ def ends_in_quotes(text: bytes, separators: str, starts_in_quotes: bool) -> bool
 
 
 def sample(text: bytes, separator: str, options: ReadOptions, first_line: int = 1) -> list[Record]:
-    """The first records; fewer when they are long."""
+    """The first records, by which a dialect is judged; fewer when they are long."""
     head = []
     size = 0
     for record in islice(records(text, separator, options, first_line), _MAX_SAMPLE_RECORDS):
@@ -109,7 +110,7 @@ def sample(text: bytes, separator: str, options: ReadOptions, first_line: int = 
     return head
 
 
-def width_of(head: list[Record]) -> int:
+def usual_width(head: list[Record]) -> int:
     """The commonest number of fields, leaving aside comments and lines of a single field."""
     widths = [len(fields) for _, fields in head if not fields[0].startswith("#")]
     counts = Counter(width for width in widths if width > 1)
@@ -125,20 +126,19 @@ def find_separator(text: bytes, options: ReadOptions) -> str:
     present = [mark for mark in known if mark and mark.encode() in text[:_SAMPLE_BYTES]]
     if len(present) < 2 and " " not in present:
         return next(iter(present), ",")
-    scores = {separator: _score(text, separator, options) for separator in present}
+    scores = {separator: _separator_score(text, separator, options) for separator in present}
     best = max(scores, key=scores.__getitem__)
     return "," if best == " " and not scores[best] else best
 
 
-def _score(text: bytes, separator: str, options: ReadOptions) -> float:
+def _separator_score(text: bytes, separator: str, options: ReadOptions) -> float:
     """The share of rows of the usual width, plus that of fields with no other separator in them."""
     try:
-        head = [
-            row for row in sample(text, separator, options) if not row.fields[0].startswith("#")
-        ]
+        head = sample(text, separator, options)
     except InputError:
         return 0
-    width = width_of(head)
+    head = [record for record in head if not record.fields[0].startswith("#")]
+    width = usual_width(head)
     rows = [fields for _, fields in head if len(fields) == width]
     if width == 1 or 2 * len(rows) < len(head):
         return 0
@@ -150,7 +150,7 @@ def _score(text: bytes, separator: str, options: ReadOptions) -> float:
     return len(rows) / len(head) + 1 - n_unsplit / len(judged)
 
 
-def likely_mark(body: list[Record], separator: str) -> str | None:
+def likely_decimal_mark(body: list[Record], separator: str) -> str | None:
     """The decimal mark to try first: one that the first rows show, or the separator suggests."""
     if separator == ",":
         return "."

@@ -9,7 +9,7 @@ from featsieve.errors import FeatsieveWarning, InputError, Message, Option
 from featsieve.io.options import ReadOptions
 from featsieve.io.source import File
 
-_GUESSED = ["utf_16", "cp1252", "gb18030"]
+_CANDIDATE_ENCODINGS = ["utf_16", "cp1252", "gb18030"]
 
 
 def find_encoding(data: bytes, options: ReadOptions) -> tuple[str, list[Message]]:
@@ -23,7 +23,7 @@ def find_encoding(data: bytes, options: ReadOptions) -> tuple[str, list[Message]
 
     # A related file's encoding takes the place of the usual guesses.
     usual = options.hints.get("encoding") or "utf-8"
-    known = _GUESSED if usual.startswith("utf") else ["utf_16", usual]
+    known = _CANDIDATE_ENCODINGS if usual.startswith("utf") else ["utf_16", usual]
     best = from_bytes(data, cp_isolation=known, threshold=10, preemptive_behaviour=False).best()
     encoding = codecs.lookup(best.encoding if best else usual).name
     word = re.search(r"\w{0,9}[^\x00-\x7f][^\x00-/:-@|]{0,19}", data.decode(encoding, "replace"))

@@ -1,4 +1,7 @@
-"""A rectangle of text cells, as some lines of a delimited file or a sheet hold it."""
+"""A grid is a rectangle of text cells: some lines of a delimited file, or a sheet.
+
+A plain column holds only bare numbers or ISO dates, and takes a fast path that keeps no spellings.
+"""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -9,7 +12,7 @@ import pyarrow as pa
 from featsieve.cells.arrays import TEXT
 from featsieve.cells.parser import Parser, parse_columns
 from featsieve.cells.plain import Arrays, parse_plain
-from featsieve.cells.tally import Group, tally_cells, tally_plain
+from featsieve.cells.tally import Group, Tally, tally_cells, tally_plain
 from featsieve.io.names import clean_names
 from featsieve.io.options import ReadOptions
 from featsieve.io.pieces import Piece
@@ -17,6 +20,7 @@ from featsieve.io.source import failures_named
 from featsieve.io.text.dialect import Record
 
 Key = str | int  # a column's name in the header or, if it has none, its position
+Tallies = dict[Key, Tally]  # each column's groups of cells, from all grids
 COLUMNS_SEARCHED_FOR_TOTALS = 40
 
 
@@ -25,10 +29,10 @@ class GridScan:
     """What one pass over all cells of a grid found."""
 
     n_rows: int
-    groups: dict[Key, list[Group]]
-    plain_gaps: set[str]  # the gaps in the columns that the fast path parsed
+    groups: dict[Key, list[Group]]  # each column's cells, counted by what they could be
+    plain_gaps: set[str]  # how the plain columns spell their missing values
     last_row: list[str]  # its first cells, which may call it a total
-    unnamed_first: pa.Array | None  # the cells of the first column, if only it may label the rows
+    unnamed_first: pa.Array | None  # the first column, if the header leaves it without a name
 
 
 @dataclass(kw_only=True, eq=False)
@@ -37,7 +41,7 @@ class Grid(Piece):
 
     options: ReadOptions
     keys: list[Key] = field(default_factory=list)
-    mark: str | None = "."  # the decimal mark to try first; None if neither is likely
+    decimal_mark: str | None = "."  # the one to try first; None if neither is likely
     text_keys: set[Key] = field(default_factory=set)  # columns that the file declares as text
     # These are decided for the whole table, from the scans of all its grids.
     has_totals: bool = False  # whether the last row is left out
@@ -72,9 +76,10 @@ class Grid(Piece):
         cells = self.cells()
         plain_gaps: set[str] = set()
         plain = self._parse_plain(cells, plain_gaps)
-        self.cached = None if self.options.on_cluster else self._with_values(cells, plain)
+        self.cached = None if self.options.on_cluster else self._with_plain_parsed(cells, plain)
         others = {key: cells[key] for key in cells if key not in plain}
-        groups = tally_cells(others, self.options.gap_rule) | tally_plain(plain, self.mark or ".")
+        groups = tally_cells(others, self.options.gap_rule)
+        groups |= tally_plain(plain, self.decimal_mark or ".")
         n_rows = len(cells[self.keys[0]])
         searched = self.keys[:COLUMNS_SEARCHED_FOR_TOTALS] if n_rows else []
         last_row = [cells[key][-1].as_py() or "" for key in searched]
@@ -85,18 +90,21 @@ class Grid(Piece):
         columns = self.cached
         if columns is None:
             cells = self.cells()
-            columns = self._with_values(cells, self._parse_plain(cells, set()))
+            columns = self._with_plain_parsed(cells, self._parse_plain(cells, set()))
         values = parse_columns(columns, self.parsers)
         return pa.table(list(values.values()), list(self.names.values()))
 
     def _parse_plain(self, cells: Arrays, gaps_seen: set[str]) -> Arrays:
         allowed = {key: cells[key] for key in cells if key not in self.slow_keys}
-        return parse_plain(allowed, self.mark or ".", self.options.gap_rule, gaps_seen)
+        return parse_plain(allowed, self.decimal_mark or ".", self.options.gap_rule, gaps_seen)
 
-    def _with_values(self, cells: Arrays, plain: Arrays) -> Arrays:
+    def _with_plain_parsed(self, cells: Arrays, plain: Arrays) -> Arrays:
         # An unnamed first column may hold row labels, which stay as they are spelled.
         labels = {0: cells[0]} if 0 in cells and self.hints.get("header") else {}
         return cells | plain | labels
+
+
+Scans = dict[Grid, GridScan]
 
 
 @dataclass(kw_only=True, eq=False)
@@ -118,7 +126,7 @@ def keys_of(header: Sequence[str]) -> list[Key]:
     given = [name.strip() for name in header]
     if given[0] == "Unnamed: 0":  # what pandas calls an index that it has saved and read again
         given[0] = ""
-    names = clean_names(name or f"\0{j}" for j, name in enumerate(given))  # \0 clashes with none
+    names = clean_names(name or f"\0{j}" for j, name in enumerate(given))  # \0 avoids a clash
     return [name if given[j] else j for j, name in enumerate(names)]
 
 

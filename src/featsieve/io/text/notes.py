@@ -15,14 +15,13 @@ from featsieve.errors import Message, Option
 from featsieve.io.names import ROW_LABELS, fold, listing
 from featsieve.io.options import DECIMAL_NAMES
 from featsieve.io.tables import Table
-from featsieve.io.text.grid import Grid, GridScan, Key
+from featsieve.io.text.grid import Key, Scans, Tallies
 
-MAX_NOTES = 5
 _ORDER_NAMES = {"dmy": "day before month", "mdy": "month before day"}
 
 
 def lookalike_notes(name: str, tally: Tally) -> list[Message]:
-    """A note if two levels of a text column differ only in such as letter case."""
+    """A note if two levels differ only in case, spacing, punctuation style or a final point."""
     if tally.has_many_spellings:
         return []
     levels = (group.examples for group in tally.groups if not group.traits & traits.GAP)
@@ -44,11 +43,7 @@ def _lookalikes(levels: frozenset[str]) -> list[str]:
 
 
 def keep_na_as_level(
-    names: dict[Key, str],
-    tallies: dict[Key, Tally],
-    parsers: dict[Key, Parser],
-    scans: dict[Grid, GridScan],
-    table: Table,
+    names: dict[Key, str], tallies: Tallies, parsers: dict[Key, Parser], scans: Scans, table: Table
 ) -> None:
     """Decide whether NA is a gap, or a code such as that of North America. Update `parsers`.
 
@@ -64,32 +59,24 @@ def keep_na_as_level(
     if any(parsers[key].type != TEXT for key in with_na):
         return
     has_code = re.compile(r"(?m)^[A-Z]{2,6}$").search
-    coded = [key for key in with_na if has_code("\n".join(tallies[key].spellings - {"NA"}))]
-    if coded == with_na and "" in plain_gaps.union(*gaps_of.values()):
+    with_codes = [key for key in with_na if has_code("\n".join(tallies[key].spellings - {"NA"}))]
+    if with_codes == with_na and "" in plain_gaps.union(*gaps_of.values()):
         gaps = Gaps(table.options.gap_rule.words - {"NA"})
-        parsers |= {key: replace(parsers[key], gaps=gaps) for key in coded}
+        parsers |= {key: replace(parsers[key], gaps=gaps) for key in with_codes}
         table.hints["gaps"] = sorted(gaps.words)
-        table.decisions.append(f"NA as a level of {listing([names[key] for key in coded])}")
+        table.decisions.append(f"NA as a level of {listing([names[key] for key in with_codes])}")
         return
     shown = listing([names[key] for key in with_na])
     table.decisions.append(f"NA as a gap in {shown}")
-    if coded:
+    if with_codes:
         advice = Message("If it is a level, list other gaps, as in ", Option("gaps", "?"), ".")
         table.notes.insert(0, Message(f"NA in {shown} is read as missing. ", advice))
 
 
 def describe_styles(
-    names: dict[Key, str],
-    tallies: dict[Key, Tally],
-    parsers: dict[Key, Parser],
-    scans: dict[Grid, GridScan],
-    table: Table,
+    names: dict[Key, str], tallies: Tallies, parsers: dict[Key, Parser], scans: Scans, table: Table
 ) -> None:
     """Add the decimal mark, the order of dates and the gaps that occur to `table.decisions`."""
-    if len(table.notes) > MAX_NOTES:
-        table.notes[MAX_NOTES:] = [
-            Message(f"{len(table.notes):,} columns in all have such values.")
-        ]
     gaps = set(table.options.gap_rule.codes).union(*(scan.plain_gaps for scan in scans.values()))
     styles = {table.options.decimal}
     distinct = {tallies[key]: parsers[key] for key in names if tallies[key].traits}

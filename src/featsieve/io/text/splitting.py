@@ -1,4 +1,7 @@
-"""The two quick ways to split lines into columns: a kernel for long tidy text, and else Arrow."""
+"""The two quick ways to split lines into columns: a kernel for long tidy text, and else Arrow.
+
+Text is tidy if its lines have equally many fields, and quotes only enclose whole fields of a line.
+"""
 
 import re
 
@@ -46,7 +49,7 @@ def split_quickly(
         return None
     if not columns[0].null_count and is_visible_ascii(columns[0]):  # so no row is blank
         return columns
-    rows = blank_rows = np.arange(len(columns[0]))
+    rows = blank_rows = np.arange(len(columns[0]))  # each column narrows down the blank rows
     for column in columns:
         cells = column if len(blank_rows) == len(rows) else column.take(blank_rows)
         blank_rows = blank_rows[to_mask(pc.utf8_is_space(cells).fill_null(True))]
@@ -61,16 +64,16 @@ def _split_tidy(text: bytes, separator: str, width: int) -> list[pa.Array] | Non
     n_lines = _count(np.frombuffer(text, np.uint8), _LF)
     if n_lines < strings.MIN_CELLS or not n_lines * width <= len(text) < 2**31:
         return None
-    chars = np.frombuffer(text + bytes(64), np.uint8)
+    chars = np.frombuffer(text + bytes(64), np.uint8)  # the kernels read past the end
     starts, lengths = np.empty((2, width, n_lines), np.int32)
     if not splitting.find_fields(chars, ord(separator), starts, lengths):
         return None
-    eights = strings.as_eights(chars)
+    eights = strings.as_eights(chars)  # item k is the 8 bytes from k on
     columns = []
     for own_starts, own_lengths in zip(starts, lengths, strict=True):
         # Each column has buffers of its own, so that one that is kept does not keep the others.
         offsets = np.empty(n_lines + 1, np.int64)
-        data = np.empty(own_lengths.sum(dtype=np.int32) + 16, np.uint8)
+        data = np.empty(own_lengths.sum(dtype=np.int32) + 16, np.uint8)  # with room to overrun
         splitting.copy_fields(eights, own_starts, own_lengths, offsets, strings.as_eights(data))
         is_valid = np.packbits(own_lengths > 0, bitorder="little")
         buffers = map(pa.py_buffer, (is_valid, offsets, data[:-16]))

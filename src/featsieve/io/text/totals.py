@@ -8,12 +8,12 @@ import pyarrow as pa
 from featsieve.cells.arrays import trimmed
 from featsieve.cells.numbers import parse_with_mark, split_units
 from featsieve.io.pieces import Run
-from featsieve.io.text.grid import COLUMNS_SEARCHED_FOR_TOTALS, Grid, GridScan
+from featsieve.io.text.grid import COLUMNS_SEARCHED_FOR_TOTALS, Grid, Scans
 
 _TOTAL = re.compile(r"(?i)\s*(?:(?:grand )?totals?|sum|summe|gesamt|合计|总计|合計)\s*:?\s*")
 
 
-def find_totals(scans: dict[Grid, GridScan], run: Run) -> list[Grid]:
+def find_totals(scans: Scans, run: Run) -> list[Grid]:
     """The grids that end a file with a row that is named a total and is the sum of some column.
 
     The sum may be over that file or over all files.
@@ -22,19 +22,20 @@ def find_totals(scans: dict[Grid, GridScan], run: Run) -> list[Grid]:
     named = [grid for grid in last_grids if any(map(_TOTAL.fullmatch, scans[grid].last_row))]
     if not named or sum(scan.n_rows for scan in scans.values()) < 3:
         return []
-    sums = dict(zip(scans, run(_sums, list(scans)), strict=True))
+    data_sums, totals = {}, {}
+    for grid, (sums, last_row) in zip(scans, run(_sums, list(scans)), strict=True):
+        totals[grid] = last_row
+        data_sums[grid] = sums - last_row if grid in named else sums
 
-    def adds_up(grid: Grid, source: str | None) -> bool:
-        total = sums[grid][1]
-        own = [other for other in scans if source in (None, other.source)]
-        data = sum(sums[other][0] - (sums[other][1] if other in named else 0) for other in own)
+    def adds_up(total: np.ndarray, file: str | None = None) -> bool:
+        data = sum(data_sums[grid] for grid in scans if file in (None, grid.source))
         return bool((np.isclose(data, total, rtol=1e-4, atol=0) & (total != 0)).any())
 
-    return [grid for grid in named if adds_up(grid, grid.source) or adds_up(grid, None)]
+    return [grid for grid in named if adds_up(totals[grid], grid.source) or adds_up(totals[grid])]
 
 
 def _sums(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    """The sums of the first columns, and their last row. Both have the shape (2 marks, columns)."""
+    """The sums of the first columns, and their last row: both (2 decimal marks, columns)."""
     columns = list(grid.cells().values())[:COLUMNS_SEARCHED_FOR_TOTALS]
     bare, _ = split_units(trimmed(pa.concat_arrays(columns)))
     numbers = np.zeros((2, COLUMNS_SEARCHED_FOR_TOTALS, len(columns[0])))
