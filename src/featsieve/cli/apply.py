@@ -30,18 +30,20 @@ def apply(
     reading: dict[str, Any],
 ) -> None:
     """Keep the columns of a saved selection in another file."""
+    # The decorator gathers the flags on how to parse the file into `reading`.
     check_outputs([output], [selection, file, reading.get("labels")], table=output)
     saved = read_saved(selection)
     kept = in_output_order(saved)
     # These are written if the file has them. New data often has no target yet.
     carried = names_in(saved, "adjust", "groups", "order", "weight", "target", "event")
+    # Where this file leaves a doubt, it is read as the selection's own file was.
     hints = saved.get("reading", {}) | {"names": kept or carried, "text": names_in(saved, "text")}
     # Values only pass through: every row is kept, and an unclear column stays the text that it is.
     reading |= {"hints": hints, "allow_unclear": True, "keep_empty_rows": True}
     nominal = names_in(saved, "categorical")
     with showing_progress(), Cluster(scheduler, output=output) as cluster:
         table = open_table(file, reading, cluster, columns={"categorical": nominal})
-        if getattr(table, "open_ended", False):
+        if getattr(table, "open_ended", False):  # svmlight
             table = _with_zeros(table, kept)
         _check_has_columns(table, kept, selection)
         if saved.get("weight"):
@@ -76,7 +78,7 @@ def _check_has_columns(table: Any, kept: list[str], selection: Path) -> None:
 
 
 def _with_zeros(table: Any, names: list[str]) -> Any:
-    """In svmlight, a column that the file never mentions is all zeros."""
+    """The sparse table with a column of zeros for each name such as f7 that it lacks."""
     absent = sorted({name for name in names if re.fullmatch(r"f\d+", name)} - {*table.names})
     matrix = table.matrix.copy()
     matrix.resize(table.n_rows, len(table.names) + len(absent))

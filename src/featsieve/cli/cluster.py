@@ -29,10 +29,10 @@ _MIN_WORKER_BYTES = 10**9
 class Cluster:
     """Nothing is started or imported until `load`. What it starts ends with the `with` block."""
 
-    scheduler: str | None
-    jobs: int | None = None
-    output: Path | None = None
-    client: Any = None
+    scheduler: str | None  # the address of a running cluster; None starts a local one if needed
+    jobs: int | None = None  # the most workers of a local one
+    output: Path | None = None  # that of -o, which must then be able to become a folder
+    client: Any = None  # Dask's, once `load` has connected
 
     def __enter__(self) -> Self:
         return self

@@ -23,10 +23,7 @@ if TYPE_CHECKING:
     from featsieve.comparison import Comparison
 
 _WRITERS = {".csv": "to_csv", ".json": "to_json", ".md": "to_markdown", ".tex": "to_latex"}
-
-
-def _flag(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="The comparison")
+_flag = flags.in_panel("The comparison")
 
 
 @flags.with_reading_flags
@@ -69,6 +66,8 @@ def compare(
     reading: dict[str, Any],
 ) -> None:
     """Cross-validate selection methods against each other and against all columns."""
+    # The decorators gather the flags that were set: `columns` has those that give columns a role,
+    # and `reading` those on how to parse the file.
     check_outputs([output, report], [*files, reading.get("labels")])
     if output and output.suffix.lower() not in _WRITERS:
         raise OptionError(f"Cannot write {output}: use one of {', '.join(_WRITERS)}.")
@@ -83,17 +82,11 @@ def compare(
     with threads.limit(jobs), showing_progress():
         from featsieve import comparison
 
-        loaded = {
-            name: load_roles(file, reading, columns) for name, file in _table_names(files).items()
-        }
-        tables = {
-            name: (
-                roles.X,
-                roles.y,
-                roles.options | roles.fit_arguments | {"names": roles.features},
-            )
-            for name, roles in loaded.items()
-        }
+        tables = {}
+        for name, file in _table_names(files).items():
+            roles = load_roles(file, reading, columns)
+            arguments = roles.options | roles.fit_arguments | {"names": roles.features}
+            tables[name] = roles.X, roles.y, arguments
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FeatsieveWarning)  # the result repeats them
             result = comparison.compare(
@@ -147,7 +140,7 @@ def _sizes(listed: str | None) -> int | float | list[int] | None:
 
 
 def _table_names(files: list[str]) -> dict[str, str]:
-    """Name each table by its file, with the folder only if it takes that to tell them apart."""
+    """The files by short name: with their folders only if it takes those to tell them apart."""
     if len({Path(file).resolve() for file in files}) < len(files):
         raise OptionError("A file is given twice, which would count its result twice.")
     short = {"standard input" if file == "-" else Path(file).name: file for file in files}

@@ -26,6 +26,8 @@ def discretize(
     reading: dict[str, Any],
 ) -> None:
     """Cut numbers and dates into bins by the MDL rule of Fayyad and Irani."""
+    # The decorators gather the flags that were set: `columns` has those that give columns a role,
+    # and `reading` those on how to parse the file.
     check_outputs([output], [file, reading.get("labels")], table=output)
     with showing_progress():
         import pyarrow as pa
@@ -42,12 +44,12 @@ def discretize(
         cuts = {
             name: _in_own_units(points, kind)
             for name, kind, points in zip(roles.features, kinds, discretizer.cuts_, strict=True)
-            if points is not None
+            if points is not None  # a nominal column has None
         }
         if output:
             binned = discretizer.transform(X)
             bins = {name: pa.array(binned[name]).cast(pa.int32()) for name in cuts}
-            names = [*roles.features, *roles.carried]
+            names = [*roles.features, *roles.carried]  # then the weight and the target
             labels = [*cuts, *roles.labels(discretizer.target_kind_)]
             save_table(output, roles.table, names, labels, bins)
 

@@ -17,6 +17,15 @@ def _flag(panel: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, rich_help_panel=panel, show_default=False, **settings)
 
 
+def in_panel(panel: str) -> Callable[..., Any]:
+    """A maker of Typer options that --help lists under the heading `panel`."""
+
+    def flag(metavar: str, help: str, *names: str) -> Any:
+        return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel)
+
+    return flag
+
+
 _column = functools.partial(_flag, "Columns", metavar="COLUMN")
 _columns = functools.partial(_flag, "Columns", metavar="A,B")
 _reading = functools.partial(_flag, "Reading the file (decided from its content unless given)")
@@ -102,7 +111,10 @@ def with_reading_flags(command: Command) -> Command:
 
 
 def with_column_flags(*names: str) -> Callable[[Command], Command]:
-    """Give a command these column flags, or all; those that were set reach it as `columns`."""
+    """Give a command these column flags, or all. Those that are set reach it as the dict `columns`.
+
+    A column flag gives some columns a role, as --target and --exclude do.
+    """
     chosen = {name: _COLUMN_FLAGS[name] for name in names or _COLUMN_FLAGS}
     return lambda command: _with_flags(command, "columns", chosen)
 

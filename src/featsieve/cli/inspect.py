@@ -138,8 +138,8 @@ def _remarks(columns: pd.DataFrame, targets: list[str]) -> tuple[pd.Series, pd.S
     return kinds, kinds.mask(kinds.isin(["copy", "near copy"]), of_another)
 
 
-def _show(columns: pd.DataFrame, n_rows: int, target: list[str], everything: bool) -> None:
-    remark_kinds, remarks = _remarks(columns, target)
+def _show(columns: pd.DataFrame, n_rows: int, targets: list[str], everything: bool) -> None:
+    remark_kinds, remarks = _remarks(columns, targets)
     columns = columns.assign(remark=remarks, position=range(1, len(columns) + 1))
 
     kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(columns["kind"]).most_common())
@@ -154,7 +154,7 @@ def _show(columns: pd.DataFrame, n_rows: int, target: list[str], everything: boo
         "kind": listed["kind"],
         "missing": listed["missing_share"].map(percent),
         "levels": listed["levels"].map("{:,}".format),
-        **({"explains": listed["explains"].map(percent)} if target else {}),
+        **({"explains": listed["explains"].map(percent)} if targets else {}),
         "remark": listed["remark"],
     }
     rows = zip(*shown.values(), strict=True)

@@ -1,4 +1,8 @@
-"""`--labels`: a second table that describes the samples, joined on the labels of the rows."""
+"""`--labels`: a second table that describes the samples, joined on the labels of the rows.
+
+A row's label is its cell in the main table's first column. The second table is the sample sheet,
+and its key is the column that holds those labels.
+"""
 
 import warnings
 from dataclasses import replace
@@ -28,7 +32,7 @@ def row_labels(table: DenseTable) -> pa.Array:
 
 
 def with_labels(table: Any, file: str, key: str | None = None) -> DenseTable:
-    """`table` with the columns of `file`, whose column `key` holds the table's row labels."""
+    """`table` with the other columns of `file`, by a left join. Without a `key`, one is found."""
     sheet = _read_sheet(file, table.options)
     if not isinstance(table, DenseTable) or not isinstance(sheet, DenseTable):
         raise InputError("A sparse file has no row labels to join on.")
@@ -85,7 +89,10 @@ def _comparable(labels: pa.Array) -> pa.Array:
 
 
 def _read_sheet(file: str, options: ReadOptions) -> Any:
-    """The options of the main file are only hints for this one, and no column is refused."""
+    """Read the sample sheet. The main file's `options` only settle what its content leaves open.
+
+    A column whose type is unclear stays text, and is not refused.
+    """
     hints = {name: options.given_or_hinted(name) for name in _SHARED_OPTIONS}
     hints["text"] = options.hints.get("text", ())
     declared: Any = {"categorical": options.categorical, "lenient": options.lenient}
@@ -95,7 +102,8 @@ def _read_sheet(file: str, options: ReadOptions) -> Any:
 def _find_key(table: DenseTable, labels: pa.Array, columns: dict[str, pa.Array], file: str) -> str:
     """The column that holds the row labels. Two that would join different rows are an error.
 
-    A running number holds the labels 1, 2, 3 as fully as the true key does, or even more so.
+    The most matches do not settle it, since a running number holds the labels 1, 2, 3 as fully as
+    the true key does. So every nearly distinct column with over half as many is a possible key.
     """
     distinct = labels.unique().drop_null()
     n_matched = {name: pc.is_in(distinct, cells).true_count for name, cells in columns.items()}

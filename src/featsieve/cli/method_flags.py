@@ -21,7 +21,7 @@ def build_selector(
     """Return the selector that the flags ask for, and the parameters that they set in it.
 
     `flagged` maps each parameter that has a flag of its own to its value, or to None if the flag
-    was not given. `settings` are the texts of `--set`.
+    was not given. `settings` are the texts of `--set`. A `model` makes the selector a `SieveCV`.
     """
     options = {name: value for name, value in flagged.items() if value is not None}
     if "n_bins" in options and options.setdefault("binning", "quantile") == "mdl":

@@ -26,7 +26,7 @@ def load_roles(
         if "stray_words" not in error.options or file == "-" or (cluster and cluster.client):
             raise
         without_labels = reading | {"labels": None, "labels_key": None}
-        with being_quiet(True):
+        with being_quiet(True):  # read it again, with every column excluded so that none is refused
             table = open_table(file, without_labels, columns={"exclude": [ALL]})
         hint = transposing_hint(table, columns.get("target", ()))
         raise InputError(error.message, hint, line=error.line) from None
@@ -82,6 +82,7 @@ def _read_options(reading: dict[str, Any], columns: dict[str, Any]) -> ReadOptio
         return named_among(declared, names) - spared
 
     def lenient(names: Sequence[str]) -> set[str]:
+        # These may mix numbers and words, since they are labels or are not used.
         return named_among([*declared, *columns.get("exclude", ())], names)
 
     return ReadOptions(**reading, categorical=categorical, lenient=lenient)

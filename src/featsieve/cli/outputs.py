@@ -19,7 +19,8 @@ def check_outputs(
 ) -> None:
     """Refuse an output that cannot be written, is given twice, or is one of the inputs.
 
-    `table` is the one among them whose extension names a format; without one it is a folder.
+    `table` is the output that takes the table. Its extension names the format, and without an
+    extension it is a folder of parts.
     """
     from featsieve.io.parts.finding import find_parts
     from featsieve.io.writing import output_extension, part_name
@@ -65,7 +66,7 @@ def _would_be_part(file: Path, source: str | Path) -> bool:
 
 
 def check_folder(path: Path, reason: str) -> None:
-    """Refuse a path that cannot become a folder of parts without loss."""
+    """Refuse a path that cannot become a folder of parts. `reason` says why it must be one."""
     from featsieve.io.writing import part_name
 
     problem = f"{reason}, so -o writes a folder of parts"

@@ -63,6 +63,8 @@ def prune(
     reading: dict[str, Any],
 ) -> None:
     """Drop constant, empty and identifier columns, copies and near copies. Needs no target."""
+    # The decorators gather the flags that were set: `columns` has those that give columns a role,
+    # and `reading` those on how to parse the file.
     check_outputs([output, save], [file, reading.get("labels")], table=output)
     from featsieve.selectors.prune import Prune
 
@@ -73,7 +75,7 @@ def prune(
         progress.report("pruning")
         with holding_back_warnings() as in_result:
             record = _fit(selector, table, columns)
-            in_result += record["warnings"]
+            in_result += record["warnings"]  # the result prints these itself
         _write(table, record, output, save)
 
     if wants_json:
@@ -95,7 +97,8 @@ def _fit(selector: Any, table: Table, columns: dict[str, Any]) -> dict[str, Any]
     if table.target and not targets:  # the file says which column is its target
         targets = [table.target]
     left_out = {*targets, *excluded, table.weight}
-    for name in left_out.intersection(kept):
+    if clashes := left_out.intersection(kept):
+        name = clashes.pop()
         raise OptionError(f"{name!r} cannot be both kept and the target, the weight or excluded.")
     features = [name for name in table.names if name not in left_out]
     if not features:

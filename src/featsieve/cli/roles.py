@@ -21,16 +21,16 @@ class Roles:
 
     table: Table
     targets: list[str]
-    event: str | None
+    event: str | None  # for survival: whether the event happened at the target's time
     weight: str | None
-    groups: str | None
-    order: str | None
+    groups: str | None  # rows with one value here belong together
+    order: str | None  # it puts the rows in order of time
     features: list[str]  # the candidates, and the columns to adjust for
-    categorical: list[str]
-    keep: list[str]
-    adjust: list[str]
-    together: list[list[str]]
-    target_kind: str | None
+    categorical: list[str]  # features that are labels, even if they hold numbers
+    keep: list[str]  # kept whatever their score
+    adjust: list[str]  # confounders, which are never selected
+    together: list[list[str]]  # sets that are kept or dropped as one
+    target_kind: str | None  # None leaves it to the selector
 
     @property
     def X(self) -> Any:
@@ -100,7 +100,7 @@ def assign_roles(
     adjust: Sequence[str] = (),
     together: Sequence[str] = (),
 ) -> Roles:
-    """Resolve the column flags against the table's names."""
+    """Resolve the column flags against the table's names. It also sets `table.weight`."""
     from featsieve.cli.naming import resolve_names
     from featsieve.io.names import resolve_name
 
@@ -129,7 +129,7 @@ def assign_roles(
     _refuse_clashes(adjusting, design | excluding)
     _refuse_clashes(wanted, no_features | adjusting)
 
-    # A sheet of samples may hold anything about them, so its columns compete only if named.
+    # The columns joined from --labels may hold anything, so they are features only if named.
     unnamed_joined = set(table.joined).difference(*wanted.values(), adjusted)
     left_out = unnamed_joined.union(*no_features.values())
     features = [name for name in table.names if name not in left_out]
@@ -166,7 +166,9 @@ def _holds_numbers(column: Any) -> bool:
 def reading_record(table: Table, names: Sequence[str]) -> dict[str, Any]:
     """The keys of a saved selection that let `apply` read the columns `names` as they were read.
 
-    "reading" holds the table's hints, and "text" those of the columns that were text.
+    "reading" holds what was decided or given about the file, such as its separator. Its "given"
+    says which of the decimal mark, the order of dates and the encoding the user set. "text" lists
+    those of the columns that were text.
     """
     options = table.options
     hints = {name: value for name, value in table.hints.items() if name != "names"}

@@ -28,7 +28,7 @@ class Writer:
     separator: str | None  # that of the input
 
     def write(self, job: tuple[Path, Any]) -> tuple[int, list[str]]:
-        """Write a table to a path, unless a spelled column would read back as other values.
+        """Write a job (path, table), unless a spelled column would read back as other values.
 
         Return how many cells got a ' before a formula, and the columns that would be misread.
         """
@@ -75,11 +75,13 @@ def write_columns(
 
     From text to text, cells keep their spelling. But a spelling such as 4,896 or 01/02/2024 may
     rest on a column or a flag that the output lacks. Such columns are written in the standard
-    form instead and, if even that is misread beside the others, all are.
+    form instead and, if even that is misread beside the others, all are. From a workbook, one
+    misread column puts all in the standard form.
     """
-    is_folder = hasattr(table, "parts") or path.is_dir() or not path.suffix
+    is_on_cluster = hasattr(table, "parts")
+    is_folder = is_on_cluster or path.is_dir() or not path.suffix
     is_text = output_extension(Path(part_name(path, 0))) in TEXT_EXTENSIONS
-    has_spellings = is_text and "header" in table.hints
+    has_spellings = is_text and "header" in table.hints  # so it was delimited text or a workbook
     spelled = [name for name in names if has_spellings and name not in replaced]
     separator = table.hints.get("separator")
     writer = Writer(names, {*nominal, *table.nominal}, replaced, spelled, separator)
@@ -92,12 +94,16 @@ def write_columns(
 
 
 def _write_faithfully(writer: Writer, jobs: list[tuple[Path, Any]], run: Any) -> int:
-    """Write all jobs alike, with ever fewer columns as spelled until none is misread."""
+    """Write all jobs alike, with ever fewer columns as spelled until none is misread.
+
+    `run` is `map`, or its like on a cluster. Return how many cells got a ' before a formula.
+    """
     while True:
         counts, misread_by_job = zip(*run(writer.write, jobs), strict=True)
         misread = set().union(*misread_by_job)
         if not misread:
             return sum(counts)
-        is_first_try = writer.separator is not None
-        spelled = [name for name in writer.spelled if is_first_try and name not in misread]
+        # Later tries drop the input's separator. If there is none to drop, no spelling is kept.
+        keeps_others = writer.separator is not None
+        spelled = [name for name in writer.spelled if keeps_others and name not in misread]
         writer = replace(writer, spelled=spelled, separator=None)

@@ -21,13 +21,8 @@ from featsieve.cli.spelling import spell
 from featsieve.cli.terminal import holding_back_warnings, inform, show_json, showing_progress
 from featsieve.cli.warming import compile_ahead
 
-
-def _method_flag(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="The method")
-
-
-def _size_flag(metavar: str, help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="How many columns")
+_method_flag = flags.in_panel("The method")
+_size_flag = flags.in_panel("How many columns")
 
 
 @flags.with_reading_flags
@@ -85,6 +80,8 @@ def select(
     reading: dict[str, Any],
 ) -> None:
     """Choose the columns that predict a target."""
+    # The decorators gather the flags that were set: `columns` has those that give columns a role,
+    # and `reading` those on how to parse the file.
     check_outputs([output, save, report], [file, reading.get("labels")], table=output)
     parameters = {
         "n_features": parse_size(size),
@@ -102,7 +99,7 @@ def select(
         "random_state": seed,
     }
 
-    compilers = ExitStack()
+    compilers = ExitStack()  # ends the second process that shares a first run's compiling
     with (
         threads.limit(jobs),
         showing_progress(on_compiling=partial(compile_ahead, compilers)),
@@ -117,7 +114,7 @@ def select(
         with holding_back_warnings() as in_result:
             roles.fit(selector)
             selection = SelectionSummary.of(selector, spell)
-            in_result += selection.warnings
+            in_result += selection.warnings  # the result prints these itself
         record = selection_record(selector, selection, roles, method, options)
         _write(roles, selector, record, output, save, report)
 
@@ -149,5 +146,5 @@ def _write(
         texts[report] = selection_html(selector, source=record["source"], spell=spell)
     with writing_together(texts):
         if output:
-            names = [*record["selected"], *roles.carried]
+            names = [*record["selected"], *roles.carried]  # then the target and other roles
             save_table(output, roles.table, names, roles.labels(selector.target_kind_))

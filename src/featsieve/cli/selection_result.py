@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # pandas is slow to import, and --help does not need it
     from featsieve.report.summaries import SelectionSummary
 
 MAX_NAMES_SHOWN = 6
-KEPT_KEYS = (
+KEPT_KEYS = (  # the fields of `explain()` in the table of the kept columns
     "rank", "column", "stability", "q_value", "effect", "direction", "information_value", "shift",
     "missing_share", "reason", "remark",
 )  # fmt: skip
@@ -60,6 +60,7 @@ def selection_record(
 
 
 def _curve_record(selection: SelectionSummary) -> list[dict[str, Any]] | None:
+    """The held-out score and its error at each number of columns, if the method measures them."""
     curve = selection.curve
     if curve is None:
         return None
@@ -71,6 +72,7 @@ def _curve_record(selection: SelectionSummary) -> list[dict[str, Any]] | None:
 
 
 def _weight_of_evidence_record(breakdown: pd.DataFrame) -> Any:
+    """A record for each bin of each kept column; none unless a target has two classes."""
     bins = breakdown.dropna(subset="woe")[["column", "view", "bin", "rows", "target", "woe"]]
     return json.loads(bins.to_json(orient="records"))
 

@@ -25,7 +25,10 @@ _DECIMAL_MARKS = {".": "point", ",": "comma"}
 
 
 def spell(option: Option) -> str:
-    """Write an option as a flag, with its value. A method's own parameter goes through --set."""
+    """Write an option as a flag, with its value unless that is None.
+
+    So `header=False` is "--no-header". A parameter without a flag of its own goes through --set.
+    """
     name = option.name
     value = option.value
     if name not in _SAME_NAME and name not in _RENAMED:

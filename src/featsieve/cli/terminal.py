@@ -63,7 +63,8 @@ def holding_back_warnings() -> Iterator[list[str]]:
     """Show the block's warnings only after it, so that none is shown twice.
 
     The block adds to the yielded list the texts that its result will repeat. Those are left out,
-    unless the result goes to a file or pipe, where the user might never see them.
+    unless the result goes to a file or pipe, where the user might never see them. Under --quiet
+    they are always left out.
     """
     in_result: list[str] = []
     try:
