@@ -1,4 +1,7 @@
-"""The target within a few bins of a column, with their weight of evidence and information value."""
+"""The target within a few bins of a column, with their weight of evidence and information value.
+
+All of it is measured on a `Sample`: n of the table's rows, whose weights have the mean 1.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,25 +17,27 @@ from featsieve.table.targets import Censored, Classes, Number, Several, Target
 from featsieve.table.targets.risk_sets import RiskSets
 
 MAX_COLUMNS = 100
-MAX_CLASSES = 8
-MAX_ROWS = 200_000
-MIN_ROWS = 20_000
+MAX_CLASSES = 8  # of more, the rarest are shown as one
+# The sample has about this many cells (rows x kept columns), within the bounds on its rows.
 CELLS_OF_KEPT_COLUMNS = 2_000_000
+MIN_ROWS = 20_000
+MAX_ROWS = 200_000
+# Information values are found for at most this many columns, and this many cells.
 MAX_INFORMATION_VALUES = 500
 CELLS_OF_INFORMATION_VALUES = 5_000_000
 BIN_PENALTY = 4  # in chi-squared: twice Akaike's, so that the plainer binning wins when in doubt
 DTYPES = {
     "column": object,
-    "view": object,
+    "view": object,  # such as "by weekday"; empty for plain ranges or levels
     "bin": object,
-    "rows": int,
+    "rows": int,  # of the table, in the bin
     "target": object,
-    "measure": object,
-    "value": float,
-    "overall": float,
+    "measure": object,  # such as "mean of price"
+    "value": float,  # of the measure in the bin
+    "overall": float,  # and in all rows
     "is_share": bool,
-    "is_estimate": bool,
-    "woe": float,
+    "is_estimate": bool,  # whether the sample is only a part of the table
+    "woe": float,  # the weight of evidence; NaN unless there are two classes
 }
 
 
@@ -40,13 +45,14 @@ DTYPES = {
 class Measures:
     """What is shown of one target.
 
-    In any set of rows, a measure is the weighted sum of its amounts over that of `exposure`.
+    In any set of rows, a measure is the weighted sum of its amounts over that of `exposure`. That
+    gives a class's share, a mean, or for survival the events seen over those expected.
     """
 
     target: str
-    names: list[str]
-    amounts: np.ndarray  # rows x names
-    exposure: np.ndarray | float = 1.0
+    names: list[str]  # of the m measures
+    amounts: np.ndarray  # (n, m) whether the row is of a class, its value, or its event
+    exposure: np.ndarray | float = 1.0  # for survival, (n,) each row's expected events
     are_shares: bool = False
 
     @property
@@ -54,7 +60,7 @@ class Measures:
         return self.are_shares and len(self.names) == 1
 
     def totals(self, bins: Bins, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The weighted sums of the amounts (bins x names), and of the exposure (bins)."""
+        """The weighted sums of the amounts (bins, m), and of the exposure (bins,)."""
         sums = [np.bincount(bins.numbers, weights * amounts) for amounts in self.amounts.T]
         return np.column_stack(sums), np.bincount(bins.numbers, weights * self.exposure)
 
@@ -105,10 +111,11 @@ def information_values(sample: Sample, columns: Sequence[int]) -> np.ndarray:
 def _weight_of_evidence(events: np.ndarray, others: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each bin, ln(its share of the events / its share of the others).
 
-    Where a bin lacks a class, half a row's share of that class is added to both of its shares.
-    The result is then finite, and keeps its sign. `weights` are those of the rows.
+    `events` and `others` (bins,) are the weights of the two classes, and `weights` (n,) those of
+    the rows. Where a bin lacks a class, half a row's share of that class is added to both of its
+    shares. The result is then finite, and keeps its sign.
     """
-    rounding = weights.min() / 2
+    rounding = weights.min() / 2  # less than any row, so only a rounding error
     extra = np.zeros(len(events))
     extra[events < rounding] = 0.5 / events.sum()
     extra[others < rounding] = 0.5 / others.sum()
@@ -129,7 +136,11 @@ def _best_bins(sample: Sample, column: int, targets: list[Measures]) -> tuple[Bi
 
 
 def _separation(bins: Bins, measures: Measures, weights: np.ndarray) -> float:
-    """A chi-squared statistic of how the measures differ by bin, less a penalty for each bin."""
+    """A chi-squared statistic of how the measures differ by bin, less a penalty for each bin.
+
+    It is the sum over bins of exposure x (value - overall)^2 / variance, averaged over the
+    measures. The variance is that of the rows' residuals, for a unit of exposure.
+    """
     sums, exposures = measures.totals(bins, weights)
     overall = sums.sum(axis=0) / exposures.sum()
     residuals = measures.amounts - overall * np.reshape(measures.exposure, (-1, 1))
@@ -170,7 +181,11 @@ def _records(sample: Sample, name: Any, bins: Bins, measures: Measures) -> list[
 def _measures(
     target: Target, classes: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
 ) -> list[Measures]:
-    """What to show of the target, or of each of several, given the arrays of a `Sample`."""
+    """What to show of the target, or of each of several.
+
+    `classes` (n,) numbers each row's class. `outcomes` (n, k) holds a numeric target, or the time
+    and the event, or a column for each of several targets.
+    """
     if isinstance(target, Several):
         return [
             _mean(part, values)
@@ -187,19 +202,20 @@ def _measures(
 
 
 def _class_shares(target: Classes, classes: np.ndarray, weights: np.ndarray) -> Measures:
-    """Of two classes, the share of the later one. Of more, the shares of the commonest."""
+    """Of two classes, the share of the one that sorts last. Of more, those of the commonest."""
+    ranks = target.heights  # of each class in the labels' order; None if they have none
     labels = [str(label) for label in target.labels]
     name = _target_name(target)
-    if len(labels) == 2 and target.heights is not None:
-        later = int(np.argmax(target.heights))
+    if len(labels) == 2 and ranks is not None:
+        later = int(np.argmax(ranks))
         flags = classes[:, None] == later
         return Measures(name, [f"share with {name} = {labels[later]}"], flags, are_shares=True)
 
     n_shown = len(labels) if len(labels) <= MAX_CLASSES else MAX_CLASSES - 1
     commonest = np.argsort(-np.bincount(classes, weights, len(labels)), kind="stable")
     shown = np.sort(commonest[:n_shown])
-    if target.heights is not None:
-        shown = shown[np.argsort(target.heights[shown])]
+    if ranks is not None:
+        shown = shown[np.argsort(ranks[shown])]
     names = [labels[number] for number in shown]
     flags = classes[:, None] == shown
     if n_shown < len(labels):
@@ -209,6 +225,7 @@ def _class_shares(target: Classes, classes: np.ndarray, weights: np.ndarray) -> 
 
 
 def _mean(target: Number, values: np.ndarray) -> Measures:
+    """The target's mean. Its `origin`, taken off integers too large for floats, is put back."""
     name = _target_name(target)
     return Measures(name, [f"mean of {name}"], values[:, None] + float(target.origin))
 

@@ -21,7 +21,7 @@ MIN_ROWS_FOR_TAILS = 400  # so that a twentieth is enough rows to show
 SPECIAL_SHARE = 0.05  # a value this common, such as 0 in an amount, may get a bin to itself
 MAX_SPECIAL_VALUES = 2
 MAX_CODES = 100  # whole numbers with more distinct values are an amount, never labels
-MIN_ROWS_PER_CODE = 5
+MIN_ROWS_PER_CODE = 5  # on average for labels, and at least for a special value
 YEARS = (1_000, 3_000)  # whole numbers in this range are written without a separator
 HOURS_PER_BIN = 3
 
@@ -50,9 +50,13 @@ def candidate_bins(sample: Sample, column: int) -> list[Bins]:
 
 
 def _bins_of_present(sample: Sample, column: int, values: np.ndarray) -> Iterator[Bins]:
+    """The ways to bin the column's `values` that are not missing.
+
+    They are floats: level numbers for a nominal column, and seconds for dates and durations.
+    """
     raw = sample.raw
     labels = raw.labels(column) if raw.nominal[column] else None
-    origin = raw.origins.get(column, 0)
+    origin = raw.origins.get(column, 0)  # what was taken off integers too large for floats
     if not len(values):
         yield Bins(values, [])
     elif labels is not None:
@@ -110,11 +114,15 @@ def _commonest_levels(values: np.ndarray, write: Callable[[float], str], view: s
 
 
 def _ranges(values: np.ndarray, write: Writer) -> Bins:
-    """Quantile bins, each named by its lowest and highest value. A few values get a bin each."""
+    """Quantile bins, each named by its lowest and highest value.
+
+    If there are at most MAX_BINS distinct values, each gets a bin.
+    """
     shares = FIFTHS_AND_TAILS if len(values) >= MIN_ROWS_FOR_TAILS else FIFTHS
     special_rows = max(round(SPECIAL_SHARE * len(values)), MIN_ROWS_PER_CODE)
     cuts = quantile_cuts(values[None], shares, None, special_rows, MAX_SPECIAL_VALUES)
-    if cuts.counts[0] + 1 < cuts.n_distinct[0] <= MAX_BINS:
+    n_bins = cuts.counts[0] + 1
+    if n_bins < cuts.n_distinct[0] <= MAX_BINS:
         cuts = quantile_cuts(values[None], MAX_BINS)
     numbers = cuts.codes(values[None])[0]
 
@@ -134,7 +142,10 @@ def _ranges(values: np.ndarray, write: Writer) -> Bins:
 
 
 def _write_number(value: float, digits: int, origin: int = 0, grouping: str = ",") -> str:
-    """Write `origin + value`. Its whole part is never rounded, and `grouping` parts thousands."""
+    """Write `origin + value` with so many significant `digits`, and `grouping` between thousands.
+
+    Below 1e19, its whole part is written in full. An `origin` comes only with whole values.
+    """
     if abs(value) < 1e19 and (value == round(value) or abs(value) >= 10 ** (digits - 1)):
         return format(round(value) + origin, f"{grouping}d")
     return format(value, f"z{grouping}.{digits}g")

@@ -1,4 +1,8 @@
-"""What a fit leaves behind for its explanation, and the samples of rows that this reads."""
+"""What a fit leaves behind for its explanation, and the samples of rows that this reads.
+
+A column is given by its position. It is usable, or a candidate, unless it is constant, empty or an
+identifier, or has another role. An adjusted column is a confounder that the user named.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,6 +43,7 @@ class Significance:
 
     @property
     def has_signal(self) -> np.ndarray:
+        """For each column, is its test significant at the false discovery rate?"""
         return self.q_values <= FALSE_DISCOVERY_RATE
 
 
@@ -50,7 +55,7 @@ class FittedState:
     Parameters
     ----------
     stats : Statistics
-        Of the coded table.
+        Of the coded table, in which each value is replaced by the number of its bin or label.
     picks, selection : Picks, Selection
         The method's answer, and the columns that were kept of it.
     scores : array of shape (columns,)
@@ -71,8 +76,8 @@ class FittedState:
         refit: Refit,
     ) -> None:
         self._stats = stats
-        self.codebook: Codebook = stats.codebook
-        self.relevance: np.ndarray = stats.relevance
+        self.codebook: Codebook = stats.codebook  # what is known of each column and the target
+        self.relevance: np.ndarray = stats.relevance  # (columns,) I(column; target)
         self.picks = picks
         self.selection = selection
         self.scores = scores
@@ -87,7 +92,7 @@ class FittedState:
     def kept(self) -> np.ndarray:
         """The kept columns in order, less those that no model could use, such as a constant."""
         columns = np.array(self.selection.columns, int)
-        screened = self.codebook.screened[columns]
+        screened = self.codebook.screened[columns]  # why each was set aside, or USABLE
         return np.asarray(columns[(screened == USABLE) | (screened == IDENTIFIER)])
 
     @cached_property

@@ -24,24 +24,28 @@ MIN_ROWS_FOR_THREADS = 10_000  # with fewer, the threads would mostly wait for t
 
 @threads.serial_blas
 def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame:
-    """A row for each column of the table. `stability` has an entry for each kept column."""
+    """A row for each column of the table.
+
+    `stability` gives each selected column the share of the validation's folds that keep it.
+    """
     codebook = state.codebook
     selected = np.array(state.selection.columns, int)
     names = pd.Series(column_names(codebook.header, len(codebook)), dtype=object).to_numpy()
     ranks = np.zeros(len(codebook), int)
     ranks[selected] = np.arange(1, len(selected) + 1)
 
-    def spread(columns: np.ndarray | list[int], values: object) -> np.ndarray:
+    def scatter(columns: np.ndarray | list[int], values: object) -> np.ndarray:
         """The values of some columns, as an array over all columns with NaN elsewhere."""
         everywhere = np.full(len(codebook), np.nan)
         everywhere[columns] = values
         return everywhere
 
     sample = state.large_sample
-    # A slope means nothing for numbers that turned out to be codes.
-    with_effect = [j for j in state.kept.tolist() if AS_LABELS not in state.remarks.get(j, "")]
+    kept = state.kept.tolist()  # `selected`, less those that no model could use, such as a constant
+    # A slope means nothing for numbers that turned out to be codes, as a method's remark may say.
+    with_effect = [j for j in kept if AS_LABELS not in state.remarks.get(j, "")]
     dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped))
-    best_first = [*state.kept.tolist(), *dropped.tolist()]
+    best_first = [*kept, *dropped.tolist()]
     tests = state.tests  # first, since they use all threads by themselves
     parts: list[Callable[[], Any]] = [
         partial(measure_gains, state),
@@ -59,7 +63,7 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
             "column": names,
             "kept": ranks > 0,
             "rank": pd.arrays.IntegerArray(ranks, ranks == 0),
-            "score": spread(selected, list(state.selection.scores.values())),
+            "score": scatter(selected, list(state.selection.scores.values())),
             "relevance": state.scores,
             "missing_share": codebook.missing_share,
             "reason": reasons.texts,
@@ -69,12 +73,12 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
             "direction": DIRECTION_NAMES[tests.directions.astype(int)],
             "remark": reasons.remarks,
             "p_value": np.where(codebook.usable, tests.p_values, np.nan),
-            "stability": spread(selected, stability),
-            "effect": spread(with_effect, effect["effect"]),
-            "effect_low": spread(with_effect, effect["effect_low"]),
-            "effect_high": spread(with_effect, effect["effect_high"]),
+            "stability": scatter(selected, stability),
+            "effect": scatter(with_effect, effect["effect"]),
+            "effect_low": scatter(with_effect, effect["effect_low"]),
+            "effect_high": scatter(with_effect, effect["effect_high"]),
             "effect_unit": units,
-            "information_value": spread(best_first, information),
+            "information_value": scatter(best_first, information),
             "shift": state.shift,
         }
     )

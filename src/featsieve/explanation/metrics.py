@@ -2,6 +2,8 @@
 
 Every score is a ratio of two sums over the test rows, such as correct rows over all rows. That
 gives one way to pool folds, which is to join their rows, and one formula for the error.
+
+`rows` are always the positions of the test rows in a `Sample`, which has their weights and target.
 """
 
 from collections.abc import Sequence
@@ -91,7 +93,10 @@ def accuracy(sample: Sample, rows: np.ndarray, probabilities: np.ndarray) -> Rat
 def r_squared(
     sample: Sample, rows: np.ndarray, deviations: np.ndarray, residuals: np.ndarray
 ) -> Ratio:
-    """One less the residuals' sum of squares over the deviations'. Both are (rows, outputs)."""
+    """1 - sum(w residuals^2) / sum(w deviations^2), with deviations from the target's mean.
+
+    Both are (rows, outputs).
+    """
     weights = sample.weights[rows]
     total = weights * np.square(deviations).sum(axis=1)
     return Ratio(rows, total - weights * np.square(residuals).sum(axis=1), total)
@@ -104,7 +109,7 @@ def roc_auc(sample: Sample, rows: np.ndarray, probabilities: np.ndarray) -> Rati
     """
     weights = sample.weights[rows]
     is_positive = sample.classes[rows] == 1
-    scores = probabilities[:, 1] / TIED_CHANCES
+    scores = probabilities[:, 1] / TIED_CHANCES  # so that a difference below 1 is a tie
     in_order = np.zeros(len(rows))
     all_pairs = np.zeros(len(rows))
     for is_own, sign in (is_positive, 1), (~is_positive, -1):
@@ -125,6 +130,7 @@ def concordance(sample: Sample, rows: np.ndarray, risks: np.ndarray) -> Ratio:
     time, event = sample.outcomes[rows].T
     has_event = event == 1
     event_times = time[has_event, None]
+    # A pair counts if its second row is known to outlast the event: it is later, or censored then.
     outlasts = (time > event_times) | ((time == event_times) & ~has_event)
     weights = sample.weights[rows]
     pair_weights = weights[has_event, None] * weights * outlasts  # (events, rows)
@@ -133,6 +139,7 @@ def concordance(sample: Sample, rows: np.ndarray, risks: np.ndarray) -> Ratio:
     in_order = pair_weights * (np.sign(leads) + 1) / 2
 
     def by_row(pairs: np.ndarray) -> np.ndarray:
+        """For each row, the sum over the pairs in which it is either member."""
         sums = pairs.sum(axis=0)
         sums[has_event] += pairs.sum(axis=1)
         return np.asarray(sums)

@@ -1,4 +1,9 @@
-"""Why each column was kept or dropped. A reason claims only what was measured."""
+"""Why each column was kept or dropped. A reason claims only what was measured.
+
+A column has a signal if its own test against the target is significant. Its gain is the held-out
+bits that it adds to the earlier picks or, if it was dropped, to all kept columns. Its relevance is
+I(column; target). Likeness is the absolute rank correlation, or its like for labels.
+"""
 
 from dataclasses import dataclass
 
@@ -10,7 +15,7 @@ from featsieve.picks import TOLERANCE
 from featsieve.table.likeness import likeness
 from featsieve.table.screening import SCREEN_NAMES
 
-REDUNDANT_LIKENESS = 0.7  # from here on, a kept column accounts for half of a dropped one
+REDUNDANT_LIKENESS = 0.7  # from here on, a kept column explains half a dropped one's variance
 COPY_LIKENESS = 1 - 1e-6
 
 
@@ -37,7 +42,7 @@ def find_reasons(state: FittedState, gains: Gains) -> Reasons:
     """Give each column its reason. The steps go from general reasons to those that override."""
     codebook = state.codebook
     reasons = Reasons(
-        texts=SCREEN_NAMES.astype(object)[codebook.screened],
+        texts=SCREEN_NAMES.astype(object)[codebook.screened],  # such as "constant", or ""
         related=np.full(len(codebook), -1),
         remarks=np.full(len(codebook), "", object),
     )
@@ -58,11 +63,11 @@ def _explain_dropped(reasons: Reasons, state: FittedState, gains: Gains) -> None
     has_signal = state.is_dropped & (state.tests.has_signal | gains.is_beyond_chance)
     reasons.give(state.is_dropped, "no signal")
     reasons.give(has_signal, "below the cut")
-    if not state.weighs_redundancy:
+    if not state.weighs_redundancy:  # the method judges each column by itself
         return
     was_measured = np.isfinite(gains.bits)
     reasons.give(has_signal & was_measured & ~gains.is_beyond_chance, "adds too little")
-    for column, other in state.picks.stands_for.items():
+    for column, other in state.picks.stands_for.items():  # the method dropped it for `other`
         if has_signal[column] and other in state.selection.scores:
             reasons.give(column, "displaced", other)
 
@@ -71,7 +76,7 @@ def _explain_dropped(reasons: Reasons, state: FittedState, gains: Gains) -> None
         return
     sample = state.small_sample
     alike = likeness(sample.raw, sample.rows, compared, state.kept, REDUNDANT_LIKENESS).round(6)
-    # Of a column without a signal, the more useful thing to say is that, unless it is a copy.
+    # `alike` is (compared, kept). "no signal" says more than "redundant", except of a copy.
     needed = np.where(has_signal[compared], REDUNDANT_LIKENESS, COPY_LIKENESS)
     is_redundant = alike.max(axis=1) >= needed
     likest = state.kept[alike.argmax(axis=1)]
@@ -89,6 +94,7 @@ def _explain_picks(reasons: Reasons, state: FittedState, gains: Gains) -> None:
         reasons.give(kept[gains.is_beyond_chance[kept]], "adds information")
         if state.relevance[kept[0]] >= max(state.relevance.max() - TOLERANCE, TOLERANCE):
             reasons.give(kept[0], "most relevant")
+    # A partner is the column beside which this one matters.
     for column, partner in (gains.partners | state.picks.partners).items():
         adds_by_itself = state.tests.has_signal[column] and gains.is_beyond_chance[column]
         stands_alone = state.weighs_redundancy and adds_by_itself
@@ -100,7 +106,7 @@ def _explain_options(reasons: Reasons, state: FittedState) -> None:
     """The reasons of the columns that a size, `together` or `keep` brought in or kept out."""
     codebook = state.codebook
     selection = state.selection
-    for column in selection.next_best:
+    for column in selection.next_best:  # no picks of the method, but added to reach the size
         if codebook.nominal[column] or codebook.n_cuts[column]:
             reasons.give(column, "next best by relevance")
         else:

@@ -13,8 +13,8 @@ from featsieve.sample import Sample
 from featsieve.sieve.validation import HeldOutModels, Prediction
 
 MIN_ROWS = 10  # with fewer, a held-out score would say nothing
-MANY_ROWS = 1_500  # from here on, fewer training rows cost little, and halve the time
-MAX_POWER = 3  # classes that are told apart without error would ask for an infinite one
+MANY_ROWS = 1_500  # from here on, three folds do nearly as well as five, in about half the time
+MAX_POWER = 3  # in `calibrated_bits`; classes told apart without error would ask for infinity
 
 Split = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows of a sample
 
@@ -22,7 +22,8 @@ Split = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows of 
 def train_test_splits(sample: Sample) -> list[Split]:
     """Each fold against the others or, with an order, against the earlier ones.
 
-    A split is left out if its training rows have only one value of the target.
+    The sample comes with its folds. A split is left out if its training rows are all of one class,
+    or of one bin of a numeric target.
     """
     if len(sample) < MIN_ROWS:
         return []
@@ -42,9 +43,9 @@ def train_test_splits(sample: Sample) -> list[Split]:
 class HeldOutScore:
     """The predictions for the test rows of some splits, and the scores that follow from them."""
 
-    models: HeldOutModels
+    models: HeldOutModels  # a ridge regression and boosted trees, whose predictions are averaged
     splits: Sequence[Split]
-    predictions: list[Prediction]
+    predictions: list[Prediction]  # one for each split
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -66,7 +67,7 @@ class HeldOutScore:
 
     @cached_property
     def metric(self) -> Ratio:
-        """The score by `metrics.metric_name`."""
+        """ROC AUC, accuracy, concordance or R squared, by the kind of target."""
         sample = self.models.sample
         name = metrics.metric_name(sample)
         if name == "R squared":
@@ -85,7 +86,7 @@ class HeldOutScore:
 
 
 class Scorer:
-    """Scores sets of `columns` on a sample. Every model also has the adjusted columns."""
+    """Scores sets of `columns` on a sample. Every model also has the user's confounders."""
 
     def __init__(self, sample: Sample, columns: np.ndarray) -> None:
         self.models = HeldOutModels(sample, columns)

@@ -42,7 +42,7 @@ class Snapshot:
         return self._checked_values is not None and self._checked_values != self._read_some_rows()
 
     def _read_some_rows(self) -> list[bytes]:
-        """Evenly spaced rows of every column."""
+        """Evenly spaced rows of every column. A sparse table needs none, as `fit` has copied it."""
         n_checked = max(CHECKED_CELLS // len(self._columns), MIN_CHECKED_ROWS)
         step = self._columns.n_rows // n_checked + 1
         return [block.values[::step].tobytes() for block in self._columns.blocks]

@@ -17,7 +17,7 @@ class TrainingTables:
 
     Only `columns` keep their values. The others, such as identifiers and the column that names
     the groups, hold zeros, so that a selector sets them aside again. A nominal column holds level
-    numbers, so a selector must be told of `nominal`.
+    numbers, so a selector must be told of `nominal`, which lists the positions of those columns.
     """
 
     def __init__(self, sample: Sample, columns: np.ndarray) -> None:
@@ -56,6 +56,7 @@ class TrainingTables:
         return frame
 
     def _target(self, rows: np.ndarray) -> Any:
+        """A Series of labels; or a frame of a number, of time and event, or of several targets."""
         target = self.sample.codebook.target
         if isinstance(target, Classes):
             return pd.Series(target.labels.take(self.sample.classes[rows]))

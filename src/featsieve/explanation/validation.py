@@ -66,7 +66,7 @@ def _choose_in_folds(state: FittedState, splits: list[Split]) -> list[list[int]]
     """For each split, the columns that the selector keeps of its training rows."""
     sample = state.small_sample
     tables = TrainingTables(sample, state.sampled_columns)
-    # A part of a long table would support fewer columns than the fit has kept.
+    # A part of a long table would support fewer columns than the fit kept, so the size is fixed.
     size = None if sample.is_complete else len(state.selection)
     # Each running fold holds a copy of its training rows.
     n_affordable = max(1, MAX_CELLS // (len(sample) * len(state.sampled_columns)))
@@ -78,7 +78,7 @@ def _choose_in_folds(state: FittedState, splits: list[Split]) -> list[list[int]]
             with progress.listening(None), threads.limit(threads_each):
                 return state.refit(tables.dataset(split[0]), tables.nominal, size)
         except FeatsieveError:  # so few rows may have only constant columns, or no event
-            return state.selection.named
+            return state.selection.named  # those of the option `keep`
 
     progress.report("validating", 0, len(splits))
     with threads.limit(n_running):
@@ -86,7 +86,7 @@ def _choose_in_folds(state: FittedState, splits: list[Split]) -> list[list[int]]
 
 
 def _modelled_columns(state: FittedState, choices: list[list[int]]) -> np.ndarray:
-    """The rising columns that the models may use.
+    """The positions of the columns that the models may use, in rising order.
 
     The models hold their columns densely. So of a very wide sparse table they get the columns
     with the most entries, and those that were chosen or are adjusted for.
@@ -95,13 +95,11 @@ def _modelled_columns(state: FittedState, choices: list[list[int]]) -> np.ndarra
     columns = state.sampled_columns
     if sample.raw.sparse is None:
         return columns
-    n_entries = np.bincount(
-        sample.raw.sparse[sample.rows].nonzero()[1], minlength=len(state.codebook)
-    )
+    _, column_of_entry = sample.raw.sparse[sample.rows].nonzero()
+    n_entries = np.bincount(column_of_entry, minlength=len(state.codebook))
     fullest = ranking(n_entries, columns, 2 * MAX_CELLS // len(sample))
-    return np.intersect1d(
-        columns, np.concatenate([fullest, state.codebook.adjusted, *choices])
-    ).astype(int)
+    wanted = np.concatenate([fullest, state.codebook.adjusted, *choices])
+    return np.intersect1d(columns, wanted).astype(int)
 
 
 def standard_error(score: Ratio, sample: Sample) -> float:

@@ -1,5 +1,8 @@
 """ReliefF's exact differences between pairs of rows, for dense and for sparse tables.
 
+A pair is a probe, which is a row whose neighbours are sought, and another row. Its factor is the
+weight of its differences in the columns' scores. A gap is a missing value, stored as NaN.
+
 Numbers are scaled to [0, 1] and levels are whole numbers, so min(|a - b|, 1) serves for both.
 Gaps follow Weka: in a nominal column a gap differs from anything by a fixed amount, and in a
 numeric one it differs from a value v by max(v, 1 - v), and from another gap by 1.

@@ -1,4 +1,9 @@
-"""Turn columns into features, and sum over the levels of those."""
+"""Turn columns into features, and sum over the levels of those.
+
+A feature is one encoding of a column: standardised values, or a code for each row's level (its bin
+or label). The levels of all features form one list, in which feature j has those from `starts[j]`.
+A bundle is LANES = 4 float32 columns of a matrix, which are added as one vector.
+"""
 
 import math
 
@@ -72,7 +77,7 @@ def code_labels(
 
     Ties go by the first row. The labels from place `max_levels - 1` on share that code, and a NaN
     gets the code after the last. `slots` has a power of two of entries, more than there are rows.
-    `scratch` is (3, rows + 1).
+    `scratch` is (3, rows + 1). `n_distinct` (columns,) receives the number of labels, NaN aside.
     """
     numbers, counts, places = scratch[0], scratch[1], scratch[2]
     for j in range(len(labels)):

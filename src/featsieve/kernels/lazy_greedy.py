@@ -1,5 +1,9 @@
 """One step of Fleuret's lazy forward selection for mRMR and CMIM, on a dense table in memory.
 
+A candidate x has the relevance I(x; y), and a term for each column s picked so far. Its tally is
+the sum of the terms I(x; s) for mRMR, and the least of the terms I(x; y | s) for CMIM. A further
+term can only lower a score, so a candidate is updated only while it could still win.
+
 `filters/greedy.py` defines the criteria and runs the same search on any table. There each round of
 terms is a call from Python, which costs far more than counting a few short pairs.
 """
@@ -44,8 +48,8 @@ def find_contenders(
     `n_terms` of the columns `picks`. `table` is the first eight arguments of `count_pairs`, by
     class for CMIM only. `total` and `lookup` are as for `informations`.
 
-    It fills the start of `contenders` and `scores`, and returns how many there are and how many
-    terms it computed.
+    `pick_relevance` is that of each of `picks`. It fills the start of `contenders`, with indices
+    into `columns`, and of `scores`. It returns how many there are and how many terms it computed.
     """
     columns, relevance, exclusion, tally, n_terms = candidates
     n_picks = len(picks)

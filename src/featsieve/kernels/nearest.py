@@ -1,4 +1,7 @@
-"""Find the smallest few of each group of distances."""
+"""Find the smallest few of each group of distances, for ReliefF.
+
+A probe is a row whose neighbours are sought. A group is one probe's distances to one class's rows.
+"""
 
 import numpy as np
 
@@ -29,6 +32,7 @@ def _list_within_limits(
     rows: np.ndarray,
     ends: np.ndarray,
 ) -> int:
+    """List the `rows` found, group after group, set each group's end in `ends`, and count all."""
     n_found = 0
     for probe in range(len(limits)):
         of_probe = distances[probe]

@@ -49,8 +49,8 @@ def quantise(
 def add_sums(probes: np.ndarray, rows: np.ndarray, kind: int, factor: int, out: np.ndarray) -> None:
     """For each probe i and row j, add `factor` times their sum of this `kind` to `out[i, j]`.
 
-    `probes` and `rows` are (n_panels, n_words, PANEL). `out` is int32, and may wrap around on the
-    way to a result that fits.
+    A probe is a row whose neighbours are sought. `probes` and `rows` are (n_panels, n_words,
+    PANEL). `out` is int32, and may wrap around on the way to a result that fits.
     """
     n_words = rows.shape[1]
     for row_panel in range(len(rows)):

@@ -1,4 +1,8 @@
-"""Sums of products of scores and residuals, and their statistics: see `inference/shuffles.py`."""
+"""Statistics of sums T = sum_i x_i r_i, by the cumulants that shuffling r would give them.
+
+The sum is over units, which are rows or groups of rows. There are m scores x, such as a column's
+ranks, and k residuals r of the target. See `inference/shuffles.py`.
+"""
 
 import math
 
@@ -6,13 +10,15 @@ import numpy as np
 
 from featsieve.kernels.jit import inlined, kernel, summing_kernel, unsigned
 
-NEAR = 2.0  # a z^2 up to this is not worth correcting
+NEAR = 2.0  # a z^2 up to this is not worth correcting; a sum beyond it is "far"
 UNITS_AT_ONCE = 2_048  # so that their factors stay in the cache while they meet each score
 
 
 @inlined
 def _deviance(total: float, variance: float, third: float, fourth: float) -> float:
     """The square of a standardised sum z, lowered where its tail is longer than the normal one.
+
+    The sum is `total`, and `variance`, `third` and `fourth` are its cumulants.
 
     A sum to which a few rows give most, as where a rare class meets a rare value, is far from
     normal. It is taken here as the difference of two Poisson counts, in steps of size a, that has

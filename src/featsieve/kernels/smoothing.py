@@ -17,8 +17,9 @@ def subtract_forecasts(
     """Replace each value of `matrix` (rows, columns) by its error as a one-step forecast.
 
     Step s consists of the rows `rows[bounds[s]:bounds[s + 1]]`, which share a series and a time.
-    Their forecast is the series' level, which then moves towards their mean by `gains[s]`. Where
-    `is_first[s]`, a new series starts at the step's own mean. `scratch` is (2, columns).
+    Their forecast is the series' level, which then moves towards their mean by the smoothing factor
+    `gains[s]`. Where `is_first[s]`, a new series starts at the step's own mean. `scratch` is
+    (2, columns).
     """
     level = scratch[0]
     mean = scratch[1]
