@@ -25,6 +25,7 @@ def found(X, y, adjust=None, **roles):
 CONFOUNDERS = {
     "a curve and a product": lambda z, r: z.age**2 + z.age * z.sex,
     "a jump": lambda z, r: 3.0 * (z.age > 0.4),
+    "a wave": lambda z, r: 2 * np.sin(5 * z.age),
     "sites": lambda z, r: 2 * r.normal(size=400)[z.site],
     "sites and wards": lambda z, r: r.normal(size=400)[z.site] + r.normal(size=20)[z.ward],
     "a slope for each ward": lambda z, r: z.age * r.normal(size=20)[z.ward],
@@ -51,6 +52,36 @@ def test_a_counting_method_allows_for_hundreds_of_sites(n_sites, rng):
     X.iloc[:, 1:7] += effect[:, None]
     fitted = InfoGain(adjust=["site"]).fit(X.assign(site=pd.Categorical(site)), y)
     assert list(fitted.get_feature_names_out()) == ["n0"]
+
+
+def test_a_slope_that_jumps_with_another_adjusted_column_is_no_relation(rng):
+    z = noise(rng, 1_000, 2).add_prefix("z")
+    effect = 2 * z.zn0 * (z.zn1 > 0)
+    X = noise(rng, 1_000)
+    y = effect + 0.3 * X.n0 + rng.normal(size=1_000)
+    assert found(X.add(effect, axis=0).join(z), y, list(z)) == ["n0"]
+
+
+@pytest.mark.parametrize(("n_people", "n_replicates"), [(30, 3), (12, 20)])
+def test_replicates_of_paired_samples_are_no_new_evidence(n_people, n_replicates, rng):
+    sample = np.arange(2 * n_people).repeat(n_replicates)
+    after = sample % 2
+    X = noise(rng, len(sample), 40) / 3 + rng.normal(size=(2 * n_people, 40))[sample]
+    assert found(X.assign(n0=X.n0 + 4 * after), after, groups=sample // 2) == ["n0"]
+
+
+def test_a_trait_of_a_person_is_found_though_some_visits_lack_it(rng):
+    person = np.arange(60).repeat(4)
+    trait = rng.normal(size=60)[person]
+    X = noise(rng, 240).assign(n0=np.where(rng.random(240) < 0.1, np.nan, trait))
+    assert found(X, 2 * trait + rng.normal(size=240), groups=person) == ["n0"]
+
+
+def test_a_jump_in_time_that_all_columns_share_is_no_relation(rng):
+    level = 5.0 * (np.arange(600) > 350)
+    X = noise(rng, 600, 40)
+    y = level + 0.5 * X.n0 + rng.normal(size=600)
+    assert found(X.add(level, axis=0), y, order=np.arange(600)) == ["n0"]
 
 
 def test_a_batch_that_holds_only_controls(rng):

@@ -36,6 +36,9 @@ MAX_ROUNDS = 6  # of adding terms
 MIN_JUMP_Z = 4.0  # standard errors, for the best of all thresholds
 STRICT_LOG_P = np.log(0.002)  # for a block of products, or a code with few rows for each value
 LENIENT_LOG_P = np.log(0.05)
+ROWS_PER_FINE_TERM = 10  # at least, in a spline that has been given more knots
+MAX_FINE_TERMS = 128
+MAX_MODIFIERS = 16  # whose slopes may jump
 MAX_FITTED_SPLINES = 3  # fitted columns of the target that get a spline
 
 
@@ -97,15 +100,17 @@ class Adjustment:
     ) -> StratifiedRegression:
         """The `regression` on u units, with the further terms that `target` (u, k) calls for.
 
-        Those are a mean for each value of a number that is really a code, jumps at thresholds,
-        which no spline can follow, and products for which there was no room. The joint effect of
-        several columns may also bend, as the chance of a class does, so the fit gets a spline too.
+        Those are a mean for each value of a number that is really a code, more knots, jumps at
+        thresholds, which no spline can follow, and products for which there was no room. The joint
+        effect of several columns may also bend, as the chance of a class does, so the fit gets a
+        spline too.
         `to_units` averages a matrix (n, any) within each unit, giving (u, any).
         """
         if not self._columns:
             return regression
         if len(target) == self._n_rows:  # a group's mean of a code would name nothing
             regression = self._with_codes(regression, target)
+            regression = self._with_finer_splines(regression, target)
         for _ in range(MAX_ROUNDS):
             residuals = regression.residuals(target)
             blocks = self._significant_products(residuals * regression.weights[:, None], to_units)
@@ -148,6 +153,27 @@ class Adjustment:
                 regression = regression.extended([self._indicators(j)])
         return regression
 
+    def _with_finer_splines(
+        self, regression: StratifiedRegression, target: np.ndarray
+    ) -> StratifiedRegression:
+        """The regression with more knots for each number along which the residuals still wave.
+
+        They are compared between quantile bins. The new spline has a term for each bin, which is
+        more than the test can see a need for: what it misses could still pass for a signal.
+        """
+        numbers = np.flatnonzero(~self._nominal)
+        most = min(self._n_rows // ROWS_PER_FINE_TERM, MAX_CELLS // self._n_rows, MAX_FINE_TERMS)
+        for j in numbers.tolist():
+            size = spline_size(self._n_rows, len(numbers))
+            while size < min(most, self._n_distinct[j]):
+                size = min(4 * size, most)
+                n_below = np.sort(self._columns[j]).searchsorted(self._columns[j])
+                bins = pd.factorize(n_below * size // self._n_rows)[0]
+                if _log_p_of_labels(regression, target, bins) > STRICT_LOG_P:
+                    break
+                regression = regression.extended([spline_terms(self._columns[j], size)])
+        return regression
+
     def _significant_products(self, residuals: np.ndarray, to_units: Filter) -> list[np.ndarray]:
         """The blocks (u, any) of products of two columns that fit weighted `residuals` (u, k).
 
@@ -167,13 +193,22 @@ class Adjustment:
     def _significant_jumps(
         self, regression: StratifiedRegression, residuals: np.ndarray, to_units: Filter
     ) -> list[np.ndarray]:
-        """An indicator (u, 1) of `value > threshold` for each number at which `residuals` jump."""
+        """An indicator (u, 1) of `value > threshold` for each number at which `residuals` jump.
+
+        Failing that, the slopes of the other columns may jump, and the block (u, any) has the
+        indicator's products with them.
+        """
         blocks = []
+        modifiers = to_units(self.modifiers[:, :MAX_MODIFIERS])
         for j in np.flatnonzero(~self._nominal & (self._n_distinct > 2)).tolist():
             values = to_units(self._linear_terms(j))
             threshold, z = regression.best_step(values[:, 0], residuals)
             if z > MIN_JUMP_Z:
                 blocks.append(values > threshold)
+            elif len(self) > 1:
+                threshold, z = regression.best_step(values[:, 0], residuals[:, :1] * modifiers)
+                if z > MIN_JUMP_Z:
+                    blocks.append((values > threshold) * modifiers)
         return blocks
 
     @cached_property

@@ -5,11 +5,13 @@ an aspect of the target, such as its ranks or its spread. A design says which un
 rows or the means of groups, and what is first regressed out of both sides.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from featsieve import threads
+from featsieve.inference.clusters import depend_within_groups
 from featsieve.inference.design import StudyDesign, varies_within_groups
 from featsieve.inference.directions import directions
 from featsieve.inference.labels import rare_label_log_p
@@ -17,6 +19,7 @@ from featsieve.inference.pairs import Pairs, search_pairs
 from featsieve.inference.regression import summing_matrix
 from featsieve.inference.responses import (
     Aspect,
+    ResponseResiduals,
     effective_weights,
     residual_response,
     target_responses,
@@ -25,6 +28,7 @@ from featsieve.inference.score_test import ScoreTest
 from featsieve.inference.shapes import BATCH_CELLS, Shape, ShapeTests
 from featsieve.sample import Features, Sample
 
+DEPENDENCE_CELLS = 1 << 19  # of evenly spaced features, which show if a group's rows are dependent
 CONSTANT_WITHIN = 0.02  # a column with less of its variance within groups is compared between them
 
 
@@ -96,7 +100,20 @@ def find_pairs(
     response = residual_response(residuals, design)
     if not response.residuals.size:
         return Pairs.none()
-    return search_pairs(features, candidates, ScoreTest(design, response), sample.keys)
+    test = ScoreTest(design, response, _dependent_groups(sample, features, design, response))
+    return search_pairs(features, candidates, test, sample.keys)
+
+
+def _dependent_groups(
+    sample: Sample, features: Features, design: StudyDesign, response: ResponseResiduals
+) -> np.ndarray | None:
+    """The rows' groups, if rows are compared within them and depend on each other there."""
+    if sample.groups is None or design.groups is not None:
+        return None
+    n_tried = max(DEPENDENCE_CELLS // len(sample), 8)
+    scores = design.residuals(features.values[:: math.ceil(len(features) / n_tried)].T)
+    depend = depend_within_groups(scores, response.residuals[:, 0], design.weights, sample.groups)
+    return sample.groups if depend else None
 
 
 def _has_replicates(sample: Sample) -> bool:
@@ -113,14 +130,19 @@ def _main_design(sample: Sample) -> StudyDesign:
 
 
 def _variance_within(features: Features, groups: np.ndarray) -> np.ndarray:
-    """(f,) The variance of each feature's standardised values within the groups."""
-    sizes = np.bincount(groups)
+    """(f,) The variance of each feature's standardised values within the groups, gaps aside."""
     summing = summing_matrix(groups)
-    # The product transposes the values, which is several times quicker within the cache.
-    batches = threads.spans(len(features), max(BATCH_CELLS // len(groups), 8))
-    between = [(1 / sizes) @ (summing @ features.values[span].T) ** 2 for span in batches]
-    total = np.einsum("fn,fn->f", features.values, features.values)
-    return np.asarray((total - np.concatenate(between)) / (len(groups) - len(sizes)))
+    gap_codes = np.where(features.has_gaps, features.n_levels - 1, -1)
+    variances = np.empty(len(features))
+    # The products transpose the values, which is several times quicker within the cache.
+    for span in threads.spans(len(features), max(BATCH_CELLS // len(groups), 8)):
+        is_present = (features.codes[span] != gap_codes[span, None]).T
+        values = features.values[span].T * is_present
+        sizes = summing @ is_present  # (groups, features)
+        between = np.sum(np.square(summing @ values) / sizes.clip(1), axis=0)
+        df = np.sum((sizes - 1).clip(0), axis=0)
+        variances[span] = (np.square(values).sum(axis=0) - between) / df.clip(1)
+    return variances
 
 
 def _test(
@@ -131,7 +153,8 @@ def _test(
     design, responses = target_responses(sample, design)
     if not responses or design.df < 2:
         return results
-    tests = [ScoreTest(design, response) for response in responses]
+    clusters = _dependent_groups(sample, features, design, responses[0])
+    tests = [ScoreTest(design, response, clusters) for response in responses]
     aspects = [response.aspect for response in responses]
 
     shapes = ShapeTests(features, tests)

@@ -9,7 +9,7 @@ one under which T is least surprising counts:
 
 - among all units, which is exact if they are independent and alike;
 - among units for which the design predicts a like spread;
-- by whole blocks of time, where the residuals are autocorrelated.
+- by whole groups or blocks of time, where the rows within those depend on each other.
 
 Below there are u units, m scores, and k columns in the response. The units are the rows, or the
 means of their groups. The design is what the groups, the time and any confounders explain.
@@ -18,7 +18,9 @@ means of their groups. The design is what the groups, the time and any confounde
 from functools import cached_property
 
 import numpy as np
+from scipy.special import chdtri
 
+from featsieve.inference.clusters import cluster_statistics, cluster_variances
 from featsieve.inference.design import StudyDesign
 from featsieve.inference.regression import summing_matrix
 from featsieve.inference.responses import ResponseResiduals
@@ -53,10 +55,13 @@ class Scores:
 class ScoreTest(ShuffleTest):
     """Tests of any scores against one response, under all that its design calls for.
 
-    If `is_exchangeable`, shuffles among all units are all that it takes.
+    If `is_exchangeable`, shuffles among all units are all that it takes. `clusters` (u,) are
+    given if the units are rows that depend on the others of their group.
     """
 
-    def __init__(self, design: StudyDesign, response: ResponseResiduals) -> None:
+    def __init__(
+        self, design: StudyDesign, response: ResponseResiduals, clusters: np.ndarray | None = None
+    ) -> None:
         super().__init__(
             response.residuals, np.ones(len(design)), design.df, response.is_continuous
         )
@@ -64,9 +69,11 @@ class ScoreTest(ShuffleTest):
         self.response = response
         self.residuals = response.residuals
         self.is_exchangeable = design.is_plain and response.exposures is None
-        self._blocks = None
-        if design.timeline is not None and design.timeline.is_autocorrelated(self.residuals):
-            self._blocks = design.timeline.blocks
+        self._clusters = clusters
+        timeline = design.timeline
+        self._is_autocorrelated = timeline is not None and timeline.is_autocorrelated(
+            self.residuals
+        )
 
     def test(self, scores: Scores) -> tuple[np.ndarray, np.ndarray]:
         """Chi-squared statistics (m,) and the sums T (m, k), for scores with the design taken out.
@@ -97,8 +104,12 @@ class ScoreTest(ShuffleTest):
             if is_wider.any():
                 within_strata = self._deviances(sums, powers, stratified)
                 np.minimum(statistics, within_strata, out=statistics, where=is_wider)
-        if self._blocks is not None:
-            statistics = np.minimum(statistics, self._by_blocks(scores, self._blocks))
+        if self._clusters is not None:
+            statistics = np.minimum(statistics, self._by_groups(scores, sums, self._clusters))
+        if timeline is not None and timeline.blocks is not None:
+            expected = powers[0][:, None] * pooled[0]
+            by_blocks = self._by_blocks(scores, sums, timeline.blocks, expected)
+            statistics = np.minimum(statistics, by_blocks)
         return statistics, sums
 
     @cached_property
@@ -128,24 +139,31 @@ class ScoreTest(ShuffleTest):
                 moments[place, k] = scale_powers[place] * by_stratum[strata]
         return cumulants(*moments)
 
-    def _by_blocks(self, scores: Scores, blocks: np.ndarray) -> np.ndarray:
-        """(m, k) Statistics whose variance is that between the blocks' own sums.
+    def _by_groups(self, scores: Scores, sums: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """(m, k) Cluster-robust statistics of the `sums` T, for the rows' `groups` (u,).
 
-        `blocks` (u,) numbers each unit's stretch of time. A relation that returns in every block is
-        taken out of that variance, so it shows clearly. That gives a cluster-robust t statistic,
-        and (df - 1/2) log(1 + t^2 / df) is a chi-squared one with about the same tail.
+        A group's part of T is expected to go by its weight. So a score that occurs in only a few
+        groups, and agrees there by chance, cannot seem sure.
         """
-        weights = self.design.weights.astype(np.float32)
-        information = summing_matrix(blocks, weights) @ scores.squares  # (blocks, m)
-        leverage = information / information.sum(axis=0).clip(1e-30)
-        df = len(information) - 1
-        statistics = np.empty((leverage.shape[1], len(self.shares)))
-        for k, column in enumerate(self.residuals.T):
-            by_block = summing_matrix(blocks, column) @ scores.values
-            sums = by_block.sum(axis=0, dtype=float)
-            scatter = ((by_block - leverage * sums) ** 2 / (1 - leverage).clip(0.01)).sum(axis=0)
-            statistics[:, k] = (df - 0.5) * np.log1p(sums**2 / scatter.clip(1e-12) / df)
-        return statistics
+        weights = self.design.weights[:, None]
+        variances = cluster_variances(scores.values, self.residuals, groups, weights)
+        return cluster_statistics(sums, variances, df=int(groups.max()))
+
+    def _by_blocks(
+        self, scores: Scores, sums: np.ndarray, blocks: np.ndarray, expected: np.ndarray
+    ) -> np.ndarray:
+        """(m, k) The same for `blocks` (u,) of time, or infinity where the blocks play no part.
+
+        They count if the residuals are autocorrelated. A jump that both sides share causes no
+        autocorrelation, so they also count where they show more than the `expected` variance (m, k)
+        of independent rows, at the 5% level. A block's part of T is expected to go by the score's
+        squares, so that a holiday's flag can pass.
+        """
+        df = int(blocks.max())
+        information = scores.squares * self.design.weights.astype(np.float32)[:, None]
+        variances = cluster_variances(scores.values, self.residuals, blocks, information)
+        counts = self._is_autocorrelated | (variances > expected * chdtri(df, 0.05) / df)
+        return np.where(counts, cluster_statistics(sums, variances, df), np.inf)
 
 
 def _quantile_strata(values: np.ndarray) -> np.ndarray:
