@@ -103,6 +103,23 @@ def test_a_messy_table():
     assert all(MESSY_REASONS[row.column][0] == row.screened for row in screened.itertuples())
 
 
+def test_a_key_is_dropped_and_the_attributes_that_it_determines_stay():
+    rng = np.random.default_rng(0)
+    customer = rng.integers(300, size=1_000)
+    town = rng.integers(40, size=300)[customer]
+    frame = pd.DataFrame(
+        {
+            "customer": [f"c{i}" for i in customer],
+            "age": rng.integers(20, 80, 300)[customer],
+            "sex": rng.choice(["m", "f"], 300)[customer],
+            "income": rng.normal(size=300)[customer],
+            "country": [f"country {i // 8}" for i in town],
+            "town": [f"town {i}" for i in town],
+        }
+    )
+    assert list(Prune().fit_transform(frame)) == ["age", "sex", "income", "town"]
+
+
 def test_options():
     found = reasons(Prune(1, 1, keep=["months", "row"]).fit(messy()))
     assert found["age"] == ("copy", "months")

@@ -18,6 +18,7 @@ from featsieve.table.quick_profile import Profile
 BLOCK = 1_280  # columns that are compared with each other, or with as many kept ones, at once
 ROUNDING = 1e-9
 SAMPLED_ROWS = 2_048  # on which distinct values are counted, to order the columns
+MANY_LEVELS = 100  # a column of labels with more is taken for a key, such as a customer's ID
 NO_COLUMNS = np.zeros(0, int)
 
 
@@ -76,6 +77,9 @@ def _by_preference(raw: Columns, columns: np.ndarray, missing_share: np.ndarray)
     A column of labels is as like a coarser one as a copy is, but only the finer can stand for
     both. So where there are labels, more distinct values go first: a town before its country, and
     an age before its band. Numbers with more values than any column of labels count alike.
+
+    A key would stand for all the attributes of what it names, and a model can learn little from
+    it. So labels with over MANY_LEVELS levels go last, and of those the coarsest first.
     """
     detail = np.zeros(len(columns))  # the number of distinct values, less one
     is_label = raw.kinds[columns] > BOOLEAN  # categories and text
@@ -84,7 +88,9 @@ def _by_preference(raw: Columns, columns: np.ndarray, missing_share: np.ndarray)
         for span in threads.spans(len(columns), BLOCK):
             values = np.sort(raw.floats(columns[span], rows), axis=0)
             detail[span] = (values[1:] > values[:-1]).sum(axis=0)
-        detail = np.minimum(detail, detail[is_label].max() + 1)
+        is_key = is_label & (detail >= MANY_LEVELS)
+        most = detail[is_label & ~is_key].max(initial=-1) + 1
+        detail = np.where(is_key, -detail, np.minimum(detail, most))
     return np.asarray(columns[np.lexsort((-detail, missing_share[columns]))])
 
 
