@@ -110,6 +110,17 @@ def test_counts_whose_totals_differ_by_class(store, typical_count):
     assert "totals" not in warned(store(rng.poisson(rates)), y)
 
 
+def test_estimated_counts_have_totals_but_measurements_have_none():
+    rng = np.random.default_rng(0)
+    y = np.arange(60) % 2
+    rates = 20 * rng.lognormal(size=400) * (1 + y[:, None])
+    shared_reads = rng.random(rates.shape) * (rng.random(400) < 0.4)
+    assert "about 2.0 times as large" in warned(rng.poisson(rates) + shared_reads, y)
+    assert "totals" not in warned((rng.poisson(rates) + shared_reads)[:, :40], y)
+    assert "totals" not in warned(rng.gamma(rates), y)
+    assert "totals" not in warned(rng.gamma(rates).round(1), y)
+
+
 def test_totals_that_are_adjusted_for_need_no_warning():
     rng = np.random.default_rng(0)
     y = np.arange(80) % 2

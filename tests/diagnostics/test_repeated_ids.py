@@ -42,6 +42,17 @@ def test_an_id_is_found_whatever_its_name(naming, target, n_people, n_visits):
     assert used_as_groups(X.assign(code=NAMINGS[naming](person)), y) == ["code"]
 
 
+@pytest.mark.parametrize("n_people", [6, 10])
+def test_few_groups_are_enough_only_under_the_name_of_an_id(n_people):
+    rng = np.random.default_rng(0)
+    X, person = visits(rng, n_people, 40)
+    y = rng.normal(size=n_people)[person] + 0.4 * rng.normal(size=len(X))
+    assert used_as_groups(X.assign(patient_id=person), y) == ["patient_id"]
+    assert not used_as_groups(X.assign(species=NAMINGS["text"](person)), y)
+    unlike = noise(rng, len(X), 12)  # the rows of a store share only their target's level
+    assert not used_as_groups(unlike.assign(store_id=person), y)
+
+
 def test_an_id_in_a_long_table_and_its_alias():
     rng = np.random.default_rng(0)
     X, person = visits(rng, 8_000, 3)

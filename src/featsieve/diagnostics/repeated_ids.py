@@ -24,6 +24,7 @@ from featsieve.table.codebook import Codebook
 from featsieve.table.columns import NUMBER, column_names
 
 FEWEST_GROUPS = 12  # a column with fewer values is a category
+FEWEST_NAMED_GROUPS = 6  # the same for a column whose name says that it is an ID
 FEWEST_ROWS_A_GROUP = 1.25
 MOST_CANDIDATES = 6
 MOST_OTHER_COLUMNS = 32
@@ -83,8 +84,11 @@ def _candidates(stats: Statistics) -> np.ndarray:
     """The few likeliest columns among those whose many values repeat, the likeliest first."""
     codebook = stats.codebook
     # With fewer than two values for each class, a column is closer to a copy of the classes.
-    fewest = max(FEWEST_GROUPS, 0 if codebook.target.ordered else 2 * codebook.target.n_classes)
-    columns = np.flatnonzero(codebook.distinct >= fewest)
+    fewest = 0 if codebook.target.ordered else 2 * codebook.target.n_classes
+    columns = np.flatnonzero(codebook.distinct >= max(fewest, FEWEST_NAMED_GROUPS))
+    has_enough = codebook.distinct[columns] >= FEWEST_GROUPS
+    has_enough[~has_enough] = _are_named_as_ids(codebook, columns[~has_enough])
+    columns = columns[has_enough]
     # Equal rows may be copies, but with a label beside them they are one person's.
     n_rows = np.where(codebook.nominal[columns], codebook.n_rows, _n_independent(codebook))
     n_present = n_rows * (1 - codebook.missing_share[columns])

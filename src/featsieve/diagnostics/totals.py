@@ -11,6 +11,10 @@ FEWEST_COLUMNS = 20
 MOST_COLUMNS = 256
 MOST_ROWS = 512
 COUNT_SHARE = 0.9  # of the columns; the rest may be notes on the samples
+# Estimated counts, as from RSEM or salmon, have fractions where reads are shared between genes.
+FEWEST_GENES = 200  # a narrower table with fractions is rather of counts and measurements
+NEARLY_WHOLE = 0.05  # a tenth of measurements are so near to a whole number, by chance
+WHOLE_SHARE = 0.4  # of the counts above 0, which must be nearly whole
 CAPPED_SHARE = 0.1  # if more columns reach the same maximum, they are pixels or grades
 FEWEST_CLASS_ROWS = 3
 LEAST_RATIO = 1.15  # of two classes' totals, by their geometric means
@@ -30,15 +34,19 @@ def totals_warnings(codebook: Codebook, excerpt: Excerpt, numbers: np.ndarray) -
         or 2 * len(numbers) < codebook.usable.sum()
     ):
         return []
+    may_be_estimates = len(columns) >= FEWEST_GENES
     first_rows = excerpt.raw.floats(columns[:FEWEST_COLUMNS], excerpt.rows[:4])
-    if _are_counts(first_rows).mean() < 0.5:  # this spares a table of measurements the rest
+    if _are_counts(first_rows, may_be_estimates).mean() < 0.5:  # a quick way out for most tables
         return []
     excerpt = excerpt.take(slice(None, None, len(excerpt) // MOST_ROWS + 1))
     values = excerpt.values(columns)
-    are_counts = _are_counts(values)
+    are_counts = _are_counts(values, may_be_estimates)
     if are_counts.mean() < COUNT_SHARE:
         return []
     counts = np.nan_to_num(values[:, are_counts])
+    is_whole = (counts > 0.5) & (np.abs(counts - counts.round()) < NEARLY_WHOLE)
+    if is_whole.sum() < WHOLE_SHARE * np.count_nonzero(counts):
+        return []
     largest = counts.max(axis=0)
     if np.mean(largest == largest.max()) > CAPPED_SHARE:
         return []
@@ -71,9 +79,11 @@ def totals_warnings(codebook: Codebook, excerpt: Excerpt, numbers: np.ndarray) -
     return [message]
 
 
-def _are_counts(values: np.ndarray) -> np.ndarray:
-    """(n_columns,) Does a column hold only whole numbers from 0, and gaps?"""
-    is_no_count = (values < 0) | (values > np.floor(values)) | (values > 2**53)
+def _are_counts(values: np.ndarray, may_be_estimates: bool) -> np.ndarray:
+    """(n_columns,) Does a column hold only gaps and numbers from 0, whole unless estimates?"""
+    is_no_count = (values < 0) | (values > 2**53)
+    if not may_be_estimates:
+        is_no_count |= values > np.floor(values)
     return np.asarray(~is_no_count.any(axis=0))
 
 
