@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 from scipy.special import expit, ndtr
 from statsmodels.discrete.conditional_models import ConditionalLogit
 
+from featsieve import AllRelevant
 from featsieve.inference.effects import (
     HAZARD_RATIO,
     ODDS_RATIO,
@@ -187,3 +188,41 @@ def test_intervals_cover_the_truth_where_rows_are_not_alike(measure, design):
         found = estimate_effect(values, model_of(measure, outcome, **given))
         covered += found.low < (truth if measure == SLOPE else np.exp(truth)) < found.high
     assert 0.91 <= covered / n_runs <= 0.99
+
+
+@pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
+@pytest.mark.parametrize("kind", ["numeric", "classes", "survival"])
+@pytest.mark.parametrize(("within", "direction"), [(-1, "falls"), (1, "rises")])
+def test_an_effect_that_opposes_the_direction_is_said_to_be_across_groups(kind, within, direction):
+    rng = np.random.default_rng(0)
+    groups = np.arange(1_000) // 20
+    level = 3 * rng.normal(size=50)[groups]
+    own = rng.normal(size=1_000)
+    z = level + 2 * within * own + rng.normal(size=1_000)
+    survival = pd.DataFrame({"time": np.exp(z / 3), "event": rng.random(1_000) < 0.8})
+    y = {"numeric": z, "classes": z > 0, "survival": survival}[kind]
+    row = AllRelevant().fit((level + own)[:, None], y, groups=groups).explain().iloc[0]
+    assert row.direction == direction
+    assert row.effect_unit.endswith("per SD across groups" if within < 0 else "per SD")
+
+
+@pytest.mark.parametrize("n_times", [3, 8, 400])
+def test_a_shared_drift_is_no_effect(n_times):
+    rng = np.random.default_rng(0)
+    order = np.arange(400) * n_times // 400
+    drift = 8 * order / n_times
+    X = pd.DataFrame(rng.normal(size=(400, 100)) + drift[:, None])
+    y = drift + X[0] + rng.normal(size=400)
+    found = effects_of(X, y, order=order)
+    trend = np.vander(order / n_times, 4) if n_times > 12 else np.eye(n_times)[order]
+    expected = sm.OLS(y, np.c_[X[0] / X[0].std(), trend]).fit().params.iloc[0]
+    assert found["effect"][0] == pytest.approx(expected)
+    assert ((found["effect_low"] < 0) & (found["effect_high"] > 0))[1:].mean() > 0.88
+
+
+def test_an_ordered_category_is_compared_in_its_own_order():
+    is_high = np.arange(100) % 2
+    X = pd.DataFrame({"risk": pd.Categorical.from_codes(is_high, ["low", "high"], ordered=True)})
+    found = effects_of(X, 3 * is_high + np.arange(100) // 2 / 50).loc["risk"]
+    assert found["effect_unit"] == "slope for high vs low"
+    assert found["effect"] == pytest.approx(3)

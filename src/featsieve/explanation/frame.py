@@ -49,7 +49,7 @@ def explanation_frame(state: FittedState, stability: np.ndarray) -> pd.DataFrame
     tests = state.tests  # first, since they use all threads by themselves
     parts: list[Callable[[], Any]] = [
         partial(measure_gains, state),
-        partial(effects, sample, with_effect, codebook.adjusted),
+        partial(effects, sample, with_effect, codebook.adjusted, tests.directions),
         partial(information_values, sample, best_first),
     ]
     with threads.limit(threads.count() if len(sample) >= MIN_ROWS_FOR_THREADS else 1):

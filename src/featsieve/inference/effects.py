@@ -1,7 +1,8 @@
 """The effect of one column on the target: an odds ratio, a hazard ratio or a slope.
 
 Each column gets a regression of its own, with the adjusted columns beside it, on the rows where
-none of them has a gap. Adjusted numbers enter as straight lines, and labels as indicators.
+none of them has a gap. Adjusted numbers enter as straight lines, and labels as indicators. Rows
+in time order also get the trend that the tests allow for.
 """
 
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from featsieve.inference.likelihoods import (
     centre,
 )
 from featsieve.inference.sandwich import sandwich_margin
+from featsieve.inference.timeline import Timeline
 from featsieve.sample import Sample
 from featsieve.table.columns import DATE
 
@@ -71,13 +73,22 @@ class EffectModel:
         )
 
 
-def effects(sample: Sample, columns: Sequence[int], adjusted: Sequence[int]) -> pd.DataFrame:
+def effects(
+    sample: Sample,
+    columns: Sequence[int],
+    adjusted: Sequence[int],
+    directions: np.ndarray | None = None,
+) -> pd.DataFrame:
     """The effect of each of `columns` by itself, given the `adjusted` columns.
 
     The result has a row for each of `columns`, with `effect`, `effect_low`, `effect_high` and
     `effect_unit`. A number's effect is for one standard deviation. A flag is any column with two
-    values, and its effect is that of the later value in sorted order. Dates, labels with more
-    levels, and targets with more than two classes have none: NaN, and an empty unit.
+    values, and its effect is that of the later value, in sorted order or an ordered category's own.
+    Dates, labels with more levels, and targets with more than two classes have none: NaN, and an
+    empty unit.
+
+    `directions` has the tests' 1, -1 or 0 for each column of the table. A test may compare rows
+    within groups, while an effect pools them, so the unit says so where the two disagree.
     """
     numbers = np.full((len(columns), 3), np.nan)
     units = np.full(len(columns), "", object)
@@ -91,9 +102,17 @@ def effects(sample: Sample, columns: Sequence[int], adjusted: Sequence[int]) -> 
         if effect is not None:
             numbers[place] = effect.estimate, effect.low, effect.high
             penalty = " (penalised)" if effect.is_penalised else ""
-            units[place] = f"{model.measure} {step}{penalty}"
+            is_opposed = directions is not None and directions[column] * _sign(effect, model) < 0
+            scope = " across groups" if is_opposed and sample.groups is not None else ""
+            units[place] = f"{model.measure} {step}{scope}{penalty}"
     frame = pd.DataFrame(numbers, columns=["effect", "effect_low", "effect_high"])
     return frame.assign(effect_unit=units)
+
+
+def _sign(effect: Effect, model: EffectModel) -> float:
+    """1 if the target rises with the column, or -1. A higher hazard is a shorter time."""
+    sign = np.sign(effect.estimate if model.measure == SLOPE else effect.estimate - 1)
+    return float(-sign if model.measure == HAZARD_RATIO else sign)
 
 
 def estimate_effect(values: np.ndarray, model: EffectModel) -> Effect | None:
@@ -211,6 +230,7 @@ def _effect_model(sample: Sample, adjusted: Sequence[int]) -> EffectModel | None
     clusterings = [] if sample.groups is None else [sample.groups]
     if sample.times is not None:
         clusterings.append(time_blocks(sample.times))
+        confounders = np.hstack([confounders, Timeline(sample.times).trend_terms()])
     # A single group, or a single time, says nothing about the rows.
     useful = tuple(clusters for clusters in clusterings if np.ptp(clusters) > 0)
     # A row of the sample may stand for several of the table. Is that all that its weight says?
@@ -279,7 +299,8 @@ def _predictor(sample: Sample, column: int) -> tuple[np.ndarray, str] | None:
     else:
         shown = [labels[int(level)] for level in distinct]
     try:
-        later = int(shown[1] > shown[0])
+        keys = distinct if column in sample.raw.ordered else shown
+        later = int(keys[1] > keys[0])
     except TypeError:  # labels of different types
         later = int(str(shown[1]) > str(shown[0]))
     flag = np.where(is_present, values == distinct[later], np.nan)

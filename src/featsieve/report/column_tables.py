@@ -42,6 +42,8 @@ def _fields(selection: SelectionSummary, rows: pd.DataFrame) -> Iterator[Field]:
 
     design = selection.design
     beside = "given the adjusted columns" if design.adjusted else "from this column alone"
+    if design.order:
+        beside += ", net of a trend in time"
     target = "the time to the event" if design.target_kind == "survival" else "the target"
 
     yield number("rank", "rank", "{:,.0f}".format)

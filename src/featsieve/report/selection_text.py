@@ -125,9 +125,14 @@ def _inference_sentences(selection: SelectionSummary) -> list[str]:
     if selection.kept["effect"].isna().all():
         return sentences
 
-    beside = " and the adjusted columns" if design.adjusted else ""
+    terms = ["each kept column"]
+    if design.adjusted:
+        terms.append("the adjusted columns")
+    if design.order:
+        terms.append("a trend in time")
+    pooled = ", pooled across groups" if design.groups else ""
     sentences.append(
-        f"{_REGRESSIONS[design.target_kind]} on each kept column{beside}, "
+        f"{_REGRESSIONS[design.target_kind]} on {listing(terms)}{pooled}, "
         "without the rows that have a gap in it."
     )
     if design.groups or design.order or design.weights:

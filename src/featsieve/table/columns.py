@@ -80,6 +80,7 @@ class Columns:
     origins: dict[int, int] = field(default_factory=dict)  # taken off integers too big for floats
     # The positions of the columns that came with an integer dtype, or were parsed into one.
     integers: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
+    ordered: set[int] = field(default_factory=set)  # categories whose levels have an order
     time_zones: dict[int, Any] = field(default_factory=dict)  # of dates that have one
     parsers: dict[int, Any] = field(default_factory=dict)  # of text that holds numbers or dates
     warnings: dict[int, Message] = field(default_factory=dict)  # about a column's text

@@ -186,6 +186,8 @@ def _add_column(
     if is_nominal or columns.kinds[position] == CATEGORY:
         columns.kinds[position] = kind if is_nominal else CATEGORY
         columns.blocks.append(typed.level_block(position, column))
+        if getattr(column.dtype, "ordered", False):
+            columns.ordered.add(position)
         return
     origin = None if origins is None else origins.get(position, 0)
     numbers, origin = typed.as_numbers(column, kind, origin)
