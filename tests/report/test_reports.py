@@ -286,3 +286,17 @@ def test_a_report_on_an_empty_selection():
     assert Parsed(selection_html(selector)).texts["h1"] == ["AllRelevant keeps none of 40 columns."]
     with pytest.raises(OptionError, match="no breakdown"):
         plot.breakdown(selector)
+
+
+def test_no_number_in_the_name_of_a_bin_is_cut():
+    X = pd.DataFrame({"sales": np.random.default_rng(0).lognormal(22, 3, 500)})
+    selector = featsieve.InfoGain(1).fit(X, np.log(X["sales"]))
+    html = selection_html(selector)
+    names = selector.breakdown()["bin"]
+    assert names.str.len().max() > 30
+    assert all(f">{name}<" in html for name in names)
+
+
+def test_prune_is_refused_with_the_reason():
+    with pytest.raises(OptionError, match=r"Prune has no report.*explain"):
+        selection_html(featsieve.Prune().fit(np.eye(5)))

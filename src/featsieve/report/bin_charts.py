@@ -18,7 +18,7 @@ from featsieve.report.text import label, rounded
 
 CLASS_COLOURS = (*SERIES, DROPPED)
 FEW_ROWS = 10  # the bar of a smaller bin is pale
-MAX_NAME_WIDTH = 26  # characters
+MAX_NAME_WIDTH = 26  # characters, of a level or of each end of a range
 
 
 class Bar(NamedTuple):
@@ -92,6 +92,11 @@ def bin_charts(breakdown: pd.DataFrame) -> list[BinChart]:
     return charts
 
 
+def _bin_name(name: str) -> str:
+    """Shorten a long level. The ends of a range are taken apart, so that no number is cut."""
+    return " to ".join(label(end, MAX_NAME_WIDTH) for end in name.split(" to ", 1))
+
+
 def _stacked_chart(title: str, cells: pd.DataFrame) -> BinChart:
     """The shares of several classes. `cells` has a row for each bin and, within it, each class."""
     classes = list(cells["measure"].unique())
@@ -101,7 +106,7 @@ def _stacked_chart(title: str, cells: pd.DataFrame) -> BinChart:
     for cell, ends in zip(cells[:: len(classes)].itertuples(), all_ends, strict=True):
         starts = [0, *ends[:-1]]
         bars = list(map(Bar, starts, ends, CLASS_COLOURS))
-        rows.append(ChartRow(label(cell.bin, MAX_NAME_WIDTH), cell.rows, bars))
+        rows.append(ChartRow(_bin_name(cell.bin), cell.rows, bars))
     legend = list(zip(classes, CLASS_COLOURS, strict=False))
     return BinChart(title, f"shares of {cells['target'].iloc[0]}", rows, legend=legend)
 
@@ -120,7 +125,7 @@ def _bar_chart(title: str, cells: pd.DataFrame) -> BinChart:
     for cell in cells.itertuples():
         is_above = cell.value > overall
         bar = Bar(overall, cell.value, ACCENT) if is_above else Bar(cell.value, overall, KEPT)
-        name = label(cell.bin, MAX_NAME_WIDTH)
+        name = _bin_name(cell.bin)
         woe = "" if pd.isna(cell.woe) else f"{cell.woe:z.2f}"
         rows.append(ChartRow(name, cell.rows, [bar], write(cell.value), woe))
     measure = f"{first['measure']} (all rows: {write(overall)})"

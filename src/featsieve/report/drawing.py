@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from featsieve.report.palette import DROPPED, FAINT, INK
-from featsieve.report.text import label
+from featsieve.report.text import LABEL_CELLS, label
 
 WIDTH = 8.6  # inches
 ROW_HEIGHT = 0.23  # inches
@@ -58,9 +58,11 @@ def axes_or_new(ax: Axes | None, height: float = 3.2) -> Axes:
     return Figure((WIDTH, height), layout="constrained").add_subplot() if ax is None else ax
 
 
-def axes_with_rows(ax: Axes | None, names: Iterable[object], spacing: float = 1) -> Axes:
-    """Return axes with a row for each name, the first at the top."""
-    labels = [label(name) for name in names]
+def axes_with_rows(
+    ax: Axes | None, names: Iterable[object], spacing: float = 1, cells: int = LABEL_CELLS
+) -> Axes:
+    """Return axes with a row for each name, the first at the top. Names are cut to `cells`."""
+    labels = [label(name, cells) for name in names]
     axes = axes_or_new(ax, 0.9 + spacing * ROW_HEIGHT * max(len(labels), 2))
     # A user's axes have ticks that were made outside our style.
     axes.set_yticks(range(len(labels)), labels, parse_math=False, family=_fonts())

@@ -149,7 +149,7 @@ def gaps(selection: ExplainedColumns, ax: Axes | None = None) -> Figure:
 @styled()
 def breakdown(chart: BinChart, ax: Axes | None = None) -> Figure:
     """The target in each bin of one column."""
-    axes = axes_with_rows(ax, (row.name for row in chart.rows), spacing=1.2)
+    axes = axes_with_rows(ax, (row.name for row in chart.rows), spacing=1.2, cells=chart.name_width)
     for number, row in enumerate(chart.rows):
         starts, ends, colours = zip(*row.bars, strict=True)
         axes.barh(number, np.subtract(ends, starts), height=0.7, left=starts, color=colours)

@@ -75,6 +75,11 @@ class ExplainedColumns:
     @classmethod
     def of(cls, selector: Any) -> Self:
         selected = fitted(selector, "selected_")
+        if not hasattr(selector, "criterion"):
+            raise OptionError(
+                f"{type(selector).__name__} has no report or figures, since it scores no columns "
+                "against a target. Its explain() says why each column was kept or dropped."
+            )
         columns = selector.explain()
         return cls(columns, columns.iloc[selected], selector.criterion)
 
