@@ -247,3 +247,10 @@ def test_a_wrong_option_is_refused_clearly(table, options, message):
 def test_a_wrong_target_is_refused_clearly(table, y, message):
     with pytest.raises(InputError, match=message):
         compare(table[0], y, **QUICK)
+
+
+def test_the_answer_counts_only_the_candidates():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 4))).add_prefix("x")
+    X["site"] = np.arange(120) % 12
+    result = compare(X, X["x0"] + X["x1"], methods=["sieve"], cv=2, groups="site")
+    assert " of 4 columns" in str(result)

@@ -7,13 +7,24 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
-from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.compose import (
+    TransformedTargetRegressor,
+    make_column_selector,
+    make_column_transformer,
+)
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import r2_score
-from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    TimeSeriesSplit,
+    cross_val_score,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
@@ -284,3 +295,38 @@ def test_check_estimator(estimator, check):
 )
 def test_feature_names_and_set_output(check):
     getattr(estimator_checks, check)("SieveCV", clone(SieveCV(GaussianNB(), cv=2)))
+
+
+def test_weights_go_where_metadata_routing_requests_them():
+    X, y = numbers()
+    weights = 1.0 + 9 * (X["x0"] > 0)
+    with config_context(enable_metadata_routing=True):
+        steps = [step.set_fit_request(sample_weight=True) for step in (StandardScaler(), Ridge())]
+        model = make_pipeline(*steps)
+        selector = SieveCV(model, cv=FOLDS).fit(X, y, sample_weight=weights)
+        expected = clone(model).fit(X[TRUE], y, sample_weight=weights)
+        assert kept(SieveCV("svm", cv=FOLDS).fit(X, y, sample_weight=weights)) == TRUE
+    assert selector.estimator_[-1].coef_ == pytest.approx(expected[-1].coef_)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "expected"),
+    [
+        (TransformedTargetRegressor, ["x1", "x2"]),
+        (lambda model: GridSearchCV(model, {"ridge__alpha": [1]}, cv=2), ["x1", "x2"]),
+        (
+            lambda model: GridSearchCV(model, {"columntransformer__remainder": ["passthrough"]}),
+            TRUE,
+        ),
+    ],
+)
+def test_a_wrapped_pipeline_keeps_only_columns_that_it_reads(wrap, expected):
+    X, y = numbers()
+    model = make_pipeline(make_column_transformer(("passthrough", ["x1", "x2", "x6"])), Ridge())
+    assert kept(SieveCV(wrap(model), cv=FOLDS).fit(X, y)) == expected
+
+
+def test_a_score_for_numbers_is_refused_for_classes():
+    X, y = numbers()
+    with pytest.raises(OptionError, match="'r2' scores numbers, but the target holds classes"):
+        SieveCV("linear", "r2").fit(X, np.where(y > 0, "high", "low"))

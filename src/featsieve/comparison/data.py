@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import is_regressor
 
 from featsieve.comparison.models.estimators import MODELS
+from featsieve.comparison.models.scoring import scores_numbers
 from featsieve.comparison.models.target import TargetValues
 from featsieve.comparison.splits import FoldOptions, Split, is_panel, splits_a_group
 from featsieve.errors import InputError, Message, Option
@@ -25,7 +26,6 @@ from featsieve.table.targets import Censored, Classes, Labels, Number, Several, 
 MANY_COLUMNS = 200
 FEW_COPIES = 0.01  # a smaller share of repeated rows is ignored: it can move a score by no more
 MOSTLY_CHANCE = 0.5  # equal rows are not copies if chance explains this share of the repeats
-_REGRESSION_WORDS = ("r2", "error", "variance", "deviance")  # in the names of scorers
 
 
 @dataclass(frozen=True)
@@ -137,8 +137,7 @@ def split_table(
 def required_target_kind(models: list[Any], scoring: Any) -> str | None:
     """Return the only kind of target that these models or this score can serve, if there is one."""
     if isinstance(scoring, str):
-        is_regression = any(word in scoring for word in _REGRESSION_WORDS)
-        return Number.kind if is_regression else Classes.kind
+        return Number.kind if scores_numbers(scoring) else Classes.kind
     for model in models:
         if isinstance(model, str) and model not in MODELS[Number.kind]:
             return Classes.kind

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn import ensemble
+from sklearn import config_context, ensemble, get_config
 from sklearn.base import BaseEstimator, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
@@ -19,6 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from featsieve.comparison.models.neighbours import NeighbourClassifier, NeighbourRegressor
@@ -69,7 +70,9 @@ class ModelSpec:
         if weights is not None and self.weight_parameter is not None:
             unit = weights.mean() if self.is_builtin else 1
             arguments[self.weight_parameter] = weights / unit
-        estimator.fit(X, y, **arguments)
+        # A built-in model requests no metadata, so the user's setting must not apply to it.
+        with config_context(enable_metadata_routing=False if self.is_builtin else None):
+            estimator.fit(X, y, **arguments)
         return estimator
 
 
@@ -150,11 +153,17 @@ def default_models(values: TargetValues) -> tuple[str, ...]:
 
 
 def weight_parameter(estimator: Any) -> str | None:
-    """Return the name by which the estimator's `fit` takes weights; a Pipeline's last step's."""
+    """Return the name by which the estimator's `fit` takes weights; a Pipeline's last step's.
+
+    Under metadata routing, a Pipeline takes no step's name: its steps request the weights.
+    """
+    is_routed = get_config()["enable_metadata_routing"]
+    if is_routed and get_routing_for_object(estimator).consumes("fit", ["sample_weight"]):
+        return "sample_weight"
     if isinstance(estimator, Pipeline):
         name, last_step = estimator.steps[-1]
         inner = weight_parameter(last_step)
-        return None if inner is None else f"{name}__{inner}"
+        return inner if inner is None or is_routed else f"{name}__{inner}"
     return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
 
 

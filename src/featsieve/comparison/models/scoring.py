@@ -21,6 +21,8 @@ from featsieve.comparison.models.target import TargetValues
 from featsieve.errors import Option, OptionError, suggestion
 from featsieve.table.targets import Censored, Classes
 
+_REGRESSION_WORDS = ("r2", "error", "variance", "deviance")  # in the names of scorers
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -44,6 +46,11 @@ def default_scoring(values: TargetValues) -> str:
     if all(part.kind == Classes.kind for part in values.parts or [values]):
         return "roc_auc" if values.has_rare_class else "accuracy"
     return "r2"
+
+
+def scores_numbers(name: str) -> bool:
+    """Whether scikit-learn's scorer of this name is one for regression."""
+    return any(word in name for word in _REGRESSION_WORDS)
 
 
 def resolve_metric(scoring: Any, values: TargetValues) -> Metric:
@@ -122,6 +129,11 @@ def _named_scorer(name: str, values: TargetValues) -> Callable[..., float]:
             f"There is no scorer {name!r}.{suggestion(name, get_scorer_names())} "
             "Give one of scikit-learn's names, such as accuracy, roc_auc or r2."
         )
+    if scores_numbers(name) and values.y.dtype.kind == "U":  # classes that are numbers will do
+        raise OptionError(
+            f"{name!r} scores numbers, but the target holds classes. Leave ",
+            Option("scoring"), " out, or give one such as accuracy or roc_auc.",
+        )  # fmt: skip
     return get_scorer(name)
 
 

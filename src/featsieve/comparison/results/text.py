@@ -113,7 +113,8 @@ def table_verdict(result: ScoreAnalysis, table: str) -> tuple[str, str]:
     recommended, best = result.recommendation(table) if result.has_sizes else (None, None)
     chosen = summary.loc[recommended or ranked.index[0]]
     score = scale.text(chosen["score"])
-    of_all = f"of {counted(len(result.column_names[table]), 'column')}"
+    n_candidates = round(summary.at[BASELINE, "size"])  # without groups, order and adjusted columns
+    of_all = f"of {counted(n_candidates, 'column')}"
     if recommended:
         size = result.recommended_size(table=table)
         falls_short = summary.at[BASELINE, "score"] > chosen["score"] + chosen["std_error"]

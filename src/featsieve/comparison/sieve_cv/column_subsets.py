@@ -15,7 +15,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.compose import ColumnTransformer
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 
 from featsieve.comparison.data import SplitTable, take
@@ -92,7 +94,7 @@ def starts_by_choosing_columns(estimator: Any) -> bool:
 
 def unread_columns(estimator: Any, table: SplitTable) -> np.ndarray:
     """Return the candidates that a ColumnTransformer at the estimator's start leaves out."""
-    transformer = _first_transformer(estimator)
+    transformer = _first_transformer(_unwrapped(estimator))
     if transformer is None:
         return np.zeros(0, int)
     is_read = np.full(len(table.columns), transformer.remainder != "drop")
@@ -139,6 +141,33 @@ def _first_transformer(estimator: Any) -> ColumnTransformer | None:
     while isinstance(estimator, Pipeline):
         estimator = estimator.steps[0][1]
     return estimator if isinstance(estimator, ColumnTransformer) else None
+
+
+def _unwrapped(estimator: Any) -> Any:
+    """Return the innermost estimator that is given the table as it is."""
+    match estimator:
+        case Pipeline():
+            return _unwrapped(estimator.steps[0][1])
+        case TransformedTargetRegressor():
+            return _unwrapped(estimator.regressor)
+        case CalibratedClassifierCV() | TunedThresholdClassifierCV():
+            return _unwrapped(estimator.estimator)
+        case GridSearchCV(param_grid=grid) | RandomizedSearchCV(param_distributions=grid):
+            if not _may_read_other_columns(estimator.estimator, grid):
+                return _unwrapped(estimator.estimator)
+    return estimator
+
+
+def _may_read_other_columns(estimator: Any, grid: Any) -> bool:
+    """Whether a search replaces a ColumnTransformer, a list of steps, or a "drop" in one."""
+    parameters = estimator.get_params()
+    grids = [grid] if isinstance(grid, dict) else grid
+    replaced = [parameters.get(name) for each in grids for name in each]
+    return any(
+        isinstance(value, Pipeline | ColumnTransformer | list)
+        or (isinstance(value, str) and value == "drop")
+        for value in replaced
+    )
 
 
 def _positions(columns: Any, table: SplitTable) -> np.ndarray:
