@@ -21,7 +21,9 @@ def cluster_variances(
 
     It is the cluster-robust sandwich, with Bell and McCaffrey's correction for leverage. A relation
     that returns in every cluster adds nothing to it: each cluster's expected part of T is taken out
-    first, in proportion to the `information` of its rows, which is (n, m) or (n, 1).
+    first. `information`, (n, m) or (n, 1), is in proportion to each row's expected part: w x^2 for
+    a common slope, or w alone if a relation must show in all clusters alike. A cluster's share of
+    it is its leverage. `clusters` (n,) numbers each row's cluster from 0.
     """
     by_cluster = summing_matrix(clusters) @ information
     leverage = by_cluster / by_cluster.sum(axis=0).clip(1e-30)

@@ -2,7 +2,10 @@
 
 For independent rows of equal weight, the counts of levels by classes already hold the sums of the
 residuals at each level. A level is a bin or a label of a column, and a class is one of the target.
-The target is tested as a trend in its classes' ranks, as unordered labels, or as both.
+
+A target is `ordered` only if its classes are bins of a quantity, and is then tested as a trend in
+their ranks (`heights`). Two labels are tested the same way. More labels are tested as unordered,
+and also as a trend if they have ranks, as whole numbers and an ordered category do.
 """
 
 import math
@@ -49,7 +52,10 @@ class CountTest:
             self._residuals[Aspect.LABELS] = self._whitened(self._indicators())
 
     def sees_all_values(self) -> np.ndarray:
-        """For each column of the table, do the counts hold all that its values could show?"""
+        """For each column of the table, do the counts hold all that its values could show?
+
+        They do if it is nominal or has two values, none were merged, and the target was not binned.
+        """
         codebook = self.codebook
         has_labels = codebook.nominal | (codebook.distinct <= 2)
         return np.asarray(has_labels & self._is_uncut() & (not codebook.target.ordered))

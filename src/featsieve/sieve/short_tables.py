@@ -122,7 +122,8 @@ class _Search:
 
         self.unit = float(np.mean(problem.weights**2) / len(problem.sample) / np.log(2))
         # The best of m columns of noise gains about log(m) nats. A column pays that as far as its
-        # own test leaves it in doubt.
+        # own test leaves it in doubt, from 0 to 1 by its q-value. The encoding effect is 1, or 2
+        # for a target mean from other folds, in which each pair of rows counts twice.
         nats = np.log1p(len(problem.candidates)) * problem.encoding_effects[pool]
         doubts = chance.doubts(log_p, len(log_p))[self.features.column]
         # Fitting a parameter costs half a nat more, in one of the two models whose mean is taken.

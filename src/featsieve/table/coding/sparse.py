@@ -100,7 +100,12 @@ def _sort(
 def _merged_codes(
     matrix: Any, position: int, rows: Rows, summary: ColumnSummary
 ) -> tuple[np.ndarray, int]:
-    """For a nominal column of many levels: the codes of its stored values, and of its zeros."""
+    """For a nominal column of many levels: the codes of its stored values, and of its zeros.
+
+    The labels stay apart if they are well filled, and share one code if they do not beat chance.
+    Otherwise a row's code is a grade of its leave-one-out target encoding, so it may differ within
+    a label. All zeros take the code of the first. This also sets the column's `summary.levels`.
+    """
     values = matrix[:, [position]].toarray()[:, 0]
     levels = pd.factorize(values)[0]
     codes = code_many_levels(levels, rows, summary.context, position)[0]
