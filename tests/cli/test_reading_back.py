@@ -182,3 +182,11 @@ def test_labels_are_not_joined_on_a_running_number(first_name, n_listed, form, c
     cli("apply s.json t.csv --labels sheet.csv -o out.csv")
     joined = read_table("out.csv").dropna()
     assert ((joined["state"] == "ill") == joined["odd"]).tolist() == [True] * n_listed
+
+
+def test_labels_that_differ_only_by_leading_zeros_are_not_confused(cli):
+    Path("t.csv").write_text("id,x\n007,1\n7,2\na,3\n")
+    Path("sheet.csv").write_text("id,y\n007,p\na,q\n")
+    Path("s.json").write_text('{"format": 1, "selected": ["x", "y"]}')
+    assert "lacks '7'" in cli("apply s.json t.csv --labels sheet.csv -o out.csv").err
+    assert read_table("out.csv")["y"].isna().tolist() == [False, True, False]

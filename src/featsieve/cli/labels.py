@@ -36,10 +36,10 @@ def with_labels(table: Any, file: str, key: str | None = None) -> DenseTable:
     sheet = _read_sheet(file, table.options)
     if not isinstance(table, DenseTable) or not isinstance(sheet, DenseTable):
         raise InputError("A sparse file has no row labels to join on.")
-    labels = _comparable(row_labels(table))
+    labels = row_labels(table)
     cells = sheet.to_arrow(sheet.names, spelled=sheet.names)
     columns = {
-        UNNAMED_KEY if name == ROW_LABELS else name: _comparable(trimmed(as_text(cells[name])))
+        UNNAMED_KEY if name == ROW_LABELS else name: _respelled(as_text(cells[name]), labels)
         for name in cells.column_names
     }
     if key is None:
@@ -79,13 +79,19 @@ def with_labels(table: Any, file: str, key: str | None = None) -> DenseTable:
     )
 
 
-def _comparable(labels: pa.Array) -> pa.Array:
-    """With 007 and 7.0 as 7, which is how another program may have saved the same label.
+def _respelled(cells: pa.Array, labels: pa.Array) -> pa.Array:
+    """The trimmed `cells`, with each that is one of `labels` in that label's own spelling.
 
-    Labels that this would merge stay as they are.
+    Another program may have saved 7 as 007 or 7.0. If either side tells such spellings apart,
+    only equal ones match.
     """
-    plain = pc.replace_substring_regex(labels, r"^0*(\d+)(?:\.0+)?$", r"\1")
-    return plain if len(plain.unique()) == len(labels.unique()) else labels
+    cells = trimmed(cells)
+    sides = cells, labels
+    plain = [pc.replace_substring_regex(side, r"^0*(\d+)(?:\.0+)?$", r"\1") for side in sides]
+    if any(len(new.unique()) < len(old.unique()) for new, old in zip(plain, sides, strict=True)):
+        return cells
+    matches = labels.take(pc.index_in(*plain, skip_nulls=True))
+    return pc.coalesce(matches.cast(cells.type), cells)
 
 
 def _read_sheet(file: str, options: ReadOptions) -> Any:
@@ -111,8 +117,8 @@ def _find_key(table: DenseTable, labels: pa.Array, columns: dict[str, pa.Array],
     if not n_matched[best]:
         problem = f"No column of {file} holds any of the row labels of {table.source}, which are "
         problem += f"{listing(labels.to_pylist(), 6)}."
-        names = _comparable(pa.array(table.names))
-        has_names = any(pc.is_in(cells, names).true_count for cells in columns.values())
+        names = pa.array(table.names)
+        has_names = any(pc.is_in(_respelled(c, names), names).true_count for c in columns.values())
         if has_names and not table.options.transpose:
             problem += " It holds the names of its columns, so give --transpose."
         raise InputError(problem)

@@ -33,7 +33,8 @@ def bound_log_p(codebook: Codebook, column: int, bits: float) -> float:
     distinct = int(codebook.distinct[column])
     half_g = math.log(2) * codebook.total * bits
     df = (n_levels - 1) * (codebook.target.n_classes - 1)
-    if half_g <= df or not df or (codebook.nominal[column] and n_levels < distinct):
+    are_merged = codebook.nominal[column] and n_levels - codebook.has_gaps[column] < distinct
+    if half_g <= df or not df or are_merged:
         return 0.0
     charge = int(codebook.n_cuts[column]) * math.log(max(distinct - 1, 1))
     return df * (1 + math.log(half_g / df)) - half_g + charge

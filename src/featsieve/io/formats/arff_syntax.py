@@ -113,7 +113,7 @@ def split_row(text: str, line: int, width: int) -> tuple[list[int] | None, list[
 def _weight(token: str, line: int) -> float:
     weight = to_float(token)
     if not 0 <= weight < math.inf:
-        raise line_error(line, f"has the weight {token[:40]!r}, which is not a number.")
+        raise line_error(line, f"has the weight {token[:40]!r}, which is not a number from 0 up.")
     return weight
 
 
