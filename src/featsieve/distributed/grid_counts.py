@@ -27,6 +27,9 @@ def count_partition(
 
     Column j has the cells from `survey.grid_starts[j]` to the next column's start: one for each of
     its fine bins, and a last one for gaps. `offset` rows count in earlier partitions.
+
+    The distinct rows are listed with their weights; of too many, a sample chosen by hash. Their
+    hashes by segment later serve to estimate how often two rows would be equal by chance.
     """
     columns, rows = reader.read(X, labels, offset)
     starts = survey.grid_starts

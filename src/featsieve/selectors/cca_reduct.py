@@ -168,12 +168,22 @@ class CCAReduct(RoughSetReduct):
         check_number("min_correlation", self.min_correlation, 0, 1)
 
     def _reads_values(self) -> bool:
+        """Have the raw values kept beside the bins, since CCA correlates the values."""
         return True
 
     def _select(self, stats: Statistics, request: Request) -> Picks:
+        """Drop the columns that CCA finds redundant, and return the reduct of the others.
+
+        Each leading canonical pair is matched to the column that loads most on it in each view. If
+        those two reach `min_correlation`, the one with less symmetric uncertainty (SU) with the
+        target is dropped, but never one of `keep`.
+
+        The order of `columns` breaks the reduct's ties. It is greedy by SU x (1 - r²), with r the
+        highest correlation with an earlier column, or by SU alone if no pair is examined.
+        """
         first, second = find_views(stats, self.views)
         self.correlations_ = np.zeros(0)
-        # The usable columns of several levels, by falling symmetric uncertainty with the target.
+        # The usable columns of several levels, by falling SU.
         columns = ranking(stats.su, stats.scorable)
         dropped: dict[int, int] = {}  # each redundant column, and the one that stands for it
         if len(first) and len(second):

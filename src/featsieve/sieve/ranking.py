@@ -84,11 +84,13 @@ def _select_forward(problem: Problem, kept: list[int]) -> dict[int, float]:
 
 
 def _pool(problem: Problem, for_ridge: list[int], for_trees: list[int]) -> list[int]:
-    """The rising columns for backward elimination, from the favourites of the two models.
+    """Choose the columns for backward elimination, and return their positions in ascending order.
 
-    The columns of interactions get a place first. Then the two lists, each with its best first,
-    take turns while the Gram matrix has room.
+    `for_ridge` and `for_trees` are each model's columns, the best first. Those of `for_ridge` that
+    are in an interaction get a place first. Then the first POOL of the two lists take turns. The
+    pool ends where its linear terms would exceed MAX_TERMS, which bounds the Gram matrix.
     """
+    # (f,) each: the two columns that a feature is made from. They differ only for an interaction.
     first, second = problem.owners
     paired = np.intersect1d(problem.owners[:, first != second], for_ridge).tolist()
     turns = zip_longest(for_ridge[: settings.POOL], for_trees[: settings.POOL])
