@@ -141,3 +141,16 @@ def test_a_short_table_does_not_count_a_copy_twice():
         X[:, 0] += 2 * y
         X[:, 1] = X[:, 0] + 0.05 * X[:, 1]
         assert not {0, 1} <= set(kept(X, y))
+
+
+def test_columns_that_are_sure_only_within_pairs_are_not_charged_for_luck():
+    person = np.arange(60) // 2
+    is_after = np.arange(60) % 2
+    counts = []
+    for rng, X in tables(60, 200, 6):
+        X += 3 * rng.normal(size=(30, 200))[person]
+        X[:, :5] += 2 * is_after[:, None]
+        found = kept(X, is_after, groups=person)
+        assert max(found) < 5
+        counts.append(len(found))
+    assert np.mean(counts) >= 3

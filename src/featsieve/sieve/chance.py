@@ -51,7 +51,7 @@ def design_effects(
     spreads = standardised if response.assumes_normal_errors else np.sqrt(sample.weights)[:, None]
     plain_variances = np.einsum("ti,ti->t", terms, terms).clip(1e-6)
     row_effects = robust_variances(terms, spreads) / plain_variances
-    return np.asarray(row_effects * cluster_effects(sample, terms, standardised))
+    return np.asarray(row_effects * cluster_effects(sample, terms, standardised).clip(1))
 
 
 def robust_variances(terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
@@ -64,9 +64,11 @@ def robust_variances(terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
 
 
 def cluster_effects(sample: Sample, terms: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """(T,) The cluster-robust variance over each of `robust_variances`, but at least 1.
+    """(T,) The cluster-robust variance over each of `robust_variances`.
 
-    The clusters are blocks of time if the rows have times, and otherwise the groups.
+    The clusters are blocks of time if the rows have times, and otherwise the groups. The ratio is
+    below 1 where a cluster's own level cancels, as in pairs before and after. Few clusters can also
+    put it there by chance, so it is believed only beside a test that allows for the design.
     """
     clusters = sample.groups
     if sample.times is not None:
@@ -81,4 +83,4 @@ def cluster_effects(sample: Sample, terms: np.ndarray, residuals: np.ndarray) ->
         centred = sums - shares * sums.sum(axis=0)
         between += np.square(centred).sum(axis=0) / residuals.shape[1]
     between /= max(1 - np.square(shares).sum(), 1e-9)  # the sums were centred on their own mean
-    return np.asarray(np.maximum(between / robust_variances(terms, residuals).clip(1e-12), 1))
+    return np.asarray(between / robust_variances(terms, residuals).clip(1e-12))

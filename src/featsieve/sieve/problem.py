@@ -134,9 +134,13 @@ class Problem:
     @cached_property
     def cluster_effects(self) -> np.ndarray:
         """(f,) By what factor rows that depend on each other raise a feature's gain by chance."""
+        return np.asarray(self._cluster_ratios.clip(1) * self.encoding_effects)
+
+    @cached_property
+    def _cluster_ratios(self) -> np.ndarray:
+        """(f,) `chance.cluster_effects` of the features' values, which may be below 1."""
         weighted = self.targets * self.weights[:, None]
-        effects = chance.cluster_effects(self.sample, self.features.values, weighted)
-        return np.asarray(effects * self.encoding_effects)
+        return chance.cluster_effects(self.sample, self.features.values, weighted)
 
     @property
     def encoding_effects(self) -> np.ndarray:
@@ -148,13 +152,15 @@ class Problem:
 
         A column's statistic is the largest robust score statistic of its features. `strengths` has
         a factor from 0 to 1 for each of `columns`, which discounts a trend that other columns
-        share. The result has the same shape.
+        share. The result has the same shape. Under groups or order the variance is cluster-robust,
+        so paired rows get a paired test. With few clusters, it needs a second test beside it.
 
         Outputs that differ, as classes do, are tested together. Those of one number nearly repeat
         each other, so their mean counts.
         """
         weighted = self.targets * self.weights[:, None]
-        variances = chance.robust_variances(self.features.values, weighted) * self.cluster_effects
+        variances = chance.robust_variances(self.features.values, weighted)
+        variances *= self._cluster_ratios * self.encoding_effects
         n_rows, n_outputs = weighted.shape
         by_feature = self.marginal_gains * n_rows / n_outputs / variances.clip(1e-12)
         mean_chi_squared = np.zeros(len(self.stand_in))
