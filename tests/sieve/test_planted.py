@@ -330,3 +330,20 @@ def test_a_set_is_judged_as_one(rng, observe):
     y, dummies = observe(X[:, 0] + 0.5 * X[:, 1] + 3 * (kind == 2)), [list(range(6, 12))]
     assert sorted(picks(X, y, together=dummies)) == [0, 1, *dummies[0]]
     assert picks(X, y, together=dummies, n_features=2) == [0, 1]
+
+
+@pytest.mark.parametrize("kind", [int, str])
+def test_a_column_that_acts_only_with_an_adjusted_one(rng, kind):
+    X = pd.DataFrame(rng.normal(size=(2_000, 10))).add_prefix("x")
+    arm = rng.integers(2, size=2_000)
+    y = X.x1 * (2 * arm - 1) + rng.normal(size=2_000)
+    found = Sieve(adjust=["arm"]).fit(X.assign(arm=arm.astype(kind)), y)
+    assert found.selected_.tolist() == [1]
+    assert found.validation_.kept == pytest.approx(1 / 2, abs=0.06)
+
+
+def test_proxies_of_two_adjusted_columns_that_interact_show_no_signal(rng):
+    a, b, noise = rng.normal(size=(3, 1_000))
+    proxies = np.c_[a, b, a, b] + rng.normal(size=(1_000, 4)) / 2
+    with pytest.warns(FeatsieveWarning, match="No column shows a signal"):
+        Sieve(adjust=[0, 1]).fit(np.c_[a, b, proxies], a * b + a**2 + noise)

@@ -4,6 +4,7 @@ There are n rows, f features and q outputs of the target. A feature is one encod
 `problem.partner` (f,) names the second column of an interaction, and any other feature's own.
 """
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -70,6 +71,11 @@ def with_pair_features(
     tested = residuals[:, :1] if problem.sample.codebook.target.kind == "numeric" else residuals
     # The search takes some rows by their keys. These keys do not depend on the seed.
     sample = replace(problem.sample, keys=pd.util.hash_array(problem.row_ranks))
+    # The test would regress the adjusted columns out of both factors, and so out of themselves. The
+    # model has already taken them out of `residuals`, so they are searched as any other column is.
+    codebook = copy(sample.codebook)
+    codebook.adjusted = []
+    sample = replace(sample, codebook=codebook)
     found = find_pairs(sample, features, tested, likeliest[varies[likeliest]])
     pairs = found.features[found.adjusted_log_p < np.log(settings.SURE)]
     if not len(pairs):
