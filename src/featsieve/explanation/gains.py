@@ -31,7 +31,7 @@ def measure_gains(state: FittedState) -> Gains:
     """The held-out bits per row that each kept column adds to those picked before it.
 
     For the most relevant dropped columns, it is what each would add to all the kept ones. Every
-    model also has the columns that the user adjusts for.
+    model also has the columns that the user adjusts for and, with an order, a trend in time.
     """
     n_columns = len(state.codebook)
     gains = Gains(np.full(n_columns, np.nan), np.zeros(n_columns, bool))
@@ -45,7 +45,8 @@ def measure_gains(state: FittedState) -> Gains:
     dropped = ranking(state.relevance, np.flatnonzero(state.is_dropped & has_signal), MAX_DROPPED)
     if not splits or not (kept or len(dropped)):
         return gains
-    scorer = Scorer(sample, np.union1d([*kept, *state.codebook.adjusted], dropped).astype(int))
+    modelled = np.union1d([*kept, *state.codebook.adjusted], dropped).astype(int)
+    scorer = Scorer(sample, modelled, detrend=True)
 
     def score(columns: list[int]) -> HeldOutScore:
         return scorer.score([columns] * len(splits), splits)
@@ -100,7 +101,10 @@ def is_significant(gain: Ratio, sample: Sample, n_rivals: int) -> bool:
     if not gain.value > 0:
         return False
     # The largest of the errors clustered by row, by group and by block of time.
-    error = np.nanmax([gain.standard_error(clusters) for clusters in clusterings(sample)])
+    errors = [gain.standard_error(clusters) for clusters in clusterings(sample)]
+    if np.isnan(errors).all():  # a single test row shows nothing
+        return False
+    error = np.nanmax(errors)
     likelihood_ratio = 2 * np.log(2) * gain.value * len(gain.rows)
     statistic = min(likelihood_ratio, (2 * gain.value / max(error, 1e-12)) ** 2)
     return bool(statistic > chdtri(1, SIGNIFICANCE / n_rivals))

@@ -88,8 +88,8 @@ class HeldOutScore:
 class Scorer:
     """Scores sets of `columns` on a sample. Every model also has the user's confounders."""
 
-    def __init__(self, sample: Sample, columns: np.ndarray) -> None:
-        self.models = HeldOutModels(sample, columns)
+    def __init__(self, sample: Sample, columns: np.ndarray, detrend: bool = False) -> None:
+        self.models = HeldOutModels(sample, columns, detrend)
 
     def score(self, choices: Sequence[Sequence[int]], splits: Sequence[Split]) -> HeldOutScore:
         """Fit the columns `choices[i]` to the training rows of `splits[i]`, and test them."""

@@ -120,18 +120,23 @@ class NestedModels:
         return np.asarray(shares[first_terms])
 
     def boosted_residuals(
-        self, size: int, linear: np.ndarray, splits: Sequence[RowSplit]
+        self,
+        size: int,
+        linear: np.ndarray,
+        splits: Sequence[RowSplit],
+        only_residuals: bool = False,
     ) -> np.ndarray:
         """(n, q) The test rows' residuals under trees that start from a share of the ridge's fit.
 
         `linear` (n, q) are the ridge's residuals for that size. Rows that are not tested keep them.
+        With `only_residuals`, the trees start from the ridge's whole fit.
         """
         problem = self.problem
         residuals = linear.copy()
         chosen = self.chosen[self.needs <= size]
         if not len(chosen):
             return residuals
-        tree_targets = _tree_targets(problem.targets, linear)
+        tree_targets = linear if only_residuals else _tree_targets(problem.targets, linear)
         booster = problem.booster(chosen)
         for split in splits:
             trees = booster.fit(tree_targets, split.is_train)

@@ -27,11 +27,17 @@ class HeldOutModels:
 
     Every model also has the adjusted columns (the user's confounders) that are among `columns`.
     Target encodings and interactions are found once, on the whole sample, and serve every model.
+
+    With `detrend`, rows in time order are predicted given a trend that is fitted to all of them.
+    That is no forecast, but a column then gains nothing by drifting as the target does.
     """
 
-    def __init__(self, sample: Sample, columns: np.ndarray) -> None:
+    def __init__(self, sample: Sample, columns: np.ndarray, detrend: bool = False) -> None:
         self.sample = sample
-        problem = with_label_features(Problem.of(sample, encode(sample, columns)))
+        problem = Problem.of(sample, encode(sample, columns))
+        if detrend and sample.times is not None:
+            problem = problem.without_confounding()
+        problem = with_label_features(problem)
         all_features = np.arange(len(problem.features))
         trees = problem.booster(all_features).fit(problem.targets)
         likeliest = ranking(trees.gains, all_features)
@@ -42,7 +48,7 @@ class HeldOutModels:
     @property
     def targets(self) -> np.ndarray:
         """(n, k) A numeric target, or several targets, standardised as the predictions are."""
-        return self._problem.targets[:, self._shown]
+        return self._problem.response.columns[:, self._shown]
 
     def explained(self, bits: float) -> float:
         """The share of the target that so many bits explain."""
@@ -61,7 +67,11 @@ class HeldOutModels:
         used = self._most_correlated(columns, split.is_train)
         models = NestedModels(problem, used, [len(used)])
         (linear,) = models.linear_residuals([split])
-        residuals = (linear + models.boosted_residuals(len(used), linear, [split])) / 2
+        # Trees see features with their drift, so to copy a detrended fit they would need a clock,
+        # and any drifting column would gain as one.
+        is_detrended = problem.nuisance is not None
+        boosted = models.boosted_residuals(len(used), linear, [split], only_residuals=is_detrended)
+        residuals = (linear + boosted) / 2
 
         values = problem.response.predictions(residuals, test)[:, self._shown]
         if sample.codebook.target.kind == "classes":
