@@ -84,13 +84,15 @@ class DistinctRows:
     def in_memory(cls, columns: Columns, positions: np.ndarray, rows: Rows) -> "DistinctRows":
         """The distinct rows, going by the columns at `positions`."""
 
+        runs = segment_columns(positions)
+
         def segments_of(indices: np.ndarray) -> np.ndarray:
-            runs = segment_columns(positions)
             return np.column_stack([row_hashes(columns, run, rows.order[indices]) for run in runs])
 
-        corner = columns.floats(positions[:MAX_SEGMENTS], rows.order[:ROWS_TO_CHECK])
+        first_rows = rows.order[:ROWS_TO_CHECK]
+        is_discrete = all(are_whole(columns.floats(run, first_rows)) for run in runs)
         hashes = row_hashes(columns, positions, rows.order)
-        return cls.of(rows, hashes, segments_of, are_whole(corner))
+        return cls.of(rows, hashes, segments_of, is_discrete)
 
     def __add__(self, other: "DistinctRows") -> "DistinctRows":
         by_class = np.argsort(np.append(self.classes, other.classes), kind="stable")
