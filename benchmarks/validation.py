@@ -17,6 +17,7 @@ from featsieve.explanation.scoring import Scorer
 from featsieve.explanation.validation import standard_error
 from featsieve.preparation import coded_table
 from featsieve.sample import draw_sample
+from featsieve.sieve.validation import HeldOutModels
 from featsieve.table import Dataset
 from featsieve.table.codebook import Coding
 
@@ -37,7 +38,7 @@ def measure(X, y, selector, n_splits):
         fitted = harness.make_selector(selector).fit(X.iloc[train], y[train])
         is_train = np.isin(sample.rows, train)
         splits = [(np.flatnonzero(is_train), np.flatnonzero(~is_train))]
-        scorer = Scorer(sample, np.sort(fitted.selected_))
+        scorer = Scorer(HeldOutModels(sample, np.sort(fitted.selected_)))
         tested = scorer.score([fitted.selected_], splits)
         validation = fitted.validation_
         error = np.hypot(validation.error, standard_error(tested.metric, sample))

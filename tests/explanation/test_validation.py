@@ -220,3 +220,9 @@ def test_a_change_to_a_large_frame_changes_no_result():
     found = MRMR(2).fit(frame, signal)
     frame.iloc[:, :] = 0.0
     assert found.breakdown()["value"].equals(MRMR(2).fit(X, signal).breakdown()["value"])
+
+
+def test_more_classes_than_the_ranking_has_indicators_are_told_apart():
+    y = np.arange(2_000) % 100
+    found = InfoGain(100).fit(np.eye(100)[y], y.astype(str))
+    assert found.validation_.kept > 0.99  # four pairs that shared an indicator would cost 0.04

@@ -10,6 +10,7 @@ from featsieve.explanation.metrics import Ratio, clusterings
 from featsieve.explanation.scoring import HeldOutScore, Scorer, train_test_splits
 from featsieve.picks import ranking
 from featsieve.sample import Sample
+from featsieve.sieve.validation import HeldOutModels
 
 MAX_KEPT = 30  # the first picks, whose gains are measured
 MAX_DROPPED = 20  # the most relevant dropped columns with a signal, whose gains are measured
@@ -46,7 +47,7 @@ def measure_gains(state: FittedState) -> Gains:
     if not splits or not (kept or len(dropped)):
         return gains
     modelled = np.union1d([*kept, *state.codebook.adjusted], dropped).astype(int)
-    scorer = Scorer(sample, modelled, detrend=True)
+    scorer = Scorer(HeldOutModels(sample, modelled, detrend=True))
 
     def score(columns: list[int]) -> HeldOutScore:
         return scorer.score([columns] * len(splits), splits)

@@ -86,10 +86,10 @@ class HeldOutScore:
 
 
 class Scorer:
-    """Scores sets of `columns` on a sample. Every model also has the user's confounders."""
+    """Scores sets of columns by `models`. Every model also has the user's confounders."""
 
-    def __init__(self, sample: Sample, columns: np.ndarray, detrend: bool = False) -> None:
-        self.models = HeldOutModels(sample, columns, detrend)
+    def __init__(self, models: HeldOutModels) -> None:
+        self.models = models
 
     def score(self, choices: Sequence[Sequence[int]], splits: Sequence[Split]) -> HeldOutScore:
         """Fit the columns `choices[i]` to the training rows of `splits[i]`, and test them."""

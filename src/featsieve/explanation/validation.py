@@ -19,6 +19,7 @@ from featsieve.explanation.scoring import Scorer, Split, train_test_splits
 from featsieve.explanation.training_table import TrainingTables
 from featsieve.picks import ranking
 from featsieve.sample import Sample
+from featsieve.sieve.validation import HeldOutModels
 from featsieve.table.columns import column_names
 
 
@@ -43,7 +44,8 @@ def validate(state: FittedState) -> tuple[Validation, float]:
     choices = _choose_in_folds(state, splits)
     stability[:] = np.mean([np.isin(selected, chosen) for chosen in choices], axis=0)
     columns = _modelled_columns(state, choices)
-    scorer = Scorer(sample, columns)
+    # Classes that shared an indicator would be tied, so each gets its own as far as memory allows.
+    scorer = Scorer(HeldOutModels(sample, columns, max_outputs=MAX_CELLS // len(sample)))
     candidates = np.setdiff1d(columns, codebook.adjusted).tolist()
     kept = scorer.score(choices, splits)
     everything = scorer.score([candidates] * len(splits), splits)

@@ -1,7 +1,7 @@
 """Sieve's models as judges of any selection: predictions for rows that they did not learn from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from featsieve.sieve import settings
 from featsieve.sieve.encodings import with_label_features, with_pair_features
 from featsieve.sieve.held_out import NestedModels, RowSplit
 from featsieve.sieve.problem import Problem
+from featsieve.table.targets.responses import MAX_OUTPUTS, Indicators
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,21 @@ class HeldOutModels:
 
     With `detrend`, rows in time order are predicted given a trend that is fitted to all of them.
     That is no forecast, but a column then gains nothing by drifting as the target does.
+    Up to `max_outputs` classes are told apart, at a cost in proportion to their number.
     """
 
-    def __init__(self, sample: Sample, columns: np.ndarray, detrend: bool = False) -> None:
+    def __init__(
+        self,
+        sample: Sample,
+        columns: np.ndarray,
+        detrend: bool = False,
+        max_outputs: int = MAX_OUTPUTS,
+    ) -> None:
         self.sample = sample
         problem = Problem.of(sample, encode(sample, columns))
+        if isinstance(problem.response, Indicators):
+            response = Indicators(problem.response.classes, sample.weights, max_outputs)
+            problem = replace(problem, response=response)
         if detrend and sample.times is not None:
             problem = problem.without_confounding()
         problem = with_label_features(problem)

@@ -114,14 +114,16 @@ class Quantities(Response):
 class Indicators(Response):
     """An indicator for each class, or one for two classes. `classes` (n,) are numbered from 0.
 
-    Beyond MAX_OUTPUTS, classes share an indicator, and a fit cannot tell those apart.
+    Beyond `max_outputs`, classes share an indicator, and a fit cannot tell those apart.
     """
 
-    def __init__(self, classes: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(
+        self, classes: np.ndarray, weights: np.ndarray, max_outputs: int = MAX_OUTPUTS
+    ) -> None:
         self.classes = classes
         self.class_priors = np.bincount(classes, weights) / len(weights)
         self.entropy = float(-self.class_priors @ np.log2(self.class_priors))
-        count = min(len(self.class_priors), MAX_OUTPUTS)
+        count = min(len(self.class_priors), max_outputs)
         self._outputs = classes % count  # (n,) the indicator of each row's class
         self._priors = (np.bincount(self._outputs, weights) / len(weights)).astype(np.float32)
         fitted = slice(1, None) if count == 2 else ALL  # of two, the first is 1 less the second
