@@ -49,8 +49,11 @@ def _follows_the_past(pair: np.ndarray, excerpt: Excerpt) -> bool:
     """Does a column follow the target's earlier values rather than its present one?
 
     `pair` (n_rows, 2) holds the standardised ranks of the column and of the target, for the
-    excerpt's rows in time order. Both are averaged at each time. The answer is yes if their changes
-    hardly correlate, or if the column's match the target's far better at some lag than at none.
+    excerpt's rows in time order. Both are averaged at each time, and a change is the step from one
+    time to the next. The answer is yes in either case:
+
+    - their changes correlate less than half as well as their values, or no more than by chance;
+    - 1 - r, for the correlation r of their changes, is more than halved by lagging the target.
     """
     pair = pair * [np.sign(pair[:, 0] @ pair[:, 1]), 1]  # so that the two rise together
     if np.allclose(pair[:, 0], pair[:, 1]):  # an exact copy

@@ -23,7 +23,11 @@ def cumulants(second: np.ndarray, third: np.ndarray, fourth: np.ndarray) -> np.n
 
 
 class ShuffleTest:
-    """Tests against k uncorrelated columns of `residuals` (rows, k), by shuffles among all units.
+    """Tests against the k columns of `residuals` (rows, k), by shuffles among all units.
+
+    The residuals must come centred and whitened: uncorrelated, and each of mean square 1 over the
+    units. Columns that depend on each other, as the indicators of k classes do, are whitened within
+    the space that they span, so their mean squares (`shares`) add up to its dimension (`df`).
 
     Row i of the residuals stands for `counts[i]` units. `residual_df` is what a fit has left of the
     degrees of freedom, and `is_continuous` says whether the residuals have many values.

@@ -80,6 +80,10 @@ class Sketch:
         return max(span, self.present) if expected_repeats > 12 else 0.0
 
     def is_counter(self) -> bool:
-        """Does a sample of distinct whole numbers run from about 0 to about their count?"""
+        """Does the column look like a row number, running from about 0 to about `present`?
+
+        Only the two ends are tested, and loosely, since a sketch that is not `exact` may miss them.
+        The caller must know from a nonzero `span` that the values are whole and not repeated.
+        """
         slack = 12 * self.present / len(self.values)  # a dozen mean steps between listed values
         return bool(0 <= self.values[0] < slack and abs(self.present - self.values[-1]) < slack)

@@ -36,12 +36,15 @@ def _count(chars: np.ndarray, char: int) -> int:
 def split_quickly(
     text: bytes, separator: str, width: int, options: ReadOptions
 ) -> list[pa.Array] | None:
-    """The cells of each column, or None where they may differ from those of `dialect.records`.
+    """Split UTF-8 lines of `width` fields into `width` arrays of text, with null for an empty cell.
 
-    That is so for spaces before quotes, aligned columns, line breaks in quotes and any mistake.
+    Rows whose cells are all blank are dropped. The result is None, and the caller must use the slow
+    `dialect.records`, wherever that might give other cells: for spaces before quotes, aligned
+    columns, line breaks in quotes, any mistake, and a blank row that it might keep.
     """
     text = text if text.endswith(b"\n") else text + b"\n"
     has_quotes = options.given_or_hinted("quotes") is not False and b'"' in text
+    # Might a blank line be a row? With quotes it might, since a row of gaps is written as "",,
     every_line_counts = has_quotes or options.keep_empty_rows
     columns = _split_tidy(text, separator, width) if has_quotes or b'"' not in text else None
     columns = columns or _split_with_arrow(text, separator, width, has_quotes, every_line_counts)
