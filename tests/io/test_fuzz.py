@@ -19,6 +19,7 @@ from table_forms import FORMS, clean_table, values
 
 from featsieve import FeatsieveError
 from featsieve.io.text import delimited, grid, splitting
+from featsieve.io.text.splitting import count_lines
 from featsieve.kernels import strings
 from featsieve.saved.format import read_saved
 
@@ -162,3 +163,8 @@ def test_the_quick_way_agrees_with_a_look_at_every_cell(read, monkeypatch, optio
             patch.setattr(grid, "parse_plain", lambda *_: {})
             expected = outcome(partial(read, **options), data)
         assert outcome(partial(read, **options), data) == expected, data
+
+
+@pytest.mark.parametrize("text", [b"a\rb\n", b"a\r\nb", b"a\nb\r", b"a\rb\r\nc\n"])
+def test_lines_are_counted_under_mixed_endings(text):
+    assert count_lines(text) == len(text.splitlines())

@@ -22,7 +22,7 @@ def count_lines(text: bytes) -> int:
     """Lines may end with LF, CRLF or CR, and the last one with nothing."""
     chars = np.frombuffer(text, np.uint8)
     n_ends = _count(chars, _LF)
-    if _CR in text and _count(chars, _CR) != n_ends:
+    if _CR in text:
         n_ends += int(np.count_nonzero((chars[:-1] == _CR) & (chars[1:] != _LF)))
     return n_ends + (not text.endswith(b"\n"))
 
