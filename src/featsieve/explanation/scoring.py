@@ -92,7 +92,11 @@ class Scorer:
         self.models = models
 
     def score(self, choices: Sequence[Sequence[int]], splits: Sequence[Split]) -> HeldOutScore:
-        """Fit the columns `choices[i]` to the training rows of `splits[i]`, and test them."""
+        """Fit the columns `choices[i]` to the training rows of `splits[i]`, and test them.
+
+        Of a set that is too large for the models, only the columns that correlate most with the
+        target in those training rows are fitted.
+        """
         predictions = [
             self.models.predict(sorted(columns), train, test)
             for columns, (train, test) in zip(choices, splits, strict=True)
@@ -100,7 +104,11 @@ class Scorer:
         return HeldOutScore(self.models, splits, predictions)
 
     def explained(self, score: HeldOutScore, baseline: HeldOutScore) -> float:
-        """The share of the target, from 0 to 1, that `score` explains beyond `baseline`."""
+        """The share of the target, from 0 to 1, that `score` explains beyond `baseline`.
+
+        With a mean gain of b bits a row, it is b over the entropy for classes, and 1 - 4^-b for
+        numbers, which is R squared under normal errors. For survival it is 1 - 4^-(bits an event).
+        """
         return float(np.clip(self.models.explained(score.gain_over(baseline).value), 0, 1))
 
 

@@ -185,7 +185,8 @@ class Smoother:
         """`matrix` (n, m), less its forecasts from the earlier steps of each series.
 
         At a rate of 1 these are differences, which suits a random walk. At 0 the forecast is the
-        mean of all earlier steps, which loses nothing where there is no drift.
+        mean of all earlier steps, which loses nothing where there is no drift. A series' first step
+        is forecast by its own mean, so a row that is alone in that step has an error of 0.
         """
         errors = np.array(matrix, np.float32, order="C")
         scratch = np.zeros((2, errors.shape[1]))

@@ -61,7 +61,11 @@ def axes_or_new(ax: Axes | None, height: float = 3.2) -> Axes:
 def axes_with_rows(
     ax: Axes | None, names: Iterable[object], spacing: float = 1, cells: int = LABEL_CELLS
 ) -> Axes:
-    """Return axes with a row for each name, the first at the top. Names are cut to `cells`."""
+    """Return axes with a row for each name, the first at the top. Name i is at y = i.
+
+    A name wider than `cells` Latin letters loses its middle; a Chinese character counts as two.
+    If `ax` is None, the new figure allows `spacing` times ROW_HEIGHT for each row.
+    """
     labels = [label(name, cells) for name in names]
     axes = axes_or_new(ax, 0.9 + spacing * ROW_HEIGHT * max(len(labels), 2))
     # A user's axes have ticks that were made outside our style.

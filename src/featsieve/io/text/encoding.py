@@ -13,7 +13,13 @@ _CANDIDATE_ENCODINGS = ["utf_16", "cp1252", "gb18030"]
 
 
 def find_encoding(data: bytes, options: ReadOptions) -> tuple[str, list[Message]]:
-    """The encoding of `data`, and a note if it is a guess that could be wrong."""
+    """The encoding of `data`, and a note if it is a guess that could be wrong.
+
+    The user's `options.encoding` comes first, then UTF-8 if `data` is valid in it, then a guess.
+    `options.hints` says how a related file was read, such as the one that a saved selection was
+    fitted to. Its "encoding" guides the guess. Its "given" lists the options that the user set for
+    that file; if the encoding is among them, there is no note.
+    """
     if options.encoding:
         return options.encoding, []
     with suppress(UnicodeError):  # the library takes even valid UTF-8 for another if it looks odd
