@@ -4,7 +4,7 @@
 
 The table is noise. Its target is the sum of 150 columns with weights i^-0.7, plus as much noise
 again. "signal" is the share of that sum's variance which the kept columns carry, and "peak" the
-process's greatest memory over the size of the table. A million rows need 10 GB with LightGBM.
+process's greatest memory over the size of the table. A million rows need 7 GB with LightGBM.
 """
 
 import argparse
