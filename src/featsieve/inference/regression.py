@@ -67,6 +67,8 @@ class StratifiedRegression:
         """The threshold in `values` (n,) at which a jump would fit `residuals` (n, k) best.
 
         Returns it with the jump's z statistic, for the column of the residuals that jumps most.
+        The jump is the indicator `values > threshold`, and z has no sign. `residuals` are those of
+        this fit or, to find a jump in the slopes of some covariates, their products with those.
         """
         order = np.argsort(values, kind="stable")
         weights = self.weights[order]

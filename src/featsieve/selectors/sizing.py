@@ -142,6 +142,8 @@ class SizeRules:
         """Say what decided the size: one of the options, or the method's own rule.
 
         `picks.shortfall` is the method's reason, if it has one, why no column may be added.
+        `picks.fewest` is the size to which the method wants its picks filled by `top_up`, so it
+        counts towards the size that the method would have had without `max_features`.
         """
         if self.size is not None and picks.shortfall and len(picks) < self.size:
             return picks.shortfall
