@@ -1,4 +1,4 @@
-"""A column's gain holds beyond the drift that it shares with the target."""
+"""A column's gain holds beyond chance, and beyond the drift that it shares with the target."""
 
 from unittest.mock import Mock
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from featsieve import Sieve
-from featsieve.explanation.gains import is_significant
+from featsieve.explanation.gains import chi_squared
 from featsieve.explanation.metrics import Ratio
 
 pytestmark = pytest.mark.filterwarnings("ignore::featsieve.FeatsieveWarning")
@@ -51,4 +51,14 @@ def test_a_season_that_returns_gains_beside_a_trend():
 def test_a_gain_on_a_single_row_is_within_chance():
     sample = Mock(groups=None, times=None, __len__=lambda _: 13)
     gain = Ratio(rows=np.array([12]), numerators=np.array([9.0]), denominators=np.ones(1))
-    assert not is_significant(gain, sample, n_rivals=1)
+    assert chi_squared(gain, sample) == 0
+
+
+@pytest.mark.parametrize("seed", [9516, 9517, 9547, 9565])
+def test_the_luckiest_column_of_a_skewed_weighted_table_adds_nothing(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(1_500, 60))
+    y = rng.lognormal(size=1_500)
+    weights = np.where(X[:, 0] > 0.5, 5e4, 1e4) * rng.lognormal(0, 0.5, 1_500)
+    reasons = Sieve().fit(X, y, sample_weight=weights).explain()["reason"]
+    assert "adds information" not in reasons.tolist()

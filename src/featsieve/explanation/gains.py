@@ -56,8 +56,14 @@ def measure_gains(state: FittedState) -> Gains:
         # The gain is corrected for the columns that this one was chosen from. If it passes
         # Bonferroni's level, those are the others that pass. If not, it may be the best of all the
         # noise, even with a signal, since a false discovery rate lets a share of noise through.
-        rivals = passes_bonferroni if passes_bonferroni[column] else usable
-        return is_significant(gain, sample, max(int(rivals.sum()), 1))
+        statistic = chi_squared(gain, sample)
+        rivals = passes_bonferroni
+        if not passes_bonferroni[column]:
+            rivals = usable
+            # Nothing but the gain then speaks for the column. In cross-validation two rows each
+            # help to predict the other, which doubles the variance of what noise gains.
+            statistic /= 2
+        return bool(statistic > chdtri(1, SIGNIFICANCE / max(rivals.sum(), 1)))
 
     def record(column: int, gain: Ratio) -> None:
         gains.is_beyond_chance[column] = is_beyond_chance(column, gain)
@@ -90,22 +96,20 @@ def measure_gains(state: FittedState) -> Gains:
     return gains
 
 
-def is_significant(gain: Ratio, sample: Sample, n_rivals: int) -> bool:
-    """Is a held-out gain beyond chance, if its column was the best of `n_rivals`?
+def chi_squared(gain: Ratio, sample: Sample) -> float:
+    """A statistic of one degree of freedom for a held-out gain, or 0 if there is none.
 
     `gain.value` is the mean gain in bits over the n test rows, `gain.rows`. With g the total gain
     in nats, 2 g is a likelihood ratio statistic. Where the models hold and rows are independent,
     g has a variance of about 2 g, so 2 g is close to (2 z)^2, with z the gain over its standard
-    error. Elsewhere (2 z)^2 is smaller, and takes its place. The level is divided by `n_rivals`
-    (Bonferroni).
+    error. Elsewhere (2 z)^2 is smaller, and takes its place.
     """
     if not gain.value > 0:
-        return False
+        return 0.0
     # The largest of the errors clustered by row, by group and by block of time.
     errors = [gain.standard_error(clusters) for clusters in clusterings(sample)]
     if np.isnan(errors).all():  # a single test row shows nothing
-        return False
+        return 0.0
     error = np.nanmax(errors)
     likelihood_ratio = 2 * np.log(2) * gain.value * len(gain.rows)
-    statistic = min(likelihood_ratio, (2 * gain.value / max(error, 1e-12)) ** 2)
-    return bool(statistic > chdtri(1, SIGNIFICANCE / n_rivals))
+    return float(min(likelihood_ratio, (2 * gain.value / max(error, 1e-12)) ** 2))
