@@ -76,7 +76,11 @@ def test_public_files_select_like_their_parquet_twins(raw, flags, twin, method, 
         names = list(read_table(path))
         return [names.index(name) - first for name in selected]
 
-    expected = positions(DATA / "tables" / f"{twin}.parquet", "-t class", 0)
+    table = read_table(DATA / "tables" / f"{twin}.parquet")
+    if twin == "lung-cancer":  # the twin has its grades 1, 2 and 3 as text, which has no order
+        table["class"] = table["class"].astype(int)
+    table.to_parquet("twin.parquet", index=False)
+    expected = positions(Path("twin.parquet"), "-t class", 0)
     assert positions(DATA / "raw" / raw, flags, int(raw.endswith(".data"))) == expected
 
 
