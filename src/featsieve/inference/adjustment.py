@@ -165,9 +165,9 @@ class Adjustment:
         most = min(self._n_rows // ROWS_PER_FINE_TERM, MAX_CELLS // self._n_rows, MAX_FINE_TERMS)
         for j in numbers.tolist():
             size = spline_size(self._n_rows, len(numbers))
+            n_below = np.sort(self._columns[j]).searchsorted(self._columns[j])
             while size < min(most, self._n_distinct[j]):
                 size = min(4 * size, most)
-                n_below = np.sort(self._columns[j]).searchsorted(self._columns[j])
                 bins = pd.factorize(n_below * size // self._n_rows)[0]
                 if _log_p_of_labels(regression, target, bins) > STRICT_LOG_P:
                     break
@@ -200,13 +200,14 @@ class Adjustment:
         """
         blocks = []
         modifiers = to_units(self.modifiers[:, :MAX_MODIFIERS])
+        slope_residuals = residuals[:, :1] * modifiers
         for j in np.flatnonzero(~self._nominal & (self._n_distinct > 2)).tolist():
             values = to_units(self._linear_terms(j))
             threshold, z = regression.best_step(values[:, 0], residuals)
             if z > MIN_JUMP_Z:
                 blocks.append(values > threshold)
             elif len(self) > 1:
-                threshold, z = regression.best_step(values[:, 0], residuals[:, :1] * modifiers)
+                threshold, z = regression.best_step(values[:, 0], slope_residuals)
                 if z > MIN_JUMP_Z:
                     blocks.append((values > threshold) * modifiers)
         return blocks

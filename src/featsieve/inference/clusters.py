@@ -25,8 +25,8 @@ def cluster_variances(
     a common slope, or w alone if a relation must show in all clusters alike. A cluster's share of
     it is its leverage. `clusters` (n,) numbers each row's cluster from 0.
     """
-    by_cluster = summing_matrix(clusters) @ information
-    leverage = by_cluster / by_cluster.sum(axis=0).clip(1e-30)
+    cluster_information = summing_matrix(clusters) @ information
+    leverage = cluster_information / cluster_information.sum(axis=0).clip(1e-30)
     variances = np.empty((scores.shape[1], residuals.shape[1]))
     for k, column in enumerate(residuals.T):
         by_cluster = summing_matrix(clusters, column) @ scores

@@ -162,8 +162,9 @@ class ScoreTest(ShuffleTest):
         df = int(blocks.max())
         information = scores.squares * self.design.weights.astype(np.float32)[:, None]
         variances = cluster_variances(scores.values, self.residuals, blocks, information)
-        counts = self._is_autocorrelated | (variances > expected * chdtri(df, 0.05) / df)
-        return np.where(counts, cluster_statistics(sums, variances, df), np.inf)
+        is_overdispersed = variances > expected * chdtri(df, 0.05) / df
+        statistics = cluster_statistics(sums, variances, df)
+        return np.where(self._is_autocorrelated | is_overdispersed, statistics, np.inf)
 
 
 def _quantile_strata(values: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from featsieve.table.quick_profile import Profile
 BLOCK = 1_280  # columns that are compared with each other, or with as many kept ones, at once
 ROUNDING = 1e-9
 SAMPLED_ROWS = 2_048  # on which distinct values are counted, to order the columns
-MANY_LEVELS = 100  # a column of labels with more is taken for a key, such as a customer's ID
+KEY_LEVELS = 100  # a column of labels with more is taken for a key, such as a customer's ID
 NO_COLUMNS = np.zeros(0, int)
 
 
@@ -79,7 +79,7 @@ def _by_preference(raw: Columns, columns: np.ndarray, missing_share: np.ndarray)
     an age before its band. Numbers with more values than any column of labels count alike.
 
     A key would stand for all the attributes of what it names, and a model can learn little from
-    it. So labels with over MANY_LEVELS levels go last, and of those the coarsest first.
+    it. So labels with over KEY_LEVELS levels go last, and of those the coarsest first.
     """
     detail = np.zeros(len(columns))  # the number of distinct values, less one
     is_label = raw.kinds[columns] > BOOLEAN  # categories and text
@@ -88,7 +88,7 @@ def _by_preference(raw: Columns, columns: np.ndarray, missing_share: np.ndarray)
         for span in threads.spans(len(columns), BLOCK):
             values = np.sort(raw.floats(columns[span], rows), axis=0)
             detail[span] = (values[1:] > values[:-1]).sum(axis=0)
-        is_key = is_label & (detail >= MANY_LEVELS)
+        is_key = is_label & (detail >= KEY_LEVELS)
         most = detail[is_label & ~is_key].max(initial=-1) + 1
         detail = np.where(is_key, -detail, np.minimum(detail, most))
     return np.asarray(columns[np.lexsort((-detail, missing_share[columns]))])

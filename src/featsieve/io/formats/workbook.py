@@ -86,7 +86,7 @@ def _with_decimal_commas(columns: list[tuple[Any, ...]]) -> list[int]:
     shown = [j for j, own in enumerate(columns) if shows_decimal_comma(own)]
     for j, own in enumerate(columns if shown else ()):
         with_points = [value for value in own if isinstance(value, str) and "." in value]
-        if with_points and all(map(_THOUSANDS, with_points)):
+        if j not in shown and with_points and all(map(_THOUSANDS, with_points)):
             shown.append(j)
     return shown
 
